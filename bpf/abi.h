@@ -56,8 +56,17 @@ struct site {
   __u8 pad[4];
 };
 
-// Set beside a site's number on a return probe that also sees calls of other functions.
-#define SITE_SHARED_RETURN 0x10000U
+// Set beside a site's number on a user function's return probe.
+enum return_flag {
+  // It also sees calls of other functions, or calls that have been recorded already.
+  RETURN_SHARED = 1 << 16,
+  // It is on a tail call that cannot be followed.
+  RETURN_JUMPS_AWAY = 1 << 17,
+  // With RETURN_JUMPS_AWAY: a RETURN_AFTER_CALL may yet see the call end.
+  RETURN_MAY_COME_BACK = 1 << 18,
+  // It is in a caller, on the instruction to which the call returns.
+  RETURN_AFTER_CALL = 1 << 19,
+};
 
 enum syscall_abi { ABI_NATIVE, ABI_COMPAT, ABI_X32, ABI_COUNT };
 
@@ -126,7 +135,14 @@ struct settings {
   __u32 only_sampled;     // And only those during which the sampler saw their thread.
 };
 
-enum loss { LOST_RETURN_MISSED, LOST_NEVER_RETURNED, LOST_TOO_DEEP, LOST_NO_ROOM, LOSS_COUNT };
+enum loss {
+  LOST_RETURN_MISSED,
+  LOST_NEVER_RETURNED,
+  LOST_TOO_DEEP,
+  LOST_NO_ROOM,
+  LOST_END_UNSEEN,
+  LOSS_COUNT
+};
 
 struct state {
   __u32 enabled;
@@ -200,9 +216,10 @@ struct frame {
   __u64 mark;       // What its return will show too: a stack address, or a span's argument.
   __u64 nested_ns;  // The time in the traced calls that it made.
   __u16 site;
-  __u16 cpu;
-  __u32
-      caller;  // Of a user function: part of the return address, where a stack address can mislead.
+  __u16 cpu : 15;
+  __u16 jumped_away : 1;  // A user function has made a tail call that cannot be followed.
+  // Of a user function: part of the return address, where a stack address can mislead.
+  __u32 caller;
 };
 
 struct cached_row {
@@ -251,7 +268,7 @@ struct slowest_list {
 
 ABI_SIZE(site, 16);
 ABI_SIZE(settings, 136);
-ABI_SIZE(state, 176);
+ABI_SIZE(state, 184);
 ABI_SIZE(row_key, 56);
 ABI_SIZE(row, 3072);
 ABI_SIZE(frame, 32);

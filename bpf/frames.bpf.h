@@ -40,6 +40,8 @@ static __always_inline void retire(struct frame* frame, bool missed) {
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
   if (start_ns <= FRAME_MUTED) return;
+  if (frame->jumped_away && site_at(frame->site)->kind == SITE_USER)
+    return count_loss(LOST_END_UNSEEN);
   count_loss(missed ? LOST_RETURN_MISSED : LOST_NEVER_RETURNED);
 }
 

@@ -7,3 +7,4 @@
 #include "scheduler.bpf.h"
 #include "spans.bpf.h"
 #include "syscalls.bpf.h"
+#include "uprobes.bpf.h"

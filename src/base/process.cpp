@@ -8,8 +8,10 @@
 
 #include <array>
 #include <cerrno>
+#include <filesystem>
 
 #include "base/file.h"
+#include "base/strings.h"
 
 namespace readlat {
 namespace {
@@ -54,6 +56,18 @@ bool thread_is_alive(pid_t tid) {
   const auto stat = try_read_file(fmt::format("/proc/{}/stat", tid));
   // The state follows the name, which may itself hold ") ".
   return !stat || stat->compare(stat->rfind(')') + 1, 2, " Z") != 0;
+}
+
+pid_t live_thread(pid_t pid) {
+  if (thread_is_alive(pid)) return pid;
+  std::error_code gone;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid), gone)) {
+    const auto tid =
+        static_cast<pid_t>(to_unsigned(entry.path().filename().native()).value_or(pid));
+    if (thread_is_alive(tid)) return tid;
+  }
+  return pid;
 }
 
 bool has_capability(int capability) {

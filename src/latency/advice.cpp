@@ -34,6 +34,10 @@ std::string explain_loss(const std::string& reason, const model::LatencyReport& 
                        format_count(request.limits.threads));
   }
   if (reason == "never_returned") return "they never returned, as after an exit or an exception.";
+  if (reason == "end_unseen") {
+    return "they ended by jumping to code whose returns cannot be probed. If no exception or "
+           "longjmp can pass through them, use --returns trampoline.";
+  }
   if (!uses(total, "kprobe") || kernel_skipped_many(total.ledger))
     return "the kernel skipped their return probes.";
   return "the kernel has few kretprobes for each function, and calls that sleep, in any process, "

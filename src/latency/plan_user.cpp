@@ -48,23 +48,13 @@ void choose_processes(const Request& request, Plan& plan) {
   }
 }
 
-void add_user_function(const userfunc::Function& function, bool in_family, const Request& request,
-                       Plan& plan) {
+void add_user_function(const userfunc::Function& function, bool in_family, Plan& plan) {
   const auto has_name = [&](const PlannedTarget& target) {
     return target.label.name == function.name;
   };
   if (std::ranges::any_of(plan.targets, has_name)) return;
-  model::Target label{.name = function.name, .backend = "uprobe"};
-  if (std::ranges::any_of(function.bodies, &userfunc::Body::cut_short)) {
-    if (request.strict) {
-      throw Error(
-          function.name + " ends in a jump that cannot be followed, so its time would be cut short",
-          "Leave out --strict, or use --returns trampoline if no exception can pass through it.");
-    }
-    label.substitute_for = function.name;
-    label.substitute_reason = "timed up to its tail call";
-  }
-  const auto target = static_cast<__u16>(plan.add_target(std::move(label), in_family));
+  const auto target =
+      static_cast<__u16>(plan.add_target({.name = function.name, .backend = "uprobe"}, in_family));
   for (const auto& body : function.bodies) {
     const auto flags =
         static_cast<__u8>(SITE_MAY_UNWIND | (body.trampoline ? 0 : SITE_OWN_RETURNS));
@@ -97,7 +87,7 @@ void plan_user_functions(const Request& request, Machine& machine, Plan& plan) {
          .most = Limits::kMostTargets,
          .everywhere = request.everywhere});
     for (const auto& function : found.functions)
-      add_user_function(function, found.functions.size() > 1, request, plan);
+      add_user_function(function, found.functions.size() > 1, plan);
     plan.several_stacks = plan.several_stacks || found.several_stacks;
     plan.notices.insert(plan.notices.end(), found.notices.begin(), found.notices.end());
   }

@@ -48,6 +48,8 @@ struct Request {
   /// Each is "BEGIN,END".
   std::vector<std::string> spans;
   bool disk = false;
+  /// With `disk`, only these; each as the user wrote it.
+  std::vector<std::string> devices;
   bool reads = false;
   bool writes = false;
 

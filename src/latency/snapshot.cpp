@@ -8,7 +8,7 @@ namespace readlat::latency {
 namespace {
 
 constexpr std::array<const char*, LOSS_COUNT> kLossNames{"return_missed", "never_returned",
-                                                         "too_deep", "no_room"};
+                                                         "too_deep", "no_room", "end_unseen"};
 
 /// The buckets come first, so every call in them is in the sum and the extremes.
 model::Row read_row(const row& raw, const struct settings& settings) {

@@ -6,6 +6,18 @@
 #include "latency/attach.h"
 
 namespace readlat::latency {
+namespace {
+
+unsigned return_flags(const userfunc::Body& body, const userfunc::ReturnPoint& point) {
+  using Kind = userfunc::ReturnPoint::Kind;
+  if (point.kind == Kind::kAfterCall) return RETURN_AFTER_CALL | RETURN_SHARED;
+  if (point.kind == Kind::kReturn) return point.shared ? RETURN_SHARED : 0;
+  const bool watched =
+      std::ranges::count(body.returns, Kind::kAfterCall, &userfunc::ReturnPoint::kind) > 0;
+  return RETURN_JUMPS_AWAY | (watched ? RETURN_MAY_COME_BACK : 0);
+}
+
+}  // namespace
 
 using kernel::Edge;
 
@@ -36,7 +48,7 @@ void Probes::attach_user_group(const UserGroup& group, const kernel::Places& pla
   // One at a time, which also finds the place that the kernel refused.
   for (size_t i = 0; i < places.addresses.size(); ++i) {
     progress_("attaching", i, places.addresses.size());
-    const unsigned target = plan_.sites.at(places.cookies[i] & ~SITE_SHARED_RETURN).target;
+    const unsigned target = plan_.sites.at(places.cookies[i] % MAX_SITES).target;
     if (left_out_.contains(target)) continue;
     const int code = attach_user_places(group, {{places.addresses[i]}, {places.cookies[i]}}, pid);
     if (code == 0) continue;
@@ -58,15 +70,15 @@ void Probes::attach_user_functions(std::optional<pid_t> command) {
   using Role = UserGroup::Role;
   std::map<UserGroup, kernel::Places> groups;
   for (const auto& probe : plan_.user) {
-    const auto add = [&](Role role, uint64_t offset, bool shared) {
+    const auto add = [&](Role role, uint64_t offset, unsigned flags) {
       auto& places = groups[{probe.body.file.get(), probe.in_command_only, role}];
       places.addresses.push_back(offset);
-      places.cookies.push_back(probe.site | (shared ? SITE_SHARED_RETURN : 0));
+      places.cookies.push_back(probe.site | flags);
     };
-    add(Role::kEntry, probe.body.entry, false);
-    if (probe.body.trampoline) add(Role::kTrampoline, probe.body.entry, false);
+    add(Role::kEntry, probe.body.entry, 0);
+    if (probe.body.trampoline) add(Role::kTrampoline, probe.body.entry, 0);
     for (const auto& point : probe.body.returns)
-      add(Role::kReturnInstruction, point.offset, point.shared);
+      add(Role::kReturnInstruction, point.offset, return_flags(probe.body, point));
   }
   for (const auto& [group, places] : groups) {
     auto pids = plan_.user_pids;

@@ -77,6 +77,25 @@ bool BodyPlanner::is_called(const Entry& entry) {
 }
 
 BodyPlan BodyPlanner::plan(const Entry& entry) {
+  BodyPlan plan = choose_probes(entry);
+  if (!plan.refusal.empty()) return plan;
+  const auto& returns = plan.body.returns;
+  if (std::ranges::count(returns, ReturnPoint::Kind::kJumpAway, &ReturnPoint::kind) > 0) {
+    plan.notices.emplace_back(
+        "a call that ends by jumping to another library, or through a pointer, is counted as lost");
+  }
+  if (!plan.body.trampoline && returns.empty()) {
+    plan.notices.emplace_back("there is no return, so calls are counted but not timed");
+  } else if (returns_ == Returns::kTrampoline && !plan.danger.empty()) {
+    plan.notices.push_back("--returns trampoline may crash the program, since " + plan.danger);
+  } else if (returns_ == Returns::kAuto && !plan.body.trampoline) {
+    plan.notices.push_back("probing return instructions, which is safe but slower, since " +
+                           plan.danger);
+  }
+  return plan;
+}
+
+BodyPlan BodyPlanner::choose_probes(const Entry& entry) {
   const auto& image = code_.file().image();
   const auto range = code_.range_at(entry.address);
   if (!range || !image.offset_of(entry.address)) return refused("the file does not hold its code");
@@ -96,7 +115,7 @@ BodyPlan BodyPlanner::plan(const Entry& entry) {
                 .danger = danger_of(entry, exits, reach, hazards_),
                 .switches = reach.switches};
   const bool only_leaves = exits.points.contains(first->address);
-  const bool exact = exits.problem.empty() && !exits.cut_short && !only_leaves;
+  const bool exact = exits.problem.empty() && exits.jumps_away.empty() && !only_leaves;
   if (plan.danger.empty() && exact) {
     // These harm only through a signal handler, which is too rare to give up true times for.
     plan.danger = hazards_.switching.empty() ? hazards_.signal_stack : hazards_.switching;
@@ -117,9 +136,10 @@ BodyPlan BodyPlanner::plan(const Entry& entry) {
     }
     return refused(std::move(problem), kOverride);
   }
-  plan.body.cut_short = exits.cut_short;
   for (const auto& [address, shared] : exits.points) {
-    plan.body.returns.push_back({*image.offset_of(address), shared || entry.implementation});
+    plan.body.returns.push_back({*image.offset_of(address), shared || entry.implementation,
+                                 exits.jumps_away.contains(address) ? ReturnPoint::Kind::kJumpAway
+                                                                    : ReturnPoint::Kind::kReturn});
   }
   return plan;
 }

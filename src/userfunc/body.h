@@ -27,6 +27,8 @@ struct BodyPlan {
   Body body;
   /// Why the kernel's return probe could do harm, whichever way was chosen.
   std::string danger;
+  /// What the user should be told about the way that was chosen.
+  std::vector<std::string> notices;
   bool switches = false;
 };
 
@@ -39,6 +41,7 @@ class BodyPlanner {
   BodyPlan plan(const Entry& entry);
 
  private:
+  BodyPlan choose_probes(const Entry& entry);
   std::vector<uint64_t> cold_parts(const Entry& entry) const;
   bool is_called(const Entry& entry);
 

@@ -91,7 +91,7 @@ class ExitSearch {
     if (one.target != 0 && (one.import.empty() || one.flow == Flow::kBranch)) {
       return pending_.push_back(one.target);
     }
-    exits_.cut_short = true;
+    exits_.jumps_away.insert(one.address);
     add_point(piece, one);
   }
 

@@ -14,8 +14,8 @@ struct Exits {
   std::string problem;
   /// The address of each last instruction, and whether it lies in another function.
   std::map<uint64_t, bool> points;
-  /// Some of the points are tail calls that could not be followed...
-  bool cut_short = false;
+  /// The points that are tail calls which could not be followed...
+  std::set<uint64_t> jumps_away;
   /// ...to these functions of other files, or through a pointer.
   std::set<std::string_view> foreign;
   /// Whether any of the points is a true return.

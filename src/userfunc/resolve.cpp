@@ -155,19 +155,7 @@ class Resolver {
 
   void add_body(const std::string& row, const Located& target, BodyPlan plan) {
     if (!plan.refusal.empty()) return refuse(row, plan);
-    const auto note = [&](const std::string& text) { shared_notices_[text].insert(row); };
-    if (plan.body.cut_short) {
-      note(
-          "a call that ends by jumping to another library, or through a pointer, is timed only up "
-          "to that jump");
-    }
-    if (!plan.body.trampoline && plan.body.returns.empty()) {
-      note("there is no return, so calls are counted but not timed");
-    } else if (query_.returns == Returns::kTrampoline && !plan.danger.empty()) {
-      note("--returns trampoline may crash the program, since " + plan.danger);
-    } else if (query_.returns == Returns::kAuto && !plan.body.trampoline) {
-      note("probing return instructions, which is safe but dearer, since " + plan.danger);
-    }
+    for (const auto& text : plan.notices) shared_notices_[text].insert(row);
     several_stacks_ |= plan.switches;
     plan.body.file = target.file;
     functions_[row].push_back(std::move(plan.body));

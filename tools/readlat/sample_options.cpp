@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "events/syntax.h"
+#include "symbol_options.h"
 
 namespace readlat::cli {
 namespace {
@@ -159,6 +160,7 @@ std::optional<SampleRequest> parse_sample_request(const Arguments& arguments) {
   add_cgroup_option(parser, options.whom);
   add_duration_option(parser, request.timing);
   add_stack_options(parser, options);
+  add_symbol_options(parser);
   add_filter_options(parser, request);
   add_during_options(parser, options);
   add_result_options(parser, request);

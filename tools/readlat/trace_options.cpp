@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "common_options.h"
 #include "events/syntax.h"
+#include "symbol_options.h"
 
 namespace readlat::cli {
 namespace {
@@ -40,6 +41,12 @@ void add_target_options(Parser& parser, Request& request) {
                   request.spans.push_back(span);
                 });
   parser.flag("--disk", "block requests, from issue to completion", request.disk);
+  parser.option("--device", "NAME,...",
+                "with --disk, only these disks, such as nvme0n1 or /dev/sda",
+                [&](const std::string& names) {
+                  for (const auto name : split(names, ','))
+                    request.devices.push_back(not_empty(trim(name)));
+                });
   parser.flag("--reads", "every path by which file data is read", request.reads);
   parser.flag("--writes", "every path by which it is written", request.writes);
 }
@@ -96,6 +103,7 @@ void add_method_options(Parser& parser, Request& request) {
       fmt::format("nested calls in a thread (default {}, with --explain {}, at most {})",
                   Limits::kDepth, Limits::kDepthWithExplain, +MAX_DEPTH),
       [&](const std::string& text) { request.limits.depth = parse_number(text, 1, MAX_DEPTH); });
+  add_symbol_options(parser);
   add_load_options(parser, request.load.btf_path, request.load.verbose);
 }
 

@@ -32,7 +32,9 @@ std::string probes(const BodyPlan& plan) {
   for (const auto& [offset, shared] : plan.body.returns) {
     text += " " + std::to_string(offset - kTinyStart) + (shared ? "s" : "");
   }
-  return text + (plan.body.trampoline ? " trampoline" : "") + (plan.body.cut_short ? " cut" : "");
+  const bool cut =
+      std::ranges::count(plan.body.returns, ReturnPoint::Kind::kJumpAway, &ReturnPoint::kind) > 0;
+  return text + (plan.body.trampoline ? " trampoline" : "") + (cut ? " cut" : "");
 }
 
 std::string x86(const std::string& code, const std::string& next = "c3") {

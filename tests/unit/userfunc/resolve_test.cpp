@@ -253,7 +253,7 @@ TEST(Probes, OfLibcStandWhereObjdumpSeesSuchInstructions) {
       for (const auto& point : one.returns) {
         const auto last = instructions[point.offset];
         EXPECT_TRUE(last.find("ret") != last.npos ||
-                    (one.cut_short && last.find("jmp") != last.npos))
+                    (point.kind == ReturnPoint::Kind::kJumpAway && last.find("jmp") != last.npos))
             << name << ": " << last;
       }
     }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "base/fd.h"
+
+namespace readlat::userfunc {
+
+/// A program or library, held open so that the probes go into the very file that was read.
+struct File {
+  Fd fd;
+  /// For messages.
+  std::string path;
+  /// For the kernel: it leads to the file for as long as `fd` is open.
+  std::string open_path;
+  dev_t device = 0;
+  ino_t inode = 0;
+};
+
+}  // namespace readlat::userfunc

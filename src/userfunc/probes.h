@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "userfunc/file.h"
+
+namespace readlat::userfunc {
+
+/// How the end of a call is seen.
+enum class Returns {
+  kAuto,
+  /// A probe on each instruction that leaves the function. The stack is left as it is.
+  kInstructions,
+  /// The kernel's return probe, which swaps the return address for that of a trampoline.
+  kTrampoline,
+};
+
+/// An instruction that shows that a call is ending. It is never the body's own entry, unless the
+/// body is nothing but a kJumpAway.
+struct ReturnPoint {
+  enum class Kind : uint8_t {
+    /// The stack pointer and the return address are what they were at the entry.
+    kReturn,
+    /// The same, at a tail call that cannot be followed. The call goes on, and is lost as
+    /// `end_unseen` unless a kAfterCall sees it come back.
+    kJumpAway,
+    /// In a caller, the instruction to which the call returns. Nothing else may lead there.
+    kAfterCall,
+  };
+
+  uint64_t offset = 0;
+  /// Other calls pass here too, so a hit that matches no frame is not an unmatched return.
+  bool shared = false;
+  Kind kind = Kind::kReturn;
+
+  bool operator==(const ReturnPoint&) const = default;
+};
+
+/// One piece of code with one entry. Offsets are in the file.
+struct Body {
+  std::shared_ptr<const File> file;
+  uint64_t entry = 0;
+  /// Use the kernel's return probe; `returns` is then empty.
+  bool trampoline = false;
+  /// Also empty for a function that never returns.
+  std::vector<ReturnPoint> returns;
+  /// The trampoline is safe in the query's processes, but could kill another user of the library.
+  /// It must not be set in any other.
+  bool unsafe_elsewhere = false;
+};
+
+}  // namespace readlat::userfunc
