@@ -22,6 +22,13 @@ bool is_unnamed_syscall(const std::string& name);
 /// The site_flag bits that a system call needs.
 unsigned syscall_flags(const std::string& name);
 
+/// The system calls that C libraries and runtimes make in place of this one, of those that this
+/// architecture has: "open" gives "openat".
+std::vector<std::string> calls_used_instead(const std::string& name);
+
+/// Whether C libraries usually get the answer from the vDSO, without entering the kernel.
+bool is_served_by_vdso(const std::string& name);
+
 /// The system calls that do a kernel function's work and little else.
 struct Substitute {
   std::vector<std::string> syscalls;
