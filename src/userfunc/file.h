@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <string>
+#include <vector>
 
 #include "base/fd.h"
 
@@ -17,6 +18,9 @@ struct File {
   std::string open_path;
   dev_t device = 0;
   ino_t inode = 0;
+  /// The query's processes that map it, and those that have yet to load a file of its name. Empty
+  /// if none maps it yet.
+  std::vector<pid_t> pids;
 };
 
 }  // namespace readlat::userfunc

@@ -145,7 +145,8 @@ class Locator {
                     "Run readlat as root.");
       }
       auto [located, is_new] = add(std::move(elf));
-      located.pids.push_back(pid);
+      if (std::ranges::count(located.pids, pid) == 0) located.pids.push_back(pid);
+      located.file->pids = located.pids;
       if (is_new && mapping.name() != mapping.path) {
         notices_.push_back(fmt::format(
             "{} was replaced or deleted; tracing the code that process {} still runs", path, pid));

@@ -11,7 +11,7 @@ namespace readlat::userfunc {
 
 struct Located {
   std::unique_ptr<symbols::ElfFile> elf;
-  std::shared_ptr<const File> file;
+  std::shared_ptr<File> file;
   /// Those of the query's processes that have it mapped.
   std::vector<pid_t> pids;
 };

@@ -205,6 +205,20 @@ Resolution resolve(const Query& query) {
   return result;
 }
 
+std::optional<std::string> find_provider(const std::string& symbol, const Query& query) {
+  std::vector<std::string> notices;
+  for (const std::string file : {"", "libc"}) {
+    try {
+      for (const auto& target : locate(file, query, notices)) {
+        if (!match(target.elf->symbols(), symbol, Syntax::kNameOrGlob).rows.empty()) return file;
+      }
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> list_functions(const Query& query) {
   const Spec spec = parse_spec(query.spec);
   std::vector<std::string> notices;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,9 @@ struct Function {
   std::string name;
   /// Overloads and clones, in each distinct file.
   std::vector<Body> bodies;
+  /// The likeliest reason, should there be no calls: a clause like "app is linked statically",
+  /// already escaped. Empty if none is known.
+  std::string no_calls_reason;
 };
 
 struct Resolution {
@@ -47,6 +51,11 @@ struct Resolution {
 
 /// At least one function, or an error. No body is in two functions.
 Resolution resolve(const Query& query);
+
+/// The FILE, as a user would write it and not escaped, that defines this plain name: "libc", or ""
+/// for the program itself. It is looked for in the query's processes or command, and else in the
+/// machine's C library. The query's spec is not read.
+std::optional<std::string> find_provider(const std::string& symbol, const Query& query);
 
 /// Sorted specs, escaped, that resolve() accepts. SYMBOL is a glob, or else part of a name.
 std::vector<std::string> list_functions(const Query& query);

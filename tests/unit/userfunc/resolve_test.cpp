@@ -36,7 +36,7 @@ Query in(const std::string& program, const std::string& spec) {
 /// "name*2" for a row with two bodies.
 std::vector<std::string> rows(const Query& query) {
   std::vector<std::string> result;
-  for (const auto& [name, bodies] : resolve(query).functions) {
+  for (const auto& [name, bodies, reason] : resolve(query).functions) {
     result.push_back(bodies.size() == 1 ? name : name + "*" + std::to_string(bodies.size()));
   }
   return result;
@@ -246,7 +246,7 @@ TEST(Probes, OfLibcStandWhereObjdumpSeesSuchInstructions) {
     if (colon == line.npos) continue;
     instructions[to_unsigned(trim(line.substr(0, colon)), 16).value()] = line.substr(colon + 2);
   }
-  for (const auto& [name, bodies] : resolution.functions) {
+  for (const auto& [name, bodies, reason] : resolution.functions) {
     for (const auto& one : bodies) {
       const auto first = instructions[one.entry];
       EXPECT_FALSE(first.empty() || first.starts_with('v') || first.starts_with("lock")) << name;
