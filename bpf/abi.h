@@ -21,6 +21,8 @@ enum {
 // Constants that C++ rewrites in a program's instructions: the upper half finds them.
 #define STAMP_SITE 0x5174e000U
 #define STAMP_PREEMPT_COUNT 0x5174e001U
+#define STAMP_TAIL_CALL 0x5174e002U
+#define STAMP_BARRIER 0x5174e003U
 
 // The order is that of nesting: a call can contain calls of its own kind, or of one before it.
 // Spans need not nest, and a request belongs to no thread.
@@ -120,7 +122,8 @@ struct settings {
   __u32 preempt_source;
   __u32 hardirq_shift;
   __u32 interrupt_bits;  // Those of the preempt count that only an interrupt sets.
-  __u32 pad;
+  __u16 has_spans;
+  __u16 never;  // Always 0, for code that the verifier must see and never follow.
   __u64 preempt_offset;
   __u64 per_cpu_offsets;  // The address of the kernel's __per_cpu_offset.
   __u32 typed_registers;  // bpf_task_pt_regs() can be called (5.15, with the kernel's BTF).
@@ -146,7 +149,7 @@ enum loss {
 
 struct state {
   __u32 enabled;
-  __u32 pad;
+  __u32 registers_offset;  // Of a task's user registers in its kernel stack; see stacks.bpf.h.
   __u64 slowest_floor_ns;  // A call that is no slower than this is not among the slowest.
   __u64 pad2[6];           // Every call reads the cache line above, and what follows is written.
   __u64 lost[LOSS_COUNT];
@@ -156,7 +159,7 @@ struct state {
   __u32 pool_rows;
   __u32 cpu_rows;
   __u32 file_cells;
-  __u64 births;
+  __u64 first_threads_ended;
   __u64 user_stacks;
   __u64 dropped_waits;  // Those that found no room, for themselves or for their stacks.
   __u64 slow_second_start_ns;

@@ -13,9 +13,17 @@ static __always_inline bool chosen_now(enum context context) {
   return !whom_names_tasks() && whom_cpu_chosen();
 }
 
-static __always_inline void count_no_slot(void) {
+static __always_inline bool is_chosen(enum context context) {
+  return chosen_now(context) && (context != IN_TASK || whom_id_chosen(current_task()));
+}
+
+static __always_inline void count_without_frame(enum loss reason) {
   atomic_add(&state.entered_without_slot, 1);
-  count_loss(LOST_NO_ROOM);
+  count_loss(reason);
+}
+
+static __always_inline void count_no_slot(void) {
+  count_without_frame(LOST_NO_ROOM);
 }
 
 static __noinline struct thread* admit(enum context context) {
@@ -130,8 +138,7 @@ static __always_inline void finish(struct thread* thread, struct frame* frame, _
 
 static __noinline int count_unmatched(const struct thread* thread, enum context context) {
   if (thread && thread->depth >= settings.max_depth) return 0;  // Its entry was too deep.
-  if (!chosen_now(context) || (context == IN_TASK && !whom_id_chosen(current_task()))) return 0;
-  atomic_add(&state.unmatched_returns, 1);
+  if (is_chosen(context)) atomic_add(&state.unmatched_returns, 1);
   return 0;
 }
 
@@ -165,6 +172,17 @@ static __always_inline void leave(struct call call, enum context context, __u64 
   }
   if (rarely(settings.io) && fault_will_resume(frame, call, &result)) return;
   finish(thread, frame, index, call.site, now_ns, result);
+}
+
+// For a call whose end will not be timed.
+static __noinline int lose_call(const struct call* call, enum context context) {
+  struct thread* thread = state.enabled ? find_thread(current_owner(context)) : NULL;
+  struct frame* frame = thread ? frame_at(thread, find_frame(thread, call)) : NULL;
+  if (!frame) return 0;
+  retire(frame, true);
+  trim_frames(thread);
+  if (!thread->resident && thread->depth == 0) release_thread(thread);
+  return 0;
 }
 
 static __always_inline void bury(__u64 owner) {

@@ -95,7 +95,7 @@ static __noinline struct cell* find_cell(struct cell_key* key) {
   if (cell) return cell;
   // Files get half of the room, so that they cannot crowd out the bands.
   if (key->file && state.file_cells >= MAX_CELLS / 2) key->file = 0;
-  if ((int)bpf_map_update_elem(&cells, key, &empty_cell, BPF_NOEXIST) == 0 && key->file) {
+  if (insert_new(&cells, key, &empty_cell) == 0 && key->file) {
     atomic_add(&state.file_cells, 1);
   }
   return bpf_map_lookup_elem(&cells, key);
@@ -107,7 +107,7 @@ static __noinline int add_cell_wait(struct cell_wait_key* key, const struct off_
   key->wait = *wait;
   __u64* total = bpf_map_lookup_elem(&cell_waits, key);
   if (!total) {
-    bpf_map_update_elem(&cell_waits, key, &zero, BPF_NOEXIST);
+    insert_new(&cell_waits, key, &zero);
     total = bpf_map_lookup_elem(&cell_waits, key);
   }
   if (total) {

@@ -52,15 +52,28 @@ static __always_inline void count_loss(enum loss reason) {
   atomic_add(&state.lost[reason], 1);
 }
 
+// An atomic add whose result is unused orders no other access on arm64. One that fetches does, but
+// 5.10 refuses a program that holds one. So readlat makes the add after this stamp fetch if it can.
+static __always_inline void add_with_barrier(__u32* place, __s32 amount) {
+#if defined(__TARGET_ARCH_x86)
+  atomic_add(place, amount);
+#else
+  asm volatile("r0 = %[stamp] ll\n w0 = %[amount]\n lock *(u32 *)(%[place] + 0) += w0"
+               :
+               : [stamp] "i"((__u64)STAMP_BARRIER << 32), [amount] "i"(amount), [place] "r"(place)
+               : "r0", "memory");
+#endif
+}
+
 // 5.10 has no compare-and-swap. Whoever reads 1 after adding 1 is alone; rivals may all give up.
 static __always_inline bool try_lock(__u32* lock) {
   if (read_once(*lock) != 0) return false;
-  atomic_add(lock, 1);
+  add_with_barrier(lock, 1);
   if (read_once(*lock) == 1) return true;
   atomic_add(lock, -1);
   return false;
 }
 
 static __always_inline void unlock(__u32* lock) {
-  atomic_add(lock, -1);
+  add_with_barrier(lock, -1);
 }

@@ -7,6 +7,8 @@
 
 #define NO_FRAME MAX_DEPTH
 
+enum { SMALLEST_KERNEL_STACK = 16384 };
+
 // What an entry probe and its return probe agree on.
 struct call {
   __u64 mark;
@@ -59,7 +61,10 @@ static __always_inline bool is_outlived(const struct frame* frame, const struct 
   if (kind == SITE_SYSCALL) return true;
   if (frame->mark == call->mark)
     return frame->caller && call->caller && frame->caller != call->caller;
-  return frame->mark < call->mark && !(kind == SITE_USER && rarely(settings.several_stacks));
+  if (kind == SITE_USER) return frame->mark < call->mark && !rarely(settings.several_stacks);
+  // The end of an interrupt runs on the CPU's own stack while the preempt count says "task", and
+  // that stack's address says nothing about the task's frames.
+  return call->mark - frame->mark < SMALLEST_KERNEL_STACK;
 }
 
 static __always_inline void retire_outlived(struct frame* frame) {
@@ -88,8 +93,6 @@ static __noinline struct frame* make_room(struct thread* thread, const struct ca
     struct frame* frame = frame_at(thread, i);
     if (!frame) break;
     if (is_same_call(frame, call) || is_outlived(frame, call)) retire_outlived(frame);
-    // A tail call into a function with the kernel's return probe changes the return address.
-    if (call->kind == SITE_USER && !call->caller && frame->mark == call->mark) frame->caller = 0;
     if (frame->start_ns == FRAME_FREE && read_once(thread->found) == NO_FRAME) thread->found = i;
   }
   trim_frames(thread);

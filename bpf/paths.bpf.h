@@ -2,8 +2,8 @@
 // dentries and the mounts themselves, up to the root of the file's own mount namespace.
 #pragma once
 
-#include "engine.bpf.h"
 #include "io_types.h"
+#include "kernel_locks.bpf.h"
 
 const volatile struct file_settings file_settings = {};
 
@@ -22,7 +22,7 @@ struct {
 
 static __noinline int keep_path(__u64 id) {
   const struct path_record* path = bpf_map_lookup_elem(&paths, &id);
-  if (path) bpf_map_update_elem(&kept_paths, &id, path, BPF_NOEXIST);
+  if (path) insert_new(&kept_paths, &id, path);
   return 0;
 }
 

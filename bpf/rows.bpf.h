@@ -2,7 +2,7 @@
 // the pool lasts. Every row carries its key, so a race that makes a spare row loses nothing.
 #pragma once
 
-#include "engine.bpf.h"
+#include "kernel_locks.bpf.h"
 
 #define NO_ROW 0xffffffffU
 
@@ -42,7 +42,7 @@ static __noinline __u32 new_row(const struct cpu_row_key* wanted) {
     if (!try_lock(&row->lock)) continue;
     row->key = wanted->key;
     atomic_add(&state.pool_rows, 1);
-    bpf_map_update_elem(&cpu_rows, wanted, &index, BPF_NOEXIST);
+    insert_new(&cpu_rows, wanted, &index);
     return index;
   }
   return NO_ROW;
@@ -55,9 +55,7 @@ static __noinline __u32 find_row(const struct cpu_row_key* wanted) {
   __u32* first = bpf_map_lookup_elem(&keys, &wanted->key);
   if (!first) {
     const __u32 none = NO_ROW;
-    // As an int: before 6.4 the upper half of the result is not its sign.
-    const int result = (int)bpf_map_update_elem(&keys, &wanted->key, &none, BPF_NOEXIST);
-    if (result == -E2BIG) return wanted->key.target;
+    if (insert_new(&keys, &wanted->key, &none) == -E2BIG) return wanted->key.target;
     first = bpf_map_lookup_elem(&keys, &wanted->key);
     if (!first) return NO_ROW;
   }

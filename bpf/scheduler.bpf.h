@@ -158,6 +158,9 @@ static __always_inline enum activity activity_of(struct task_struct* task, bool 
   const __u32 run_state = bpf_core_field_exists(old->state) ? (__u32)BPF_CORE_READ(old, state)
                                                             : BPF_CORE_READ(task, __state);
   if (preempted || run_state == 0) return IN_RUNQUEUE;
+  // A waker on another CPU has overwritten the state already, but not what the scheduler noted.
+  if (run_state == TASK_WAKING && bpf_core_field_exists(task->sched_contributes_to_load))
+    return BPF_CORE_READ_BITFIELD_PROBED(task, sched_contributes_to_load) ? BLOCKED : SLEEPING;
   return (run_state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE ? BLOCKED
                                                                                     : SLEEPING;
 }

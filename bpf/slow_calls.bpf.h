@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frames.bpf.h"
+#include "kernel_locks.bpf.h"
 #include "paths.bpf.h"
 
 struct ending {
@@ -81,8 +82,7 @@ static __noinline int send_slow_call(const struct thread* thread, struct frame* 
     if (!seen_ns || *seen_ns < ending->start_ns) return 0;
   }
   struct call_record* record = NULL;
-  if (is_within_rate(ending->start_ns + ending->ns))
-    record = bpf_ringbuf_reserve(&events, sizeof *record, 0);
+  if (is_within_rate(ending->start_ns + ending->ns)) record = reserve_event(sizeof *record);
   if (!record) {
     atomic_add(&state.slow_skipped, 1);
     return 0;

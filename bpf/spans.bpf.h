@@ -3,6 +3,7 @@
 
 #include "calls.bpf.h"
 #include "context.bpf.h"
+#include "kernel_locks.bpf.h"
 
 static __always_inline struct call span_call(const __u64* ctx) {
   struct call call = {.site = stamped_site(), .kind = SITE_SPAN};
@@ -19,6 +20,11 @@ int on_span_begin(__u64* ctx) {
     const struct call copy = call;
     if (thread && find_frame(thread, &copy) != NO_FRAME) return 0;
   }
+  // A frame would stay open if this is inside on_span_end, which the kernel does not run twice.
+  if (unlikely(read_once(*own_locking_count()))) {
+    if (state.enabled && is_chosen(context)) count_without_frame(LOST_RETURN_MISSED);
+    return 0;
+  }
   enter(call, context, NULL, IN_REGISTERS);
   return 0;
 }
@@ -26,6 +32,11 @@ int on_span_begin(__u64* ctx) {
 SEC("raw_tp")
 int on_span_end(__u64* ctx) {
   const __u64 now_ns = early_clock();
-  leave(span_call(ctx), current_context(false), now_ns, 0, true);
+  const struct call call = span_call(ctx);
+  if (unlikely(read_once(*own_locking_count()))) {
+    const struct call copy = call;
+    return lose_call(&copy, current_context(false));
+  }
+  leave(call, current_context(false), now_ns, 0, true);
   return 0;
 }

@@ -5,7 +5,7 @@
 
 #include <bpf/bpf_tracing.h>
 
-#include "engine.bpf.h"
+#include "kernel_locks.bpf.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -27,12 +27,22 @@ struct {
   __type(value, struct stack_scratch);
 } stack_scratch SEC(".maps");
 
+static __always_inline char* kernel_stack(void) {
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  return BPF_CORE_READ(task, stack);
+}
+
+// Without bpf_task_pt_regs(), this runs for a moment before the trace. The place depends on the
+// size of a stack and on its padding, which vary with the kernel's configuration.
+SEC("raw_tp/sys_enter")
+int find_user_registers(__u64* ctx) {
+  state.registers_offset = ctx[0] - (__u64)kernel_stack();
+  return 0;
+}
+
 static __always_inline const bpf_user_pt_regs_t* user_registers(void) {
   if (settings.typed_registers) return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
-  enum { KERNEL_STACK_SIZE = 16384 };
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  return (void*)((char*)BPF_CORE_READ(task, stack) + KERNEL_STACK_SIZE -
-                 bpf_core_type_size(struct pt_regs));
+  return (void*)(kernel_stack() + state.registers_offset);
 }
 
 static __noinline int copy_user_stack(struct stack_event* event,
@@ -58,10 +68,10 @@ static __noinline bool send_stack(__u64 id, const struct stack_scratch* scratch,
   if (bpf_map_lookup_elem(&sent_stacks, &id)) return true;
   // The last quarter of the room is for the kernel's parts, of which there are few.
   if (registers && state.user_stacks >= MAX_STACKS / 4 * 3) return false;
-  struct stack_event* event = bpf_ringbuf_reserve(&events, sizeof *event, 0);
+  struct stack_event* event = reserve_event(sizeof *event);
   if (!event) return false;
   const __u8 sent = 1;
-  const int result = (int)bpf_map_update_elem(&sent_stacks, &id, &sent, BPF_NOEXIST);
+  const int result = insert_new(&sent_stacks, &id, &sent);
   if (result != 0) {
     bpf_ringbuf_discard(event, BPF_RB_NO_WAKEUP);
     return result == -EEXIST;

@@ -76,15 +76,15 @@ int on_sys_exit(__u64* ctx) {
 // Anything but 1 would hide the event from perf's other users.
 
 SEC("tracepoint")
-int on_perf_enter(__u64* record) {
+int on_perf_enter(struct trace_event_raw_sys_enter* record) {
   void* registers =
       rarely(settings.io) ? (void*)bpf_task_pt_regs(bpf_get_current_task_btf()) : NULL;
-  syscall_enter((__u32)record[1], registers);
+  syscall_enter((__u32)record->id, registers);
   return 1;
 }
 
 SEC("tracepoint")
-int on_perf_exit(__u64* record) {
-  syscall_exit((__u32)record[1], (__s64)record[2]);
+int on_perf_exit(struct trace_event_raw_sys_exit* record) {
+  syscall_exit((__u32)record->id, record->ret);
   return 1;
 }

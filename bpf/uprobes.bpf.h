@@ -3,23 +3,52 @@
 
 #include "functions.bpf.h"
 
+// From Linux 6.13 the JIT keeps a program's stack in a per-CPU area, on the assumption that it
+// cannot run twice on one CPU. But a uprobe's program can be preempted, and has no guard against
+// that: the next thread would overwrite its variables. A program that holds a tail call keeps the
+// task's stack, even if the call is dead code, so readlat turns this stamp into one there.
+static __always_inline void stay_on_task_stack(void) {
+  if (settings.never) stamp(STAMP_TAIL_CALL);
+}
+
+// The kernel's return probe, whichever tracer set it, swaps the return address of the call at
+// `stack_pointer` for that of a trampoline, and keeps the real one in a list.
+static __noinline __u64 real_return_address(__u64 address, __u64 stack_pointer) {
+  enum { MOST_STALE = 8 };
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  if (!bpf_core_field_exists(task->utask)) return address;
+  if (address != BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr)) return address;
+  struct return_instance* swapped = BPF_CORE_READ(task, utask, return_instances);
+#pragma nounroll
+  for (int i = 0; i < MOST_STALE && swapped; i++) {
+    if (BPF_CORE_READ(swapped, stack) == stack_pointer)
+      return BPF_CORE_READ(swapped, orig_ret_vaddr);
+    swapped = BPF_CORE_READ(swapped, next);
+  }
+  return address;
+}
+
 // At the entry or at a return instruction. A thrown exception leaves frames behind, and the return
 // address tells them from a later call at the same stack address.
 static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site) {
+  enum { SMALLEST_PAGE = 4096 };
   struct call call = {.mark = PT_REGS_SP(ctx), .site = site, .kind = SITE_USER};
   if (!(site_at(site)->flags & SITE_OWN_RETURNS)) return call;
 #if defined(__TARGET_ARCH_x86)
-  __u32 caller = 0;
-  bpf_probe_read_user(&caller, sizeof caller, (void*)call.mark);
-  call.caller = caller;
+  __u64 address = 0;
+  bpf_probe_read_user(&address, sizeof address, (void*)call.mark);
 #else
-  call.caller = (__u32)PT_REGS_RET(ctx);
+  __u64 address = PT_REGS_RET(ctx);
 #endif
+  // The trampoline starts a page.
+  if (unlikely(address % SMALLEST_PAGE == 0)) address = real_return_address(address, call.mark);
+  call.caller = (__u32)address;
   return call;
 }
 
 SEC("uprobe")
 int on_uprobe(struct pt_regs* ctx) {
+  stay_on_task_stack();
   enter(user_call(ctx, probe_site(ctx)), IN_TASK, NULL, IN_REGISTERS);
   return 0;
 }
@@ -30,15 +59,12 @@ static __noinline int jump_away(const struct call* call, bool may_come_back) {
   struct frame* frame = thread ? frame_at(thread, unwind_to(thread, call)) : NULL;
   if (!frame) return 0;
   frame->jumped_away = true;
-  if (may_come_back) return 0;
-  retire(frame, false);
-  trim_frames(thread);
-  if (!thread->resident && thread->depth == 0) release_thread(thread);
-  return 0;
+  return may_come_back ? 0 : lose_call(call, IN_TASK);
 }
 
 SEC("uretprobe")
 int on_uretprobe(struct pt_regs* ctx) {
+  stay_on_task_stack();
   const __u64 now_ns = early_clock();
   const __u32 word = probe_site(ctx);
   const __u32 site = word & (MAX_SITES - 1);
@@ -70,12 +96,14 @@ int on_exec(__u64* ctx) {
   return trim_frames(thread);
 }
 
-// Counts the processes that a probe on the command's own process does not reach.
-SEC("raw_tp/task_newtask")
-int on_birth(__u64* ctx) {
-  struct task_struct* child = (struct task_struct*)ctx[0];
-  if (BPF_CORE_READ(child, pid) == BPF_CORE_READ(child, tgid) && whom_id_chosen(current_task())) {
-    atomic_add(&state.births, 1);
-  }
+// Without uprobe.multi, the probes that are set in one process hang on its first thread, and the
+// kernel takes them out when that ends.
+SEC("raw_tp/sched_process_exit")
+int on_first_thread_exit(__u64* ctx) {
+  struct task_struct* task = (struct task_struct*)ctx[0];
+  if (BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid)) return 0;
+  const bool lives_on = BPF_CORE_READ(task, signal, live.counter) > 0 &&
+                        !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT);
+  if (lives_on && whom_id_chosen(current_task())) atomic_add(&state.first_threads_ended, 1);
   return 0;
 }

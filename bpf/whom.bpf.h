@@ -151,14 +151,29 @@ static __always_inline bool whom_names_tasks(void) {
 }
 
 // Hands a process's mark down to its children, and wipes the mark of an id that is used again.
+// True if a marked process has started a new one.
+static __always_inline bool inherit_mark(struct task_struct* child) {
+  const __u32 tid = task_tid(child);
+  if (tid == 0) return false;
+  if (whom.marks_threads) set_mark(WHOM_ID_LIMIT + tid, false);
+  if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid)) return false;
+  const bool from_marked = is_marked(current_pid(current_task()));
+  set_mark(tid, whom.children_inherit && from_marked);
+  return from_marked;
+}
+
 SEC("raw_tp/task_newtask")
 int whom_on_birth(__u64* ctx) {
-  struct task_struct* child = (struct task_struct*)ctx[0];
-  const __u32 tid = task_tid(child);
-  if (tid == 0) return 0;
-  if (whom.marks_threads) set_mark(WHOM_ID_LIMIT + tid, false);
-  if (BPF_CORE_READ(child, pid) == BPF_CORE_READ(child, tgid)) {
-    set_mark(tid, whom.children_inherit && is_marked(current_pid(current_task())));
-  }
+  const __u32 index = WHOM_FORKS_WORD;
+  __u64* forks = bpf_map_lookup_elem(&whom_ids, &index);
+  if (inherit_mark((struct task_struct*)ctx[0]) && forks) atomic_add(forks, 1);
+  return 0;
+}
+
+// While a task is preempted in the program above, the kernel skips it for the other forks on that
+// CPU, each of which would lose a whole tree. So this one does the same, before the child can run.
+SEC("raw_tp/sched_process_fork")
+int whom_on_fork(__u64* ctx) {
+  inherit_mark((struct task_struct*)ctx[1]);
   return 0;
 }

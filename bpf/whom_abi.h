@@ -11,7 +11,9 @@ enum {
   WHOM_CPU_WORDS = 8192 / 64,
   // whom_ids has a bit for every possible process id, then one for every possible thread id.
   WHOM_ID_LIMIT = 4 * 1024 * 1024,
-  WHOM_ID_WORDS = 2 * WHOM_ID_LIMIT / 64,
+  // After the bits comes the number of processes that marked ones have started.
+  WHOM_FORKS_WORD = 2 * WHOM_ID_LIMIT / 64,
+  WHOM_ID_WORDS,
 };
 
 enum whom_mode {

@@ -47,7 +47,46 @@ struct pid {
   struct upid numbers[1];
 };
 
+struct xol_area {
+  unsigned long vaddr;
+};
+
+struct uprobes_state {
+  struct xol_area* xol_area;
+};
+
+struct return_instance {
+  unsigned long stack;
+  unsigned long orig_ret_vaddr;
+  struct return_instance* next;
+};
+
+struct uprobe_task {
+  struct return_instance* return_instances;
+};
+
+typedef struct {
+  int counter;
+} atomic_t;
+
+#define SIGNAL_GROUP_EXIT 0x00000004
+
+struct signal_struct {
+  atomic_t live;
+  unsigned int flags;
+};
+
+struct trace_event_raw_sys_enter {
+  long id;
+};
+
+struct trace_event_raw_sys_exit {
+  long id;
+  long ret;
+};
+
 struct mm_struct {
+  struct uprobes_state uprobes_state;
   unsigned long start_code;
   unsigned long end_code;
 };
@@ -78,6 +117,9 @@ struct task_struct {
   unsigned long min_flt;
   unsigned long maj_flt;
   struct files_struct* files;
+  struct signal_struct* signal;
+  struct uprobe_task* utask;
+  unsigned int sched_contributes_to_load : 1;
 };
 
 struct task_struct___before_5_14 {
@@ -85,6 +127,7 @@ struct task_struct___before_5_14 {
 };
 
 #define TASK_UNINTERRUPTIBLE 0x0002
+#define TASK_WAKING 0x0200
 #define TASK_NOLOAD 0x0400
 
 struct irqaction {

@@ -32,6 +32,8 @@ struct LatencyOptions {
   std::optional<unsigned> max_keys;
   /// Throw rather than measure a substitute.
   bool strict = false;
+  /// --children: `pids` stand for their present and future descendants too.
+  bool children = false;
 };
 
 /// The calls of one target that have one key.
@@ -68,8 +70,7 @@ struct LatencyRow {
 
 /// The totals since the start of a trace.
 struct LatencySnapshot {
-  /// What became of every call: entered = recorded + in_flight + the sum of lost. Until stop(),
-  /// calls that end during a snapshot can leave that a little out of balance.
+  /// What became of every call: entered = recorded + in_flight + the sum of lost.
   struct Ledger {
     uint64_t entered = 0;
     uint64_t recorded = 0;
@@ -107,7 +108,7 @@ class LatencyTrace {
   ~LatencyTrace();
 
   /// What the program would tell its user: substitutes and targets that were left out, and after
-  /// stop(), heavy losses.
+  /// stop(), heavy losses and why a target had no calls.
   const std::vector<std::string>& notices() const noexcept;
 
   /// Leaves the trace running. After stop(), gives the same as it did.

@@ -22,12 +22,14 @@ latency::Key to_key(const std::string& name) {
 }
 
 latency::Request to_request(const LatencyOptions& options) {
-  latency::Request request{
-      .functions = options.functions,
-      .syscalls = options.syscalls,
-      .disk = options.disk,
-      .whom = {.pids = options.pids, .tids = options.tids, .comms = options.comms},
-      .strict = options.strict};
+  latency::Request request{.functions = options.functions,
+                           .syscalls = options.syscalls,
+                           .disk = options.disk,
+                           .whom = {.pids = options.pids,
+                                    .tids = options.tids,
+                                    .comms = options.comms,
+                                    .children = options.children},
+                           .strict = options.strict};
   if (!request.has_target()) {
     throw usage_error("there is nothing to time", "Set functions, syscalls or disk.");
   }
@@ -128,8 +130,9 @@ LatencySnapshot LatencyTrace::stop() {
     const auto elapsed = steady_clock::now() - state_->start;
     const auto total = tracer->stop();
     state_->last = to_snapshot(total, elapsed);
-    for (auto& text : latency::warnings_for(total, tracer->request())) {
-      state_->notices.push_back(std::move(text));
+    for (const auto& texts :
+         {latency::warnings_for(total, tracer->request()), tracer->closing_notices(total)}) {
+      state_->notices.insert(state_->notices.end(), texts.begin(), texts.end());
     }
     tracer.reset();
   }

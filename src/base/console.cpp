@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <string>
 
+#include "base/stream.h"
 #include "base/strings.h"
 #include "model/names.h"
 
@@ -14,8 +14,10 @@ namespace {
 
 constexpr std::string_view kEraseLine = "\r\x1b[K";
 
+thread_local Stream messages(STDERR_FILENO);
+
 void put(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  messages.write(text);
 }
 
 bool is_capable_terminal(int fd) {
@@ -37,6 +39,10 @@ void notice(std::string_view text) {
 
 void warn(std::string_view text) {
   say(std::string("readlat: warning: ").append(text));
+}
+
+void flush_messages() {
+  messages.flush();
 }
 
 bool wants_colour(int fd) {

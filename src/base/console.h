@@ -13,6 +13,9 @@ void notice(std::string_view text);
 /// "readlat: warning: ...": the figures are worth less than they seem.
 void warn(std::string_view text);
 
+/// Writes the messages that a stalled reader of stderr has not taken; see Stream.
+void flush_messages();
+
 /// Whether `fd` is a terminal on which the user wants colour.
 bool wants_colour(int fd);
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/fd.h"
+#include "base/stream.h"
 
 namespace readlat {
 
@@ -22,14 +23,25 @@ class Output {
   /// Unbuffered. False once the reader has gone, which should end the run quietly.
   bool write(std::string_view text);
 
-  bool is_stdout() const { return !file_; }
-  int fd() const;
+  /// What a stalled reader has not taken; see Stream. flush() returns as write() does.
+  bool has_backlog() const { return stream_.has_backlog(); }
+  bool flush() { return check(stream_.flush()); }
+
+  bool is_stdout() const { return is_stdout_; }
+  int fd() const { return file_.get(); }
+  /// For messages.
+  const std::string& name() const { return path_; }
 
  private:
+  Fd open_file();
+  bool check(int code) const;
+
+  bool is_stdout_;
   std::string path_;
-  Fd file_;
   bool created_ = false;
   bool written_ = false;
+  Fd file_;
+  Stream stream_;
 };
 
 }  // namespace readlat

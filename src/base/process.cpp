@@ -9,6 +9,8 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include "base/file.h"
 #include "base/strings.h"
@@ -17,6 +19,33 @@ namespace readlat {
 namespace {
 
 constexpr std::array kChangedSignals{SIGPIPE, SIGXFSZ, SIGCHLD};
+
+/// Returns the limit as it was.
+rlimit raise_limit(int resource) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  setrlimit(resource, &raised);
+  return limit;
+}
+
+std::vector<pid_t> ids_in(const std::string& folder) {
+  std::vector<pid_t> ids;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator at(folder, gone), end; at != end; at.increment(gone)) {
+    if (const auto id = to_unsigned(at->path().filename().native()))
+      ids.push_back(static_cast<pid_t>(*id));
+  }
+  return ids;
+}
+
+std::optional<pid_t> parent_of(pid_t pid) {
+  const auto stat = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+  const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  if (fields.size() < 3) return std::nullopt;
+  return to_unsigned(fields[2]);
+}
 
 }  // namespace
 
@@ -33,9 +62,8 @@ Inherited prepare_process() {
       sigaddset(&inherited.ignored_signals, number);
     }
   }
-  getrlimit(RLIMIT_NOFILE, &inherited.open_files);
-  const rlimit raised{inherited.open_files.rlim_max, inherited.open_files.rlim_max};
-  setrlimit(RLIMIT_NOFILE, &raised);
+  inherited.open_files = raise_limit(RLIMIT_NOFILE);
+  inherited.locked_memory = raise_limit(RLIMIT_MEMLOCK);
   return inherited;
 }
 
@@ -44,6 +72,7 @@ void restore_process(const Inherited& inherited) {
     std::signal(number, sigismember(&inherited.ignored_signals, number) ? SIG_IGN : SIG_DFL);
   }
   setrlimit(RLIMIT_NOFILE, &inherited.open_files);
+  setrlimit(RLIMIT_MEMLOCK, &inherited.locked_memory);
   sigprocmask(SIG_SETMASK, &inherited.blocked_signals, nullptr);
 }
 
@@ -60,14 +89,44 @@ bool thread_is_alive(pid_t tid) {
 
 pid_t live_thread(pid_t pid) {
   if (thread_is_alive(pid)) return pid;
-  std::error_code gone;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid), gone)) {
-    const auto tid =
-        static_cast<pid_t>(to_unsigned(entry.path().filename().native()).value_or(pid));
+  for (const pid_t tid : ids_in(fmt::format("/proc/{}/task", pid))) {
     if (thread_is_alive(tid)) return tid;
   }
   return pid;
+}
+
+std::optional<pid_t> process_of(pid_t tid) {
+  const auto status = try_read_file(fmt::format("/proc/{}/status", tid)).value_or("");
+  for (const auto line : split(status, '\n')) {
+    if (line.starts_with("Tgid:")) return to_unsigned(split(line, '\t').back());
+  }
+  return std::nullopt;
+}
+
+bool process_is_alive(pid_t pid) {
+  return thread_is_alive(live_thread(pid));
+}
+
+std::vector<pid_t> list_processes() {
+  return ids_in("/proc");
+}
+
+std::vector<pid_t> descendants_of(const std::vector<pid_t>& roots) {
+  if (roots.empty()) return {};
+  std::multimap<pid_t, pid_t> children;
+  for (const pid_t pid : list_processes()) {
+    if (const auto parent = parent_of(pid)) children.emplace(*parent, pid);
+  }
+  std::set<pid_t> seen(roots.begin(), roots.end());
+  seen.insert(getpid());
+  auto family = roots;
+  for (size_t i = 0; i < family.size(); ++i) {
+    for (auto [at, end] = children.equal_range(family[i]); at != end; ++at) {
+      if (seen.insert(at->second).second && process_is_alive(at->second))
+        family.push_back(at->second);
+    }
+  }
+  return {family.begin() + std::ssize(roots), family.end()};
 }
 
 bool has_capability(int capability) {

@@ -4,6 +4,8 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <optional>
+#include <vector>
 
 #include "base/fd.h"
 
@@ -14,10 +16,11 @@ struct Inherited {
   sigset_t blocked_signals;
   sigset_t ignored_signals;
   rlimit open_files;
+  rlimit locked_memory;
 };
 
 /// Makes a failed write an error instead of a signal, lets children be waited for, and raises the
-/// soft limit of open files to the hard one. Call it once, first.
+/// soft limits of open files and locked memory to the hard ones. Call it once, first.
 Inherited prepare_process();
 
 /// Undoes prepare_process(), and any blocking of signals since. Safe between fork and exec.
@@ -32,6 +35,19 @@ bool thread_is_alive(pid_t tid);
 /// A thread of the process that is alive: its first one if that is, and `pid` if none is. Once
 /// the first has ended, only /proc/TID of another shows the process's files and memory.
 pid_t live_thread(pid_t pid);
+
+/// The process to which a thread belongs. Nothing if the thread has ended.
+std::optional<pid_t> process_of(pid_t tid);
+
+/// False once the last thread has ended, even if the process is not yet reaped.
+bool process_is_alive(pid_t pid);
+
+/// Every process in /proc.
+std::vector<pid_t> list_processes();
+
+/// The living descendants of `roots` that are not among them, each after its parent. This process
+/// and its own descendants are left out.
+std::vector<pid_t> descendants_of(const std::vector<pid_t>& roots);
 
 /// Whether this process holds the capability, which is one of the CAP_ constants.
 bool has_capability(int capability);

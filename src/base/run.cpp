@@ -16,8 +16,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Kernels before 6.9 have no pidfd for a thread, so its end is polled for.
-constexpr Duration kThreadPollPeriod = 100ms;
+/// For the ends that no descriptor shows: a descendant's, and before Linux 6.9 a thread's.
+constexpr Duration kPollPeriod = 100ms;
+
+/// After a signal, how long a reader may take nothing before it is given up.
+constexpr Duration kReaderGrace = 1500ms;
+
+bool is_signal_pending() {
+  sigset_t pending;
+  sigpending(&pending);
+  return std::ranges::any_of(std::array{SIGINT, SIGTERM, SIGHUP},
+                             [&](int number) { return sigismember(&pending, number) == 1; });
+}
 
 bool is_readable(int fd) {
   pollfd entry{.fd = fd, .events = POLLIN};
@@ -53,7 +63,9 @@ Run::Run(const Whom& whom, const Timing& timing, const Inherited& inherited,
     : timing_(timing),
       signals_(catch_signals()),
       threads_(whom.tids),
-      has_subjects_(!whom.pids.empty() || !whom.tids.empty()) {
+      has_subjects_(!whom.pids.empty() || !whom.tids.empty()),
+      follows_command_(whom.follows_command()),
+      children_(whom.follows_children()) {
   if (!whom.command.empty()) child_.emplace(whom.command, inherited, child_options);
   for (const pid_t pid : whom.pids) {
     if (Fd pidfd = open_pidfd(pid)) {
@@ -62,6 +74,15 @@ Run::Run(const Whom& whom, const Timing& timing, const Inherited& inherited,
       throw os_error("cannot watch a process");
     }
   }
+  set_patience([this](Duration /*stalled*/) { return !is_over(); });
+}
+
+// The signals stay blocked, and an error may yet be written.
+Run::~Run() {
+  set_patience([signalled = signalled_](Duration /*stalled*/) {
+    return !signalled && !is_signal_pending();
+  });
+  flush_messages();
 }
 
 std::optional<pid_t> Run::command_pid() const {
@@ -80,9 +101,8 @@ void Run::start() {
 Run::Event Run::wait(std::span<const int> readable, std::optional<Duration> timeout) {
   const auto give_up = timeout ? Clock::now() + *timeout : Clock::time_point::max();
   for (;;) {
-    if (end_ || abandoned_ || take_signal() || subjects_ended()) return end();
+    if (is_over()) return end();
     const auto now = Clock::now();
-    if (now >= deadline_) return end();
     if (timing_.interval && now >= next_interval_) {
       // Intervals keep to their grid; one that was slept through is merged, not replayed.
       next_interval_ += *timing_.interval * ((now - next_interval_) / *timing_.interval + 1);
@@ -90,13 +110,15 @@ Run::Event Run::wait(std::span<const int> readable, std::optional<Duration> time
     }
     if (now >= give_up) return Event::kTimeout;
 
-    std::vector<pollfd> fds{{.fd = output_}};
+    std::vector<pollfd> fds{{.fd = output_ != nullptr ? output_->fd() : -1}};
     for (const int fd : readable) fds.push_back({.fd = fd, .events = POLLIN});
     fds.push_back({.fd = signals_.get(), .events = POLLIN});
-    if (child_) fds.push_back({.fd = child_->pidfd(), .events = POLLIN});
+    if (child_ && !(follows_command_ && only_descendants_left_))
+      fds.push_back({.fd = child_->pidfd(), .events = POLLIN});
     for (const auto& process : processes_) fds.push_back({.fd = process.get(), .events = POLLIN});
     const Duration left = std::min({deadline_, next_interval_, give_up}) - now;
-    sleep_on(fds, threads_.empty() ? left : std::min(left, kThreadPollPeriod));
+    const bool polls = !threads_.empty() || only_descendants_left_;
+    sleep_on(fds, polls ? std::min(left, kPollPeriod) : left);
 
     if (fds.front().revents != 0) abandon();
     for (size_t i = 1; i <= readable.size(); ++i) {
@@ -116,11 +138,25 @@ bool Run::take_signal() {
   return true;
 }
 
+bool Run::is_over() {
+  return end_ || abandoned_ || signalled_ || take_signal() || Clock::now() >= deadline_ ||
+         subjects_ended();
+}
+
 bool Run::subjects_ended() {
-  if (child_ && is_readable(child_->pidfd())) return true;
+  if (child_ && is_readable(child_->pidfd())) return !follows_command_ || !descendants_prolong();
   std::erase_if(processes_, [](const Fd& pidfd) { return is_readable(pidfd.get()); });
   std::erase_if(threads_, [](pid_t tid) { return !thread_is_alive(tid); });
-  return has_subjects_ && processes_.empty() && threads_.empty();
+  if (!has_subjects_ || !processes_.empty() || !threads_.empty()) return false;
+  return !children_ || !descendants_prolong();
+}
+
+/// For when all that the user named has ended.
+bool Run::descendants_prolong() {
+  if (!any_alive_ || !any_alive_()) return false;
+  left_descendants_ = follows_command_ && !timing_.duration;
+  only_descendants_left_ = true;
+  return !left_descendants_;
 }
 
 Run::Event Run::end() {
@@ -149,7 +185,32 @@ model::RunInfo Run::total() const {
   return describe(model::Scope::kTotal, start_, end_.value_or(Clock::now()));
 }
 
+void Run::flush_output() {
+  if (output_ != nullptr && output_->has_backlog() && !abandoned_ && !signalled_) {
+    notice(fmt::format("the measurement is over; waiting for {} to be read", output_->name()));
+  }
+  set_patience([this](Duration stalled) {
+    take_signal();
+    return !signalled_ || stalled < kReaderGrace;
+  });
+  if (output_ != nullptr && !abandoned_) {
+    if (!output_->flush()) abandon();
+    if (output_->has_backlog()) {
+      throw Error(fmt::format("the results are incomplete: nobody read {}", output_->name()),
+                  "Send them to a file with -o.");
+    }
+  }
+  flush_messages();
+}
+
 int Run::finish() {
+  end();
+  if (left_descendants_ && !abandoned_) {
+    notice(
+        "the command has ended, but some of its descendants still run, and what they do from now "
+        "on is not measured. With -d, as in -d 60, the run goes on with them.");
+  }
+  flush_output();
   if (!child_) return 0;
   if (abandoned_) return is_readable(child_->pidfd()) ? child_->wait() : 0;
   std::array<pollfd, 2> fds{

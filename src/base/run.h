@@ -7,6 +7,7 @@
 #include "base/child.h"
 #include "base/duration.h"
 #include "base/fd.h"
+#include "base/output.h"
 #include "base/whom.h"
 #include "model/run_info.h"
 
@@ -29,9 +30,13 @@ class Run {
  public:
   enum class Event { kInterval, kReadable, kTimeout, kEnd };
 
-  /// From here on SIGINT, SIGTERM and SIGHUP end the run instead of the process.
+  /// From here on SIGINT, SIGTERM and SIGHUP end the run instead of the process, and no write
+  /// blocks past the run's end: what a stalled reader leaves waits for finish().
   Run(const Whom& whom, const Timing& timing, const Inherited& inherited,
       const Child::Options& child_options);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();
 
   /// The command's process, if there is a command.
   std::optional<pid_t> command_pid() const;
@@ -39,8 +44,12 @@ class Run {
   /// Starts the clock, and the command.
   void start();
 
-  /// Ends the run as soon as nobody reads from this pipe any more.
-  void watch_output(int fd) { output_ = fd; }
+  /// Ends the run as soon as the reader has gone. `output` must outlive this.
+  void watch_output(Output& output) { output_ = &output; }
+
+  /// Tells the run how to find out whether a measured descendant is alive. They prolong a run with
+  /// --children, and one with a command and -d. It is not called once wait() has given kEnd.
+  void watch_descendants(std::function<bool()> any_alive) { any_alive_ = std::move(any_alive); }
 
   /// Sleeps until an interval is over, one of `readable` has data, `timeout` passes, or the end.
   Event wait(std::span<const int> readable = {}, std::optional<Duration> timeout = {});
@@ -55,7 +64,8 @@ class Run {
   /// Describes the time from start() to now, or to the end once wait() has seen it.
   model::RunInfo total() const;
 
-  /// The exit status. A command that still runs is waited for, never killed.
+  /// The exit status. Remove the probes first: this waits for a stalled reader, and for a command
+  /// that still runs, which is never killed.
   int finish();
 
  private:
@@ -63,6 +73,9 @@ class Run {
 
   bool take_signal();
   bool subjects_ended();
+  bool descendants_prolong();
+  bool is_over();
+  void flush_output();
   Event end();
   model::RunInfo describe(model::Scope scope, Clock::time_point from, Clock::time_point to) const;
 
@@ -72,7 +85,12 @@ class Run {
   std::vector<Fd> processes_;
   std::vector<pid_t> threads_;
   bool has_subjects_;
-  int output_ = -1;
+  bool follows_command_;
+  bool children_;
+  std::function<bool()> any_alive_;
+  bool only_descendants_left_ = false;
+  bool left_descendants_ = false;
+  Output* output_ = nullptr;
   bool abandoned_ = false;
   bool signalled_ = false;
   std::chrono::system_clock::time_point start_of_day_;

@@ -6,29 +6,53 @@
 #include <algorithm>
 
 #include "base/child.h"
-#include "base/console.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "model/units.h"
 
 namespace readlat {
 namespace {
 
-void check_process(pid_t pid) {
+bool is_running(pid_t pid) {
   const Fd pidfd = open_pidfd(pid);
   const int code = errno;
-  if (!pidfd && (code == EINVAL || code == ENOENT) && thread_is_alive(pid)) {
+  if (!pidfd && (code == EINVAL || code == ENOENT)) {
+    if (!thread_is_alive(pid)) return false;
     throw Error(fmt::format("{} is a thread, not a process", pid),
                 fmt::format("Use -t {}, or give -p the id of its process.", pid));
   }
   if (!pidfd && code != ESRCH) throw os_error(fmt::format("cannot watch process {}", pid), code);
   pollfd ended{.fd = pidfd.get(), .events = POLLIN};
-  if (!pidfd || poll(&ended, 1, 0) > 0) {
-    throw Error(fmt::format("no process {} is running", pid), "Check the id with ps.");
-  }
+  return pidfd && poll(&ended, 1, 0) == 0;
 }
 
-void check_cpus(const CpuList& cpus) {
+/// Takes those that have ended out of `ids`, and names them.
+std::vector<std::string> drop_ended(std::vector<pid_t>& ids, bool (*is_alive)(pid_t)) {
+  std::vector<std::string> ended;
+  std::erase_if(ids, [&](pid_t id) {
+    if (is_alive(id)) return false;
+    ended.push_back(std::to_string(id));
+    return true;
+  });
+  return ended;
+}
+
+void settle_ids(Whom& whom, std::vector<std::string>& notices) {
+  const auto processes = drop_ended(whom.pids, is_running);
+  const auto threads = drop_ended(whom.tids, thread_is_alive);
+  std::vector<std::string> ended;
+  if (!processes.empty()) ended.push_back("process " + join_words(processes, "or"));
+  if (!threads.empty()) ended.push_back("thread " + join_words(threads, "or"));
+  if (ended.empty()) return;
+  const auto cause = fmt::format("no {} is running", join_words(ended, "or"));
+  if (whom.pids.empty() && whom.tids.empty()) {
+    throw Error(cause, threads.empty() ? "Check the id with ps." : "Check the id with ps -eL.");
+  }
+  notices.push_back(cause + "; going on with the others");
+}
+
+void check_cpus(const CpuList& cpus, std::vector<std::string>& notices) {
   const CpuList online = online_cpus();
   CpuList offline;
   std::ranges::set_difference(cpus, online, std::back_inserter(offline));
@@ -37,7 +61,11 @@ void check_cpus(const CpuList& cpus) {
   if (offline.size() == cpus.size()) {
     throw Error(cause, fmt::format("Give -C some of {}.", format_cpu_list(online)));
   }
-  notice(cause);
+  notices.push_back(cause);
+}
+
+std::string left_out(const std::string& whom) {
+  return fmt::format("-p leaves out {}. Add --children to measure descendants too.", whom);
 }
 
 std::string name_ids(const char* one, const char* many, const std::vector<pid_t>& ids) {
@@ -49,24 +77,51 @@ std::string name_ids(const char* one, const char* many, const std::vector<pid_t>
 
 }  // namespace
 
-void check_whom(const Whom& whom) {
+std::vector<std::string> settle_whom(Whom& whom) {
   if (whom.all && (!whom.pids.empty() || !whom.tids.empty())) {
     throw usage_error("-a chooses everyone, and -p or -t only some", "Leave one of them out.");
   }
-  for (const pid_t pid : whom.pids) check_process(pid);
-  for (const pid_t tid : whom.tids) {
-    if (!thread_is_alive(tid)) {
-      throw Error(fmt::format("no thread {} is running", tid), "Check the id with ps -eL.");
-    }
-  }
-  if (!whom.cpus.empty()) check_cpus(whom.cpus);
+  std::vector<std::string> notices;
+  settle_ids(whom, notices);
+  if (!whom.cpus.empty()) check_cpus(whom.cpus, notices);
   if (!whom.command.empty()) find_executable(whom.command.front());
+  return notices;
+}
+
+std::vector<pid_t> whole_processes(const Whom& whom) {
+  auto pids = whom.pids;
+  if (whom.children) std::ranges::copy(descendants_of(whom.pids), std::back_inserter(pids));
+  return pids;
+}
+
+std::set<pid_t> chosen_processes(const Whom& whom) {
+  const auto whole = whole_processes(whom);
+  std::set<pid_t> pids(whole.begin(), whole.end());
+  for (const pid_t tid : whom.tids) pids.insert(process_of(tid).value_or(tid));
+  return pids;
+}
+
+LeftOutDescendants::LeftOutDescendants(const Whom& whom)
+    : applies_(!whom.pids.empty() && !whom.children),
+      present_(applies_ ? descendants_of(whom.pids).size() : 0) {}
+
+std::optional<std::string> LeftOutDescendants::notice_at_start() const {
+  if (present_ == 0) return std::nullopt;
+  return left_out(model::format_count(present_, "running descendant"));
+}
+
+std::optional<std::string> LeftOutDescendants::notice_at_end(uint64_t forks) const {
+  if (!any(forks) || present_ > 0) return std::nullopt;
+  return left_out(fmt::format("the {} that began during the run",
+                              forks == 1 ? "child" : model::format_count(forks) + " children"));
 }
 
 std::string describe_whom(const Whom& whom) {
   std::vector<std::string> chosen;
   if (whom.follows_command()) chosen.push_back(whom.command.front() + " and its descendants");
   if (!whom.pids.empty()) chosen.push_back(name_ids("process", "processes", whom.pids));
+  if (whom.follows_children())
+    chosen.back() += whom.pids.size() == 1 ? " with its descendants" : " with their descendants";
   if (!whom.tids.empty()) chosen.push_back(name_ids("thread", "threads", whom.tids));
   std::string text = chosen.empty() ? "every process" : join_words(chosen);
   if (!whom.comms.empty()) text += " named " + join_words(whom.comms, "or");

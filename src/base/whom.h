@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,10 @@ struct Whom {
   /// With `all`, `pids` or `tids` it only sets how long the run lasts.
   std::vector<std::string> command;
   bool all = false;
+  /// `pids` stand for their present and future descendants too.
+  bool children = false;
+
+  bool follows_children() const { return children && !pids.empty(); }
 
   /// Whether the command and its descendants are what is measured.
   bool follows_command() const { return !command.empty() && !all && pids.empty() && tids.empty(); }
@@ -29,8 +35,33 @@ struct Whom {
   bool by_id() const { return follows_command() || !pids.empty() || !tids.empty(); }
 };
 
-/// Throws unless every process and thread is alive, the command exists, and a chosen CPU is online.
-void check_whom(const Whom& whom);
+/// Drops the processes and threads that have ended, and returns what the user should be told.
+/// Throws unless one is left, the command exists, and a chosen CPU is online.
+[[nodiscard]] std::vector<std::string> settle_whom(Whom& whom);
+
+/// The processes that -p chooses at this moment: with --children, their descendants too.
+std::vector<pid_t> whole_processes(const Whom& whom);
+
+/// Those, and the processes of the threads that -t names.
+std::set<pid_t> chosen_processes(const Whom& whom);
+
+/// Counts the descendants that plain -p leaves out, and says so.
+class LeftOutDescendants {
+ public:
+  /// Looks at the present ones.
+  explicit LeftOutDescendants(const Whom& whom);
+
+  std::optional<std::string> notice_at_start() const;
+
+  /// `forks` were made by the chosen processes during the run. Nothing if the start has said it.
+  std::optional<std::string> notice_at_end(uint64_t forks) const;
+
+  bool any(uint64_t forks) const { return applies_ && present_ + forks > 0; }
+
+ private:
+  bool applies_;
+  size_t present_;
+};
 
 /// "dd and its descendants", "process 12 on CPUs 0-1", "every process".
 std::string describe_whom(const Whom& whom);

@@ -81,7 +81,7 @@ std::vector<Subject> task_subjects(const Whom& whom, std::optional<pid_t> comman
     subjects.push_back({.tid = command.value(), .inherit = true, .on_exec = true});
   }
   std::set<pid_t> seen;
-  for (const pid_t pid : whom.pids) {
+  for (const pid_t pid : whole_processes(whom)) {
     for (const pid_t tid : events::threads_of(pid)) {
       if (seen.insert(tid).second) subjects.push_back({.tid = tid, .inherit = true});
     }

@@ -46,6 +46,7 @@ struct Slot {
 void open_member(KernelGroup& group, const Event& event, perf_event_attr attr, size_t index,
                  Slot& slot) {
   attr.disabled = group.fds.empty();
+  attr.precise_ip = 0;  // x86 refuses it for an event that takes no samples.
   attr.read_format =
       PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   const events::Where where{.leader = group.leader()};

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/file.h"
+#include "base/paranoia.h"
 #include "base/process.h"
 #include "base/strings.h"
 #include "events/files.h"
@@ -30,17 +31,13 @@ Opened open_for_host(perf_event_attr attr, const Where& where) {
   return again.fd ? std::move(again) : std::move(opened);
 }
 
-std::optional<int> paranoia() {
-  const auto text = read_setting("/proc/sys/kernel/perf_event_paranoid");
-  if (!text) return std::nullopt;
-  return static_cast<int>(std::strtol(text->c_str(), nullptr, 10));
-}
-
 Error explain_denial(const std::string& action, const perf_event_attr& attr, const Where& where) {
   const bool privileged = has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
   const int needed = where.whole_cpu() ? 0 : attr.exclude_kernel == 0 ? 1 : 2;
-  const auto level = paranoia();
+  const auto level = perf_paranoia();
   const bool someone_elses = where.tid > 0 && kill(where.tid, 0) != 0 && errno == EPERM;
+  if (const auto closed = perf_events_closed(); closed && privileged)
+    return Error(action + ": " + closed->what(), closed->remedy());
   if (!privileged && someone_elses) {
     return Error(fmt::format("{}: thread {} belongs to another user", action, where.tid),
                  "Run readlat as that user, as root, or with CAP_PERFMON.");
@@ -51,8 +48,8 @@ Error explain_denial(const std::string& action, const perf_event_attr& attr, con
                                     : "measuring the kernel";
     return Error(
         fmt::format("{}: kernel.perf_event_paranoid is {}, which forbids {}", action, *level, what),
-        fmt::format("Run as root or with CAP_PERFMON, or: sysctl kernel.perf_event_paranoid={}",
-                    needed));
+        fmt::format("Run as root{}, or: sysctl kernel.perf_event_paranoid={}",
+                    *level > 2 ? "" : " or with CAP_PERFMON", needed));
   }
   return Error(action + ": permission denied",
                privileged ? "A seccomp filter, a security module or a user namespace forbids "
@@ -114,7 +111,7 @@ std::string user_only_notice() {
   return fmt::format(
       "measuring user mode only, because kernel.perf_event_paranoid is {}; for the kernel too, run "
       "as root or with CAP_PERFMON, or set it to 1",
-      paranoia().value_or(2));
+      perf_paranoia().value_or(2));
 }
 
 bool happens_in_kernel(const perf_event_attr& attr) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <linux/capability.h>
 #include <linux/mount.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
@@ -48,12 +49,32 @@ Error lockdown_error() {
 
 }  // namespace
 
+std::optional<Error> locked_memory_obstacle() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return std::nullopt;
+  // By trial: with a limit of 0, only a kernel that does not count BPF's memory loads a program.
+  const rlimit none{0, limit.rlim_max};
+  const bool loads = static_cast<bool>(load_empty(BPF_PROG_TYPE_RAW_TRACEPOINT));
+  setrlimit(RLIMIT_MEMLOCK, &none);
+  const bool counts = loads && !load_empty(BPF_PROG_TYPE_RAW_TRACEPOINT);
+  setrlimit(RLIMIT_MEMLOCK, &limit);
+  // A limit so low may have stopped the first program too.
+  constexpr rlim_t kKiB = 1024, kTiny = 64 * kKiB;
+  if (!counts && (loads || limit.rlim_cur > kTiny)) return std::nullopt;
+  return Error(fmt::format("this kernel counts BPF's memory as locked memory, and the limit "
+                           "(RLIMIT_MEMLOCK) is {} KiB",
+                           limit.rlim_cur / kKiB),
+               "Run as root, add CAP_SYS_RESOURCE, or have root raise it: ulimit -l unlimited");
+}
+
 std::optional<Error> bpf_obstacle() {
   if (auto missing = missing_capabilities()) return missing;
   const auto lockdown = read_setting("/sys/kernel/security/lockdown");
   if (lockdown && lockdown->find("[confidentiality]") != std::string::npos) return lockdown_error();
   const int code = load_empty(BPF_PROG_TYPE_RAW_TRACEPOINT).error;
   if (code == EPERM) {
+    if (auto limited = locked_memory_obstacle()) return limited;
     return Error("bpf() is refused although this process has CAP_BPF or CAP_SYS_ADMIN",
                  "A user namespace, seccomp or a security module forbids it: run readlat on the "
                  "host, or in a privileged container.");

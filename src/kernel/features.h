@@ -12,6 +12,10 @@ namespace readlat::kernel {
 /// Why no tracing program can load: a missing capability, lockdown, no BPF at all.
 std::optional<Error> bpf_obstacle();
 
+/// Before Linux 5.11, BPF's memory counts as locked memory, and the kernel answers EPERM past the
+/// limit. This says so if there is such a limit.
+std::optional<Error> locked_memory_obstacle();
+
 /// Why CO-RE programs cannot be fitted to this kernel.
 std::optional<Error> btf_obstacle(const LoadOptions& options);
 

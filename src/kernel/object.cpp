@@ -4,6 +4,8 @@
 
 #include <cstdio>
 
+#include "kernel/features.h"
+
 namespace readlat::kernel {
 namespace {
 
@@ -18,6 +20,8 @@ void set_verbose(bool verbose) {
 }
 
 Error load_error(const std::string& what, int code) {
+  if (const auto limited = code == EPERM ? locked_memory_obstacle() : std::nullopt)
+    return Error(fmt::format("cannot load {}: {}", what, limited->what()), limited->remedy());
   const char* remedy =
       "Run again with -v for the verifier's log; readlat doctor shows what works here.";
   if (code == ENOMEM) remedy = "Lower the limits (--max-keys, --max-threads, --max-depth).";

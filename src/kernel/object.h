@@ -2,8 +2,10 @@
 
 #include <bpf/libbpf.h>
 
+#include <cstdlib>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "base/error.h"
 
@@ -37,15 +39,20 @@ void set_verbose(bool verbose);
 /// Says why a program or a map did not load, from the errno.
 Error load_error(const std::string& what, int code);
 
-/// Opens a bpftool skeleton. No program of it loads unless enable() names it.
+/// Opens a bpftool skeleton. No program of it loads unless enable() names it. `describe` is the
+/// header's NAME__create_skeleton, and `image` may be a changed copy of its ELF image.
 template <class Generated>
-Skeleton<Generated> open_skeleton(const LoadOptions& options) {
+Skeleton<Generated> open_skeleton(const LoadOptions& options, int (*describe)(Generated*),
+                                  std::string_view image = {}) {
   set_verbose(options.verbose);
   bpf_object_open_opts open_options{};
   open_options.sz = sizeof open_options;
   if (!options.btf_path.empty()) open_options.btf_custom_path = options.btf_path.c_str();
-  Skeleton<Generated> skeleton(Generated::open(&open_options));
-  if (!skeleton) throw os_error("cannot open the BPF programs");
+  Skeleton<Generated> skeleton(static_cast<Generated*>(std::calloc(1, sizeof(Generated))));
+  if (!skeleton || describe(skeleton.get()) != 0) throw std::bad_alloc();
+  if (!image.empty()) skeleton->skeleton->data = image.data();
+  if (const int result = bpf_object__open_skeleton(skeleton->skeleton, &open_options))
+    throw os_error("cannot open the BPF programs", -result);
   bpf_program* program = nullptr;
   bpf_object__for_each_program(program, skeleton->obj) bpf_program__set_autoload(program, false);
   return skeleton;

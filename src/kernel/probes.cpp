@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <fmt/core.h>
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -9,6 +10,8 @@
 #include <array>
 
 #include "base/file.h"
+#include "base/paranoia.h"
+#include "base/process.h"
 #include "base/strings.h"
 
 namespace readlat::kernel {
@@ -109,6 +112,12 @@ Attempt attach_uprobes(int program, Edge edge, const std::string& path, const Pl
             pid,
             0};
   return create_link(program, 0, kUprobeMulti, details);
+}
+
+std::optional<Error> perf_denial(int code) {
+  if (code != EACCES || has_capability(CAP_SYS_ADMIN)) return std::nullopt;
+  return perf_events_closed().value_or(
+      Error("this kernel keeps such probes for CAP_SYS_ADMIN", "Run as root."));
 }
 
 bool has_kprobes() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "kernel/program.h"
 
 /// Attaches programs by descriptor. The probe lives as long as the descriptor that comes back, so
@@ -38,6 +39,9 @@ constexpr auto kUprobeMulti = static_cast<bpf_attach_type>(48);
 Attempt attach_kprobes(int program, Edge edge, const Places& places);
 Attempt attach_uprobes(int program, Edge edge, const std::string& path, const Places& places,
                        pid_t pid);
+
+/// Why this process may not attach through a perf event, if that is what the errno says.
+std::optional<Error> perf_denial(int code);
 
 bool has_kprobes();
 bool has_uprobes();

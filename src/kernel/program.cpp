@@ -2,6 +2,8 @@
 
 #include <bpf/bpf.h>
 
+#include <array>
+#include <cstring>
 #include <vector>
 
 namespace readlat::kernel {
@@ -62,6 +64,41 @@ void stamp_variable(bpf_program* program, uint32_t marker, uint32_t variable_id)
             low.imm = static_cast<int32_t>(variable_id);
             high.imm = 0;
           }));
+}
+
+void stamp_tail_call(bpf_program* program, uint32_t marker) {
+  replace(program, with_stamps_changed(program, marker, [](bpf_insn& low, bpf_insn& high) {
+            low = {.code = BPF_ALU64 | BPF_MOV | BPF_K};
+            high = {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_tail_call};
+          }));
+}
+
+std::string with_barriers(std::string_view image, uint32_t marker) {
+  const std::array<bpf_insn, 2> stamp{
+      {{.code = BPF_LD | BPF_IMM | BPF_DW}, {.imm = static_cast<int32_t>(marker)}}};
+  const std::string_view bytes(reinterpret_cast<const char*>(stamp.data()), sizeof stamp);
+  constexpr int32_t kFetchingAdd = BPF_ADD | BPF_FETCH;
+  constexpr size_t kOperation = 3 * sizeof(bpf_insn) + offsetof(bpf_insn, imm);
+  std::string copy(image);
+  for (size_t at = image.find(bytes); at != image.npos; at = image.find(bytes, at + 1))
+    std::memcpy(&copy.at(at + kOperation), &kFetchingAdd, sizeof kFetchingAdd);
+  return copy;
+}
+
+bool has_fetching_atomics() {
+  const Instructions code{{.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                          {.code = BPF_STX | BPF_MEM | BPF_DW, .dst_reg = BPF_REG_10, .off = -8},
+                          {.code = BPF_STX | BPF_ATOMIC | BPF_DW,
+                           .dst_reg = BPF_REG_10,
+                           .off = -8,
+                           .imm = BPF_ADD | BPF_FETCH},
+                          {.code = BPF_JMP | BPF_EXIT}};
+  const auto trial = load(BPF_PROG_TYPE_RAW_TRACEPOINT, {}, "readlat_trial", code, {});
+  bpf_prog_info info{};
+  uint32_t size = sizeof info;
+  // What the JIT does not know, the kernel may load all the same, and interpret.
+  return trial && bpf_obj_get_info_by_fd(trial.fd.get(), &info, &size) == 0 &&
+         info.jited_prog_len > 0;
 }
 
 Attempt load_copy(const bpf_program* program, uint32_t marker, uint32_t value,

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "base/fd.h"
 #include "kernel/object.h"
@@ -31,6 +33,17 @@ void stamp_value(bpf_program* program, uint32_t marker, uint32_t value);
 
 /// Before loading: makes each stamp the address of a kernel variable.
 void stamp_variable(bpf_program* program, uint32_t marker, uint32_t variable_id);
+
+/// Before loading: makes each stamp a tail call. The stamps must be in dead code.
+void stamp_tail_call(bpf_program* program, uint32_t marker);
+
+/// A copy of an object's ELF image in which the atomic add that comes two instructions after each
+/// stamp fetches, which makes it a full memory barrier. Subprograms can be reached only in this
+/// way.
+std::string with_barriers(std::string_view image, uint32_t marker);
+
+/// Whether the kernel compiles an atomic add that returns the old value.
+bool has_fetching_atomics();
 
 /// Loads a loaded program once more, with another value in its stamps. The copy shares the maps.
 Attempt load_copy(const bpf_program* program, uint32_t marker, uint32_t value,

@@ -5,22 +5,45 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstring>
 
 #include "base/console.h"
 #include "base/fd.h"
+#include "base/process.h"
 #include "kernel/features.h"
+#include "kernel/program.h"
+#include "model/units.h"
 
 namespace readlat::kernel {
 namespace {
+
+constexpr std::array<std::string_view, 2> kBirthPrograms{"whom_on_birth", "whom_on_fork"};
 
 void check_count(const char* option, size_t count, size_t limit) {
   if (count <= limit) return;
   throw usage_error(fmt::format("{} is given {} times, and the limit is {}", option, count, limit));
 }
 
+std::vector<bpf_program*> birth_programs(bpf_object* object) {
+  std::vector<bpf_program*> programs;
+  bpf_program* each = nullptr;
+  bpf_object__for_each_program(each, object) {
+    if (Selection::sees_births(each)) programs.push_back(each);
+  }
+  return programs;
+}
+
 }  // namespace
+
+std::string describe_missed_births(uint64_t count) {
+  return fmt::format(
+      "the kernel skipped the probes that see new processes, so up to {} may be missing, with all "
+      "that they started. --cgroup chooses processes without those probes.",
+      model::format_count(count, "descendant"));
+}
 
 __u32 encode_names(const char* option, const std::vector<std::string>& names, whom_name* encoded) {
   check_count(option, names.size(), WHOM_MAX_COMMS);
@@ -56,7 +79,8 @@ Selection::Selection(Whom whom, bpf_object* object, whom_settings& settings)
   settings.self_pid = static_cast<__u32>(getpid());
   settings.pid_namespace = own_pid_namespace();
   settings.marks_threads = !whom_.tids.empty();
-  settings.children_inherit = whom_.follows_command() || mode_ == WHOM_UNMARKED;
+  settings.children_inherit =
+      whom_.follows_command() || whom_.follows_children() || mode_ == WHOM_UNMARKED;
   for (const auto& name : whom_.comms) {
     if (name.find(',') != std::string::npos)
       notice("--comm takes '" + name + "' as one name; repeat it for several");
@@ -71,7 +95,7 @@ Selection::Selection(Whom whom, bpf_object* object, whom_settings& settings)
   if (mode_ == WHOM_ALL_BUT_SELF) {
     bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "whom_ids"), 1);
   } else {
-    enable(bpf_object__find_program_by_name(object_, "whom_on_birth"));
+    for (auto* program : birth_programs(object_)) enable(program);
   }
   if (whom_.cgroups.empty()) {  // A kernel without cgroups lacks the map type.
     bpf_map__set_autocreate(bpf_object__find_map_by_name(object_, "whom_cgroups"), false);
@@ -94,7 +118,55 @@ void Selection::activate() {
   for (const pid_t pid : whom_.pids) mark(static_cast<unsigned>(pid), true);
   for (const pid_t tid : whom_.tids) mark(WHOM_ID_LIMIT + static_cast<unsigned>(tid), true);
   if (mode_ == WHOM_UNMARKED) mark(static_cast<unsigned>(getpid()), true);
-  births_ = attach(bpf_object__find_program_by_name(object_, "whom_on_birth"));
+  for (const auto* program : birth_programs(object_)) births_.push_back(attach(program));
+  if (whom_.follows_children()) mark_descendants();
+}
+
+/// The children of a marked process are marked at birth. Those of one that was not marked yet show
+/// in the next round.
+void Selection::mark_descendants() {
+  for (auto parents = whom_.pids;;) {
+    const auto found = descendants_of(parents);
+    if (std::ranges::all_of(found, [this](pid_t pid) { return is_marked(pid); })) return;
+    for (const pid_t pid : found) mark(static_cast<unsigned>(pid), true);
+    // Any of them may become an orphan before the next round.
+    parents.insert(parents.end(), found.begin(), found.end());
+  }
+}
+
+bool Selection::is_marked(pid_t pid) const {
+  return (std::atomic_ref(ids_->as<__u64>()[pid / 64]).load() >> (pid % 64) & 1) != 0;
+}
+
+uint64_t Selection::forks() const {
+  return ids_ ? std::atomic_ref(ids_->as<__u64>()[WHOM_FORKS_WORD]).load() : 0;
+}
+
+bool Selection::any_alive() {
+  if (mode_ != WHOM_MARKED) return false;
+  if (witness_ != 0 && is_marked(witness_) && process_is_alive(witness_)) return true;
+  // One that forks and ends during a search can hide its child from that search.
+  for (;;) {
+    const uint64_t before = forks();
+    for (const pid_t pid : list_processes()) {
+      if (!is_marked(pid) || !process_is_alive(pid)) continue;
+      witness_ = pid;
+      return true;
+    }
+    if (forks() == before) return false;
+  }
+}
+
+uint64_t Selection::missed_births() const {
+  if (!whom_.follows_command() && !whom_.follows_children()) return 0;
+  uint64_t fewest = UINT64_MAX;
+  for (const auto* program : birth_programs(object_))
+    fewest = std::min(fewest, recursion_misses(bpf_program__fd(program)).value_or(0));
+  return fewest;
+}
+
+bool Selection::sees_births(const bpf_program* program) {
+  return std::ranges::count(kBirthPrograms, bpf_program__name(program)) > 0;
 }
 
 void Selection::admit_command(pid_t pid) {

@@ -15,6 +15,9 @@ __u32 own_pid_namespace();
 /// Writes `names` for is_among() in whom.bpf.h, and returns their number. Throws past the limit.
 __u32 encode_names(const char* option, const std::vector<std::string>& names, whom_name* encoded);
 
+/// What to tell the user of Selection::missed_births().
+std::string describe_missed_births(uint64_t count);
+
 /// Makes the programs of an object that includes whom.bpf.h choose `whom`.
 ///
 ///   Selection selection(whom, skeleton->obj, skeleton->rodata->whom);
@@ -32,14 +35,30 @@ class Selection {
   /// Lets the command's calls count from here on. It makes no system call, and works in the child.
   void admit_command(pid_t pid);
 
+  /// How many processes the chosen ones have started, whether or not those are chosen too.
+  uint64_t forks() const;
+
+  /// Whether any process that is chosen by its id, or as a descendant, is alive.
+  bool any_alive();
+
+  /// At most so many descendants escaped, since the kernel skipped both programs that see a birth.
+  uint64_t missed_births() const;
+
+  /// Whether this is one of those two.
+  static bool sees_births(const bpf_program* program);
+
  private:
   void mark(unsigned id, bool marked);
+  bool is_marked(pid_t pid) const;
+  void mark_descendants();
 
   Whom whom_;
   bpf_object* object_;
   whom_mode mode_ = WHOM_ALL_BUT_SELF;
   std::optional<Mapping> ids_;
-  Link births_;
+  std::vector<Link> births_;
+  /// The process that any_alive() found last.
+  pid_t witness_ = 0;
 };
 
 }  // namespace readlat::kernel

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "kernel/selection.h"
 #include "model/units.h"
 
 namespace readlat::latency {
@@ -55,6 +56,9 @@ std::optional<std::string> strict_failure(const model::LatencyReport& total) {
   if (kernel_skipped_many(ledger))
     return "the kernel skipped " + format_count(ledger.skipped_unseen, "probe");
   if (total.unprobed_processes > 0) return "some of the command's descendants were not probed";
+  if (total.missed_births > 0) return "some descendants may not have been traced";
+  if (total.first_threads_ended > 0) return "a process lost its probes during the run";
+  if (!ledger.balances()) return "the ledger does not balance";
   return std::nullopt;
 }
 
@@ -99,6 +103,14 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
                     "too, so it was probed in the command's own process only. --everywhere probes "
                     "it in all, and slows them all.",
                     format_count(total.unprobed_processes)));
+  }
+  if (total.missed_births > 0)
+    warnings.push_back(kernel::describe_missed_births(total.missed_births));
+  if (total.first_threads_ended > 0) {
+    warnings.push_back(fmt::format(
+        "a process ended its first thread, and this kernel took its probes out then, so its later "
+        "calls are missing. With {}, they stay.",
+        request.whom.follows_command() ? "--everywhere" : "-p and --children"));
   }
   if (!ledger.balances())
     warnings.emplace_back("the ledger does not balance. That is a bug in readlat.");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 namespace readlat::latency {
 
@@ -39,7 +40,7 @@ void Probes::check_descriptors() const {
   }
   for (const auto& probe : plan_.user) {
     const size_t places = 1 + std::max<size_t>(probe.body.returns.size(), 1);
-    if (!plan_.uprobe_multi) needed += places * std::max<size_t>(plan_.user_pids.size(), 1);
+    if (!plan_.uprobe_multi) needed += places * std::max<size_t>(probe.pids.size(), 1);
   }
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) == 0 && needed > files.rlim_cur) {
@@ -52,6 +53,12 @@ int Probes::keep(kernel::Attempt attempt, std::optional<unsigned> target, bool i
   if (attempt.error == EMFILE) throw os_error("cannot attach the probes", EMFILE);
   if (attempt) attached_.push_back({std::move(attempt.fd), target, is_kprobe});
   return attempt.error;
+}
+
+/// A lack of privileges holds for every probe of the kind, so leaving one out would not help.
+void Probes::throw_if_denied(const std::string& probe, int code) {
+  if (const auto denial = kernel::perf_denial(code))
+    throw Error(fmt::format("cannot set {}: {}", probe, denial->what()), denial->remedy());
 }
 
 void Probes::leave_out(unsigned target) {
@@ -86,6 +93,9 @@ void Probes::attach_tracepoints() {
       throw os_error("cannot attach to the tracepoint " + hook.tracepoint, code,
                      "readlat doctor shows what works here.");
     }
+    if (!hook.once) continue;
+    syscall(SYS_getppid);
+    attached_.pop_back();
   }
 }
 
@@ -132,6 +142,7 @@ bool Probes::attach_functions(Machine& machine) {
 
     const auto& planned = plan_.targets.at(target);
     const bool fentry = probe.way == Way::kFentry;
+    if (!fentry) throw_if_denied("a kprobe on " + planned.label.name, code);
     // If even the first does not attach, the kernel has no trampolines, and kprobes may do.
     const bool try_kprobes = fentry && request_.backend == Backend::kAuto && done == 1;
     if (planned.in_family && !try_kprobes) {
@@ -159,7 +170,9 @@ Probes::Misses Probes::kernel_missed() const {
   const auto add_program = [&add](const bpf_program* program, int fd) {
     add(kernel::recursion_misses(fd), bpf_program__type(program) == BPF_PROG_TYPE_KPROBE);
   };
-  for (const auto* program : engine_.programs()) add_program(program, bpf_program__fd(program));
+  for (const auto* program : engine_.programs()) {
+    if (!kernel::Selection::sees_births(program)) add_program(program, bpf_program__fd(program));
+  }
   for (const auto& [id, copy] : copies_) add_program(id.first, copy.get());
   for (const auto& probe : attached_) {
     if (probe.is_kprobe) add(kernel::kprobe_misses(probe.link.get()), true);

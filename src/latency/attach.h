@@ -58,6 +58,7 @@ class Probes {
                   const kernel::BtfFunction& function = {});
   std::optional<uint64_t> cookie_for(unsigned site) const;
   int keep(kernel::Attempt attempt, std::optional<unsigned> target = {}, bool is_kprobe = false);
+  static void throw_if_denied(const std::string& probe, int code);
   void leave_out(unsigned target);
 
   const Request& request_;

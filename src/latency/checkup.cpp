@@ -1,7 +1,11 @@
 #include "latency/checkup.h"
 
+#include <bpf/bpf.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
+
+#include <array>
 
 #include "base/cgroup.h"
 #include "events/event.h"
@@ -43,10 +47,35 @@ Obstacle try_fentry(Machine& machine) {
                        [](int program) { return kernel::attach_raw(program); });
 }
 
-Obstacle try_kprobe(const Machine& machine) {
-  if (auto obstacle = machine.kprobe_obstacle()) return obstacle;
-  return try_attaching(kernel::load_empty(BPF_PROG_TYPE_KPROBE), [](int program) {
-    return kernel::attach_kprobe(program, kernel::Edge::kReturn, "vfs_read", 0, {});
+/// Of a probe that hangs on a perf event.
+template <class Attach>
+std::optional<Error> try_perf_probe(bool built_in, const char* options, Attach attach) {
+  const auto remedy = fmt::format("They take a kernel with {}.", options);
+  if (!built_in) return Error("the kernel is built without them", remedy);
+  const auto program = kernel::load_empty(BPF_PROG_TYPE_KPROBE);
+  const int code = program ? attach(program.fd.get()).error : program.error;
+  if (code == 0) return std::nullopt;
+  return kernel::perf_denial(code).value_or(
+      Error(fmt::format("the kernel refuses them ({})", errno_name(code)),
+            "A security policy may forbid them."));
+}
+
+std::optional<Error> try_kprobe() {
+  return try_perf_probe(
+      kernel::has_kprobes(), "CONFIG_KPROBES=y and CONFIG_KPROBE_EVENTS=y", [](int program) {
+        return kernel::attach_kprobe(program, kernel::Edge::kReturn, "vfs_read", 0, {});
+      });
+}
+
+/// The probe is in a file that no process maps.
+std::optional<Error> try_uprobe() {
+  if (kernel::has_uprobes() && kernel::has_uprobe_multi()) return std::nullopt;
+  return try_perf_probe(kernel::has_uprobes(), "CONFIG_UPROBE_EVENTS=y", [](int program) {
+    const Fd file(memfd_create("readlat-trial", MFD_CLOEXEC));
+    constexpr std::array<char, 4> kCode{};
+    if (write(file.get(), kCode.data(), kCode.size()) < 0) return kernel::Attempt::from(-1);
+    return kernel::attach_uprobe(program, kernel::Edge::kEntry,
+                                 fmt::format("/proc/self/fd/{}", file.get()), 0, getpid(), {});
   });
 }
 
@@ -62,27 +91,34 @@ Obstacle unless(bool works, const char* reason) {
 void check_probes(const kernel::LoadOptions& options, std::vector<Finding>& findings) {
   Machine machine(options);
   const Obstacle fentry = try_fentry(machine);
-  const Obstacle kprobe = try_kprobe(machine);
+  const auto kprobe = try_kprobe();
   const Obstacle syscalls = try_tracepoint("sys_enter");
   findings.push_back(finding("fentry", "--func, at the lowest cost", fentry,
                              "It takes BTF, CONFIG_FUNCTION_TRACER=y, and no policy against it."));
   findings.push_back(
-      finding("kprobes", "--func, with --backend kprobe or where fentry fails", kprobe,
-              "They take a kernel with CONFIG_KPROBES=y and CONFIG_KPROBE_EVENTS=y."));
+      finding("kprobes", "--func, with --backend kprobe or where fentry fails", kprobe));
   findings.push_back(finding(
       "tracepoints",
       fentry && kprobe ? "--syscall, and as a labelled substitute for --func vfs_read and the like"
                        : "--syscall",
       syscalls, "They take a kernel with CONFIG_FTRACE_SYSCALLS=y."));
-  findings.push_back(finding("uprobes", "--func FILE:SYMBOL",
-                             unless(kernel::has_uprobes(), "the kernel is built without them"),
-                             "They take a kernel with CONFIG_UPROBE_EVENTS=y."));
+  findings.push_back(finding("uprobes", "--func FILE:SYMBOL", try_uprobe()));
   if (!kprobe) {
     findings.push_back(
         finding("kprobe.multi", "large families attach at once",
                 unless(kernel::has_kprobe_multi(), "families attach one function at a time"),
                 "It takes Linux 5.18 and CONFIG_FPROBE=y."));
   }
+}
+
+/// Whether there is room for maps as large as those of an ordinary run.
+std::optional<Error> try_locked_memory() {
+  auto limited = kernel::locked_memory_obstacle();
+  constexpr uint32_t kValueBytes = 1024, kValues = 32 * 1024;
+  if (limited && Fd(bpf_map_create(BPF_MAP_TYPE_ARRAY, nullptr, sizeof kValues, kValueBytes,
+                                   kValues, nullptr)))
+    return std::nullopt;
+  return limited;
 }
 
 Finding check_event(const char* subject, const char* name, uint64_t config, const char* gives) {
@@ -112,6 +148,8 @@ std::vector<Finding> check_machine(const kernel::LoadOptions& options) {
   std::vector findings{
       finding("BPF", fmt::format("on Linux {}, {}", names.release, names.machine), bpf),
       finding("BTF", options.btf_path.empty() ? "the kernel's own" : options.btf_path, btf)};
+  if (const auto limited = bpf ? std::nullopt : try_locked_memory())
+    findings.insert(findings.begin() + 1, finding("locked memory", "", limited));
   if (!bpf && !btf) check_probes(options, findings);
   findings.push_back(check_event("hardware counters", "cycles", PERF_COUNT_HW_CPU_CYCLES,
                                  "cycles and instructions in stat and sample"));

@@ -51,6 +51,17 @@ bool is_plain(const Request& request, const Plan& plan, const struct settings& s
          whom.cgroups.empty() && whom.cpus.empty();
 }
 
+/// Empty where the image is right as it is; see add_with_barrier() in engine.bpf.h.
+template <class Generated>
+std::string image_with_barriers() {
+#if defined(__aarch64__)
+  size_t size = 0;
+  const auto* image = static_cast<const char*>(Generated::elf_bytes(&size));
+  if (kernel::has_fetching_atomics()) return kernel::with_barriers({image, size}, STAMP_BARRIER);
+#endif
+  return {};
+}
+
 }  // namespace
 
 struct Engine::Skeleton {
@@ -66,22 +77,23 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   auto& settings = layout_.settings;
   settings.counters = counters;
   settings.site_in_cookie = wants_cookies(plan) && kernel::has_helper(BPF_FUNC_get_attach_cookie);
-  settings.typed_registers = kernel::has_own_btf() && kernel::has_helper(BPF_FUNC_task_pt_regs);
+  settings.typed_registers = plan.typed_registers;
   if (is_plain(request, plan, settings)) {
-    load<latency_plain_bpf>(request, plan, machine);
+    load(latency_plain_bpf__create_skeleton, request, plan, machine);
   } else {
-    load<latency_bpf>(request, plan, machine);
+    load(latency_bpf__create_skeleton, request, plan, machine);
   }
 }
 
 template <class Generated>
-void Engine::load(const Request& request, const Plan& plan, Machine& machine) {
+void Engine::load(int (*describe)(Generated*), const Request& request, const Plan& plan,
+                  Machine& machine) {
   // libbpf takes the file's name now, and reads it when it loads.
   const Fd types(memfd_create("readlat-btf", MFD_CLOEXEC));
   if (!types) throw os_error("cannot make a file in memory");
-  const auto& bpf = skeleton_->build.emplace<kernel::Skeleton<Generated>>(
-      kernel::open_skeleton<Generated>({.btf_path = fmt::format("/proc/self/fd/{}", types.get()),
-                                        .verbose = request.load.verbose}));
+  const auto& bpf = skeleton_->build.emplace<kernel::Skeleton<Generated>>(kernel::open_skeleton(
+      {.btf_path = fmt::format("/proc/self/fd/{}", types.get()), .verbose = request.load.verbose},
+      describe, image_with_barriers<Generated>()));
   skeleton_->object = bpf->obj;
   const auto subset = kernel::btf_subset(machine.types().all(), bpf_object__btf(bpf->obj));
   if (write(types.get(), subset.data(), subset.size()) != std::ssize(subset)) {
@@ -154,6 +166,7 @@ void Engine::enable_user_functions(const Plan& plan) {
   if (plan.user.empty()) return;
   for (const char* name : {"on_uprobe", "on_uretprobe"}) {
     enable(name, plan.user.front().site);
+    if (plan.private_stacks) kernel::stamp_tail_call(program(name), STAMP_TAIL_CALL);
     if (plan.uprobe_multi)
       bpf_program__set_expected_attach_type(program(name), kernel::kUprobeMulti);
   }

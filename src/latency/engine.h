@@ -43,7 +43,8 @@ class Engine {
   struct Skeleton;
 
   template <class Generated>
-  void load(const Request& request, const Plan& plan, Machine& machine);
+  void load(int (*describe)(Generated*), const Request& request, const Plan& plan,
+            Machine& machine);
   void size_maps();
   void enable(const char* name, std::optional<unsigned> stamp);
   void enable_functions(const Plan& plan);

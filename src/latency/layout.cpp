@@ -30,6 +30,7 @@ void set_what_to_gather(const Request& request, const Plan& plan, struct setting
   settings.detail_mask = detail_mask(request.by);
   settings.filtered = whom.by_id() || !whom.comms.empty() || !whom.cgroups.empty();
   settings.several_stacks = plan.several_stacks;
+  settings.has_spans = plan.has_site(SITE_SPAN);
   // Self time takes frames that are a true stack.
   settings.self_time = plan.targets.size() > 1 && calls_can_nest(plan) && !plan.several_stacks &&
                        !plan.has_site(SITE_SPAN) && !request.reads && !request.writes;

@@ -106,7 +106,12 @@ bool Machine::has_uprobe_multi() const {
 
 PreemptCount Machine::preempt_count() {
   // The kernels that count nested interrupt disabling do so in the byte that hardirqs had.
-  const bool moved = types().variable("local_interrupt_disable_state").has_value();
+  // BTF that leaves out the per-CPU variables says nothing, and the symbols are asked instead.
+  const auto has_symbol = [this](const char* name) { return symbols().find(name) != nullptr; };
+  const bool moved =
+      types().variable("runqueues")
+          ? types().variable("local_interrupt_disable_state").has_value()
+          : has_symbol("local_interrupt_disable_state") || has_symbol("_raw_spin_lock_irq_disable");
   PreemptCount count{.source = PREEMPT_IN_TASK, .hardirq_shift = moved ? 24U : 16U};
 #if defined(__x86_64__)
   const auto member = types().member_offset("pcpu_hot", "preempt_count");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/file.h"
+#include "base/paranoia.h"
 #include "base/strings.h"
 #include "model/units.h"
 
@@ -52,7 +53,7 @@ void hook_syscalls(Machine& machine, Plan& plan) {
   if (machine.preempts_syscall_programs()) {
     const auto exit = kernel::tracepoint_id("raw_syscalls/sys_exit");
     const auto enter = kernel::tracepoint_id("raw_syscalls/sys_enter");
-    if (exit && enter && kernel::has_own_btf()) {
+    if (exit && enter && kernel::has_own_btf() && !perf_events_closed()) {
       plan.hooks.push_back({.program = "on_perf_exit", .tracepoint = "sys_exit", .perf_id = exit});
       plan.hooks.push_back(
           {.program = "on_perf_enter", .tracepoint = "sys_enter", .perf_id = enter});
@@ -98,7 +99,12 @@ Plan make_plan(const Request& request, Machine& machine) {
   plan_transfers(request, machine, plan);
   check_file_options(request, plan);
   note_unknown_file_systems(request, plan);
+  remark_on_idle_options(request, plan);
+  plan.typed_registers = kernel::has_own_btf() && kernel::has_helper(BPF_FUNC_task_pt_regs);
   if (request.explain) plan_explain(machine, plan);
+  if (request.explain && !plan.typed_registers)
+    plan.hooks.push_back(
+        {.program = "find_user_registers", .tracepoint = "sys_enter", .once = true});
 
   plan.hooks.insert(plan.hooks.end(),
                     {{"on_exit", "sched_process_exit"}, {"on_free", "sched_process_free"}});

@@ -15,6 +15,8 @@ struct PlannedTarget {
   model::Target label;
   /// A pattern found it. If it cannot be attached it is left out, and with no calls it has no row.
   bool in_family = false;
+  /// What the planner knows that would explain a lack of calls, as a clause.
+  std::string no_calls_reason;
 };
 
 struct FunctionProbe {
@@ -36,7 +38,11 @@ struct SyscallProbe {
 struct UserProbe {
   unsigned site;
   userfunc::Body body;
+  /// The processes in which to set it. With neither these nor `in_command_only`, it is all.
+  std::vector<pid_t> pids;
   bool in_command_only = false;
+
+  bool is_confined() const { return in_command_only || !pids.empty(); }
 };
 
 /// A program on a tracepoint.
@@ -47,6 +53,8 @@ struct Hook {
   std::optional<unsigned> stamp;
   /// If it is attached through perf.
   std::optional<uint64_t> perf_id;
+  /// It is attached only for one system call, before the run.
+  bool once = false;
 };
 
 /// What to attach, and how.
@@ -56,9 +64,11 @@ struct Plan {
   std::vector<FunctionProbe> functions;
   std::vector<SyscallProbe> syscalls;
   std::vector<UserProbe> user;
-  /// The processes in which to set the user probes; none for all.
-  std::vector<pid_t> user_pids;
   bool uprobe_multi = false;
+  /// The kernel may keep a program's stack in a per-CPU area.
+  bool private_stacks = false;
+  /// The programs can call bpf_task_pt_regs().
+  bool typed_registers = false;
   bool several_stacks = false;
   /// In the order of attaching.
   std::vector<Hook> hooks;
@@ -86,6 +96,7 @@ void plan_user_functions(const Request& request, Machine& machine, Plan& plan);
 void plan_syscalls(const Request& request, Plan& plan);
 void plan_tracepoints(const Request& request, Machine& machine, Plan& plan);
 void plan_transfers(const Request& request, Machine& machine, Plan& plan);
+void remark_on_idle_options(const Request& request, Plan& plan);
 void plan_explain(Machine& machine, Plan& plan);
 
 /// Adds faults on mapped files, or says why they cannot be timed.

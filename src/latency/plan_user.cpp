@@ -1,51 +1,74 @@
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <set>
 
-#include "base/file.h"
-#include "base/strings.h"
+#include "base/process.h"
 #include "kernel/probes.h"
 #include "latency/plan.h"
 #include "symbols/mapping.h"
+#include "userfunc/match.h"
 
 namespace readlat::latency {
 namespace {
-
-pid_t process_of(pid_t tid) {
-  const auto status = read_file(fmt::format("/proc/{}/status", tid));
-  constexpr std::string_view kField = "Tgid:";
-  for (const auto line : split(status, '\n')) {
-    if (!line.starts_with(kField)) continue;
-    return static_cast<pid_t>(to_unsigned(trim(line.substr(kField.size()))).value_or(tid));
-  }
-  return tid;
-}
 
 /// The inodes of the code that processes run now. Devices are left out: overlayfs and btrfs report
 /// one to stat and another in the maps.
 std::set<uint64_t> inodes_in_use() {
   std::set<uint64_t> inodes;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
-    const auto pid = to_unsigned(entry.path().filename().native());
-    if (!pid) continue;
-    for (const auto& mapping : symbols::read_mappings(static_cast<pid_t>(*pid)))
-      inodes.insert(mapping.inode);
+  for (const pid_t pid : list_processes()) {
+    for (const auto& mapping : symbols::read_mappings(pid)) inodes.insert(mapping.inode);
   }
   return inodes;
 }
 
 /// A uprobe slows down every process in which it is set, and the kernel can set one only in a
-/// given process or in all. So a file that others use is probed in the command's process alone.
-void choose_processes(const Request& request, Plan& plan) {
-  if (!request.whom.follows_command() || request.everywhere) return;
+/// given process or in all. This says why -p or -t needs all, if it does.
+std::optional<std::string> why_everywhere(const Whom& whom, const std::set<pid_t>& pids) {
+  if (whom.follows_children()) return "the kernel cannot hand a probe down to a child";
+  // The kernel knows a process by its first thread here.
+  const auto headless =
+      std::ranges::find_if(pids, [](pid_t pid) { return live_thread(pid) != pid; });
+  if (headless == pids.end()) return std::nullopt;
+  return fmt::format("the first thread of process {} has ended", *headless);
+}
+
+/// A file that others use is probed in the command's process alone.
+void confine_to_command(Plan& plan) {
   const auto in_use = inodes_in_use();
   for (auto& probe : plan.user)
     probe.in_command_only = probe.body.unsafe_elsewhere || in_use.contains(probe.body.file->inode);
-  if (std::ranges::any_of(plan.user, &UserProbe::in_command_only)) {
-    plan.hooks.push_back({"on_birth", "task_newtask"});
+}
+
+void confine_to_processes(const std::set<pid_t>& chosen, Plan& plan) {
+  for (auto& probe : plan.user) {
+    probe.pids = probe.body.file->pids;
+    if (probe.pids.empty()) probe.pids.assign(chosen.begin(), chosen.end());
   }
+}
+
+void choose_processes(const Request& request, const std::set<pid_t>& chosen,
+                      const std::optional<std::string>& everywhere_because, Plan& plan) {
+  if (everywhere_because) {
+    std::set<std::string> files;
+    for (const auto& probe : plan.user) files.insert(probe.body.file->path);
+    plan.notices.push_back(fmt::format(
+        "probing {} in every process that maps it, since {}. The calls of other processes are "
+        "slowed too, but not counted.",
+        name_some({files.begin(), files.end()}), *everywhere_because));
+  } else if (!chosen.empty()) {
+    confine_to_processes(chosen, plan);
+  } else if (request.whom.follows_command() && !request.everywhere) {
+    confine_to_command(plan);
+  }
+  if (!plan.uprobe_multi && std::ranges::any_of(plan.user, &UserProbe::is_confined))
+    plan.hooks.push_back({"on_first_thread_exit", "sched_process_exit"});
+}
+
+/// An empty FILE means the program of -p, and not also those that its descendants run.
+std::vector<pid_t> processes_to_search(const std::string& spec, Whom whom) {
+  if (userfunc::split_spec(spec).value().file.empty()) whom.children = false;
+  const auto pids = chosen_processes(whom);
+  return {pids.begin(), pids.end()};
 }
 
 void add_user_function(const userfunc::Function& function, bool in_family, Plan& plan) {
@@ -55,6 +78,7 @@ void add_user_function(const userfunc::Function& function, bool in_family, Plan&
   if (std::ranges::any_of(plan.targets, has_name)) return;
   const auto target =
       static_cast<__u16>(plan.add_target({.name = function.name, .backend = "uprobe"}, in_family));
+  plan.targets.back().no_calls_reason = function.no_calls_reason;
   for (const auto& body : function.bodies) {
     const auto flags =
         static_cast<__u8>(SITE_MAY_UNWIND | (body.trampoline ? 0 : SITE_OWN_RETURNS));
@@ -71,9 +95,8 @@ void plan_user_functions(const Request& request, Machine& machine, Plan& plan) {
     throw Error("this kernel has no uprobes, which user functions take",
                 "Use a kernel built with CONFIG_UPROBE_EVENTS=y.");
   }
-  std::set<pid_t> pids(request.whom.pids.begin(), request.whom.pids.end());
-  for (const pid_t tid : request.whom.tids) pids.insert(process_of(tid));
-  plan.user_pids.assign(pids.begin(), pids.end());
+  const auto chosen = chosen_processes(request.whom);
+  const auto everywhere_because = why_everywhere(request.whom, chosen);
 
   for (const auto& spec : request.functions) {
     if (!userfunc::is_user_spec(spec)) continue;
@@ -81,11 +104,11 @@ void plan_user_functions(const Request& request, Machine& machine, Plan& plan) {
     auto found = userfunc::resolve(
         {.spec = spec,
          .regex = request.regex,
-         .pids = plan.user_pids,
+         .pids = processes_to_search(spec, request.whom),
          .command = for_command ? request.whom.command : std::vector<std::string>{},
          .returns = request.returns,
          .most = Limits::kMostTargets,
-         .everywhere = request.everywhere});
+         .everywhere = everywhere_because || (request.everywhere && chosen.empty())});
     for (const auto& function : found.functions)
       add_user_function(function, found.functions.size() > 1, plan);
     plan.several_stacks = plan.several_stacks || found.several_stacks;
@@ -101,7 +124,8 @@ void plan_user_functions(const Request& request, Machine& machine, Plan& plan) {
   }
   plan.hooks.push_back({"on_exec", "sched_process_exec"});
   plan.uprobe_multi = machine.has_uprobe_multi();
-  choose_processes(request, plan);
+  plan.private_stacks = machine.types().member_offset("bpf_prog_aux", "priv_stack_ptr").has_value();
+  choose_processes(request, chosen, everywhere_because, plan);
 }
 
 }  // namespace readlat::latency

@@ -32,12 +32,16 @@ void check_request(const Request& request) {
 Tracer::Tracer(Request request, const Progress& progress)
     : request_(std::move(request)), names_(request_.by) {
   check_request(request_);
-  check_whom(request_.whom);
+  const auto about_whom = settle_whom(request_.whom);
   kernel::require_bpf(request_.load);
   counters_.emplace(request_.events, request_.strict);
   Machine machine(request_.load);
   while (!try_plan(machine, progress)) {
   }
+  plan_.notices.insert(plan_.notices.begin(), about_whom.begin(), about_whom.end());
+  if (const auto text = left_out_.emplace(request_.whom).notice_at_start())
+    plan_.notices.push_back(*text);
+  modules_ = ModuleWatch(plan_);
   counters_->install(engine_->map_fd("counters"));
   plan_.notices.insert(plan_.notices.end(), counters_->notices().begin(),
                        counters_->notices().end());
@@ -85,6 +89,13 @@ std::vector<SlowCall> Tracer::take_slow_calls() {
 }
 
 model::LatencyReport Tracer::snapshot() {
+  auto report = read_totals();
+  report.ledger.settle(entered_so_far_);
+  entered_so_far_ = report.ledger.entered;
+  return report;
+}
+
+model::LatencyReport Tracer::read_totals() {
   const auto missed = probes_->kernel_missed();
   auto report = read_maps(*engine_, plan_, names_, row_ids_, now_ns());
   report.targets = targets_;
@@ -103,7 +114,10 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.running = calls_->running(now_ns());
   report.empty_call_ns = empty_call_ns_;
   report.dropped_waits = load(engine_->state().dropped_waits);
-  report.unprobed_processes = load(engine_->state().births);
+  if (std::ranges::any_of(plan_.user, &UserProbe::in_command_only))
+    report.unprobed_processes = engine_->selection().forks();
+  report.missed_births = engine_->selection().missed_births();
+  report.first_threads_ended = load(engine_->state().first_threads_ended);
   if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
   if (!request_.explain) return;
 
@@ -138,13 +152,25 @@ model::LatencyReport Tracer::stop() {
   if (!stopped_ns_) stopped_ns_ = monotonic_now_ns();
   // A program that was under way finishes within microseconds, unless it was preempted.
   using namespace std::chrono_literals;
-  auto report = snapshot();
+  auto report = read_totals();
   for (auto pause = 1ms; !report.ledger.balances() && pause < 2s; pause *= 2) {
     std::this_thread::sleep_for(pause);
-    report = snapshot();
+    report = read_totals();
   }
   add_details(report);
   return report;
+}
+
+std::vector<std::string> Tracer::closing_notices(const model::LatencyReport& total) {
+  const uint64_t forks = engine_->selection().forks();
+  auto notices = explain_no_calls({.request = request_,
+                                   .plan = plan_,
+                                   .total = total,
+                                   .left_descendants_out = left_out_->any(forks)});
+  if (const auto text = left_out_->notice_at_end(forks); text && total.ledger.entered > 0)
+    notices.push_back(*text);
+  std::ranges::move(modules_.notices(), std::back_inserter(notices));
+  return notices;
 }
 
 }  // namespace readlat::latency

@@ -6,6 +6,7 @@
 #include "latency/call_counters.h"
 #include "latency/calls.h"
 #include "latency/in_flight.h"
+#include "latency/no_calls.h"
 #include "latency/snapshot.h"
 #include "model/latency.h"
 
@@ -36,7 +37,7 @@ class Tracer {
   /// For Request::only_sampled; see `sampled` in slow_calls.bpf.h.
   int sampled_map() const { return engine_->map_fd("sampled"); }
 
-  /// The totals so far. Calls that end meanwhile can leave the ledger a little out of balance.
+  /// The totals so far.
   model::LatencyReport snapshot();
 
   /// Adds to a snapshot what only totals have: the breakdowns, the slowest and the running calls.
@@ -51,7 +52,14 @@ class Tracer {
   /// Stops counting, and gives the totals, with their details and the ledger in balance.
   model::LatencyReport stop();
 
+  /// After stop(): whom the run left out, and why a target had no calls.
+  std::vector<std::string> closing_notices(const model::LatencyReport& total);
+
+  /// For Run::watch_descendants().
+  bool any_chosen_alive() { return engine_->selection().any_alive(); }
+
  private:
+  model::LatencyReport read_totals();
   bool try_plan(Machine& machine, const Progress& progress);
   void list_targets();
   uint64_t now_ns() const;
@@ -69,6 +77,9 @@ class Tracer {
   std::map<std::string, uint64_t> empty_call_ns_;
   Probes::Misses missed_at_start_;
   std::optional<uint64_t> stopped_ns_;
+  uint64_t entered_so_far_ = 0;
+  std::optional<LeftOutDescendants> left_out_;
+  ModuleWatch modules_;
 };
 
 }  // namespace readlat::latency

@@ -24,6 +24,7 @@ using kernel::Edge;
 /// The places in one file that one program takes in one way.
 struct Probes::UserGroup {
   const userfunc::File* file;
+  std::vector<pid_t> pids;
   bool in_command_only;
   /// In the order of attaching. The newest probe at a place runs first, and where one function
   /// ends at another's entry, that entry has to.
@@ -51,16 +52,15 @@ void Probes::attach_user_group(const UserGroup& group, const kernel::Places& pla
     const unsigned target = plan_.sites.at(places.cookies[i] % MAX_SITES).target;
     if (left_out_.contains(target)) continue;
     const int code = attach_user_places(group, {{places.addresses[i]}, {places.cookies[i]}}, pid);
-    if (code == 0) continue;
+    if (code == 0 || code == ESRCH) continue;  // A process that has ended makes no calls.
+    throw_if_denied("a uprobe in " + group.file->path, code);
     // Without its entry probe a function leaves no trace, so only then can the rest go on.
     if (!plan_.targets.at(target).in_family ||
         (group.role != UserGroup::Role::kEntry && plan_.uprobe_multi)) {
       throw os_error(
           fmt::format("cannot probe {} at offset {:#x} of {}", plan_.targets[target].label.name,
                       places.addresses[i], group.file->path),
-          code,
-          code == EACCES ? "Uprobes take CAP_SYS_ADMIN."
-                         : "Try another --returns, or one of its callers.");
+          code, "Try another --returns, or one of its callers.");
     }
     left_out_.insert(target);
   }
@@ -71,7 +71,7 @@ void Probes::attach_user_functions(std::optional<pid_t> command) {
   std::map<UserGroup, kernel::Places> groups;
   for (const auto& probe : plan_.user) {
     const auto add = [&](Role role, uint64_t offset, unsigned flags) {
-      auto& places = groups[{probe.body.file.get(), probe.in_command_only, role}];
+      auto& places = groups[{probe.body.file.get(), probe.pids, probe.in_command_only, role}];
       places.addresses.push_back(offset);
       places.cookies.push_back(probe.site | flags);
     };
@@ -81,7 +81,7 @@ void Probes::attach_user_functions(std::optional<pid_t> command) {
       add(Role::kReturnInstruction, point.offset, return_flags(probe.body, point));
   }
   for (const auto& [group, places] : groups) {
-    auto pids = plan_.user_pids;
+    auto pids = group.pids;
     if (pids.empty()) pids = {group.in_command_only ? command.value() : 0};
     for (const pid_t pid : pids) attach_user_group(group, places, pid);
   }

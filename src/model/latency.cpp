@@ -49,8 +49,15 @@ double Ledger::lost_share() const {
   return calls == 0 ? 0 : static_cast<double>(total_lost()) / static_cast<double>(calls);
 }
 
+void Ledger::settle(uint64_t entered_before) {
+  const uint64_t ended = recorded + total_lost();
+  entered = std::max(ended + in_flight, entered_before);
+  in_flight = entered - ended;
+}
+
 Ledger Ledger::since(const Ledger& earlier) const {
   Ledger change = *this;
+  change.carried_over = earlier.in_flight;
   change.entered -= earlier.entered;
   change.recorded -= earlier.recorded;
   change.unmatched_returns -= earlier.unmatched_returns;

@@ -77,8 +77,10 @@ struct Call {
   std::optional<Wait> wait;
 };
 
-/// What became of every call: entered = recorded + in_flight + the sum of lost.
+/// What became of every call: carried_over + entered = recorded + in_flight + the sum of lost.
 struct Ledger {
+  /// In an interval, the calls that were in flight when it began.
+  uint64_t carried_over = 0;
   uint64_t entered = 0;
   uint64_t recorded = 0;
   uint64_t in_flight = 0;
@@ -94,10 +96,14 @@ struct Ledger {
   uint64_t skipped_unseen = 0;
 
   uint64_t total_lost() const;
-  bool balances() const { return entered == recorded + in_flight + total_lost(); }
+  bool balances() const { return carried_over + entered == recorded + in_flight + total_lost(); }
 
   /// The share of the calls that were lost, from 0 to 1.
   double lost_share() const;
+
+  /// For counters that were read one after another while calls went on: takes the calls that began
+  /// meanwhile for later ones. `entered` stays at least what was reported before.
+  void settle(uint64_t entered_before);
 
   /// Differences, except for what is in flight.
   Ledger since(const Ledger& earlier) const;
@@ -126,6 +132,10 @@ struct LatencyReport {
   std::optional<uint64_t> slow_calls_skipped;
   /// The command's descendants in which a shared library was not probed.
   uint64_t unprobed_processes = 0;
+  /// In a live run: at most so many descendants were never seen to start.
+  uint64_t missed_births = 0;
+  /// In a live run: the processes that lost their probes when their first thread ended.
+  uint64_t first_threads_ended = 0;
   /// Where the renderers cut the rows' breakdowns.
   Tail tail;
 

@@ -86,6 +86,7 @@ Json call_json(const model::Call& call) {
 
 Json ledger_json(const model::Ledger& ledger) {
   Json object;
+  if (ledger.carried_over > 0) object["carried_over"] = ledger.carried_over;
   object["entered"] = ledger.entered;
   object["recorded"] = ledger.recorded;
   object["in_flight"] = ledger.in_flight;

@@ -69,10 +69,13 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
 }
 
 std::string ledger_line(const model::Ledger& ledger) {
-  std::string line = fmt::format("{} entered: {} recorded, {}{} still running, {} lost",
-                                 format_count(ledger.entered), format_count(ledger.recorded),
-                                 ledger.in_flight_at_most && ledger.in_flight > 0 ? "at most " : "",
-                                 format_count(ledger.in_flight), format_count(ledger.total_lost()));
+  const auto carried_over =
+      ledger.carried_over > 0 ? " and " + format_count(ledger.carried_over) + " carried over" : "";
+  std::string line =
+      fmt::format("{} entered{}: {} recorded, {}{} still running, {} lost",
+                  format_count(ledger.entered), carried_over, format_count(ledger.recorded),
+                  ledger.in_flight_at_most && ledger.in_flight > 0 ? "at most " : "",
+                  format_count(ledger.in_flight), format_count(ledger.total_lost()));
   const char* separator = " (";
   for (const auto& [key, count] : ledger.lost) {
     std::string reason = key;

@@ -23,6 +23,9 @@ latency::Request make_request(const Options& options, bool marked) {
       request.functions.push_back(target);
     }
   }
+  // The sampler's default is not the tracer's, which would take it for an option with no effect.
+  if (std::ranges::none_of(request.functions, userfunc::is_user_spec))
+    request.returns = userfunc::Returns::kAuto;
   return request;
 }
 
@@ -75,6 +78,7 @@ model::SampleLedger CallFilter::finish() {
   match(tracer_.take_slow_calls());
   sweep();
   const auto total = tracer_.stop();
+  closing_notices_ = tracer_.closing_notices(total);
   match(tracer_.take_slow_calls());
   auto ledger = sieve_.finish(more_calls_missing(total));
   ledger.calls = total.ledger.entered;

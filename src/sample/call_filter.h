@@ -29,6 +29,9 @@ class CallFilter {
   /// When no more samples will come. It gives what became of those not kept, and of the calls.
   model::SampleLedger finish();
 
+  /// After finish(): the tracer's.
+  const std::vector<std::string>& closing_notices() const { return closing_notices_; }
+
  private:
   void match(const std::vector<latency::SlowCall>& calls);
   void sweep();
@@ -37,6 +40,7 @@ class CallFilter {
   uint64_t slower_than_ns_;
   latency::Tracer tracer_;
   Sieve sieve_;
+  std::vector<std::string> closing_notices_;
   uint64_t next_sweep_ns_ = 0;
   uint64_t calls_missing_ = 0;
   bool just_missed_ = false;

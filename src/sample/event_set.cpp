@@ -58,12 +58,6 @@ void control(const std::vector<Fd>& events, unsigned long request) {
 
 }  // namespace
 
-std::set<pid_t> chosen_processes(const Whom& whom) {
-  std::set<pid_t> pids(whom.pids.begin(), whom.pids.end());
-  for (const pid_t tid : whom.tids) pids.insert(process_of(tid).value_or(tid));
-  return pids;
-}
-
 EventSet::EventSet(const Plan& plan, const Options& options, const KernelFilter* filter,
                    std::optional<pid_t> command)
     : plan_(plan), whom_(options.whom), filter_(filter) {
@@ -116,16 +110,17 @@ void EventSet::open_notes() {
 
 void EventSet::follow_processes() {
   constexpr int kMostPasses = 8;
-  for (const pid_t pid : chosen_processes(whom_)) {
-    const bool whole = std::ranges::count(whom_.pids, pid) != 0;
-    std::set<pid_t> opened;
-    size_t before = SIZE_MAX;
-    for (int pass = 0; pass < kMostPasses && opened.size() != before; ++pass) {
-      before = opened.size();
+  std::set<pid_t> opened;
+  size_t before = SIZE_MAX;
+  for (int pass = 0; pass < kMostPasses && opened.size() != before; ++pass) {
+    before = opened.size();
+    const auto chosen = chosen_processes(whom_);
+    const auto whole = whole_processes(whom_);
+    for (const pid_t pid : chosen) {
       for (const pid_t tid : events::threads_of(pid)) {
         if (!opened.insert(tid).second) continue;
         if (pass > 0) has_late_threads_ = true;
-        open_on(tid, whole || std::ranges::count(whom_.tids, tid) != 0);
+        open_on(tid, std::ranges::count(whole, pid) + std::ranges::count(whom_.tids, tid) != 0);
       }
     }
   }

@@ -58,7 +58,4 @@ class EventSet {
   std::map<std::pair<pid_t, uint32_t>, uint64_t> believed_;
 };
 
-/// The processes that -p names, and those of the threads that -t names.
-std::set<pid_t> chosen_processes(const Whom& whom);
-
 }  // namespace readlat::sample

@@ -14,7 +14,7 @@ namespace readlat::sample {
 
 struct KernelFilter::Loaded {
   Loaded(const Whom& whom, const kernel::LoadOptions& options)
-      : skeleton(kernel::open_skeleton<sample_bpf>(options)),
+      : skeleton(kernel::open_skeleton(options, sample_bpf__create_skeleton)),
         selection(whom, skeleton->obj, skeleton->rodata->whom) {}
 
   kernel::Skeleton<sample_bpf> skeleton;
@@ -51,8 +51,8 @@ void KernelFilter::send_notes_to(int cpu, const Fd& event) const {
   }
 }
 
-void KernelFilter::admit_command(pid_t pid) {
-  loaded_->selection.admit_command(pid);
+kernel::Selection& KernelFilter::selection() {
+  return loaded_->selection;
 }
 
 uint64_t KernelFilter::kept() const {

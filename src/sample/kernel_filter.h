@@ -5,6 +5,10 @@
 #include "base/fd.h"
 #include "sample/options.h"
 
+namespace readlat::kernel {
+class Selection;
+}
+
 namespace readlat::sample {
 
 /// The BPF program that decides, on each overflow, whether the task is one of the chosen.
@@ -20,7 +24,7 @@ class KernelFilter {
   /// Under --by cgroup, the program writes its notes of each CPU to such a BPF output event.
   void send_notes_to(int cpu, const Fd& event) const;
 
-  void admit_command(pid_t pid);
+  kernel::Selection& selection();
 
   /// How many samples it has let through.
   uint64_t kept() const;

@@ -6,6 +6,7 @@
 
 #include "base/console.h"
 #include "kernel/features.h"
+#include "kernel/selection.h"
 
 namespace readlat::sample {
 
@@ -13,7 +14,8 @@ Sampler::Sampler(const Options& options, const Plan& plan, Pipeline::Watcher wat
     : options_(options),
       plan_(plan),
       pipeline_(options, plan, std::move(watcher)),
-      tasks_(plan.follows_data) {
+      tasks_(plan.follows_data),
+      left_out_(options.whom) {
   const bool in_kernel = can_choose_in_kernel();
   if (!options.during.empty()) {
     call_filter_.emplace(options, in_kernel,
@@ -42,7 +44,7 @@ bool Sampler::can_choose_in_kernel() const {
 }
 
 void Sampler::admit_command(pid_t pid) {
-  if (kernel_filter_) kernel_filter_->admit_command(pid);
+  if (kernel_filter_) kernel_filter_->selection().admit_command(pid);
   if (call_filter_) call_filter_->tracer().admit_command(pid);
 }
 
@@ -52,7 +54,13 @@ void Sampler::start(std::optional<pid_t> command) {
   // Only now that news flows, so that no mapping falls between the two.
   if (!options_.whom.by_id()) tasks_.read_all_processes();
   for (const pid_t pid : chosen_processes(options_.whom)) tasks_.read_process(pid);
+  if (task_filter_) task_filter_->start(command);
   events_->start();
+}
+
+bool Sampler::any_chosen_alive() {
+  if (kernel_filter_) return kernel_filter_->selection().any_alive();
+  return task_filter_->any_alive();
 }
 
 model::Sampling Sampler::sampling() const {
@@ -64,6 +72,9 @@ model::Sampling Sampler::sampling() const {
 std::vector<std::string> Sampler::notices() const {
   auto notices = call_filter_ ? call_filter_->tracer().notices() : std::vector<std::string>();
   notices.insert(notices.begin(), plan_.notices.begin(), plan_.notices.end());
+  // The tracer has its own.
+  if (const auto text = left_out_.notice_at_start(); text && !call_filter_)
+    notices.push_back(*text);
   return notices;
 }
 
@@ -136,6 +147,7 @@ void Sampler::take_news(Record record) {
     case PERF_RECORD_COMM:
       return tasks_.on_name(parse_name(record));
     case PERF_RECORD_FORK:
+      if (task_filter_) task_filter_->on_birth(parse_task(record));
       return tasks_.on_birth(parse_task(record));
     case PERF_RECORD_EXIT:
       events_->forget(parse_task(record).tid);
@@ -151,7 +163,10 @@ void Sampler::take_news(Record record) {
 model::Profile Sampler::finish(const model::RunInfo& info) {
   events_->stop();
   read_rings();
-  if (call_filter_) ledger_.add(call_filter_->finish());
+  if (call_filter_) {
+    ledger_.add(call_filter_->finish());
+    closing_.notices = call_filter_->closing_notices();
+  }
   events_.reset();
   // The kernel reports a loss only along with the next record that fits, which may never come.
   if (kernel_filter_) ledger_.lost = std::max(kernel_filter_->kept(), received_) - received_;
@@ -160,7 +175,14 @@ model::Profile Sampler::finish(const model::RunInfo& info) {
   ledger_.filtered += profile.ledger.filtered;
   profile.info = info;
   profile.sampling = sampling();
-  call_filter_.reset();  // The command may run on, and should do so without probes.
+  const uint64_t forks =
+      kernel_filter_ ? kernel_filter_->selection().forks() : task_filter_->forks();
+  if (const auto text = left_out_.notice_at_end(forks); text && !call_filter_)
+    closing_.notices.push_back(*text);
+  if (kernel_filter_) closing_.missed_births = kernel_filter_->selection().missed_births();
+  // The command may run on, and should do so without probes.
+  call_filter_.reset();
+  kernel_filter_.reset();
   profile.ledger = ledger_;
   return profile;
 }

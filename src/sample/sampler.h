@@ -37,7 +37,17 @@ class Sampler {
 
   void read();
 
+  /// For Run::watch_descendants().
+  bool any_chosen_alive();
+
   model::Profile finish(const model::RunInfo& info);
+
+  /// What finish() found that a profile has no place for.
+  struct Closing {
+    std::vector<std::string> notices;
+    uint64_t missed_births = 0;
+  };
+  const Closing& closing() const { return closing_; }
 
  private:
   bool can_choose_in_kernel() const;
@@ -54,6 +64,8 @@ class Sampler {
   std::optional<KernelFilter> kernel_filter_;
   std::optional<TaskFilter> task_filter_;
   Tasks tasks_;
+  LeftOutDescendants left_out_;
+  Closing closing_;
   std::optional<EventSet> events_;
   std::unordered_map<uint64_t, uint64_t> cgroup_on_cpu_;
   uint64_t received_ = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/strings.h"
 
 namespace readlat::sample {
@@ -53,11 +54,31 @@ TaskFilter::TaskFilter(const Whom& whom) : whom_(whom), self_(getpid()) {
   for (const auto& folder : whom.cgroups) cgroup_paths_.push_back(cgroups_->path(folder));
 }
 
+void TaskFilter::start(std::optional<pid_t> command) {
+  const auto whole =
+      whom_.follows_command() ? std::vector{command.value()} : whole_processes(whom_);
+  processes_.insert(whole.begin(), whole.end());
+}
+
+void TaskFilter::on_birth(const TaskRecord& record) {
+  if (record.pid == record.parent_pid) return;
+  const bool from_chosen = processes_.contains(record.parent_pid);
+  forks_ += from_chosen ? 1 : 0;
+  if (from_chosen && (whom_.follows_command() || whom_.children)) {
+    processes_.insert(record.pid);
+  } else {
+    processes_.erase(record.pid);  // Its id was a chosen process's once.
+  }
+}
+
+bool TaskFilter::any_alive() const {
+  return std::ranges::any_of(processes_, process_is_alive);
+}
+
 bool TaskFilter::chooses(const RawSample& sample, Task& task) {
   if (sample.pid == self_) return false;
-  if (whom_.by_id() && !whom_.follows_command() &&
-      std::ranges::count(whom_.pids, sample.pid) + std::ranges::count(whom_.tids, sample.tid) ==
-          0) {
+  if (whom_.by_id() && !whom_.follows_command() && !processes_.contains(sample.pid) &&
+      std::ranges::count(whom_.tids, sample.tid) == 0) {
     return false;
   }
   if (!whom_.comms.empty() && !is_among(task.comm, whom_.comms)) return false;

@@ -33,11 +33,21 @@ class TaskFilter {
  public:
   explicit TaskFilter(const Whom& whom);
 
+  /// Takes in the processes that are chosen now, once there is news of births.
+  void start(std::optional<pid_t> command);
+  void on_birth(const TaskRecord& record);
+
   bool chooses(const RawSample& sample, Task& task);
+
+  /// As those of kernel::Selection.
+  uint64_t forks() const { return forks_; }
+  bool any_alive() const;
 
  private:
   const Whom& whom_;
   pid_t self_;
+  std::set<pid_t> processes_;
+  uint64_t forks_ = 0;
   std::optional<SampleCgroups> cgroups_;
   std::vector<std::string> cgroup_paths_;
 };

@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/file.h"
-#include "base/strings.h"
-#include "events/files.h"
+#include "base/process.h"
 #include "events/open.h"
 
 namespace readlat::sample {
@@ -23,32 +22,17 @@ std::string read_comm(pid_t pid, pid_t tid) {
 
 }  // namespace
 
-std::optional<pid_t> process_of(pid_t tid) {
-  const auto status = try_read_file(fmt::format("/proc/{}/status", tid)).value_or("");
-  for (const auto line : split(status, '\n')) {
-    if (line.starts_with("Tgid:")) return to_unsigned(split(line, '\t').back());
-  }
-  return std::nullopt;
-}
-
 std::shared_ptr<AddressSpace> Tasks::snapshot(pid_t tid) {
   return std::make_shared<AddressSpace>(AddressSpace::snapshot(tid, modules_, with_data_));
 }
 
 void Tasks::read_process(pid_t pid) {
-  auto space = snapshot(pid);
-  const auto threads = events::threads_of(pid);
-  // Once the first thread has ended, only the others' files in /proc show the mappings.
-  if (space->empty() && threads.size() > 1) {
-    space = snapshot(threads.front() == pid ? threads.back() : threads.front());
-  }
-  for (const pid_t tid : threads) tasks_[tid] = {read_comm(pid, tid), space};
+  const auto space = snapshot(live_thread(pid));
+  for (const pid_t tid : events::threads_of(pid)) tasks_[tid] = {read_comm(pid, tid), space};
 }
 
 void Tasks::read_all_processes() {
-  for (const auto& name : events::list_folder("/proc")) {
-    if (const auto pid = to_unsigned(name)) read_process(static_cast<pid_t>(*pid));
-  }
+  for (const pid_t pid : list_processes()) read_process(pid);
 }
 
 Task& Tasks::get(pid_t pid, pid_t tid) {

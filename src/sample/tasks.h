@@ -11,9 +11,6 @@
 
 namespace readlat::sample {
 
-/// Nothing if the thread has ended.
-std::optional<pid_t> process_of(pid_t tid);
-
 struct Task {
   /// Not escaped.
   std::string comm;

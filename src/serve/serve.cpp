@@ -42,6 +42,7 @@ int serve(const Options& options, const Inherited& inherited) {
   auto& tracer = owner.emplace(request);
   Run run(request.whom, options.timing, inherited,
           {.before_exec = [&tracer](pid_t pid) { tracer.admit_command(pid); }});
+  run.watch_descendants([&tracer] { return tracer.any_chosen_alive(); });
   tracer.start(run.command_pid());
   const auto privileges = drop_privileges(account, run.command_pid().has_value());
   {
@@ -52,8 +53,10 @@ int serve(const Options& options, const Inherited& inherited) {
     }
   }
   const auto total = tracer.stop();
+  const auto notices = tracer.closing_notices(total);
   owner.reset();
   for (const auto& text : latency::warnings_for(total, request)) warn(text);
+  for (const auto& text : notices) notice(text);
   const int status = run.finish();
   if (const auto failure = latency::strict_failure(total); failure && request.strict) {
     throw Error("--strict: " + *failure);

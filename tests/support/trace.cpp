@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -48,7 +49,8 @@ Report parse_report(const Json& json) {
   EXPECT_EQ(json.at("kind"), "latency");
   const Json& ledger = json.at("ledger");
   Report report{.seconds = json.at("seconds"),
-                .ledger = {.entered = ledger.at("entered"),
+                .ledger = {.carried_over = ledger.value("carried_over", uint64_t{0}),
+                           .entered = ledger.at("entered"),
                            .recorded = ledger.at("recorded"),
                            .in_flight = ledger.at("in_flight"),
                            .unmatched_returns = ledger.at("unmatched_returns"),
@@ -114,7 +116,13 @@ void add_figures(const Report& report, Counts& sums) {
 void check_intervals(const Trace& trace) {
   if (trace.intervals.empty()) return;
   Counts parts, whole;
+  uint64_t in_flight = 0;
   for (const auto& interval : trace.intervals) {
+    const Ledger& ledger = interval.ledger;
+    EXPECT_EQ(ledger.carried_over, std::exchange(in_flight, ledger.in_flight));
+    EXPECT_EQ(ledger.carried_over + ledger.entered,
+              ledger.recorded + ledger.in_flight + ledger.all_lost())
+        << "an interval does not balance";
     for (const auto& row : interval.rows) check_buckets(row);
     add_figures(interval, parts);
   }

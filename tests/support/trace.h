@@ -34,7 +34,7 @@ struct Row {
 };
 
 struct Ledger {
-  uint64_t entered = 0, recorded = 0, in_flight = 0, unmatched_returns = 0;
+  uint64_t carried_over = 0, entered = 0, recorded = 0, in_flight = 0, unmatched_returns = 0;
   Counts lost;
   std::optional<uint64_t> kernel_missed;
   bool in_flight_at_most = false;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 
 #include "base/cgroup.h"
 #include "base/error.h"
@@ -11,28 +13,94 @@
 namespace readlat::cli {
 namespace {
 
+void remark_on_whom(Parser& parser, const Whom& whom) {
+  if (whom.pids.empty()) {
+    parser.remark_no_effect({"--children"}, whom.follows_command()
+                                                ? "with a command, whose descendants always count"
+                                                : "without -p");
+  }
+  if (whom.command.empty()) parser.remark_no_effect({"--all"}, "without a command");
+}
+
+void remark_on_names(Parser& parser, const Whom& whom) {
+  for (const auto& name : whom.comms) {
+    if (name.empty()) parser.remark("--comm is empty, so it matches only threads without a name");
+    if (std::ranges::count(whom.not_comms, name) > 0)
+      parser.remark(fmt::format("--not-comm leaves out '{}', although --comm names it", name));
+  }
+}
+
+bool is_bare_number(std::string_view text) {
+  return trim(text).find_first_not_of("0123456789.") == std::string_view::npos;
+}
+
+void remark_on_interval(Parser& parser, const Timing& timing) {
+  if (!timing.interval) return;
+  constexpr std::chrono::seconds kUnlikelyInSeconds(100);
+  if (timing.duration && *timing.interval > *timing.duration) {
+    parser.remark("the interval is longer than -d, so there will be only one");
+  } else if (*timing.interval >= kUnlikelyInSeconds) {
+    remark_on_bare_number(parser, "--interval", "For milliseconds, write {}ms.");
+  }
+}
+
+void remark_on_file_name(Parser& parser, const OutputOptions& output,
+                         const std::vector<std::string>& formats) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kEndings{
+      {{".json", "json"},
+       {".jsonl", "json"},
+       {".csv", "csv"},
+       {".html", "html"},
+       {".htm", "html"},
+       {".folded", "folded"},
+       {".svg", "flamegraph"},
+       {".pb.gz", "pprof"},
+       {".pprof", "pprof"}}};
+  for (const auto& [ending, format] : kEndings) {
+    if (!to_lower(output.path).ends_with(ending) || output.format == format) continue;
+    if (std::ranges::count(formats, format) == 0) continue;
+    parser.remark(fmt::format("{} will hold {}, whatever its name. For {}, give --format {}.",
+                              output.path, output.format, format, format));
+  }
+}
+
+}  // namespace
+
 Parser::Handler add_ids_to(std::vector<pid_t>& ids) {
-  return [&ids](const std::string& list) {
+  return [&ids](std::string list) {
     constexpr uint64_t kLargestPid = 4 * 1024 * 1024 - 1;
+    std::ranges::replace_if(list, [](unsigned char c) { return std::isspace(c) != 0; }, ',');
+    if (list.find_first_not_of(',') == std::string::npos)
+      throw usage_error("there is no id", "pidof and pgrep print nothing when no process matches.");
     for (const auto text : split(list, ',')) {
+      if (text.empty()) continue;
       const auto id = static_cast<pid_t>(parse_number(text, 1, kLargestPid));
       if (std::ranges::find(ids, id) == ids.end()) ids.push_back(id);
     }
   };
 }
 
-}  // namespace
+void remark_on_bare_number(Parser& parser, const std::string& name, std::string_view advice) {
+  const auto values = parser.values(name);
+  if (values.empty() || !is_bare_number(values.back())) return;
+  const auto number = trim(values.back());
+  parser.remark(fmt::format("{} {} means {} s. {}", name, number, number,
+                            fmt::format(fmt::runtime(advice), number)));
+}
 
 void add_whom_options(Parser& parser, Whom& whom) {
-  parser.option("-p,--pid", "PID,...", "these processes, with all their threads, until they end",
-                add_ids_to(whom.pids));
-  parser.option("-t,--tid", "TID,...", "these threads", add_ids_to(whom.tids));
-  parser.option("-C,--cpu", "CPUS", "only on these CPUs, like 0,2-3", [&whom](const auto& list) {
-    const auto earlier = whom.cpus.empty() ? "" : format_cpu_list(whom.cpus) + ",";
-    whom.cpus = parse_cpu_list(earlier + list);
-  });
+  parser.id_option("-p,--pid", "PID,...", "these processes, with all their threads, until they end",
+                   add_ids_to(whom.pids));
+  parser.flag("--children", "with -p: their present and future descendants too", whom.children);
+  parser.id_option("-t,--tid", "TID,...", "these threads", add_ids_to(whom.tids));
+  parser.option("-C,--cpu", "CPUS", "only on these CPUs, like 0,2-3; repeatable",
+                [&whom](const auto& list) {
+                  const auto earlier = whom.cpus.empty() ? "" : format_cpu_list(whom.cpus) + ",";
+                  whom.cpus = parse_cpu_list(earlier + list);
+                });
   parser.flag("-a,--all", "everyone, for as long as COMMAND runs", whom.all);
   parser.rest(whom.command);
+  parser.after_parse([&parser, &whom] { remark_on_whom(parser, whom); });
 }
 
 void add_comm_option(Parser& parser, Whom& whom) {
@@ -40,6 +108,7 @@ void add_comm_option(Parser& parser, Whom& whom) {
                 [&whom](const std::string& name) { whom.comms.push_back(name); });
   parser.option("--not-comm", "NAME", "leave out threads with this name; repeatable",
                 [&whom](const std::string& name) { whom.not_comms.push_back(name); });
+  parser.after_parse([&parser, &whom] { remark_on_names(parser, whom); });
 }
 
 void add_cgroup_option(Parser& parser, Whom& whom, const std::string& names) {
@@ -56,6 +125,20 @@ void add_interval_option(Parser& parser, Timing& timing) {
   parser.option("-i,--interval", "TIME", "also report this often", [&timing](const auto& text) {
     timing.interval = parse_duration(text, std::chrono::milliseconds(1));
   });
+  parser.after_parse([&parser, &timing] { remark_on_interval(parser, timing); });
+}
+
+void add_threshold_option(Parser& parser, const std::string& help,
+                          std::optional<Duration>& threshold, const Timing& timing) {
+  parser.option("--slower-than", "TIME", help, [&threshold](const std::string& time) {
+    threshold = parse_duration(time, Duration(0));
+  });
+  parser.after_parse([&parser, &threshold, &timing] {
+    if (threshold >= std::chrono::seconds(1))
+      remark_on_bare_number(parser, "--slower-than", "For less, write {0}ms or {0}us.");
+    if (threshold && timing.duration && *threshold >= *timing.duration)
+      parser.remark("no call can reach --slower-than, since -d is no longer than that");
+  });
 }
 
 void add_output_options(Parser& parser, OutputOptions& output,
@@ -69,6 +152,7 @@ void add_output_options(Parser& parser, OutputOptions& output,
                   if (path.empty()) throw usage_error("the file name is empty");
                   output.path = path;
                 });
+  parser.after_parse([&parser, &output, formats] { remark_on_file_name(parser, output, formats); });
 }
 
 void add_load_options(Parser& parser, std::string& btf_path, bool& verbose) {
@@ -89,6 +173,13 @@ void add_tail_option(Parser& parser, std::optional<model::Tail>& tail) {
                   if (!tail)
                     throw usage_error("'" + text + "' is not a percentile from p50 to p99.9999");
                 });
+  parser.after_parse([&parser, &tail] {
+    if (!tail) return;
+    remark_on_bare_number(parser, "--tail",
+                          model::parse_tail_percentile("p" + parser.values("--tail").back())
+                              ? "For the percentile, write p{}."
+                              : "Write a percentile like p99, and a time like {}ms.");
+  });
 }
 
 size_t parse_choice(std::string_view value, const std::vector<std::string>& choices) {

@@ -10,7 +10,14 @@
 
 namespace readlat::cli {
 
-/// -p, -t, -C, -a and the command.
+/// Reads ids that commas or white space divide, as pidof and pgrep print them.
+Parser::Handler add_ids_to(std::vector<pid_t>& ids);
+
+/// Says that the option's time is in seconds, if it was written without a unit. `advice` has {} for
+/// the number.
+void remark_on_bare_number(Parser& parser, const std::string& name, std::string_view advice);
+
+/// -p, --children, -t, -C, -a and the command.
 void add_whom_options(Parser& parser, Whom& whom);
 
 /// --comm and --not-comm, for the subcommands whose BPF programs can apply them.
@@ -24,6 +31,10 @@ void add_duration_option(Parser& parser, Timing& timing);
 
 /// -i.
 void add_interval_option(Parser& parser, Timing& timing);
+
+/// --slower-than.
+void add_threshold_option(Parser& parser, const std::string& help,
+                          std::optional<Duration>& threshold, const Timing& timing);
 
 struct OutputOptions {
   std::string format = "text";

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/console.h"
 #include "base/error.h"
 #include "base/output.h"
 #include "base/strings.h"
@@ -35,6 +36,36 @@ Error unknown_option(const CLI::App& app, const std::string& word, const std::st
   return usage_error("unknown option " + word, near.empty() ? hint : near);
 }
 
+std::string long_name(const std::string& names) {
+  return CLI::detail::split(names.substr(names.find("--")), ',').front();
+}
+
+bool is_id_list(const std::string& word) {
+  return !word.empty() && word.find_first_not_of("0123456789, \t\r\n") == std::string::npos;
+}
+
+/// The option in `word` that takes a value, and whether `word` holds that value too.
+std::pair<const CLI::Option*, bool> valued_option(const CLI::App& app, const std::string& word) {
+  const auto find = [&app](const std::string& name) {
+    const auto* option = app.get_option_no_throw(name);
+    return option != nullptr && option->get_items_expected_max() > 0 ? option : nullptr;
+  };
+  if (word.starts_with("--"))
+    return {find(word.substr(0, word.find('='))), word.find('=') != std::string::npos};
+  for (size_t i = 1; i < word.size(); ++i) {
+    if (const auto* option = find({'-', word[i]})) return {option, i + 1 < word.size()};
+  }
+  return {nullptr, false};
+}
+
+bool accumulates(const CLI::Option& option) {
+  const auto mentions = [](const std::string& text) {
+    return text.find("repeatable") != std::string::npos;
+  };
+  return option.get_type_name().ends_with("...") || mentions(option.get_description()) ||
+         mentions(option.get_group());
+}
+
 }  // namespace
 
 Parser::Parser(const std::string& usage, const std::string& summary, const std::string& footer)
@@ -60,7 +91,8 @@ void Parser::flag(const std::string& names, const std::string& help, bool& value
 
 void Parser::option(const std::string& names, const std::string& value_name,
                     const std::string& help, const Handler& on_value) {
-  const auto handle = [names, on_value](const CLI::results_t& values) {
+  const auto handle = [this, names, on_value](const CLI::results_t& values) {
+    std::ranges::copy(values, std::back_inserter(values_[long_name(names)]));
     try {
       for (const auto& value : values) on_value(value);
     } catch (const Error& error) {
@@ -76,9 +108,70 @@ void Parser::option(const std::string& names, const std::string& value_name,
       ->trigger_on_parse();
 }
 
+void Parser::id_option(const std::string& names, const std::string& value_name,
+                       const std::string& help, const Handler& on_value) {
+  option(names, value_name, help, on_value);
+  id_options_.insert(long_name(names));
+}
+
+/// Repairs what shell variables and substitutions do to a command line, which CLI11 would misread.
+Arguments Parser::mend(const Arguments& words) const {
+  Arguments mended;
+  auto next = words.begin();
+  while (next != words.end() && next->starts_with('-')) {
+    const std::string& word = mended.emplace_back(*next++);
+    const auto [option, has_value] = valued_option(*app_, word);
+    if (option == nullptr) continue;
+    const auto name = option->get_name();
+    if (word == name + "=") {
+      throw usage_error(word + " has no value", "Is it from a shell variable that is not set?");
+    }
+    const bool takes_ids = id_options_.contains(name);
+    if (takes_ids && !has_value && (next == words.end() || next->starts_with('-'))) {
+      throw usage_error(word + " has no id after it",
+                        "pidof and pgrep print nothing when no process matches.");
+    }
+    if (!has_value && next != words.end()) mended.push_back(*next++);
+    while (takes_ids && next != words.end() && is_id_list(*next)) mended.back() += "," + *next++;
+  }
+  mended.insert(mended.end(), next, words.end());
+  return mended;
+}
+
+bool Parser::given(const std::string& name) const {
+  const auto* option = app_->get_option_no_throw(name);
+  return option != nullptr && option->count() > 0;
+}
+
+std::vector<std::string> Parser::values(const std::string& name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+void Parser::remark_no_effect(const std::vector<std::string>& names, const std::string& condition) {
+  for (const auto& name : names) {
+    if (given(name)) remark(name + " has no effect " + condition);
+  }
+}
+
+void Parser::remark_on_repeats() {
+  for (const auto& [name, values] : values_) {
+    if (accumulates(*app_->get_option(name))) continue;
+    if (std::ranges::count(values, values.back()) == std::ssize(values)) continue;
+    remark(name + " is given more than once, and only the last counts: " + values.back());
+  }
+}
+
 bool Parser::parse(const Arguments& arguments) {
+  if (!parse_quietly(arguments)) return false;
+  std::ranges::for_each(remarks_, notice);
+  return true;
+}
+
+bool Parser::parse_quietly(const Arguments& arguments) {
   const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
-  Arguments reversed(std::make_reverse_iterator(dashes), arguments.rend());
+  Arguments reversed = mend({arguments.begin(), dashes});
+  std::ranges::reverse(reversed);
   try {
     app_->parse(reversed);
   } catch (const CLI::CallForHelp&) {
@@ -101,6 +194,8 @@ bool Parser::parse(const Arguments& arguments) {
   } else if (!words.empty()) {
     throw usage_error("unexpected argument '" + words.front() + "'", help_hint_);
   }
+  remark_on_repeats();
+  for (const auto& check : checks_) check();
   return true;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,16 +33,46 @@ class Parser {
 
   /// `on_value` runs for each use, in the order of the command line. An Error from it gains the
   /// option's name.
+  /// Unless `value_name` ends in "..." or `help` says "repeatable", the last use wins.
   void option(const std::string& names, const std::string& value_name, const std::string& help,
               const Handler& on_value);
+
+  /// An option of ids that also takes the numbers after its value: -p 12 34, from $(pidof app).
+  void id_option(const std::string& names, const std::string& value_name, const std::string& help,
+                 const Handler& on_value);
 
   /// Takes the words after "--", or from the first one that is no option.
   void rest(Arguments& words) { rest_ = &words; }
 
-  /// False if the help was asked for, and printed. Throws usage errors.
+  /// `check` runs once all options are read, and may call remark().
+  void after_parse(std::function<void()> check) { checks_.push_back(std::move(check)); }
+
+  /// False if the help was asked for, and printed. Throws usage errors, and prints the remarks.
   bool parse(const Arguments& arguments);
 
+  /// The same, but it leaves the remarks to the caller.
+  bool parse_quietly(const Arguments& arguments);
+
+  /// Whether the option of this long name was used, and what each use gave it.
+  bool given(const std::string& name) const;
+  std::vector<std::string> values(const std::string& name) const;
+
+  /// For a command line that works, but probably not as it was meant to.
+  void remark(std::string text) { remarks_.push_back(std::move(text)); }
+  const std::vector<std::string>& remarks() const { return remarks_; }
+
+  /// Remarks on each of `names` that was used: "NAME has no effect " and then `condition`.
+  void remark_no_effect(const std::vector<std::string>& names, const std::string& condition);
+
  private:
+  Arguments mend(const Arguments& words) const;
+  void remark_on_repeats();
+
+  std::vector<std::function<void()>> checks_;
+  std::vector<std::string> remarks_;
+  std::set<std::string> id_options_;
+  /// By the long name of each option that takes a value.
+  std::map<std::string, std::vector<std::string>> values_;
   std::unique_ptr<CLI::App> app_;
   std::string help_hint_;
   std::string group_ = "Options";

@@ -12,7 +12,7 @@ class ReportWriter {
  public:
   ReportWriter(const OutputOptions& output, const render::LatencyTextOptions& text);
 
-  int fd() const { return output_.fd(); }
+  Output& output() { return output_; }
   bool needs_stdout_alone() const { return output_.is_stdout() && format_ != "text"; }
 
   /// Keeps a notice or a warning with the results, in the formats that have a place for it.

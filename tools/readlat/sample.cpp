@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "commands.h"
+#include "kernel/selection.h"
 #include "model/names.h"
 #include "model/units.h"
 #include "sample/sampler.h"
@@ -122,11 +123,11 @@ void read_until_end(Run& run, sample::Sampler& sampler, SampleOutput& output) {
 }  // namespace
 
 int sample_command(const Arguments& arguments, const Inherited& inherited) {
-  const auto request = parse_sample_request(arguments);
+  auto request = parse_sample_request(arguments);
   if (!request) return 0;
   const auto& options = request->sampling;
   if (request->list_plugins) return list_plugins(options.plugin);
-  check_whom(options.whom);
+  std::ranges::for_each(settle_whom(request->sampling.whom), notice);
   const auto plan = sample::make_plan(options, events::Catalogue(options.counterinfo));
   SampleOutput output(*request);
 
@@ -136,7 +137,8 @@ int sample_command(const Arguments& arguments, const Inherited& inherited) {
   Run run(options.whom, request->timing, inherited,
           {.stdout_to_stderr = output.reserves_stdout(),
            .before_exec = [&](pid_t pid) { sampler.admit_command(pid); }});
-  run.watch_output(output.fd());
+  run.watch_output(output.output());
+  run.watch_descendants([&sampler] { return sampler.any_chosen_alive(); });
   sampler.start(run.command_pid());
   for (const auto& text : sampler.notices()) notice(text);
   announce(sampler.sampling(), *request);
@@ -150,7 +152,12 @@ int sample_command(const Arguments& arguments, const Inherited& inherited) {
     return run.finish();
   }
   const bool lost_too_many = warn_of_gaps(profile, options);
+  const auto& [notices, missed_births] = sampler.closing();
+  if (missed_births > 0) warn(kernel::describe_missed_births(missed_births));
+  std::ranges::for_each(notices, notice);
   const int status = run.finish();
+  if (options.strict && missed_births > 0)
+    throw Error("--strict: some descendants may not have been sampled");
   if (options.strict && lost_too_many) {
     throw Error(profile.ledger.unprobed_processes != 0
                     ? "--strict: some of the command's descendants were not probed"

@@ -60,7 +60,7 @@ void add_event_options(Parser& parser, sample::Options& options, std::vector<std
                 [&](const auto& text) { options.period = parse_number(text, 1, INT64_MAX); });
   parser.option("-F,--freq", "HZ", "or so many times a second; 999 by default",
                 [&](const auto& text) { options.frequency = parse_number(text, 1, INT32_MAX); });
-  parser.option("--counterinfo", "DIR", "events of your own, laid out as a PMU in sysfs",
+  parser.option("--counterinfo", "DIR", "events of your own, laid out as a sysfs PMU; repeatable",
                 add_name_to(options.counterinfo));
   parser.flag("--strict", "fail rather than sample a substitute, or lose over 1%", options.strict);
 }
@@ -102,7 +102,7 @@ void add_filter_options(Parser& parser, SampleRequest& request) {
               request.list_plugins);
 }
 
-void add_during_options(Parser& parser, sample::Options& options) {
+void add_during_options(Parser& parser, sample::Options& options, const Timing& timing) {
   parser.group("Inside calls");
   parser.option(
       "--during", "TARGET",
@@ -114,9 +114,8 @@ void add_during_options(Parser& parser, sample::Options& options) {
         }
         options.during.push_back(target);
       });
-  parser.option(
-      "--slower-than", "TIME", "and only inside the calls that take this long",
-      [&](const std::string& time) { options.slower_than = parse_duration(time, Duration(0)); });
+  add_threshold_option(parser, "and only inside the calls that take this long", options.slower_than,
+                       timing);
   parser.option("--returns", "HOW",
                 "instructions (default), or auto or trampoline, which hide callers",
                 [&](const std::string& name) {
@@ -162,8 +161,15 @@ std::optional<SampleRequest> parse_sample_request(const Arguments& arguments) {
   add_stack_options(parser, options);
   add_symbol_options(parser);
   add_filter_options(parser, request);
-  add_during_options(parser, options);
+  add_during_options(parser, options, request.timing);
   add_result_options(parser, request);
+  parser.after_parse([&] {
+    if (options.during.empty()) parser.remark_no_effect({"--returns"}, "without --during");
+    if (const auto& format = request.output.format; format != "text")
+      parser.remark_no_effect({"--top"}, "with --format " + format);
+    if (options.unwind == sample::Unwind::kFramePointers)
+      parser.remark_no_effect({"--stack-size"}, "with --unwind fp");
+  });
   if (!parser.parse(arguments)) return std::nullopt;
 
   if (named_events.size() > 1) {

@@ -1,7 +1,5 @@
 #include "sample_output.h"
 
-#include <fcntl.h>
-
 #include <cstdio>
 
 #include "base/console.h"
@@ -17,11 +15,8 @@ SampleOutput::SampleOutput(const SampleRequest& request)
     throw usage_error("the pprof format is binary, and would go to a terminal",
                       "Add -o profile.pb.gz.");
   }
-  if (reserves_stdout() && !request.sampling.plugin.empty()) {
-    real_stdout_ = Fd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
-    if (!real_stdout_) throw os_error("cannot set stdout aside");
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-  }
+  // For whatever a plug-in prints.
+  if (reserves_stdout() && !request.sampling.plugin.empty()) dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
 SampleOutput::~SampleOutput() {
@@ -30,9 +25,7 @@ SampleOutput::~SampleOutput() {
 
 bool SampleOutput::write(std::string_view text) {
   std::fflush(stdout);
-  if (real_stdout_) dup2(real_stdout_.get(), STDOUT_FILENO);
   has_reader_ = has_reader_ && output_.write(text);
-  if (real_stdout_) dup2(STDERR_FILENO, STDOUT_FILENO);
   return has_reader_;
 }
 

@@ -19,7 +19,7 @@ class SampleOutput {
   /// Whether a program will read stdout, so that nothing else may be written there.
   bool reserves_stdout() const { return output_.is_stdout() && format_ != "text"; }
   bool is_script() const { return format_ == "script"; }
-  int fd() const { return real_stdout_ ? real_stdout_.get() : output_.fd(); }
+  Output& output() { return output_; }
 
   /// These three are for a script. flush() is false once the reader has gone.
   void begin(const model::Sampling& sampling);
@@ -35,8 +35,6 @@ class SampleOutput {
   std::string format_;
   size_t top_;
   Output output_;
-  /// Held aside while descriptor 1 leads to stderr, for whatever a plug-in prints.
-  Fd real_stdout_;
   std::string pending_;
   bool has_reader_ = true;
 };

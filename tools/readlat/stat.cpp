@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "commands.h"
 #include "counting/counters.h"
+#include "counting/descendant_watch.h"
 #include "model/names.h"
 #include "model/units.h"
 #include "render/counters.h"
@@ -54,12 +55,18 @@ int measure(const StatOptions& options, const counting::Plan& plan, const Inheri
   Output output(options.output.path);
   Run run(whom, options.timing, inherited,
           {.stdout_to_stderr = output.is_stdout() && options.output.format != "text"});
-  run.watch_output(output.fd());
+  run.watch_output(output);
   auto subjects = whom.by_id() ? std::vector<counting::Subject>() : cpu_subjects(options);
   const auto counters = whom.by_id() ? counting::Counters::for_tasks(plan, whom, run.command_pid())
                                      : counting::Counters(plan, subjects);
   if (!options.per_cgroup) subjects.clear();
   for (const auto& text : counters.notices()) notice(text);
+  if (const auto text = LeftOutDescendants(whom).notice_at_start()) notice(*text);
+  std::optional<counting::DescendantWatch> descendants;
+  if (whom.follows_command() || whom.follows_children()) {
+    descendants.emplace(counting::task_subjects(whom, run.command_pid()));
+    run.watch_descendants([&descendants] { return descendants->any_alive(); });
+  }
 
   counting::RowMaker rows(plan, subjects);
   const auto subject = model::escape_name(describe_whom(whom));
@@ -92,13 +99,13 @@ int measure(const StatOptions& options, const counting::Plan& plan, const Inheri
 }  // namespace
 
 int stat_command(const Arguments& arguments, const Inherited& inherited) {
-  const auto options = parse_stat_options(arguments);
+  auto options = parse_stat_options(arguments);
   if (!options) return 0;
   const counting::Request request{.sets = options->sets,
                                   .cpus = options->whom.cpus,
                                   .by_task = options->whom.by_id(),
                                   .per_cpu = options->per_cpu};
-  check_whom(options->whom);
+  std::ranges::for_each(settle_whom(options->whom), notice);
   const auto plan = counting::make_plan(request, events::Catalogue(options->counterinfo),
                                         counting::read_topology());
   for (const auto& text : plan.notices) notice(text);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/console.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
@@ -75,22 +76,38 @@ void add_report_options(Parser& parser, StatOptions& options) {
   add_output_options(parser, options.output, {"text", "json", "csv", "html"});
 }
 
-bool parse_into(StatOptions& options, const Arguments& arguments, const Source& source,
-                const Parser::Handler& on_config) {
+void remark_on_report(Parser& parser, const StatOptions& options) {
+  const auto& format = options.output.format;
+  if (format != "text") parser.remark_no_effect({"--time"}, "with -x, or a format other than text");
+  if (parser.given("--field-separator") && parser.given("--format") &&
+      (format != "csv" || to_lower(trim(parser.values("--format").back())) != "csv")) {
+    parser.remark("-x contradicts --format, and the last one counts: " + format);
+  }
+  if (parser.given("--interval") && parser.given("--interval-print"))
+    parser.remark("-i and -I both set the interval, and the last one counts");
+}
+
+/// Gives the remarks, or nothing if the help was printed.
+std::optional<std::vector<std::string>> parse_into(StatOptions& options, const Arguments& arguments,
+                                                   const Source& source,
+                                                   const Parser::Handler& on_config) {
   Parser parser(kUsage, "Counts events for a command, a process, a cgroup or whole CPUs.", kFooter);
   add_event_options(parser, options, source);
-  parser.option("--config", "FILE", "more options, in CLI11's format or wspy's", on_config);
+  parser.option("--config", "FILE", "more options, in CLI11's format or wspy's; repeatable",
+                on_config);
   parser.group("Whom (by default, the whole machine)");
   add_whom_options(parser, options.whom);
   add_cgroup_option(parser, options.whom, "-G,--cgroup");
   add_report_options(parser, options);
-  return parser.parse(arguments);
+  if (!parser.parse_quietly(arguments)) return std::nullopt;
+  remark_on_report(parser, options);
+  return parser.remarks();
 }
 
 /// Nothing for a flag that is set to false.
 Arguments as_arguments(const counting::ConfigEntry& entry) {
   constexpr auto kFlags = std::to_array<std::string_view>(
-      {"-a", "--all", "-A", "--no-aggr", "--per-cpu", "-T", "--time"});
+      {"-a", "--all", "--children", "-A", "--no-aggr", "--per-cpu", "-T", "--time"});
   if (entry.option == "-h" || entry.option == "--help" || entry.option == "--") {
     throw usage_error(entry.option + " belongs on the command line");
   }
@@ -147,15 +164,16 @@ void complete(StatOptions& options) {
 std::optional<StatOptions> parse_stat_options(const Arguments& arguments) {
   StatOptions options;
   std::vector<std::string> files;
-  if (!parse_into(options, arguments, {}, [&files](auto& file) { files.push_back(file); })) {
-    return std::nullopt;
-  }
+  auto remarks =
+      parse_into(options, arguments, {}, [&files](auto& file) { files.push_back(file); });
+  if (!remarks) return std::nullopt;
   if (!files.empty()) {
     // The command line has the last word, wherever --config stands in it.
     options = {};
     for (const auto& file : files) apply_config(options, file);
-    parse_into(options, arguments, {}, [](auto& /*file*/) {});
+    remarks = parse_into(options, arguments, {}, [](auto& /*file*/) {});
   }
+  std::ranges::for_each(remarks.value(), notice);
   complete(options);
   return options;
 }

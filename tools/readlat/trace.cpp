@@ -51,9 +51,8 @@ void add_why_options(Parser& parser, TraceOptions& options) {
   parser.option(
       "--slowest", "N", fmt::format("list the N slowest calls (at most {})", +MAX_SLOWEST),
       [&](const std::string& count) { request.slowest = parse_number(count, 1, MAX_SLOWEST); });
-  parser.option(
-      "--slower-than", "TIME", "print each call that takes this long, as it ends",
-      [&](const std::string& time) { request.slower_than = parse_duration(time, Duration(0)); });
+  add_threshold_option(parser, "print each call that takes this long, as it ends",
+                       request.slower_than, options.timing);
   parser.option("--max-rate", "N", "the most such lines in a second (default 100)",
                 [&](const std::string& count) {
                   request.limits.slow_per_second = parse_number(count, 1, 1'000'000);
@@ -83,6 +82,14 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
                 [&](const std::string& count) { text.top = parse_number(count, 1, 1'000'000); });
   add_output_options(parser, options.output, {"text", "json", "csv", "html"});
   add_why_options(parser, options);
+  parser.after_parse([&] {
+    if (!options.request.slower_than)
+      parser.remark_no_effect({"--max-rate"}, "without --slower-than");
+    if (const auto& format = options.output.format; format != "text") {
+      parser.remark_no_effect({"--timestamp", "--microseconds", "--milliseconds", "--top"},
+                              "with --format " + format);
+    }
+  });
   if (!parser.parse(arguments)) return false;
   require_target(options.request);
   if (options.tail && !options.request.explain)
@@ -164,10 +171,11 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
     constexpr size_t kWorthShowing = 16;
     if (all > kWorthShowing) progress.show(fmt::format("{}: {} of {}", step, done, all));
   });
-  Run run(options.request.whom, options.timing, inherited,
+  Run run(tracer->request().whom, options.timing, inherited,
           {.stdout_to_stderr = writer.needs_stdout_alone(),
            .before_exec = [&tracer](pid_t pid) { tracer->admit_command(pid); }});
-  run.watch_output(writer.fd());
+  run.watch_output(writer.output());
+  run.watch_descendants([&tracer] { return tracer->any_chosen_alive(); });
   tracer->start(run.command_pid());
   progress.clear();
   for (const auto& text : tracer->notices()) {
@@ -178,10 +186,13 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
   run.start();
   const auto total = follow(*tracer, run, writer, options, progress);
   const auto warnings = latency::warnings_for(total, options.request);
+  const auto notices = tracer->closing_notices(total);
   for (const auto& text : warnings) writer.note(text);
+  for (const auto& text : notices) writer.note(text);
   if (!run.abandoned() && !writer.write(total)) run.abandon();
-  for (const auto& text : warnings) {
-    if (!run.abandoned()) warn(text);
+  if (!run.abandoned()) {
+    std::ranges::for_each(warnings, warn);
+    std::ranges::for_each(notices, notice);
   }
   tracer.reset();
   progress.clear();

@@ -107,9 +107,24 @@ void add_method_options(Parser& parser, Request& request) {
   add_load_options(parser, request.load.btf_path, request.load.verbose);
 }
 
+/// Whether a function is in the kernel or in a program shows only in the plan, which has the rest.
+void remark_on_request(Parser& parser, const Request& request) {
+  if (request.functions.empty() && request.syscalls.empty())
+    parser.remark_no_effect({"--regexp"}, "without --func or --syscall");
+  if (request.by.empty()) parser.remark_no_effect({"--max-keys"}, "without --by");
+  if (!request.whom.follows_command())
+    parser.remark_no_effect({"--everywhere"}, "unless a command is what is traced");
+  const auto named = parser.values("--backend");
+  if (parser.given("--kprobes") && !named.empty() && to_lower(trim(named.back())) != "kprobe") {
+    parser.remark(
+        fmt::format("-k contradicts --backend {}, and the last one counts", trim(named.back())));
+  }
+}
+
 }  // namespace
 
 void add_request_options(Parser& parser, Request& request) {
+  parser.after_parse([&parser, &request] { remark_on_request(parser, request); });
   add_target_options(parser, request);
   parser.group("Whom (by default, everyone but readlat)");
   add_whom_options(parser, request.whom);

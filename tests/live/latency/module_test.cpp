@@ -1,5 +1,6 @@
 // Functions of kernel modules: ext4's, and the awkward ones of workloads/latency/fixture.c.
 #include <fmt/core.h>
+#include <sys/syscall.h>
 
 #include "ways.h"
 
@@ -72,6 +73,17 @@ TEST(NoModuleBtfGuest, FentryIsRefusedAndKprobesAreChosen) {
   const auto result = trace({"--func", "fixture_recurse"}, calls("play=recurse,2"));
   EXPECT_EQ(result.total.row("fixture_recurse").backend, "kprobe");
   EXPECT_EQ(result.total.count("fixture_recurse"), 2u);
+}
+
+TEST(OnceGuest, AModuleThatIsUnloadedIsNamed) {
+  load_fixture();
+  Tracer tracer({"--func", "fixture_recurse", "-k"});
+  ASSERT_EQ(syscall(SYS_delete_module, "fixture", 0), 0) << errno;
+  load_fixture();
+  run(calls("play=recurse,1"));
+  const auto result = tracer.stop();
+  EXPECT_EQ(result.total.count("fixture_recurse"), 0u);
+  EXPECT_THAT(result.err, HasSubstr("module fixture was unloaded"));
 }
 
 class KernelNamesGuest : public testing::Test {

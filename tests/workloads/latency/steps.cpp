@@ -17,6 +17,16 @@
 #include <cstdio>
 #include <map>
 
+// User functions to trace.
+extern "C" [[gnu::noipa]] void leaf() {
+  asm volatile("nop");
+}
+
+extern "C" [[gnu::noipa]] void outer() {
+  leaf();
+  asm volatile("nop");
+}
+
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -136,6 +146,7 @@ const std::map<std::string, void (*)()>& repeated_steps() {
       {"getpid32", [] { call_as_i386(20); }},  // The 64-bit number of writev.
       {"signal", handle_signal},
       {"udp", send_to_self},
+      {"outer", outer},
   };
   return steps;
 }
@@ -155,6 +166,7 @@ const std::map<std::string, void (*)(Text)>& single_steps() {
       {"parked", [](Text count) { await_parked(std::stol(count)); }},
       {"release", [](Text) { close(kRelease); }},
       {"exit", [](Text status) { _exit(std::stoi(status)); }},
+      {"leave", [](Text) { syscall(SYS_exit, 0); }},  // Ends this thread alone.
       {"raise", [](Text number) { raise(std::stoi(number)); }},
       {"new_pids", [](Text) { require(unshare(CLONE_NEWPID) == 0, "unshare"); }},
       // These two are for guests.

@@ -1,0 +1,105 @@
+#include "latency/no_calls.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "base/strings.h"
+
+namespace readlat::latency {
+namespace {
+
+uint64_t module_inode(const std::string& module) {
+  struct stat status{};
+  return stat(("/sys/module/" + module).c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+std::string reason_for_syscall(const std::string& name, const EndedRun& run) {
+  if (is_served_by_vdso(name))
+    return "C libraries get its answer from the vDSO, without entering the kernel";
+  auto others = calls_used_instead(name);
+  std::erase_if(others, [&](const std::string& other) {
+    return std::ranges::count(run.total.targets, other, &model::Target::name) > 0;
+  });
+  if (others.empty()) return "";
+  return fmt::format("C libraries call {} instead. Try --syscall {}", join_words(others, "or"),
+                     join(others, ","));
+}
+
+/// What holds for this target alone.
+std::string own_reason(unsigned target, const EndedRun& run) {
+  const auto& planned = run.plan.targets.at(target);
+  const auto place = std::ranges::find(run.plan.sites, target, &site::target);
+  if (place == run.plan.sites.end()) return "";
+  if (place->kind == SITE_SYSCALL) return reason_for_syscall(planned.label.name, run);
+  if (planned.label.name == "disk" && run.request.whom.by_id()) {
+    return "a read from the page cache makes no request, and a buffered write is submitted later, "
+           "by a kernel thread. --reads and --writes time those";
+  }
+  return planned.no_calls_reason;
+}
+
+/// What holds for a run in which nothing at all was counted.
+std::string shared_reason(const EndedRun& run) {
+  const Whom& whom = run.request.whom;
+  if (run.left_descendants_out)
+    return "-p leaves out descendants, which may be doing the work. Add --children";
+  std::vector<std::string> filters;
+  if (!whom.comms.empty()) filters.emplace_back("--comm");
+  if (!whom.not_comms.empty()) filters.emplace_back("--not-comm");
+  if (!whom.cgroups.empty()) filters.emplace_back("--cgroup");
+  if (!whom.cpus.empty()) filters.emplace_back("-C");
+  if (!run.request.files.empty()) filters.emplace_back("the filter on files");
+  if (!run.request.devices.empty()) filters.emplace_back("--device");
+  if (filters.empty()) return "";
+  return join_words(filters, "or") + " may have left them all out" +
+         (whom.comms.empty() ? "" : "; --by comm in its place shows the threads' names");
+}
+
+}  // namespace
+
+std::vector<std::string> explain_no_calls(const EndedRun& run) {
+  const auto& ledger = run.total.ledger;
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (unsigned target = 0; target < run.plan.targets.size(); ++target) {
+    const auto& planned = run.plan.targets[target];
+    // Nobody expects calls of all that a pattern or --reads stands for.
+    if (planned.in_family && ledger.entered > 0) continue;
+    if (!run.total.total(&planned.label).empty()) continue;
+    // Its calls may be among those that are running or lost.
+    if (run.plan.targets.size() == 1 && ledger.entered > 0) continue;
+    const bool one_of_many = planned.in_family && planned.label.backend != "uprobe";
+    if (const auto reason = one_of_many ? "" : own_reason(target, run); !reason.empty())
+      by_reason[reason].push_back(planned.label.name);
+  }
+  std::vector<std::string> notices;
+  notices.reserve(by_reason.size() + 1);
+  for (const auto& [reason, names] : by_reason)
+    notices.push_back(fmt::format("{} had no calls: {}.", name_some(names), reason));
+  if (const auto reason = ledger.entered == 0 ? shared_reason(run) : ""; !reason.empty())
+    notices.push_back(fmt::format("no call was counted: {}.", reason));
+  return notices;
+}
+
+ModuleWatch::ModuleWatch(const Plan& plan) {
+  for (const auto& probe : plan.functions) {
+    if (probe.module.empty()) continue;
+    Module& module = modules_[probe.module];
+    if (module.targets.empty()) module.inode = module_inode(probe.module);
+    const auto& name = plan.target_of(probe.site).label.name;
+    if (std::ranges::count(module.targets, name) == 0) module.targets.push_back(name);
+  }
+}
+
+std::vector<std::string> ModuleWatch::notices() const {
+  std::vector<std::string> notices;
+  for (const auto& [name, module] : modules_) {
+    if (module_inode(name) == module.inode) continue;
+    notices.push_back(
+        fmt::format("module {} was unloaded during the run, so no later call of {} was seen. Start "
+                    "readlat again once it is loaded.",
+                    name, name_some(module.targets)));
+  }
+  return notices;
+}
+
+}  // namespace readlat::latency

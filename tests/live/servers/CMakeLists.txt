@@ -1,0 +1,2 @@
+readlat_live_tests(servers)
+readlat_guest_tests(servers SERIES NONE)

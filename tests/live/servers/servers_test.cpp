@@ -1,0 +1,184 @@
+// Debian's PostgreSQL, nginx and runc, with readlat's counts held against their own.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <deque>
+#include <set>
+
+#include "base/file.h"
+#include "base/strings.h"
+#include "support/environment.h"
+#include "support/json.h"
+#include "support/tally.h"
+
+namespace readlat::test {
+namespace {
+
+std::string output_of(const std::string& script) {
+  const auto result = run_shell(script);
+  EXPECT_EQ(result.status, 0) << script << result;
+  return std::string(trim(result.out));
+}
+
+/// A server that is told to stop with `signal`, so that it takes its workers along.
+class Server : public Process {
+ public:
+  Server(const std::string& script, int signal)
+      : Process({"bash", "-c", script}), signal_(signal) {}
+  ~Server() { stop(); }
+
+  void stop() {
+    if (std::exchange(stopped_, true)) return;
+    signal(signal_);
+    EXPECT_NO_THROW(finish());
+  }
+
+  Argv option() const { return {"-p", std::to_string(pid())}; }
+
+ private:
+  int signal_;
+  bool stopped_ = false;
+};
+
+TEST(PostgreSql, EachStatementOfEachBackendIsCountedOnce) {
+  const TempDir folder;
+  const auto bin = output_of("ls -d /usr/lib/postgresql/*/bin | tail -1");
+  const std::string as_owner = "setpriv --reuid nobody --regid nogroup --clear-groups ";
+  output_of(fmt::format("cd {0}; chown nobody .; {1}{2}/initdb -N -A trust -U test data",
+                        folder.path(), as_owner, bin));
+  Server server(fmt::format("cd {0}; exec {1}{2}/postgres -D data -k {0} -c listen_addresses= "
+                            "-c autovacuum=off -c shared_preload_libraries=pg_stat_statements",
+                            folder.path(), as_owner, bin),
+                SIGINT);
+  server.await_err("ready to accept connections");
+  const auto client = fmt::format("-h {} -U test postgres", folder.path());
+  const auto ask = [&](const std::string& query) {
+    return output_of(fmt::format("{}/psql -XAtc \"{}\" {}", bin, query, client));
+  };
+  ask("create extension pg_stat_statements");
+
+  const Argv targets = words("--func :PortalRun --func :ExecutorRun --func :pg_sleep --by pid");
+  Tracer whole(targets + server.option() + Argv{"--children"});
+  Tracer master(targets + server.option());
+  output_of(fmt::format("{}/pgbench -n -c 4 -t 10 -f {} {}", bin,
+                        folder.write("script", "select pg_sleep(0.02);"), client));
+  const auto result = whole.stop();
+  EXPECT_EQ(master.stop().total.ledger.entered, 0u);
+
+  const auto statements =
+      std::stoull(ask("select calls from pg_stat_statements where query like 'select pg_sleep%'"));
+  EXPECT_EQ(statements, 40u);
+  for (const char* target : {":PortalRun", ":ExecutorRun", ":pg_sleep"})
+    EXPECT_EQ(result.total.count(target), statements) << target << result;
+  EXPECT_EQ(result.total.rows.size(), 3u * 4);
+  for (const auto& row : result.total.rows) EXPECT_GE(row.min_ns, 20 * kMillisecond) << row.target;
+}
+
+TEST(Nginx, EachRequestOfOldAndNewWorkersIsCountedOnce) {
+  const TempDir folder;
+  chmod(folder.path().c_str(), 0755);
+  folder.write("index.html", "hello");
+  folder.write("nginx.conf", fmt::format(R"(
+    daemon off; worker_processes 2; pid {0}/pid; error_log stderr notice;
+    events {{}}
+    http {{
+      access_log {0}/access.log; sendfile on;
+      client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0};
+      uwsgi_temp_path {0}; scgi_temp_path {0};
+      server {{ listen unix:{0}/socket; root {0}; }}
+    }})",
+                                         folder.path()));
+  Server server(fmt::format("exec /usr/sbin/nginx -e stderr -c {}/nginx.conf", folder.path()),
+                SIGQUIT);
+  server.await_err("start worker process ");
+  const auto fetch = [&](int count) {
+    output_of(
+        fmt::format("curl -sSf -H 'Connection: close' --unix-socket {}/socket "
+                    "'http://localhost/?[1-{}]'",
+                    folder.path(), count));
+  };
+
+  Tracer tracer(words("--func :ngx_http_process_request --syscall sendfile64 --children --strict") +
+                server.option());
+  fetch(30);
+  server.signal(SIGHUP);  // It replaces its workers.
+  server.await_err("exited with code 0");
+  fetch(20);
+  server.stop();
+  const auto result = parse_trace(tracer.finish());
+  EXPECT_EQ(result.status, 0) << result;
+  const uint64_t logged = std::ranges::count(read_file(folder / "access.log"), '\n');
+  EXPECT_EQ(logged, 50u);
+  EXPECT_EQ(result.total.count(":ngx_http_process_request"), logged);
+  EXPECT_EQ(result.total.count("sendfile"), logged);
+}
+
+/// A container on an overlay of the image, which runs `script` in sh after a line of input.
+class Container : public Process {
+ public:
+  Container(const TempDir& folder, const std::string& name, const std::string& script)
+      : Process(prepare(folder, name, script)) {
+    await_out("ready");
+    init_ = Json::parse(output_of(fmt::format("runc --root {}/state state readlat-{}",
+                                              folder.path(), name)))
+                .at("pid")
+                .dump();
+  }
+
+  const std::string& init() const { return init_; }
+
+ private:
+  static Argv prepare(const TempDir& folder, const std::string& name, const std::string& script) {
+    const Json config{
+        {"ociVersion", "1.0.2"},
+        {"root", {{"path", "root"}}},
+        {"process",
+         {{"args", {"/bin/sh", "-c", "echo ready; read line; " + script}},
+          {"env", {"PATH=/bin"}},
+          {"cwd", "/"}}},
+        {"mounts",
+         {{{"destination", "/proc"}, {"type", "proc"}, {"source", "proc"}},
+          {{"destination", "/dev"}, {"type", "tmpfs"}, {"source", "tmpfs"}}}},
+        {"linux",
+         {{"namespaces", {{{"type", "pid"}}, {{"type", "mount"}}, {{"type", "network"}}}}}}};
+    folder.write(name + "/config.json", config.dump());
+    return {"unshare", "--mount", "--wd", folder / name, "sh", "-ec", R"(
+      mkdir upper work root
+      mount -t overlay overlay -o lowerdir=../image,upperdir=upper,workdir=work root
+      exec runc --root ../state run "readlat-$0")", name};
+  }
+
+  std::string init_;
+};
+
+TEST(Runc, ContainersOfOneImageAreCountedOnceEach) {
+  const TempDir folder;
+  output_of("cd " + folder.path() + R"(; mkdir -p image/bin; cp /bin/sh /bin/dd image/bin
+    cp --parents $(ldd /bin/dd | grep -o '/[^ ]*') image)");
+  const auto job = [](int blocks) {
+    return fmt::format("dd if=/dev/zero of=/dev/null count={} status=none; exit", blocks);
+  };
+  std::deque<Container> containers;
+  for (const int blocks : {30, 400, 5000})
+    containers.emplace_back(folder, std::to_string(blocks), job(blocks));
+  const uint64_t by_strace =
+      std::stoull(output_of("strace -f -e write sh -c '" + job(30) + "' 2>&1 | grep -c 'write(1'"));
+  EXPECT_EQ(by_strace, 30u);
+
+  // The third container is not chosen.
+  Tracer tracer(words("--func libc:write --syscall write --by pid --strict --children -p") +
+                Argv{containers[0].init(), containers[1].init()});
+  for (auto& container : containers) EXPECT_EQ(container.finish().status, 0);
+  const auto result = parse_trace(tracer.finish());
+  EXPECT_EQ(result.status, 0) << result;
+  for (const char* target : {"libc:write", "write"}) {
+    std::multiset<uint64_t> counts;
+    for (const auto& [pid, count] : result.total.counts_by(target, "pid")) counts.insert(count);
+    EXPECT_EQ(counts, (std::multiset<uint64_t>{by_strace, 400})) << target << result;
+  }
+}
+
+}  // namespace
+}  // namespace readlat::test
