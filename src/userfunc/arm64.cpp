@@ -29,6 +29,7 @@ class Arm64Decoder {
     Instruction result{.address = address, .size = 4};
     if (word.is(0x1c000000, 0x14000000)) {
       describe_control(word, result);
+      if (result.flow == Flow::kCall) origins_.at(0) = Origin::kPlain;
     } else if (word.is(0xffff0000, 0)) {
       result.flow = Flow::kTrap;
       result.probeable = false;

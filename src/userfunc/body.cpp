@@ -5,8 +5,7 @@
 
 #include <algorithm>
 
-#include "model/names.h"
-#include "userfunc/exits.h"
+#include "userfunc/callers.h"
 #include "userfunc/known.h"
 #include "userfunc/loader.h"
 #include "userfunc/match.h"
@@ -16,12 +15,13 @@ namespace {
 
 constexpr auto kOverride =
     "If no exception, cancellation or stack switch can pass through it, use --returns trampoline.";
+constexpr auto kNoFilter = " The process must have no seccomp filter either.";
 
 /// The first instruction that can take the entry's probe and runs just once in each call.
 const Instruction* entry_point(const Piece& piece, uint64_t entry, const Exits& exits) {
   const Instruction* one = piece.at(entry);
   const auto following = [&]() -> const Instruction* {
-    const bool free = one->skippable && !exits.jump_targets.contains(one->end());
+    const bool free = one->skippable && !exits.in_doubt && !exits.jump_targets.contains(one->end());
     return free ? piece.at(one->end()) : nullptr;
   };
   // The kernel steps over an endbr64 with a second trap, but emulates the push that often follows.
@@ -33,16 +33,19 @@ const Instruction* entry_point(const Piece& piece, uint64_t entry, const Exits& 
   return one;
 }
 
+bool uses_return_address(const Entry& entry, const Exits& exits) {
+  return exits.reads_return_address || needs_return_address(entry.symbol) ||
+         std::ranges::any_of(exits.foreign, needs_return_address);
+}
+
 /// What is known to break if the return address is swapped.
 std::string danger_of(const Entry& entry, const Exits& exits, const Reach& reach,
                       const Hazards& hazards) {
-  if (exits.reads_return_address || needs_return_address(entry.symbol) ||
-      std::ranges::any_of(exits.foreign, needs_return_address)) {
-    return "the return address is used";
-  }
+  if (!hazards.seccomp.empty()) return hazards.seccomp;
+  if (uses_return_address(entry, exits)) return "the return address is used";
   if (reach.switches) return "the code switches stacks";
-  if (reach.open && !hazards.unwinding.empty()) return hazards.unwinding;
-  if (!reach.open && !reach.blocks) return "";
+  if (reach.is_open() && !hazards.unwinding.empty()) return hazards.unwinding;
+  if (!reach.is_open() && !reach.blocks) return "";
   for (const auto* evidence : {&hazards.switching, &hazards.cancelling, &hazards.unseen}) {
     if (!evidence->empty()) return *evidence;
   }
@@ -56,7 +59,7 @@ BodyPlan refused(std::string refusal, std::string remedy = {}) {
 }  // namespace
 
 BodyPlanner::BodyPlanner(Code& code, CallGraph& graph, const Hazards& hazards, Returns returns)
-    : code_(code), graph_(graph), hazards_(hazards), returns_(returns) {
+    : code_(code), graph_(graph), hazards_(hazards), returns_(returns), imports_(hazards) {
   for (const auto& symbol : code.file().symbols().functions()) {
     const size_t suffix = symbol.name.find(".cold");
     if (suffix != symbol.name.npos) cold_.emplace(symbol.name.substr(0, suffix), symbol.address);
@@ -80,9 +83,15 @@ BodyPlan BodyPlanner::plan(const Entry& entry) {
   BodyPlan plan = choose_probes(entry);
   if (!plan.refusal.empty()) return plan;
   const auto& returns = plan.body.returns;
-  if (std::ranges::count(returns, ReturnPoint::Kind::kJumpAway, &ReturnPoint::kind) > 0) {
-    plan.notices.emplace_back(
-        "a call that ends by jumping to another library, or through a pointer, is counted as lost");
+  const auto has = [&](ReturnPoint::Kind kind) {
+    return std::ranges::count(returns, kind, &ReturnPoint::kind) > 0;
+  };
+  if (has(ReturnPoint::Kind::kJumpAway)) {
+    plan.notices.push_back(fmt::format(
+        "a call that ends by jumping to another library, or through a pointer, is counted as "
+        "lost{}",
+        has(ReturnPoint::Kind::kAfterCall) ? " unless it is seen to return to a caller in this file"
+                                           : ""));
   }
   if (!plan.body.trampoline && returns.empty()) {
     plan.notices.emplace_back("there is no return, so calls are counted but not timed");
@@ -101,47 +110,71 @@ BodyPlan BodyPlanner::choose_probes(const Entry& entry) {
   if (!range || !image.offset_of(entry.address)) return refused("the file does not hold its code");
   if (!is_called(entry)) return refused("it is jumped to, not called");
 
-  const Exits exits = find_exits(code_, entry.address, cold_parts(entry));
+  const Exits exits = find_exits(code_, entry.address, cold_parts(entry), entry.implementation);
   const Piece piece = code_.decode(*range);
   const Instruction* first = entry_point(piece, entry.address, exits);
+  if (exits.in_doubt && (first == nullptr || first->address != range->start)) {
+    return refused(exits.problem);
+  }
   if (first == nullptr) return refused("the kernel cannot probe its first instruction");
   if (exits.jump_targets.contains(entry.address)) {
     return refused("it loops back to its first instruction, so each round would count as a call",
                    "Trace its caller.");
   }
 
-  const Reach reach = graph_.reach(entry.address);
-  BodyPlan plan{.body = {.entry = *image.offset_of(first->address)},
-                .danger = danger_of(entry, exits, reach, hazards_),
-                .switches = reach.switches};
-  const bool only_leaves = exits.points.contains(first->address);
-  const bool exact = exits.problem.empty() && exits.jumps_away.empty() && !only_leaves;
-  if (plan.danger.empty() && exact) {
+  BodyPlan plan{.body = {.entry = *image.offset_of(first->address)}};
+  choose_way(entry, exits, exits.points.contains(first->address), plan);
+  if (plan.body.trampoline) return plan;
+  if (!exits.problem.empty()) {
+    const auto why = returns_ == Returns::kAuto
+                         ? fmt::format(", and a return probe is unsafe since {}", plan.danger)
+                         : "";
+    return refused(exits.problem + why,
+                   std::string(kOverride) + (hazards_.seccomp.empty() ? "" : kNoFilter));
+  }
+  plan.body.returns = return_points(entry, exits);
+  return plan;
+}
+
+/// Decides whether to use the trampoline. `only_leaves`: the first instruction is also the last.
+void BodyPlanner::choose_way(const Entry& entry, const Exits& exits, bool only_leaves,
+                             BodyPlan& plan) {
+  Reach reach = graph_.reach(entry.address);
+  reach.indirect |= exits.in_doubt;
+  plan.switches = reach.switches;
+  plan.danger = danger_of(entry, exits, reach, hazards_);
+  if (!plan.danger.empty() && !exits.foreign.empty() && returns_ != Returns::kInstructions) {
+    // Only the trampoline sees every end of such a function, so the other files are worth reading.
+    plan.danger = danger_of(entry, exits, imports_.follow(reach), hazards_);
+  }
+  if (plan.danger.empty() && exits.problem.empty() && exits.jumps_away.empty() && !only_leaves) {
     // These harm only through a signal handler, which is too rare to give up true times for.
     plan.danger = hazards_.switching.empty() ? hazards_.signal_stack : hazards_.switching;
     if (exits.points.empty()) plan.danger = "there is no return";
   }
-  // Nothing can pass through a lone return, and two probes on it would run in no set order.
-  plan.body.trampoline = returns_ == Returns::kTrampoline || first->flow == Flow::kReturn ||
-                         (returns_ == Returns::kAuto && plan.danger.empty());
-  plan.body.unsafe_elsewhere = plan.body.trampoline && returns_ == Returns::kAuto &&
-                               (reach.open || reach.blocks) && !is_program(image);
-  if (plan.body.trampoline) return plan;
+  const bool chosen = returns_ == Returns::kAuto && plan.danger.empty();
+  plan.body.trampoline = chosen || returns_ == Returns::kTrampoline;
+  plan.body.unsafe_elsewhere =
+      chosen && (reach.is_open() || reach.blocks) && !is_program(code_.file().image());
+}
 
-  if (!exits.problem.empty() || only_leaves) {
-    const auto callee = exits.foreign.empty() ? "another function" : *exits.foreign.begin();
-    auto problem = only_leaves ? "it only jumps to " + model::escape_name(callee) : exits.problem;
-    if (returns_ == Returns::kAuto) {
-      problem += fmt::format(", and a return probe is unsafe since {}", plan.danger);
-    }
-    return refused(std::move(problem), kOverride);
-  }
+std::vector<ReturnPoint> BodyPlanner::return_points(const Entry& entry, const Exits& exits) {
+  using Kind = ReturnPoint::Kind;
+  std::vector<ReturnPoint> points;
+  const auto add = [&](uint64_t address, bool shared, Kind kind) {
+    points.push_back({code_.file().image().offset_of(address).value(), shared, kind});
+  };
   for (const auto& [address, shared] : exits.points) {
-    plan.body.returns.push_back({*image.offset_of(address), shared || entry.implementation,
-                                 exits.jumps_away.contains(address) ? ReturnPoint::Kind::kJumpAway
-                                                                    : ReturnPoint::Kind::kReturn});
+    add(address, shared || entry.implementation,
+        exits.jumps_away.contains(address) ? Kind::kJumpAway : Kind::kReturn);
   }
-  return plan;
+  // A function that uses its return address may come back twice, as setjmp does.
+  if (exits.jumps_away.empty() || uses_return_address(entry, exits)) return points;
+  if (!branches_) branches_.emplace(code_);
+  for (const uint64_t place : find_return_places(code_, *branches_, entry.address)) {
+    add(place, true, Kind::kAfterCall);
+  }
+  return points;
 }
 
 }  // namespace readlat::userfunc

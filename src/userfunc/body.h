@@ -3,8 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "userfunc/branches.h"
 #include "userfunc/code.h"
+#include "userfunc/exits.h"
 #include "userfunc/hazards.h"
+#include "userfunc/imports.h"
 #include "userfunc/reach.h"
 #include "userfunc/resolve.h"
 
@@ -42,6 +45,8 @@ class BodyPlanner {
 
  private:
   BodyPlan choose_probes(const Entry& entry);
+  void choose_way(const Entry& entry, const Exits& exits, bool only_leaves, BodyPlan& plan);
+  std::vector<ReturnPoint> return_points(const Entry& entry, const Exits& exits);
   std::vector<uint64_t> cold_parts(const Entry& entry) const;
   bool is_called(const Entry& entry);
 
@@ -50,6 +55,9 @@ class BodyPlanner {
   const Hazards& hazards_;
   Returns returns_;
   std::multimap<std::string_view, uint64_t> cold_;
+  Imports imports_;
+  /// Scanned for the first function that needs them.
+  std::optional<Branches> branches_;
 };
 
 }  // namespace readlat::userfunc

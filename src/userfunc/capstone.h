@@ -16,10 +16,10 @@ class Capstone {
   Capstone();
   Capstone(const Capstone&) = delete;
   Capstone& operator=(const Capstone&) = delete;
-  ~Capstone();
+  virtual ~Capstone();
 
   /// The first instruction of `code`, valid until the next call; null if it is not known.
-  const cs_insn* decode(Bytes code, uint64_t address);
+  virtual const cs_insn* decode(Bytes code, uint64_t address);
 
  private:
   struct Library;

@@ -3,31 +3,27 @@
 #include <gelf.h>
 
 #include <algorithm>
-#include <set>
 
 #include "userfunc/capstone.h"
+#include "userfunc/switches.h"
+#include "userfunc/thunks.h"
 
 namespace readlat::userfunc {
 namespace {
 
 constexpr std::string_view kStubSuffix = "@plt";
 
-/// Whether some code follows a jump or a return, and no direct jump leads to it.
-bool has_orphans(const Piece& piece) {
-  std::set<uint64_t> targets;
-  for (const auto& instruction : piece.instructions) targets.insert(instruction.target);
-  bool reached = true;
-  for (const auto& instruction : piece.instructions) {
-    reached = reached || targets.contains(instruction.address);
-    if (instruction.flow == Flow::kPadding || instruction.flow == Flow::kTrap) continue;
-    if (!reached) return true;
-    reached = instruction.flow != Flow::kJump && instruction.flow != Flow::kReturn;
-  }
-  return false;
+const Range* find_range(const std::vector<Range>& ranges, uint64_t address) {
+  const auto found =
+      std::ranges::find_if(ranges, [&](const Range& one) { return one.contains(address); });
+  return found != ranges.end() ? &*found : nullptr;
 }
 
-bool is_computed_jump(const Instruction& instruction) {
-  return instruction.flow == Flow::kJump && instruction.target == 0 && instruction.reference == 0;
+Code::Decoder decoder_for(int machine) {
+  if (machine != EM_X86_64) return decode_arm64;
+  return [capstone = std::make_shared<Capstone>()](Bytes code, uint64_t address) {
+    return decode_x86(*capstone, code, address);
+  };
 }
 
 }  // namespace
@@ -41,11 +37,20 @@ const Instruction* Piece::at(uint64_t address) const {
                                                                                     : nullptr;
 }
 
-Code::Code(symbols::ElfFile& file) : file_(file), frames_(file.image()) {
-  if (file.image().machine() == EM_X86_64) capstone_ = std::make_unique<Capstone>();
+Code::Code(symbols::ElfFile& file, Decoder decoder)
+    : file_(file),
+      decoder_(decoder ? std::move(decoder) : decoder_for(file.image().machine())),
+      frames_(file.image()) {
   for (const auto& symbol : file.symbols().functions()) {
     if (symbol.binding != STB_LOCAL && !symbol.indirect && !symbol.old_version) {
       exports_.emplace(symbol.name, symbol.address);
+    }
+  }
+  for (const auto& section : file.image().sections()) {
+    if (!section.executable) continue;
+    sections_.push_back({section.address, section.address + section.size});
+    if (section.name.starts_with(".plt") || section.name.ends_with("plt")) {
+      stub_sections_.push_back(sections_.back());
     }
   }
   for (const auto& section : file.image().sections()) {
@@ -55,12 +60,25 @@ Code::Code(symbols::ElfFile& file) : file_(file), frames_(file.image()) {
 
 Code::~Code() = default;
 
+bool Code::is_x86() const {
+  return file_.image().machine() == EM_X86_64;
+}
+
+bool Code::is_code(uint64_t address) const {
+  return find_range(sections_, address) != nullptr;
+}
+
+bool Code::is_stub(uint64_t address) const {
+  return find_range(stub_sections_, address) != nullptr;
+}
+
 void Code::read_relocations(const symbols::ElfImage::Section& section) {
   const auto* table = file_.image().section(".dynsym");
   GElf_Shdr header{};
   const bool named = table != nullptr && gelf_getshdr(table->handle, &header) != nullptr;
   Elf_Data* symbols = named ? elf_getdata(table->handle, nullptr) : nullptr;
   Elf_Data* relocations = elf_getdata(section.handle, nullptr);
+  const auto* offsets = file_.image().section(".got");
   GElf_Rela relocation;
   GElf_Sym symbol;
   for (int i = 0; gelf_getrela(relocations, i, &relocation) != nullptr; ++i) {
@@ -68,6 +86,12 @@ void Code::read_relocations(const symbols::ElfImage::Section& section) {
       case R_X86_64_IRELATIVE:
       case R_AARCH64_IRELATIVE:
         choice_slots_.emplace(relocation.r_addend, relocation.r_offset);
+        break;
+      case R_X86_64_RELATIVE:  // rustc calls the functions of other crates through these.
+        if (offsets != nullptr && relocation.r_offset - offsets->address < offsets->size &&
+            is_code(relocation.r_addend)) {
+          fixed_slots_.emplace(relocation.r_offset, relocation.r_addend);
+        }
         break;
       case R_X86_64_GLOB_DAT:
       case R_X86_64_JUMP_SLOT:
@@ -86,54 +110,76 @@ void Code::read_relocations(const symbols::ElfImage::Section& section) {
 std::optional<Range> Code::range_at(uint64_t address) const {
   const auto* symbol = file_.symbols().at(address);
   if (symbol != nullptr) return Range{symbol->address, symbol->address + symbol->size};
-  for (const auto& section : file_.image().sections()) {
-    // A stub that has no name. One description covers them all.
-    if (section.name.ends_with("plt") && address - section.address < section.size) {
-      return Range{address, std::min(address + 16, section.address + section.size)};
-    }
+  // A stub that has no name. One description covers them all.
+  if (const Range* stubs = find_range(stub_sections_, address)) {
+    return Range{address, std::min(address + 16, stubs->end)};
   }
   return frames_.range_at(address);
 }
 
 Piece Code::decode(Range range) {
   const auto bytes = file_.image().read(range.start, range.end - range.start);
-  Piece piece{range, capstone_ ? decode_x86(*capstone_, bytes, range.start)
-                               : decode_arm64(bytes, range.start)};
+  Piece piece{range, decoder_(bytes, range.start)};
   for (auto& instruction : piece.instructions) {
     if (!range.contains(instruction.target)) name_import(instruction);
   }
-  find_switches(piece);
+  find_switches(*this, piece);
+  // Last, since compilers never send a switch through a thunk.
+  for (auto& instruction : piece.instructions) {
+    const bool direct = instruction.target != 0 && instruction.import.empty();
+    const bool far_jump = instruction.flow == Flow::kJump && !range.contains(instruction.target);
+    if (is_x86() && direct && (instruction.flow == Flow::kCall || far_jump)) {
+      see_through_thunk(instruction);
+    }
+  }
   return piece;
+}
+
+void Code::see_through_thunk(Instruction& instruction) {
+  const auto thunk = [&](uint64_t address) {
+    const auto [place, is_new] = thunks_.try_emplace(address);
+    if (is_new) place->second = thunk_at(file_.image(), address);
+    return place->second;
+  };
+  // A thunk may be inlined, and then this is its own short call.
+  const bool is_short = instruction.target - instruction.address < 32;
+  auto flow = is_short ? thunk(instruction.address) : std::nullopt;
+  if (!flow) {
+    flow = thunk(instruction.target);
+    if (!flow) return;
+    if (instruction.flow == Flow::kCall) flow = Flow::kCall;
+  }
+  instruction.flow = *flow;
+  instruction.target = 0;
+  instruction.thunk = true;
+}
+
+std::string_view Code::stub_name(uint64_t stub) const {
+  const auto* symbol = file_.symbols().at(stub);
+  if (symbol == nullptr || !symbol->name.ends_with(kStubSuffix)) return {};
+  return symbol->name.substr(0, symbol->name.size() - kStubSuffix.size());
 }
 
 void Code::name_import(Instruction& instruction) const {
   if (instruction.target != 0) {
-    const auto* symbol = file_.symbols().at(instruction.target);
-    if (symbol == nullptr || !symbol->name.ends_with(kStubSuffix)) return;
-    instruction.import = symbol->name.substr(0, symbol->name.size() - kStubSuffix.size());
+    instruction.import = stub_name(instruction.target);
   } else if (instruction.flow == Flow::kCall || instruction.flow == Flow::kJump) {
     instruction.import = slot_name(instruction.reference);
+    if (instruction.import.empty()) instruction.target = function_in_slot(instruction.reference);
   }
 }
 
-// Taking a tail call for a switch loses calls, and they are counted as lost. The opposite mistake
-// cuts times short. So a doubtful jump is a switch.
-void Code::find_switches(Piece& piece) {
-  auto& all = piece.instructions;
-  if (std::ranges::none_of(all, is_computed_jump)) return;
-  const bool orphans = has_orphans(piece);
-  // The handlers of exceptions are orphans too, and so are the cases of a plain switch.
-  const bool orphans_explained = std::ranges::any_of(all, [](const Instruction& one) {
-    return one.flow == Flow::kCall || (is_computed_jump(one) && one.origin == Origin::kSum);
-  });
-  for (auto& jump : all) {
-    if (!is_computed_jump(jump)) continue;
-    const auto stack = frames_.entry_stack(jump.address);
-    if (jump.origin == Origin::kSum || (stack && !stack->is_current()) ||
-        (orphans && (jump.origin == Origin::kIndexed || !orphans_explained))) {
-      jump.flow = Flow::kSwitch;
-    }
-  }
+uint64_t Code::destination(const Instruction& branch) const {
+  return branch.import.empty() ? branch.target : exported(branch.import).value_or(0);
+}
+
+uint64_t Code::function_of_stub(uint64_t stub) const {
+  return exported(stub_name(stub)).value_or(0);
+}
+
+uint64_t Code::function_in_slot(uint64_t slot) const {
+  const auto fixed = fixed_slots_.find(slot);
+  return fixed != fixed_slots_.end() ? fixed->second : exported(slot_name(slot)).value_or(0);
 }
 
 std::optional<uint64_t> Code::exported(std::string_view name) const {

@@ -12,20 +12,22 @@ namespace readlat::userfunc {
 struct Exits {
   /// Why the list cannot be trusted, as a clause; empty if it can.
   std::string problem;
+  /// The decoder may be out of step in the function itself, so no probe may stand past its start.
+  bool in_doubt = false;
   /// The address of each last instruction, and whether it lies in another function.
   std::map<uint64_t, bool> points;
   /// The points that are tail calls which could not be followed...
   std::set<uint64_t> jumps_away;
   /// ...to these functions of other files, or through a pointer.
   std::set<std::string_view> foreign;
-  /// Whether any of the points is a true return.
-  bool returns = false;
   bool reads_return_address = false;
   /// Where the function's own jumps go.
   std::set<uint64_t> jump_targets;
 };
 
-/// `cold` are the function's .cold parts, to which a jump table may lead unseen.
-Exits find_exits(Code& code, uint64_t entry, const std::vector<uint64_t>& cold = {});
+/// `cold` are the function's .cold parts, to which a jump table may lead unseen. Only code that is
+/// `hand_written` may have instructions after a return that nothing leads to.
+Exits find_exits(Code& code, uint64_t entry, const std::vector<uint64_t>& cold = {},
+                 bool hand_written = false);
 
 }  // namespace readlat::userfunc

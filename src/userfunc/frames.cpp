@@ -3,56 +3,25 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 
 namespace readlat::userfunc {
 
 Frames::Frames(const symbols::ElfImage& image)
-    : image_(image), rules_(dwarf_getcfi_elf(image.elf())) {
-  const auto* section = image.section(".eh_frame_hdr");
-  if (section == nullptr) return;
-  const auto bytes = image.read(section->address, section->size);
-  // libdw does not give out a function's bounds. Every linker writes the table in this one form.
-  constexpr size_t kHeader = 12;
-  if (bytes.size() < kHeader + sizeof(Line) || bytes[2] != DW_EH_PE_udata4 ||
-      bytes[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) {
-    return;
-  }
-  uint32_t count = 0;
-  std::memcpy(&count, &bytes[kHeader - sizeof count], sizeof count);
-  table_address_ = section->address;
-  table_.resize(std::clamp<size_t>(count, 1, (bytes.size() - kHeader) / sizeof(Line)));
-  std::memcpy(table_.data(), &bytes[kHeader], table_.size() * sizeof(Line));
-}
+    : image_(image), rules_(dwarf_getcfi_elf(image.elf())), table_(image) {}
 
 Frames::~Frames() {
   if (rules_ != nullptr) dwarf_cfi_end(rules_);
 }
 
-std::optional<Range> Frames::range_at(uint64_t address) const {
-  const auto start_of = [&](const Line& line) { return table_address_ + line.start; };
-  const auto after = std::ranges::upper_bound(table_, address, {}, start_of);
-  if (after == table_.begin()) return std::nullopt;
-  const Line& line = *(after - 1);
-  struct {
-    int32_t start;
-    uint32_t size;
-  } bounds{};
-  const uint64_t place = table_address_ + line.description + 8;
-  const auto bytes = image_.read(place, sizeof bounds);
-  if (bytes.size() != sizeof bounds) return std::nullopt;
-  std::memcpy(&bounds, bytes.data(), sizeof bounds);
-  const Range range{start_of(line), start_of(line) + bounds.size};
-  // In any other encoding the two starts would differ.
-  if (place + bounds.start != range.start || !range.contains(address)) return std::nullopt;
-  return range;
+std::optional<Frames::EntryStack> Frames::entry_stack(uint64_t address) {
+  const auto row = row_at(address);
+  return row ? std::optional(row->stack) : std::nullopt;
 }
 
-std::optional<Frames::EntryStack> Frames::entry_stack(uint64_t address) {
-  if (last_range_.contains(address)) return last_stack_;
+std::optional<Frames::Row> Frames::row_at(uint64_t address) {
+  if (address >= last_address_ && address < last_row_.end) return last_row_;
   Dwarf_Frame* frame = nullptr;
   if (rules_ == nullptr || dwarf_cfi_addrframe(rules_, address, &frame) != 0) return std::nullopt;
   const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(frame, std::free);
@@ -67,10 +36,10 @@ std::optional<Frames::EntryStack> Frames::entry_stack(uint64_t address) {
     stack.offset = static_cast<int64_t>(rule->number2) - (x86 ? 8 : 0);
   }
   // libdw's start of the row is wrong after a restored state, so only its end is used.
-  last_range_ = {address, address};
-  last_stack_ = stack;
-  dwarf_frame_info(frame, nullptr, &last_range_.end, nullptr);
-  return stack;
+  last_address_ = address;
+  last_row_ = {stack, address};
+  dwarf_frame_info(frame, nullptr, &last_row_.end, nullptr);
+  return last_row_;
 }
 
 }  // namespace readlat::userfunc

@@ -19,6 +19,8 @@ class HazardSearch {
   explicit HazardSearch(bool for_program) : for_program_(for_program) {}
 
   Hazards hazards;
+  /// Evidence that a process may put itself under a seccomp filter.
+  std::string filtering;
 
   void add_unknown_processes(std::string reason) {
     hazards.processes_known = false;
@@ -28,8 +30,8 @@ class HazardSearch {
   void add_process(pid_t pid) {
     for (const auto& mapping : symbols::read_mappings(pid)) {
       if (mapping.path.starts_with("[") && !mapping.path.starts_with("[anon")) continue;
-      if (const auto file = symbols::open_mapped_file(pid, mapping)) {
-        add_file(file->image(), file->path());
+      if (auto file = symbols::open_mapped_file(pid, mapping)) {
+        add_loaded_file(std::move(file));
       } else if (hazards.unseen.empty()) {
         hazards.unseen = fmt::format("process {} runs code that is in no file", pid);
       }
@@ -39,8 +41,8 @@ class HazardSearch {
   void add_with_libraries(const std::string& path) {
     const auto dependencies = dependencies_of(path);
     for (const auto& one : dependencies.paths) {
-      if (const auto image = symbols::ElfImage::from(symbols::open_regular_file(one))) {
-        add_file(*image, one);
+      if (auto image = symbols::ElfImage::from(symbols::open_regular_file(one))) {
+        add_loaded_file(std::make_unique<symbols::ElfFile>(*std::move(image), one, ""));
       }
     }
     if (!dependencies.complete) {
@@ -59,20 +61,21 @@ class HazardSearch {
     if (is_go(image) || image.section(".dynsym") == nullptr) {
       add_unknown_processes(file + " has a runtime of its own");
     }
-    for (const auto& section : image.sections()) {
-      GElf_Shdr header;
-      if (section.type != SHT_DYNSYM && section.type != SHT_SYMTAB) continue;
-      if (gelf_getshdr(section.handle, &header) == nullptr) continue;
-      Elf_Data* entries = elf_getdata(section.handle, nullptr);
-      GElf_Sym entry;
-      for (int i = 1; gelf_getsym(entries, i, &entry) != nullptr; ++i) {
-        const char* name = elf_strptr(image.elf(), header.sh_link, entry.st_name);
-        if (name != nullptr) add_name(file, name);
-      }
+    for (const uint32_t table : {SHT_DYNSYM, SHT_SYMTAB}) {
+      visit_symbols(image, table, [&](const char* name, const GElf_Sym&) { add_name(file, name); });
     }
   }
 
  private:
+  void add_loaded_file(std::unique_ptr<symbols::ElfFile> file) {
+    if (!loaded_.insert(file->path() + file->image().build_id()).second) return;
+    // libelf keeps what it has read for as long as the file is open, so the search uses a copy.
+    if (const auto copy = symbols::ElfImage::from(symbols::open_regular_file(file->open_path()))) {
+      add_file(*copy, file->path());
+    }
+    hazards.files.push_back(std::move(file));
+  }
+
   void add_name(const std::string& file, std::string_view name) {
     const auto note = [&](std::string& evidence, bool applies) {
       if (!applies || !evidence.empty()) return;
@@ -84,6 +87,7 @@ class HazardSearch {
     note(hazards.switching, switches_stacks(name));
     note(hazards.signal_stack, name == "sigaltstack");
     note(hazards.unseen, name == "dlopen" || name == "dlmopen");
+    note(filtering, may_install_filter(name));
     // What it starts is traced too, and may use the same library.
     if (!for_program_ && starts_program(name)) {
       add_unknown_processes(file + " can start other programs");
@@ -92,11 +96,22 @@ class HazardSearch {
 
   bool for_program_;
   std::set<std::string> seen_;
+  std::set<std::string> loaded_;
 };
+
+/// Why some process in which the probes are set may be under a filter; empty if none can be.
+std::string filter_evidence(const Query& query, const HazardSearch& search) {
+  for (const pid_t pid : query.pids) {
+    if (is_under_seccomp(pid)) return fmt::format("process {} has a filter", pid);
+  }
+  if (query.pids.empty() || query.everywhere)
+    return "any process that runs the file may have a filter";
+  return search.filtering.empty() ? search.hazards.unseen : search.filtering;
+}
 
 }  // namespace
 
-Hazards find_hazards(const Located& target, const Query& query) {
+Hazards find_hazards(const Located& target, const Query& query, bool trampoline_is_filtered) {
   const bool program = is_program(target.elf->image());
   HazardSearch search(program);
   search.add_file(target.elf->image(), target.elf->path());
@@ -111,7 +126,25 @@ Hazards find_hazards(const Located& target, const Query& query) {
   if (!program && (query.everywhere || (query.command.empty() && query.pids.empty()))) {
     search.add_unknown_processes("any program may be the caller");
   }
+  if (const auto evidence = trampoline_is_filtered ? filter_evidence(query, search) : "";
+      !evidence.empty()) {
+    search.hazards.seccomp = "this kernel's return probe is fatal under seccomp, and " + evidence;
+  }
   return std::move(search.hazards);
+}
+
+void visit_symbols(const symbols::ElfImage& image, uint32_t table_type,
+                   const std::function<void(const char* name, const Elf64_Sym&)>& visit) {
+  for (const auto& section : image.sections()) {
+    GElf_Shdr header;
+    if (section.type != table_type || gelf_getshdr(section.handle, &header) == nullptr) continue;
+    Elf_Data* entries = elf_getdata(section.handle, nullptr);
+    GElf_Sym entry;
+    for (int i = 1; gelf_getsym(entries, i, &entry) != nullptr; ++i) {
+      const char* name = elf_strptr(image.elf(), header.sh_link, entry.st_name);
+      if (name != nullptr) visit(name, entry);
+    }
+  }
 }
 
 bool is_go(const symbols::ElfImage& image) {

@@ -1,8 +1,14 @@
 #pragma once
 
+#include <elf.h>
+
+#include <functional>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "userfunc/locate.h"
+#include "userfunc/seccomp.h"
 
 namespace readlat::userfunc {
 
@@ -16,12 +22,21 @@ struct Hazards {
   std::string signal_stack;
   /// Code may run that cannot be seen now.
   std::string unseen;
+  /// A seccomp filter may kill a process for the system call that the trampoline makes.
+  std::string seccomp;
   /// No process but those that were looked at will run the file.
   bool processes_known = true;
+  /// The files of those processes.
+  std::vector<std::shared_ptr<symbols::ElfFile>> files;
 };
 
 /// Looks at every file of the processes that will run `target`.
-Hazards find_hazards(const Located& target, const Query& query);
+Hazards find_hazards(const Located& target, const Query& query,
+                     bool trampoline_is_filtered = seccomp_filters_trampoline());
+
+/// `table_type` is SHT_DYNSYM or SHT_SYMTAB.
+void visit_symbols(const symbols::ElfImage& image, uint32_t table_type,
+                   const std::function<void(const char* name, const Elf64_Sym&)>& visit);
 
 bool is_go(const symbols::ElfImage& image);
 

@@ -7,6 +7,13 @@
 
 namespace readlat::userfunc {
 
+struct Range {
+  uint64_t start = 0;
+  uint64_t end = 0;
+
+  bool contains(uint64_t address) const { return address >= start && address < end; }
+};
+
 enum class Flow : uint8_t {
   kNext,
   kPadding,
@@ -34,6 +41,8 @@ struct Instruction {
   uint64_t target = 0;
   /// An address that the instruction computes, or a fixed one from which it loads.
   uint64_t reference = 0;
+  /// The fixed address of an array of pointers that it indexes.
+  uint64_t table = 0;
   /// The name by which the loader finds the target. Code::decode() fills it in.
   std::string_view import;
   /// It loads from `stack_base` + `stack_offset`.
@@ -47,6 +56,8 @@ struct Instruction {
   /// A function's entry probe may stand after it instead.
   bool skippable = false;
   bool locked = false;
+  /// It is, or leads to, a thunk, and `flow` is what the thunk does.
+  bool thunk = false;
   /// It gives the stack pointer a value that the function did not save from it.
   bool replaces_stack = false;
   bool reads_link_register = false;
@@ -58,7 +69,8 @@ using Bytes = std::span<const uint8_t>;
 
 class Capstone;
 
-/// These decode `code`, which lies at `address`, up to the first thing that is no instruction.
+/// These decode `code`, which lies at `address`, up to the first thing that is not surely an
+/// instruction.
 std::vector<Instruction> decode_x86(Capstone& capstone, Bytes code, uint64_t address);
 std::vector<Instruction> decode_arm64(Bytes code, uint64_t address);
 

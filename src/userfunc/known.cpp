@@ -77,6 +77,10 @@ bool starts_program(std::string_view name) {
                 " posix_spawn posix_spawnp ");
 }
 
+bool may_install_filter(std::string_view name) {
+  return listed(name, " prctl syscall seccomp seccomp_load ");
+}
+
 bool is_runtime_file(std::string_view path) {
   return starts_with_any(
       path.substr(path.rfind('/') + 1),

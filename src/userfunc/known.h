@@ -20,6 +20,9 @@ bool unwinds_stack(std::string_view name);
 bool switches_stacks(std::string_view name);
 bool starts_program(std::string_view name);
 
+/// A program can put itself under a seccomp filter with it.
+bool may_install_filter(std::string_view name);
+
 /// The files of glibc, musl and libgcc, which offer all of the above and use them only on request.
 bool is_runtime_file(std::string_view path);
 

@@ -17,8 +17,8 @@ enum class Returns {
   kTrampoline,
 };
 
-/// An instruction that shows that a call is ending. It is never the body's own entry, unless the
-/// body is nothing but a kJumpAway.
+/// An instruction that shows that a call is ending. If the body is nothing but that instruction,
+/// it is the entry too, and the entry's probe must run first.
 struct ReturnPoint {
   enum class Kind : uint8_t {
     /// The stack pointer and the return address are what they were at the entry.

@@ -12,6 +12,13 @@ constexpr size_t kMostCallees = 200;
 
 }  // namespace
 
+void Reach::add(const Reach& other) {
+  indirect |= other.indirect;
+  imports.insert(other.imports.begin(), other.imports.end());
+  blocks |= other.blocks;
+  switches |= other.switches;
+}
+
 CallGraph::CallGraph(Code& code) : code_(code) {
   if (!is_runtime_file(code.file().path())) return;
   // Their code alone would not show it: malloc's error messages go through pointers.
@@ -22,7 +29,7 @@ CallGraph::CallGraph(Code& code) : code_(code) {
 
 CallGraph::Node CallGraph::summarize(const Piece& piece) const {
   Node node;
-  node.own.open = !piece.complete();
+  node.own.indirect = !piece.complete();
   node.own.switches = std::ranges::any_of(piece.instructions, &Instruction::replaces_stack);
   for (const auto& one : piece.instructions) {
     node.own.blocks |= one.flow == Flow::kSystemCall;
@@ -30,11 +37,13 @@ CallGraph::Node CallGraph::summarize(const Piece& piece) const {
     if (one.flow != Flow::kCall && one.flow != Flow::kJump && one.flow != Flow::kBranch) continue;
     if (one.import.empty() && one.target != 0) {
       if (!piece.range.contains(one.target)) node.callees.insert(one.target);
+    } else if (one.import.empty()) {
+      node.own.indirect = true;
     } else if (is_cancellation_point(one.import)) {
       node.own.blocks = true;
     } else if (!is_self_contained(one.import)) {
       // Even a name that this file defines may be overridden by another.
-      node.own.open = true;
+      node.own.imports.insert(one.import);
       if (const auto local = code_.exported(one.import)) node.callees.insert(*local);
     }
   }
@@ -45,7 +54,7 @@ const CallGraph::Node& CallGraph::node(uint64_t address) {
   const auto [place, is_new] = nodes_.try_emplace(address);
   if (is_new && !self_contained_.contains(address)) {
     const auto range = code_.range_at(address);
-    place->second = range ? summarize(code_.decode(*range)) : Node{.own = {.open = true}};
+    place->second = range ? summarize(code_.decode(*range)) : Node{.own = {.indirect = true}};
   }
   return place->second;
 }
@@ -56,14 +65,12 @@ Reach CallGraph::reach(uint64_t entry) {
   std::set<uint64_t> seen{entry};
   for (size_t i = 0; i < std::min(queue.size(), kMostCallees); ++i) {
     const Node& next = node(queue[i]);
-    reach.open |= next.own.open;
-    reach.blocks |= next.own.blocks;
-    reach.switches |= next.own.switches;
+    reach.add(next.own);
     for (const uint64_t callee : next.callees) {
       if (seen.insert(callee).second) queue.push_back(callee);
     }
   }
-  reach.open |= queue.size() > kMostCallees;
+  reach.indirect |= queue.size() > kMostCallees;
   return reach;
 }
 

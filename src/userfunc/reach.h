@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <string_view>
 #include <vector>
 
 #include "userfunc/code.h"
@@ -10,11 +11,17 @@ namespace readlat::userfunc {
 
 /// What may happen between a function's entry and its return.
 struct Reach {
-  /// It may run code that cannot be seen from here, which could do anything.
-  bool open = false;
+  /// It may run code that cannot be found: it calls through a pointer, or cannot be decoded.
+  bool indirect = false;
+  /// The functions that it calls through the loader, but for those that are known by name.
+  std::set<std::string_view> imports;
   /// It may wait in the kernel, where its thread can be cancelled.
   bool blocks = false;
   bool switches = false;
+
+  /// Whether it may run code that has not been read, which could do anything.
+  bool is_open() const { return indirect || !imports.empty(); }
+  void add(const Reach& other);
 };
 
 /// Who calls whom in one file. Each piece is decoded once, when first needed.

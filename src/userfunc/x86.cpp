@@ -4,58 +4,33 @@
 
 #include "userfunc/capstone.h"
 #include "userfunc/instruction.h"
+#include "userfunc/x86_length.h"
 
 namespace readlat::userfunc {
 namespace {
 
-constexpr uint8_t kLock = 0xf0, kNoTrack = 0x3e, kVex3 = 0xc4, kVex2 = 0xc5, kEvex = 0x62;
+constexpr uint8_t kLock = 0xf0, kNoTrack = 0x3e, kEscape = 0x0f, kEvex = 0x62;
 
 bool among(unsigned value, std::initializer_list<unsigned> values) {
   return std::ranges::find(values, value) != values.end();
 }
 
-Bytes prefixes_of(Bytes code) {
-  const auto end = std::ranges::find_if_not(code, [](uint8_t byte) {
-    return (byte & 0xf0) == 0x40 ||
-           among(byte, {0x26, 0x2e, 0x36, kNoTrack, 0x64, 0x65, 0x66, 0x67, kLock, 0xf2, 0xf3});
-  });
-  return {code.begin(), end};
+/// ud0 and ud1, which Capstone ends before their operand. clang's checks trap with ud1.
+bool is_trap_with_operand(Bytes opcode) {
+  return opcode[0] == kEscape && among(opcode[1], {0xb9, 0xff});
 }
 
-uint8_t byte_at(Bytes code, size_t at) {
-  return at < code.size() ? code[at] : 0;
+/// An AVX-512 instruction with its own rounding mode. Capstone takes some for a byte longer.
+bool has_embedded_rounding(Bytes opcode) {
+  return opcode[0] == kEvex && (opcode[3] & 0x10) != 0 && opcode.size() > 5 && opcode[5] >= 0xc0;
 }
 
-/// The ModRM byte at `at`, with its SIB byte and displacement.
-size_t operand_size(Bytes code, size_t at) {
-  const unsigned mode = byte_at(code, at) >> 6;
-  const unsigned place = byte_at(code, at) & 7;
-  if (mode == 3) return 1;
-  const size_t size = place == 4 ? 2 : 1;
-  if (mode != 0) return size + (mode == 1 ? 1 : 4);
-  const unsigned base = place == 4 ? byte_at(code, at + 1) & 7 : place;
-  return size + (base == 5 ? 4 : 0);
-}
-
-/// The size of a VEX or EVEX instruction, or 0. Capstone 4 lacks much of AVX-512, and since none of
-/// these branches, their size is all that matters.
-size_t vector_size(Bytes code) {
-  const uint8_t first = byte_at(code, 0);
-  if (!among(first, {kVex2, kVex3, kEvex})) return 0;
-  const size_t at = first == kVex2 ? 2 : first == kVex3 ? 3 : 4;
-  const unsigned map = first == kVex2 ? 1 : byte_at(code, 1) & (first == kEvex ? 7 : 31);
-  if (!among(map, {1, 2, 3, 5, 6})) return 0;
-  const uint8_t opcode = byte_at(code, at);
-  if (map == 1 && opcode == 0x77) return at + 1;  // vzeroupper
-  const bool immediate =
-      map == 3 || (map == 1 && among(opcode, {0x70, 0x71, 0x72, 0x73, 0xc2, 0xc4, 0xc5, 0xc6}));
-  return at + 1 + operand_size(code, at + 1) + (immediate ? 1 : 0);
-}
-
-/// Likewise for the groups that hold the instructions of shadow stacks and protection keys.
-size_t system_group_size(Bytes code) {
-  const bool known = byte_at(code, 0) == 0x0f && among(byte_at(code, 1), {0x01, 0x1e, 0xae});
-  return known ? 2 + operand_size(code, 2) : 0;
+/// Whether an instruction that Capstone lacks is of a group in which nothing branches: shadow
+/// stacks, protection keys, hints, and the three-byte opcodes.
+bool never_branches(Bytes opcode) {
+  return opcode[0] == kEscape &&
+         (among(opcode[1], {0x01, 0x0d, 0x38, 0x3a, 0xa6, 0xa7, 0xae, 0xc7}) ||
+          (opcode[1] & 0xf8) == 0x18);
 }
 
 Flow flow_of(const cs_insn& raw) {
@@ -101,27 +76,31 @@ class X86Decoder {
   explicit X86Decoder(Capstone& capstone) : capstone_(capstone) {}
 
   std::optional<Instruction> next(Bytes code, uint64_t address) {
-    const Bytes prefixes = prefixes_of(code);
-    const Bytes rest = code.subspan(prefixes.size());
-    Instruction result{.address = address};
-    result.locked = byte_at(code, 0) == kLock;
+    const X86Outline outline = outline_x86(code);
+    if (outline.size == 0) return std::nullopt;
+    const Bytes prefixes = code.first(outline.prefixes), opcode = code.subspan(outline.prefixes);
+    Instruction result{.address = address, .size = static_cast<uint8_t>(outline.size)};
+    result.locked = code[0] == kLock;
     result.probeable = std::ranges::none_of(
         prefixes, [](uint8_t byte) { return among(byte, {0x26, 0x2e, 0x36, kNoTrack, kLock}); });
-    size_t size = vector_size(rest);
-    if (size != 0) {
-      // Kernels take the opcode for the one-byte opcode of that value. They refuse some, and
-      // emulate others as jumps, which corrupts the program.
+    if (is_trap_with_operand(opcode)) {
+      result.flow = Flow::kTrap;
       result.probeable = false;
-      result.skippable = true;
-    } else if (const cs_insn* raw = capstone_.decode(code, address)) {
+      return result;
+    }
+    const cs_insn* raw = has_embedded_rounding(opcode) ? nullptr : capstone_.decode(code, address);
+    if (raw != nullptr && raw->size != outline.size) return std::nullopt;
+    if (outline.vector) {
+      // Kernels take the opcode for the one-byte opcode of that value. They refuse some, and
+      // emulate others as jumps, which corrupts the program. None of them branches.
+      result.probeable = false;
+      result.skippable = raw != nullptr;  // A probe rests on no length that only one decoder gave.
+    } else if (raw != nullptr) {
       describe(*raw, result);
       if (std::ranges::count(prefixes, kNoTrack) != 0) result.origin = Origin::kSum;
-      return result;
-    } else {
-      size = system_group_size(rest);
+    } else if (!never_branches(opcode)) {
+      return std::nullopt;
     }
-    if (size == 0 || size > rest.size()) return std::nullopt;
-    result.size = static_cast<uint8_t>(prefixes.size() + size);
     return result;
   }
 
@@ -132,18 +111,21 @@ class X86Decoder {
   }
 
   void describe(const cs_insn& raw, Instruction& result) {
-    result.size = static_cast<uint8_t>(raw.size);
     result.flow = flow_of(raw);
     const auto operands = std::span(raw.detail->x86.operands, raw.detail->x86.op_count);
     for (const auto& operand : operands) {
       if (operand.type == X86_OP_MEM && operand.mem.base == X86_REG_RIP) {
         result.reference = result.end() + operand.mem.disp;
+      } else if (operand.type == X86_OP_MEM && operand.mem.base == X86_REG_INVALID &&
+                 operand.mem.scale == 8) {
+        result.table = operand.mem.disp;
       }
     }
     if (result.flow == Flow::kCall || result.flow == Flow::kJump || result.flow == Flow::kBranch) {
       if (operands.empty()) return;
       if (operands[0].type == X86_OP_IMM) result.target = operands[0].imm;
       result.origin = origin_of(operands[0]);
+      if (result.flow == Flow::kCall) origins_.at(X86_REG_RAX) = Origin::kPlain;
     } else if (result.flow == Flow::kTrap) {
       result.probeable = false;
     } else if (result.flow == Flow::kPadding || result.flow == Flow::kLanding) {

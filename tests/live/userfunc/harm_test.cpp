@@ -1,5 +1,6 @@
 // Each workload checks itself, and trace() fails unless its status is 0.
 
+#include "base/file.h"
 #include "user.h"
 
 namespace readlat::test {
@@ -78,6 +79,34 @@ TEST(NoHarm, WithEveryFunctionOfAProgramTraced) {
   const auto throws = trace(funcs(":*"), user("throws", "names 1 throw 2 qsort 1 cancel 1"));
   expect_counts(throws, {{":catches", 4}, {":db::Table::get", 2}, {":main", 1}});
 }
+
+#if defined(__x86_64__)
+class Hardened : public testing::TestWithParam<std::string> {};
+
+TEST_P(Hardened, ProgramsRunAsTheyDoUntraced) {
+  const TempDir folder;
+  const auto program = workload("user_hardened_" + GetParam());
+  const auto output = run({program}).out;
+  for (const auto* way : {"auto", "instructions"}) {
+    const auto options = funcs(":guarded :calls_pointer :jumps_to_pointer :catches :chooses") +
+                         Argv{"--returns", way, "-o", folder / "json"};
+    auto result = run(trace_command(options, {program}));
+    ASSERT_EQ(result.status, 0) << result;
+    EXPECT_EQ(result.out, output);
+    result.out = read_file(folder / "json");
+    const auto traced = parse_trace(result);
+    expect_counts(traced,
+                  {{":guarded", 4}, {":calls_pointer", 4}, {":catches", 5}, {":chooses", 5}});
+    EXPECT_EQ(traced.total.ledger.entered, 25);
+    EXPECT_EQ(traced.total.ledger.unmatched_returns, 0);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(NoHarm, Hardened,
+                         testing::Values("trapv", "sanitize_trap", "retpoline", "sections",
+                                         "thunks", "inline_thunks", "static"),
+                         [](const auto& build) { return build.param; });
+#endif
 
 TEST(NoHarm, ToGo) {
   const TempDir folder;

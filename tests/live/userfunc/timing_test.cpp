@@ -103,17 +103,11 @@ TEST_P(BothReturns, WorkOnTheStringFunctionsInUse) {
 INSTANTIATE_TEST_SUITE_P(User, BothReturns, testing::Values("trampoline", "instructions"),
                          [](const auto& way) { return way.param; });
 
-TEST(TailCallToALibrary, IsLabelledWhereItIsCutShort) {
-  const auto program = user("plain", "tail_to_library 3");
-  const auto whole = trace(funcs(":tail_to_library"), program);
-  EXPECT_EQ(whole.total.row(":tail_to_library").substitute_for, std::nullopt);
-
-  const auto options = funcs(":tail_to_library") + words_of("--returns instructions");
-  const auto cut = trace(options, program);
-  expect_counts(cut, {{":tail_to_library", 3}});
-  EXPECT_THAT(cut.err, HasSubstr("timed only up to that jump"));
-  EXPECT_NE(cut.total.row(":tail_to_library").substitute_for, std::nullopt);
-  EXPECT_EQ(run(trace_command(options + Argv{"--strict"}, program)).status, 1);
+TEST_P(BothReturns, TimeATailCallToALibrary) {
+  const auto result = traced(":tail_to_library", "tail_to_library 3");
+  expect_counts(result, {{":tail_to_library", 3}});
+  expect_clean(result);
+  EXPECT_EQ(result.total.row(":tail_to_library").substitute_for, std::nullopt);
 }
 
 // Starting readlat is slow in a guest, so each run there checks several things.

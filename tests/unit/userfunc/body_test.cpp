@@ -25,16 +25,20 @@ BodyPlan plan_first(int machine, const Functions& functions,
   return BodyPlanner(code, graph, hazards, returns).plan({kTinyStart, functions[0].name});
 }
 
-/// "0 -> 3 8s cut": the entry and the returns from the start of the code, s for shared.
+/// "0 -> 3 8s 9j 20a": the entry and the returns, from the start of the code. s is a shared
+/// return, j a jump away, and a the place after a call.
 std::string probes(const BodyPlan& plan) {
   if (!plan.refusal.empty()) return plan.refusal;
   auto text = std::to_string(plan.body.entry - kTinyStart) + " ->";
-  for (const auto& [offset, shared] : plan.body.returns) {
-    text += " " + std::to_string(offset - kTinyStart) + (shared ? "s" : "");
+  for (const auto& [offset, shared, kind] : plan.body.returns) {
+    text += " " + std::to_string(offset - kTinyStart);
+    if (kind == ReturnPoint::Kind::kReturn) {
+      text += shared ? "s" : "";
+    } else {
+      text += kind == ReturnPoint::Kind::kJumpAway ? "j" : "a";
+    }
   }
-  const bool cut =
-      std::ranges::count(plan.body.returns, ReturnPoint::Kind::kJumpAway, &ReturnPoint::kind) > 0;
-  return text + (plan.body.trampoline ? " trampoline" : "") + (cut ? " cut" : "");
+  return text + (plan.body.trampoline ? " trampoline" : "");
 }
 
 std::string x86(const std::string& code, const std::string& next = "c3") {
@@ -73,12 +77,13 @@ TEST(X86, ReturnsOfAColdPartAreItsOwn) {
 }
 
 TEST(X86, TellsASwitchFromAnIndirectTailCall) {
-  EXPECT_EQ(x86("48 01 d0 ff e0 c3 c3"), "0 -> 5 6");          // add rax, rdx; jmp rax
-  EXPECT_EQ(x86("31 c0 3e ff e0 c3"), "0 -> 5");               // notrack jmp rax
-  EXPECT_EQ(x86("31 c0 ff 24 fd 00 10 00 00 c3"), "0 -> 9");   // jmp [table + rdi * 8]
-  EXPECT_EQ(x86("31 c0 ff 24 fd 00 10 00 00"), "0 -> 2 cut");  // the same, with no cases
-  EXPECT_EQ(x86("48 8b 07 ff 60 10"), "0 -> 3 cut");           // a virtual call
-  EXPECT_EQ(x86("ff 27"), "it only jumps to another function");
+  EXPECT_EQ(x86("48 01 d0 ff e0 c3 c3"), "0 -> 5 6");         // add rax, rdx; jmp rax
+  EXPECT_EQ(x86("31 c0 3e ff e0 c3"), "0 -> 5");              // notrack jmp rax
+  EXPECT_EQ(x86("31 c0 ff 24 fd 00 10 00 00 c3"), "0 -> 9");  // jmp [table + rdi * 8]
+  EXPECT_EQ(x86("31 c0 ff 24 fd 00 10 00 00"), "0 -> 2j");    // the same, with no cases
+  EXPECT_EQ(x86("48 8b 07 ff 60 10"), "0 -> 3j");             // a virtual call
+  EXPECT_EQ(x86("48 01 d0 ff d7 ff e0"), "0 -> 5j");          // rax is the result of a call
+  EXPECT_EQ(x86("ff 27"), "0 -> 0j");
 }
 
 TEST(X86, MovesTheEntryPastWhatTheKernelCannotProbe) {
@@ -95,7 +100,9 @@ TEST(X86, SizesWhatCapstoneDoesNotKnow) {
   for (const auto* code :
        {"62 f3 7d 20 3f 07 00", "62 f3 7d 20 3f 47 01 00", "c5 fb 93 c0", "c4 e1 fb 92 c8",
         "62 e1 fe 28 6f 44 16 ff", "62 f1 7c 48 10 05 00 01 00 00", "c5 f9 70 c0 1b",
-        "c4 e2 79 18 04 25 00 10 00 00", "f3 48 0f 1e c8", "f3 48 0f ae e9", "0f 01 ee"}) {
+        "c4 e2 79 18 04 25 00 10 00 00", "f3 48 0f 1e c8", "f3 48 0f ae e9", "0f 01 ee",
+        "67 0f b9 00", "67 0f b9 40 16", "0f b9 80 00 01 00 00", "0f ff c0", "62 f2 f5 78 a8 e2",
+        "8f e8 78 c2 c8 07"}) {
     const auto bytes = hex(code);
     const auto decoded = decode_x86(capstone, bytes, 0);
     ASSERT_EQ(decoded.size(), 1) << code;
@@ -111,8 +118,49 @@ TEST(X86, RefusesWhatItCannotBeSureOf) {
   EXPECT_EQ(x86("74 01 f0 ff 07 c3"), "0 -> 5");  // but a lock prefix may be jumped over
 }
 
-TEST(X86, ALoneReturnTakesTheReturnProbe) {
-  EXPECT_EQ(x86("c3"), "0 -> trampoline");
+TEST(X86, ALoneReturnIsItsOwnEnd) {
+  EXPECT_EQ(x86("c3"), "0 -> 0");
+}
+
+TEST(X86, ATrapEndsTheFlow) {
+  EXPECT_EQ(x86("70 01 c3 67 0f b9 40 c3 c3"), "0 -> 2");
+}
+
+TEST(X86, SeesThroughThunks) {
+  const std::string start = "e8 07 00 00 00 f3 90 0f ae e8 eb f9 ";
+  const auto retpoline = start + "48 89 04 24 c3", return_thunk = start + "48 8d 64 24 08 c3";
+  EXPECT_EQ(x86("31 c0 eb 00", retpoline), "0 -> 2j");
+  EXPECT_EQ(x86("31 c0 eb 00", return_thunk), "0 -> 2");
+  EXPECT_EQ(x86("31 c0 " + retpoline), "0 -> 2j");
+  EXPECT_EQ(x86("31 c0 " + return_thunk), "0 -> 2");
+  const Functions calls{{"f", hex("e8 01 00 00 00 c3")}, {"thunk", hex(retpoline)}};
+  EXPECT_EQ(probes(plan_first(EM_X86_64, calls, Returns::kAuto, {.unwinding = "x"})), "0 -> 5");
+}
+
+TEST(Callers, AreProbedAfterTheCallIfNothingElseLeadsThere) {
+  const std::string jump = "31 c0 ff 27";
+  EXPECT_EQ(x86(jump, "e8 f7 ff ff ff 5b c3"), "0 -> 2j 9a");
+  EXPECT_EQ(x86(jump, "74 05 e8 f5 ff ff ff 5b c3"), "0 -> 2j");           // je skips the call
+  EXPECT_EQ(x86(jump, "e8 f7 ff ff ff 5b 48 01 d0 ff e0"), "0 -> 2j");     // a switch may
+  EXPECT_EQ(x86(jump, "e8 f7 ff ff ff c5 f8 77 c3"), "0 -> 2j");           // vzeroupper
+  EXPECT_EQ(x86(jump, "48 b8 e8 f5 ff ff ff 90 90 90 c3"), "0 -> 2j");     // only a constant
+  EXPECT_EQ(x86(jump, "e8 f7 ff ff ff b8 c3 00 00 00 eb fa"), "0 -> 2j");  // out of step
+  const Functions cold{
+      {"f", hex(jump)}, {"g", hex("e8 f7 ff ff ff 5b c3")}, {"g.cold", hex("e9 f9 ff ff ff")}};
+  EXPECT_EQ(probes(plan_first(EM_X86_64, cold)), "0 -> 2j");
+  // br x16, and a caller: bl f; ret
+  const Functions arm{{"f", words({kAdd, 0xd61f0200})}, {"g", words({0x97fffffe, kRet})}};
+  EXPECT_EQ(probes(plan_first(EM_AARCH64, arm)), "0 -> 4j 12a");
+}
+
+TEST(Callers, IncludeThoseOfAFunctionThatAlwaysForwards) {
+  const auto through = [](const std::string& forwarder) {
+    return probes(plan_first(
+        EM_X86_64,
+        {{"f", hex("31 c0 ff 27")}, {"g", hex(forwarder)}, {"h", hex("e8 f6 ff ff ff 5b c3")}}));
+  };
+  EXPECT_EQ(through("31 c0 90 eb f7"), "0 -> 2j 14a");
+  EXPECT_EQ(through("74 02 eb f8 c3"), "0 -> 2j");
 }
 
 TEST(Auto, UsesTheReturnProbeOnlyWhereNothingCanMeetIt) {
@@ -132,6 +180,19 @@ TEST(Auto, UsesTheReturnProbeOnlyWhereNothingCanMeetIt) {
   EXPECT_EQ(chosen("31 c0 06 c3", {}), probe);
   EXPECT_THAT(chosen("31 c0 06 c3", {.unwinding = "app throws"}),
               HasSubstr("cannot be decoded, and a return probe is unsafe since app throws"));
+}
+
+TEST(Auto, NeverUsesTheReturnProbeWhereSeccompMayKillForIt) {
+  const Hazards hazards{.seccomp = "of seccomp"};
+  const auto plan = [&](const std::string& code, Returns returns) {
+    return plan_first(EM_X86_64, {{"f", hex(code)}}, returns, hazards);
+  };
+  EXPECT_EQ(probes(plan("31 c0 c3", Returns::kAuto)), "0 -> 2");
+  EXPECT_EQ(probes(plan("c3", Returns::kAuto)), "0 -> 0");
+  EXPECT_EQ(probes(plan("ff 27", Returns::kAuto)), "0 -> 0j");
+  EXPECT_THAT(probes(plan("31 c0 06 c3", Returns::kAuto)), HasSubstr("unsafe since of seccomp"));
+  EXPECT_THAT(plan("c3", Returns::kTrampoline).notices,
+              testing::ElementsAre(HasSubstr("may crash the program, since of seccomp")));
 }
 
 TEST(Auto, SeesAHandWrittenStackSwitch) {
@@ -157,7 +218,14 @@ TEST(Arm64, FindsReturnsThroughEachKindOfBranch) {
 
 TEST(Arm64, TellsASwitchFromAnIndirectTailCall) {
   EXPECT_EQ(arm64({0x8b208820, 0xd61f0000, kRet, kRet}), "0 -> 8 12");  // add x0, x1, w0, sxtb #2
-  EXPECT_EQ(arm64({0xaa0103f0, 0xd61f0200}), "0 -> 4 cut");             // mov x16, x1; br x16
+  EXPECT_EQ(arm64({0xaa0103f0, 0xd61f0200}), "0 -> 4j");                // mov x16, x1; br x16
+}
+
+TEST(Arm64, RefusesAJumpIntoAnInstruction) {
+  // The second function starts in the middle of a word, so the jump to its second word misses.
+  const Functions functions{{"f", hex("00 04 00 91 02 00 00 14 00 00")},
+                            {"g", words({kAdd, kRet})}};
+  EXPECT_THAT(probes(plan_first(EM_AARCH64, functions)), HasSubstr("cannot be decoded"));
 }
 
 TEST(Arm64, KnowsWhatTheKernelCannotProbe) {
@@ -181,7 +249,7 @@ TEST(AnyBytes, GiveProbesOnlyInsideTheCode) {
     const auto plan = plan_first(round % 2 == 0 ? EM_X86_64 : EM_AARCH64, {{"f", code}});
     for (const auto& point : plan.body.returns) {
       EXPECT_LT(point.offset - kTinyStart, code.size());
-      EXPECT_NE(point.offset, plan.body.entry);
+      EXPECT_TRUE(point.offset != plan.body.entry || plan.body.returns.size() == 1);
     }
   }
 }

@@ -27,6 +27,7 @@ void sleep_ms(long milliseconds);
 
 // From libuser_library.
 int library_leaf(int value);
+int library_nap(int milliseconds);
 int library_visit(int (*visit)(int), int value);
 
 #ifdef __cplusplus

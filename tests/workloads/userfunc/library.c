@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "acts.h"
 
 int library_leaf(int value) {
@@ -6,4 +8,8 @@ int library_leaf(int value) {
 
 int library_visit(int (*visit)(int), int value) {
   return visit(value) + 1;
+}
+
+int library_nap(int milliseconds) {
+  return usleep(milliseconds * 1000) + 1;
 }
