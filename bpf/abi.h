@@ -64,7 +64,7 @@ enum return_flag {
   RETURN_SHARED = 1 << 16,
   // It is on a tail call that cannot be followed.
   RETURN_JUMPS_AWAY = 1 << 17,
-  // With RETURN_JUMPS_AWAY: a RETURN_AFTER_CALL may yet see the call end.
+  // If the call has jumped away, or does so here, only a RETURN_AFTER_CALL may yet end it.
   RETURN_MAY_COME_BACK = 1 << 18,
   // It is in a caller, on the instruction to which the call returns.
   RETURN_AFTER_CALL = 1 << 19,

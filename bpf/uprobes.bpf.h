@@ -62,6 +62,12 @@ static __noinline int jump_away(const struct call* call, bool may_come_back) {
   return may_come_back ? 0 : lose_call(call, IN_TASK);
 }
 
+static __noinline bool has_jumped_away(const struct call* call) {
+  struct thread* thread = state.enabled ? find_thread(current_owner(IN_TASK)) : NULL;
+  const struct frame* frame = thread ? frame_at(thread, find_frame(thread, call)) : NULL;
+  return frame && frame->jumped_away;
+}
+
 SEC("uretprobe")
 int on_uretprobe(struct pt_regs* ctx) {
   stay_on_task_stack();
@@ -78,6 +84,11 @@ int on_uretprobe(struct pt_regs* ctx) {
   if (word & RETURN_JUMPS_AWAY) {
     const struct call copy = call;
     return jump_away(&copy, word & RETURN_MAY_COME_BACK);
+  }
+  if (word & RETURN_MAY_COME_BACK) {
+    // That call may have ended unseen, and this may be another function's from the same caller.
+    const struct call copy = call;
+    if (has_jumped_away(&copy)) return 0;
   }
   leave(call, IN_TASK, now_ns, (__s64)PT_REGS_RC(ctx), !(word & RETURN_SHARED));
   return 0;

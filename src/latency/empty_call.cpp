@@ -55,9 +55,10 @@ std::map<std::string, uint64_t> measure_empty_calls(const Request& request, cons
   }
   if (!plan.user.empty()) {
     using userfunc::Returns;
-    trials["uprobe"] = {.functions = {":readlat_empty_call"},
-                        .returns = plan.user.front().body.trampoline ? Returns::kTrampoline
-                                                                     : Returns::kInstructions};
+    // The trampoline is not forced, since readlat itself may be under a seccomp filter.
+    trials["uprobe"] = {
+        .functions = {":readlat_empty_call"},
+        .returns = plan.user.front().body.trampoline ? Returns::kAuto : Returns::kInstructions};
   }
   std::map<std::string, uint64_t> medians;
   for (auto& [backend, trial] : trials) {

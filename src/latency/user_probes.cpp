@@ -11,10 +11,11 @@ namespace {
 unsigned return_flags(const userfunc::Body& body, const userfunc::ReturnPoint& point) {
   using Kind = userfunc::ReturnPoint::Kind;
   if (point.kind == Kind::kAfterCall) return RETURN_AFTER_CALL | RETURN_SHARED;
-  if (point.kind == Kind::kReturn) return point.shared ? RETURN_SHARED : 0;
+  if (point.kind == Kind::kReturn && !point.shared) return 0;
   const bool watched =
       std::ranges::count(body.returns, Kind::kAfterCall, &userfunc::ReturnPoint::kind) > 0;
-  return RETURN_JUMPS_AWAY | (watched ? RETURN_MAY_COME_BACK : 0);
+  return (point.kind == Kind::kReturn ? RETURN_SHARED : RETURN_JUMPS_AWAY) |
+         (watched ? RETURN_MAY_COME_BACK : 0);
 }
 
 }  // namespace
