@@ -64,7 +64,9 @@ static __always_inline bool is_outlived(const struct frame* frame, const struct 
   if (kind == SITE_USER) return frame->mark < call->mark && !rarely(settings.several_stacks);
   // The end of an interrupt runs on the CPU's own stack while the preempt count says "task", and
   // that stack's address says nothing about the task's frames.
-  return call->mark - frame->mark < SMALLEST_KERNEL_STACK;
+  __u64 reach = frame->mark + SMALLEST_KERNEL_STACK;
+  pin(reach);  // Or clang subtracts the marks, one of which is a pointer to the verifier.
+  return frame->mark < call->mark && call->mark < reach;
 }
 
 static __always_inline void retire_outlived(struct frame* frame) {

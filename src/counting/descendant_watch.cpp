@@ -1,6 +1,5 @@
 #include "counting/descendant_watch.h"
 
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -40,10 +39,7 @@ DescendantWatch::DescendantWatch(const std::vector<Subject>& subjects) {
 }
 
 bool DescendantWatch::any_alive() const {
-  return std::ranges::any_of(events_, [](const Fd& event) {
-    pollfd hung_up{.fd = event.get()};
-    return poll(&hung_up, 1, 0) == 0;
-  });
+  return std::ranges::any_of(events_, events::has_tasks);
 }
 
 }  // namespace readlat::counting

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <linux/capability.h>
+#include <poll.h>
 #include <sys/syscall.h>
 
 #include <cstdlib>
@@ -123,6 +124,11 @@ bool happens_in_kernel(const perf_event_attr& attr) {
 
 bool is_clock(const perf_event_attr& attr) {
   return attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+bool has_tasks(const Fd& event) {
+  pollfd hung_up{.fd = event.get()};
+  return poll(&hung_up, 1, 0) == 0;
 }
 
 std::vector<pid_t> threads_of(pid_t pid) {

@@ -58,4 +58,7 @@ bool is_clock(const perf_event_attr& attr);
 /// `inherit` those that it starts later.
 std::vector<pid_t> threads_of(pid_t pid);
 
+/// Whether the task of an event, or any that has inherited it, is alive. The event needs a ring.
+bool has_tasks(const Fd& event);
+
 }  // namespace readlat::events

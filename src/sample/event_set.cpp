@@ -127,6 +127,7 @@ void EventSet::follow_processes() {
 }
 
 void EventSet::open_on(pid_t tid, bool sampled) {
+  on_tasks_ = tid != -1;
   for (const auto& [cpu, ring] : news_rings_) {
     Fd event = open(news_attr(plan_.follows_data), tid, cpu, true);
     if (!event) return;
@@ -160,6 +161,10 @@ void EventSet::start() const {
 void EventSet::stop() const {
   control(sampled_, PERF_EVENT_IOC_DISABLE);
   control(news_, PERF_EVENT_IOC_DISABLE);
+}
+
+bool EventSet::has_heirs() const {
+  return on_tasks_ && std::ranges::any_of(news_, events::has_tasks);
 }
 
 std::vector<int> EventSet::ring_fds() const {

@@ -25,6 +25,9 @@ class EventSet {
   void start() const;
   void stop() const;
 
+  /// Whether any task that has inherited the events is alive. False if they are on whole CPUs.
+  bool has_heirs() const;
+
   std::vector<int> ring_fds() const;
   std::deque<Ring>& rings() { return rings_; }
 
@@ -53,6 +56,7 @@ class EventSet {
   std::vector<Fd> sampled_;
   std::vector<Fd> news_;
   std::vector<Fd> notes_;
+  bool on_tasks_ = false;
   bool has_late_threads_ = false;
   /// For each thread and CPU, the event that is believed.
   std::map<std::pair<pid_t, uint32_t>, uint64_t> believed_;

@@ -60,7 +60,8 @@ void Sampler::start(std::optional<pid_t> command) {
 
 bool Sampler::any_chosen_alive() {
   if (kernel_filter_) return kernel_filter_->selection().any_alive();
-  return task_filter_->any_alive();
+  // The filter has not heard of the latest births.
+  return events_->has_heirs() || task_filter_->any_alive();
 }
 
 model::Sampling Sampler::sampling() const {
