@@ -32,12 +32,16 @@ bool ReportWriter::write(const model::LatencyReport& report) {
   return output_.write(gap + render::latency_text(report, text_));
 }
 
-bool ReportWriter::write(const model::Call& slow_call, const model::RunInfo& info) {
-  if (format_ == "json") return output_.write(render::slow_call_json(slow_call, info));
+bool ReportWriter::write(const std::vector<latency::SlowCall>& calls, const model::RunInfo& info) {
+  std::string text;
+  if (format_ == "json") {
+    for (const auto& slow : calls) text += render::slow_call_json(slow.call, info);
+    return output_.write(text);
+  }
   const Last last = std::exchange(last_, Last::kSlowCall);
-  std::string text = render::slow_call_line(slow_call);
   if (last != Last::kSlowCall)
-    text = (last == Last::kReport ? "\n" : "") + render::slow_call_header() + text;
+    text = (last == Last::kReport ? "\n" : "") + render::slow_call_header();
+  for (const auto& slow : calls) text += render::slow_call_line(slow.call);
   if (format_ == "text") return output_.write(text);
   say(text.substr(0, text.size() - 1));  // The other formats have no place for it.
   return true;

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "common_options.h"
+#include "latency/calls.h"
 #include "render/html_page.h"
 #include "render/latency_text.h"
 
@@ -20,7 +21,7 @@ class ReportWriter {
 
   /// These return false once the reader has gone.
   bool write(const model::LatencyReport& report);
-  bool write(const model::Call& slow_call, const model::RunInfo& info);
+  bool write(const std::vector<latency::SlowCall>& calls, const model::RunInfo& info);
 
  private:
   enum class Last { kNothing, kReport, kSlowCall };

@@ -118,9 +118,8 @@ std::string tracing_line(const latency::Tracer& tracer, const Timing& timing) {
 }
 
 void write_slow_calls(latency::Tracer& tracer, Run& run, ReportWriter& writer) {
-  for (const auto& slow : tracer.take_slow_calls()) {
-    if (!run.abandoned() && !writer.write(slow.call, run.total())) run.abandon();
-  }
+  const auto calls = tracer.take_slow_calls();
+  if (!calls.empty() && !run.abandoned() && !writer.write(calls, run.total())) run.abandon();
 }
 
 /// Runs to the end, writing the intervals and the slow calls, and gives the total.

@@ -54,7 +54,8 @@ TEST(Notes, NoneForASoundCommandLine) {
   for (const char* arguments :
        {"--syscall execve --syscall close --by comm --by pid --max-keys 9 -d 10 -i 1 -T -u -o "
         "a.txt",
-        "--syscall execve --slower-than 0.001 --max-rate 5 --explain --tail 5ms --not-comm a --not-comm "
+        "--syscall execve --slower-than 0.001 --max-rate 5 --explain --tail 5ms --not-comm a "
+        "--not-comm "
         "b",
         "--syscall execve --slower-than 2s --format json --format json -o a.json",
         "stat -e cs -e task-clock -x ; -o a.csv",

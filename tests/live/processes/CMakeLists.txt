@@ -9,3 +9,7 @@ readlat_guest_tests(processes SERIES latest EXCEPT "PerfUprobeGuest.*" "Spinlock
 # A kernel that knows of a hypervisor takes spinlocks by a path that has no tracepoints.
 readlat_guest_boot(spinlocks 6.12 "'$<TARGET_FILE:live_processes>' --gtest_filter='SpinlockGuest.*'"
                    -c 4 -a clearcpuid=hypervisor)
+if(TEST guest.spinlocks)
+  # Its CPUs spin while the one that holds a lock waits for a core of this machine.
+  set_tests_properties(guest.spinlocks PROPERTIES RUN_SERIAL ON)
+endif()
