@@ -10,8 +10,8 @@
 namespace readlat::userfunc {
 namespace {
 
-/// Before Linux 6.6, each probe takes tens of milliseconds to remove.
-constexpr size_t kMostCalls = 128;
+/// These bound the time that readlat takes to start.
+constexpr size_t kMostCalls = 1024;
 constexpr size_t kMostJumps = 256;
 
 /// Whether every call of the piece that ends at all does so by jumping to one of `entries`.

@@ -19,7 +19,7 @@ namespace readlat::userfunc {
 struct Piece {
   Range range;
   std::vector<Instruction> instructions;
-  /// Where its switches lead within the piece, and perhaps a few more addresses.
+  /// Where its switches lead, and perhaps a few more addresses.
   std::set<uint64_t> cases;
   /// False if the table of some switch was not found, so that it may lead anywhere in the piece.
   bool cases_known = true;

@@ -82,10 +82,14 @@ class ExitSearch {
   void visit_side_entries(const CheckedPiece& piece) {
     if (!swept_.insert(&piece).second) return;
     std::ranges::copy(piece.boundaries.landing_pads(), std::back_inserter(pending_));
+    // A table's end is not known, so a case that is no instruction proves nothing.
+    for (const uint64_t address : piece.cases) {
+      const Piece* part = piece_at(address);
+      if (part != nullptr && part->at(address) != nullptr) pending_.push_back(address);
+    }
+    if (piece.cases_known) return;
     for (const auto& one : piece.instructions) {
-      if (piece.cases_known ? piece.cases.contains(one.address) : one.flow != Flow::kPadding) {
-        pending_.push_back(one.address);
-      }
+      if (one.flow != Flow::kPadding) pending_.push_back(one.address);
     }
   }
 
@@ -108,9 +112,15 @@ class ExitSearch {
     }
   }
 
+  /// Compilers put the label of a case that cannot happen just after the function.
+  bool is_past_the_end(uint64_t address) const {
+    const auto after = pieces_.lower_bound(address);
+    return after != pieces_.begin() && std::prev(after)->second.range.end == address &&
+           !code_.range_at(address);
+  }
+
   void jump(const Piece& piece, const Instruction& one) {
-    // Compilers put the label of a case that cannot happen at the function's end.
-    if (one.target == piece.range.end && !code_.range_at(one.target)) return;
+    if (is_past_the_end(one.target)) return;
     if (own_.contains(&piece) && one.import.empty()) exits_.jump_targets.insert(one.target);
     // If another file overrides the name, the call never gets to these returns and counts as lost.
     if (const auto local = code_.exported(one.import)) return pending_.push_back(*local);

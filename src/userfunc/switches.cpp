@@ -27,18 +27,31 @@ bool has_orphans(Code& code, const Piece& piece) {
   return false;
 }
 
-/// The targets in the piece of a table of addresses, or of 32-bit distances from the table. Its
+/// Whether `address` may be in a separate part of a function: "f.cold", or a part with no name.
+bool is_in_part(Code& code, uint64_t address) {
+  const auto* symbol = code.file().symbols().at(address);
+  if (symbol != nullptr) return symbol->name.find(".cold") != symbol->name.npos;
+  return code.range_at(address).value_or(Range{}).start == address;
+}
+
+/// The targets in the function of a table of addresses, or of 32-bit distances from the table. Its
 /// length is not known, so it is read for as long as it leads to code.
 template <class Line>
 std::vector<uint64_t> read_table(Code& code, const Piece& piece, Range table) {
   const auto bytes = code.file().image().read(table.start, table.end - table.start);
   std::vector<uint64_t> targets;
+  // A table of addresses may as well be one of other functions.
+  bool may_lead_to_parts = sizeof(Line) < sizeof(uint64_t);
   for (size_t at = 0; at + sizeof(Line) <= bytes.size(); at += sizeof(Line)) {
     Line line = 0;
     std::memcpy(&line, &bytes[at], sizeof line);
     const uint64_t target = sizeof line == sizeof target ? line : table.start + line;
     if (!code.is_code(target)) break;
-    if (piece.range.contains(target)) targets.push_back(target);
+    if (!piece.range.contains(target)) {
+      may_lead_to_parts = may_lead_to_parts && is_in_part(code, target);
+      if (!may_lead_to_parts) continue;
+    }
+    targets.push_back(target);
   }
   return targets;
 }

@@ -71,6 +71,12 @@ bool is_on_stack(const cs_x86_op& operand) {
   return operand.type == X86_OP_MEM && among(operand.mem.base, {X86_REG_RSP, X86_REG_RBP});
 }
 
+/// With -fsanitize=function, clang 14 starts a function with a jump over 6 bytes of data.
+bool has_type_signature(Bytes code) {
+  constexpr auto kStart = std::to_array<uint8_t>({0xeb, 0x06, 'v', '2'});
+  return code.size() > 8 && std::ranges::equal(code.first(kStart.size()), kStart);
+}
+
 class X86Decoder {
  public:
   explicit X86Decoder(Capstone& capstone) : capstone_(capstone) {}
@@ -172,10 +178,16 @@ class X86Decoder {
 std::vector<Instruction> decode_x86(Capstone& capstone, Bytes code, uint64_t address) {
   X86Decoder decoder(capstone);
   std::vector<Instruction> instructions;
-  for (size_t at = 0; at < code.size(); at += instructions.back().size) {
+  for (size_t at = 0; at < code.size(); at = instructions.back().end() - address) {
     const auto instruction = decoder.next(code.subspan(at), address + at);
     if (!instruction) break;
     instructions.push_back(*instruction);
+    if (at == 0 && has_type_signature(code)) {
+      instructions.push_back({.address = instruction->end(),
+                              .size = code[1],
+                              .flow = Flow::kTrap,
+                              .probeable = false});
+    }
   }
   return instructions;
 }

@@ -103,8 +103,8 @@ TEST_P(Hardened, ProgramsRunAsTheyDoUntraced) {
 }
 
 INSTANTIATE_TEST_SUITE_P(NoHarm, Hardened,
-                         testing::Values("trapv", "sanitize_trap", "retpoline", "sections",
-                                         "thunks", "inline_thunks", "static"),
+                         testing::Values("trapv", "sanitize_trap", "type_signatures", "retpoline",
+                                         "sections", "thunks", "inline_thunks", "static"),
                          [](const auto& build) { return build.param; });
 #endif
 
