@@ -13,6 +13,8 @@
 namespace readlat::userfunc {
 namespace {
 
+/// Of endbr64 and of bti.
+constexpr size_t kLandingSize = 4;
 constexpr auto kOverride =
     "If no exception, cancellation or stack switch can pass through it, use --returns trampoline.";
 constexpr auto kNoFilter = " The process must have no seccomp filter either.";
@@ -25,7 +27,7 @@ const Instruction* entry_point(const Piece& piece, uint64_t entry, const Exits& 
     return free ? piece.at(one->end()) : nullptr;
   };
   // The kernel steps over an endbr64 with a second trap, but emulates the push that often follows.
-  if (one != nullptr && one->flow == Flow::kLanding) {
+  if (one != nullptr && one->flow == Flow::kLanding && one->size == kLandingSize) {
     const Instruction* next = following();
     if (next != nullptr && next->probeable && !exits.points.contains(next->address)) return next;
   }

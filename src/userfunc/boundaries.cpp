@@ -22,7 +22,6 @@ Boundaries::Boundaries(Code& code, const Piece& piece) : code_(code), piece_(pie
   destinations_.insert(landing_pads_.begin(), landing_pads_.end());
   for (const auto& one : piece.instructions) {
     add(one.target, "the target of a jump");
-    if (one.flow == Flow::kLanding) add(one.address + 4, "the end of an endbr64 or bti");
     for (const uint64_t address : {one.target, one.reference}) {
       if (piece.range.contains(address)) destinations_.insert(address);
     }
