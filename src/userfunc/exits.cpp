@@ -38,6 +38,7 @@ class ExitSearch {
       const uint64_t address = pending_.back();
       pending_.pop_back();
       if (seen_.insert(address).second) visit(address);
+      if (pending_.empty()) add_far_cases();
     }
     for (const auto& [address, shared] : exits_.points) {
       if (exits_.problem.empty()) check_point(address);
@@ -46,11 +47,15 @@ class ExitSearch {
   }
 
  private:
-  const CheckedPiece* piece_at(uint64_t address) {
+  const CheckedPiece* decoded_piece_at(uint64_t address) const {
     const auto after = pieces_.upper_bound(address);
-    if (after != pieces_.begin() && std::prev(after)->second.range.contains(address)) {
-      return &std::prev(after)->second;
-    }
+    if (after == pieces_.begin()) return nullptr;
+    const CheckedPiece& piece = std::prev(after)->second;
+    return piece.range.contains(address) ? &piece : nullptr;
+  }
+
+  const CheckedPiece* piece_at(uint64_t address) {
+    if (const auto* piece = decoded_piece_at(address)) return piece;
     const auto range = code_.range_at(address);
     if (!range) return nullptr;
     if (pieces_.size() == kMostPieces) exits_.problem = "its tail calls lead to too many functions";
@@ -78,18 +83,30 @@ class ExitSearch {
     }
   }
 
-  /// Where a switch, or an exception on its way out of a call, may arrive.
+  /// Where a switch, a label's address, or an exception on its way out of a call may lead.
   void visit_side_entries(const CheckedPiece& piece) {
     if (!swept_.insert(&piece).second) return;
     std::ranges::copy(piece.boundaries.landing_pads(), std::back_inserter(pending_));
-    // A table's end is not known, so a case that is no instruction proves nothing.
-    for (const uint64_t address : piece.cases) {
-      const Piece* part = piece_at(address);
-      if (part != nullptr && part->at(address) != nullptr) pending_.push_back(address);
-    }
-    if (piece.cases_known) return;
+    for (const uint64_t address : piece.cases) add_possible_entry(piece_at(address), address);
     for (const auto& one : piece.instructions) {
-      if (one.flow != Flow::kPadding) pending_.push_back(one.address);
+      if (piece.range.contains(one.reference)) add_possible_entry(&piece, one.reference);
+      if (!piece.cases_known && one.flow != Flow::kPadding) pending_.push_back(one.address);
+    }
+  }
+
+  /// A switch may lead into any part of the function that has been found in another way.
+  void add_far_cases() {
+    for (const auto& [start, piece] : pieces_) {
+      for (const uint64_t address : piece.far_cases) {
+        add_possible_entry(decoded_piece_at(address), address);
+      }
+    }
+  }
+
+  /// It may be a wrong guess, so it proves nothing if no instruction starts there.
+  void add_possible_entry(const Piece* piece, uint64_t address) {
+    if (piece != nullptr && piece->at(address) != nullptr && !seen_.contains(address)) {
+      pending_.push_back(address);
     }
   }
 
@@ -114,9 +131,7 @@ class ExitSearch {
 
   /// Compilers put the label of a case that cannot happen just after the function.
   bool is_past_the_end(uint64_t address) const {
-    const auto after = pieces_.lower_bound(address);
-    return after != pieces_.begin() && std::prev(after)->second.range.end == address &&
-           !code_.range_at(address);
+    return decoded_piece_at(address - 1) != nullptr && !code_.range_at(address);
   }
 
   void jump(const Piece& piece, const Instruction& one) {

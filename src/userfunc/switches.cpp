@@ -34,26 +34,25 @@ bool is_in_part(Code& code, uint64_t address) {
   return code.range_at(address).value_or(Range{}).start == address;
 }
 
-/// The targets in the function of a table of addresses, or of 32-bit distances from the table. Its
-/// length is not known, so it is read for as long as it leads to code.
+/// Adds the targets of a table of addresses, or of 32-bit distances from the table, and returns
+/// whether any is in the function. Its length is not known, so it is read while it leads to code.
 template <class Line>
-std::vector<uint64_t> read_table(Code& code, const Piece& piece, Range table) {
+bool read_table(Code& code, Piece& piece, Range table) {
   const auto bytes = code.file().image().read(table.start, table.end - table.start);
-  std::vector<uint64_t> targets;
   // A table of addresses may as well be one of other functions.
   bool may_lead_to_parts = sizeof(Line) < sizeof(uint64_t);
+  bool found = false;
   for (size_t at = 0; at + sizeof(Line) <= bytes.size(); at += sizeof(Line)) {
     Line line = 0;
     std::memcpy(&line, &bytes[at], sizeof line);
     const uint64_t target = sizeof line == sizeof target ? line : table.start + line;
     if (!code.is_code(target)) break;
-    if (!piece.range.contains(target)) {
-      may_lead_to_parts = may_lead_to_parts && is_in_part(code, target);
-      if (!may_lead_to_parts) continue;
-    }
-    targets.push_back(target);
+    const bool inside = piece.range.contains(target);
+    may_lead_to_parts = may_lead_to_parts && (inside || is_in_part(code, target));
+    found |= inside || may_lead_to_parts;
+    (inside || may_lead_to_parts ? piece.cases : piece.far_cases).insert(target);
   }
-  return targets;
+  return found;
 }
 
 /// Tries all the data that the piece refers to as a table, and returns how many it found.
@@ -69,10 +68,8 @@ size_t read_tables(Code& code, Piece& piece) {
   for (const uint64_t start : starts) {
     const auto next = starts.upper_bound(start);
     const Range table{start, std::min(start + kLongestTable, next != starts.end() ? *next : ~0UL)};
-    auto targets = read_table<int32_t>(code, piece, table);
-    if (targets.empty()) targets = read_table<uint64_t>(code, piece, table);
-    if (!targets.empty()) ++count;
-    piece.cases.insert(targets.begin(), targets.end());
+    if (read_table<int32_t>(code, piece, table) || read_table<uint64_t>(code, piece, table))
+      ++count;
   }
   return count;
 }
@@ -85,8 +82,9 @@ void find_switches(Code& code, Piece& piece) {
   auto& all = piece.instructions;
   if (std::ranges::none_of(all, is_computed_jump)) return;
   const bool orphans = has_orphans(code, piece);
+  // A cold part, which nearly always has calls, is entered from the rest of its function.
   const bool orphans_explained = std::ranges::any_of(all, [](const Instruction& one) {
-    return is_computed_jump(one) && one.origin != Origin::kPlain;
+    return one.flow == Flow::kCall || (is_computed_jump(one) && one.origin != Origin::kPlain);
   });
   size_t switches = 0;
   for (auto& jump : all) {
