@@ -18,17 +18,17 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-/// False for padding, for cold branches, which are jumped to, and for code made at run time.
+/// False for padding, for cold branches and clang's jump tables, and for code made at run time.
 bool is_function(const Symbol& symbol) {
   const auto name = symbol.name;
   return symbol.is_code && !name.starts_with("__pfx_") && !name.starts_with("__cfi_") &&
          !name.starts_with("__SCT__") && !name.starts_with('.') && !name.starts_with('$') &&
-         !contains(name, ".cold") && symbol.module != "bpf" &&
+         !contains(name, ".cold") && !name.ends_with(".cfi_jt") && symbol.module != "bpf" &&
          !symbol.module.starts_with("__builtin");
 }
 
 std::string_view source_name(const Symbol& symbol) {
-  return symbol.name.substr(0, symbol.name.find('.'));
+  return symbol.name.substr(0, symbol.name.find_first_of(".$"));
 }
 
 void set_parts_aside(KernelFunction& function) {
@@ -66,30 +66,49 @@ std::string KernelFunction::remark() const {
 }
 
 std::vector<KernelFunction> find_kernel_functions(const symbols::KernelSymbols& table,
-                                                  const Pattern& pattern) {
-  const bool with_suffix = !pattern.is_family() && contains(pattern.text(), ".");
+                                                  const Pattern& pattern,
+                                                  const std::optional<std::string>& module) {
+  const bool with_suffix =
+      !pattern.is_family() && pattern.text().find_first_of(".$") != std::string::npos;
   std::map<std::string_view, KernelFunction> found;
+  std::set<std::string_view> elsewhere;
   uint64_t last_address = 0;
   for (const auto& symbol : table.all()) {
     const auto name = with_suffix ? symbol.name : source_name(symbol);
     if (!pattern.matches(name) || !is_function(symbol)) continue;
+    if (module && symbol.module != *module) {
+      elsewhere.insert(name);
+      continue;
+    }
     if (symbol.address != 0 && std::exchange(last_address, symbol.address) == symbol.address)
       continue;
     found[name].bodies.push_back(symbol);
   }
   std::vector<KernelFunction> functions;
   for (auto& [name, function] : found) {
-    function.name = name;
+    function.label = function.name = name;
+    if (module && elsewhere.contains(name))
+      function.label = fmt::format("{}:{}", module->empty() ? "vmlinux" : *module, name);
     set_parts_aside(function);
     functions.push_back(std::move(function));
   }
   return functions;
 }
 
-std::vector<std::string_view> kernel_function_names(const symbols::KernelSymbols& table) {
+bool keeps_signature(std::string_view symbol) {
+  const auto pieces = split(symbol, '.');
+  return std::all_of(pieces.begin() + 1, pieces.end(), [](std::string_view piece) {
+    return piece == "llvm" || piece == "lto_priv" || piece == "__uniq" || piece == "localalias" ||
+           piece == "cfi" || piece.find_first_not_of("0123456789") == std::string_view::npos;
+  });
+}
+
+std::vector<std::string_view> kernel_function_names(const symbols::KernelSymbols& table,
+                                                    const std::optional<std::string>& module) {
   std::vector<std::string_view> names;
   for (const auto& symbol : table.all()) {
-    if (is_function(symbol)) names.push_back(source_name(symbol));
+    if (is_function(symbol) && (!module || symbol.module == *module))
+      names.push_back(source_name(symbol));
   }
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());

@@ -5,7 +5,11 @@
 #include "base/strings.h"
 #include "latency/io_arguments.h"
 #include "latency/kernel_functions.h"
+#include "latency/kernel_modules.h"
 #include "latency/plan.h"
+#include "latency/syscall_names.h"
+#include "latency/target_names.h"
+#include "model/names.h"
 
 namespace readlat::latency {
 namespace {
@@ -34,7 +38,7 @@ class FunctionPlanner {
   FunctionPlanner(const Request& request, Machine& machine, Plan& plan)
       : request_(request), machine_(machine), plan_(plan) {}
 
-  void add(const Pattern& pattern);
+  void add(const KernelName& wanted);
   std::optional<std::string> add_file_faults();
 
  private:
@@ -42,7 +46,9 @@ class FunctionPlanner {
     return request_.backend == Backend::kAuto || request_.backend == backend;
   }
   std::optional<Obstacles> machine_obstacles();
-  Error unknown(const Pattern& pattern);
+  Error unknown(const Pattern& pattern, const std::optional<std::string>& module);
+  std::string other_meanings(const std::string& name) const;
+  bool prefers_kprobes(const KernelFunction& function);
   void add_family(const Pattern& pattern, const std::vector<KernelFunction>& functions);
   std::optional<Obstacles> try_add(const KernelFunction& function, bool in_family, bool multi);
   std::optional<std::string> fentry_obstacle(const KernelFunction& function);
@@ -69,37 +75,63 @@ std::optional<Obstacles> FunctionPlanner::machine_obstacles() {
   return obstacles;
 }
 
-Error FunctionPlanner::unknown(const Pattern& pattern) {
+Error FunctionPlanner::unknown(const Pattern& pattern, const std::optional<std::string>& module) {
   if (machine_.symbols().all().empty()) {
     return Error("cannot read /proc/kallsyms, which names the kernel's functions",
                  "Mount /proc, or time a system call with --syscall.");
   }
+  const auto place = module ? (module->empty() ? "vmlinux" : "the module " + *module) : "";
   if (pattern.is_family()) {
-    return Error(fmt::format("no kernel function matches '{}'", pattern.text()),
+    return Error(fmt::format("no kernel function matches '{}'{}", pattern.text(),
+                             module ? " in " + place : ""),
                  "readlat list funcs PATTERN shows what there is.");
   }
-  auto near = suggest(pattern.text(), kernel_function_names(machine_.symbols()));
-  if (syscall_table().contains(pattern.text())) {
-    near = fmt::format("For the system call, use --syscall {}.", pattern.text());
+  auto near = suggest(pattern.text(), kernel_function_names(machine_.symbols(), module));
+  if (module) {
+    if (!find_kernel_functions(machine_.symbols(), pattern).empty())
+      near = fmt::format("It is elsewhere in the kernel: use --func {}.", pattern.text());
+    return Error(fmt::format("{} has no function '{}'", place, pattern.text()),
+                 near.empty() ? "It may have been inlined into its callers." : near);
   }
+  const auto cause = fmt::format("the kernel has no function '{}'", pattern.text());
+  if (const auto others = other_meanings(pattern.text()); !others.empty())
+    return Error(cause, others);
   return Error(
-      fmt::format("the kernel has no function '{}'", pattern.text()),
+      cause,
       near + (near.empty() ? "" : " ") +
           "It may have been inlined into its callers, or be in a module that is not loaded.");
 }
 
-void FunctionPlanner::add(const Pattern& pattern) {
-  const auto& name = pattern.text();
-  if (!pattern.is_family() && done_.contains(name)) return;
-  const auto everywhere = machine_obstacles();
-  if (everywhere && !pattern.is_family() && substitute_for(name)) {
-    return substitute_or_throw(name, *everywhere);
+/// What to write if the name is that of a system call, or of a function in user space.
+std::string FunctionPlanner::other_meanings(const std::string& name) const {
+  std::vector<std::string> remedies;
+  if (syscall_table().contains(name) || native_syscall(name))
+    remedies.push_back(fmt::format("For the system call, use --syscall {}.", name));
+  if (const auto file = userfunc::find_provider(name, user_query(request_, ""))) {
+    const auto spec = model::escape_controls(*file + ':' + name);
+    const bool is_plain = spec.find_first_of(" ()<>&*~$;|") == std::string::npos;
+    remedies.push_back(fmt::format("For the function in user space, use --func {}.",
+                                   is_plain ? spec : "'" + spec + "'"));
   }
-  const auto functions = find_kernel_functions(machine_.symbols(), pattern);
-  if (functions.empty()) throw unknown(pattern);
+  return join(remedies, " ");
+}
+
+void FunctionPlanner::add(const KernelName& wanted) {
+  const Pattern pattern(wanted.function, request_.regex);
+  const auto& name = pattern.text();
+  const auto module =
+      wanted.module.empty() ? std::nullopt : find_module(machine_.symbols(), wanted);
+  const auto everywhere = machine_obstacles();
+  if (everywhere && !pattern.is_family() && module.value_or("").empty() && substitute_for(name)) {
+    if (!done_.contains(name)) substitute_or_throw(name, *everywhere);
+    return;
+  }
+  const auto functions = find_kernel_functions(machine_.symbols(), pattern, module);
+  if (functions.empty()) throw unknown(pattern, module);
   if (everywhere) return substitute_or_throw(name, *everywhere);
   if (pattern.is_family()) return add_family(pattern, functions);
 
+  if (done_.contains(functions.front().label)) return;
   if (is_unsafe_to_probe(name)) {
     throw Error(fmt::format("{} is not safe to probe: probes themselves depend on it", name),
                 "Trace one of its callers, or find its cost with readlat sample.");
@@ -120,7 +152,7 @@ void FunctionPlanner::add_family(const Pattern& pattern,
   std::vector<std::string> refused;
   std::string last_reason = "it is not safe to probe";
   for (const auto& function : functions) {
-    if (done_.contains(function.name)) continue;
+    if (done_.contains(function.label)) continue;
     if (is_unsafe_to_probe(function.name)) {
       unsafe.push_back(function.name);
     } else if (const auto obstacles = try_add(function, true, multi)) {
@@ -152,6 +184,15 @@ std::optional<std::string> FunctionPlanner::fentry_obstacle(const KernelFunction
   return machine_.fentry_obstacle(function.name, std::string(function.bodies[0].module), unused);
 }
 
+/// A call whose fentry program is skipped is in no ledger, whereas a kprobe's losses are counted.
+/// The kernel skips a program that is marked active. Before 5.12 it had no such mark, and ran
+/// fentry without preemption.
+bool FunctionPlanner::prefers_kprobes(const KernelFunction& function) {
+  return request_.backend == Backend::kAuto && !machine_.kprobe_obstacle(function.name) &&
+         machine_.preemption() == kernel::Preemption::kFull &&
+         machine_.types().member_offset("bpf_prog", "active");
+}
+
 std::optional<Obstacles> FunctionPlanner::try_add(const KernelFunction& function, bool in_family,
                                                   bool multi) {
   Obstacles obstacles;
@@ -168,10 +209,7 @@ std::optional<Obstacles> FunctionPlanner::try_add(const KernelFunction& function
     add_probes(hookable, Way::kKprobeMulti, in_family);
     return std::nullopt;
   }
-  // A call whose fentry program is skipped is in no ledger, whereas a kprobe's losses are counted.
-  const bool kprobe_first = request_.backend == Backend::kAuto &&
-                            !machine_.kprobe_obstacle(function.name) &&
-                            machine_.preemption() == kernel::Preemption::kFull;
+  const bool kprobe_first = prefers_kprobes(function);
   if (kprobe_first && plan_.functions.empty()) {
     plan_.notices.emplace_back(
         "using kprobes: this kernel is fully preemptible, and fentry, which is cheaper, "
@@ -198,20 +236,20 @@ std::optional<Obstacles> FunctionPlanner::try_add(const KernelFunction& function
 }
 
 void FunctionPlanner::add_probes(const KernelFunction& function, Way way, bool in_family) {
-  done_.insert(function.name);
+  done_.insert(function.label);
   const bool fentry = way == Way::kFentry;
-  const unsigned target =
-      plan_.add_target({.name = function.name, .backend = fentry ? "fentry" : "kprobe"}, in_family);
+  const unsigned target = plan_.add_target(
+      {.name = function.label, .backend = fentry ? "fentry" : "kprobe"}, in_family);
   for (const auto& body : function.bodies) {
     // Without a prototype, the lower half of the result is the best guess at an errno.
     site place{.target = static_cast<__u16>(target), .kind = SITE_KERNEL};
-    if (body.name.find('.') == std::string_view::npos) place.result_size = 4;
+    if (keeps_signature(body.name)) place.result_size = 4;
     if (!fentry && !is_on_exit_path(function.name)) place.flags = SITE_MAY_MISS_RETURN;
     const std::string module(body.module);
     const auto prototype = machine_.types().function(function.name, module);
     if (prototype) {
       // A copy that the compiler made may take other arguments, and return nothing.
-      const bool original = body.name == function.name;
+      const bool original = keeps_signature(body.name);
       if (original) describe_function_io(*prototype, place);
       place.result_size = original ? static_cast<__u8>(prototype->result_size) : 0;
       place.argument_words = static_cast<__u8>(prototype->argument_words());
@@ -279,14 +317,14 @@ std::optional<std::string> plan_file_faults(const Request& request, Machine& mac
 
 void plan_kernel_functions(const Request& request, Machine& machine, Plan& plan) {
   FunctionPlanner planner(request, machine, plan);
-  std::vector<Pattern> patterns;
-  patterns.reserve(request.functions.size());
+  std::vector<KernelName> names;
   for (const auto& text : request.functions) {
-    if (!userfunc::is_user_spec(text)) patterns.emplace_back(text, request.regex);
+    if (!userfunc::is_user_spec(text)) names.push_back(KernelName::parse(text));
   }
   // A function that is named is never left out, even if a family has it too.
-  std::ranges::stable_sort(patterns, {}, &Pattern::is_family);
-  for (const auto& pattern : patterns) planner.add(pattern);
+  std::ranges::stable_sort(names, {},
+                           [](const KernelName& name) { return is_glob(name.function); });
+  for (const auto& name : names) planner.add(name);
 }
 
 }  // namespace readlat::latency

@@ -21,7 +21,7 @@ struct Tracepoint {
 
 Tracepoint find_tracepoint(std::string_view written, Machine& machine) {
   written = trim(written);
-  Tracepoint tracepoint{std::string(written.substr(written.rfind(':') + 1))};
+  Tracepoint tracepoint{std::string(written.substr(written.find_last_of(":/") + 1))};
   const auto& name = tracepoint.name;
   if (const auto prototype = machine.types().tracepoint(name)) {
     const auto& parameters = prototype->parameters;

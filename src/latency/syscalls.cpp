@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/strings.h"
+#include "latency/syscall_names.h"
 
 namespace readlat::latency {
 namespace {
@@ -72,24 +73,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 33> kBodies{
     {"do_madvise", "madvise"},
 }};
 
-/// The kernel's names for calls that user space knows by others.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kRenamed{{
-    {"newstat", "stat"},
-    {"newlstat", "lstat"},
-    {"newfstat", "fstat"},
-    {"newuname", "uname"},
-    {"umount", "umount2"},
-    {"sendfile64", "sendfile"},
-    {"fadvise64_64", "fadvise64"},
-    {"mmap_pgoff", "mmap"},
-}};
-
-#if defined(__x86_64__)
-constexpr std::string_view kNativeEntry = "__x64_sys_";
-#else
-constexpr std::string_view kNativeEntry = "__arm64_sys_";
-#endif
-
 std::map<std::string, SyscallNumbers> make_table() {
   std::map<std::string, SyscallNumbers> table;
   std::set<unsigned> native;
@@ -142,8 +125,7 @@ std::optional<Substitute> substitute_for(const std::string& function) {
   }
   for (const auto prefix : {kNativeEntry, "__se_sys_"sv, "__do_sys_"sv, "ksys_"sv, "__sys_"sv}) {
     if (!function.starts_with(prefix)) continue;
-    auto name = std::string_view(function).substr(prefix.size());
-    for (const auto& [inside, outside] : kRenamed) name = name == inside ? outside : name;
+    const auto name = from_kernel_name(std::string_view(function).substr(prefix.size()));
     if (name.find(' ') != std::string_view::npos) break;
     return among_native(name, prefix == kNativeEntry ? std::optional(ABI_NATIVE) : std::nullopt);
   }

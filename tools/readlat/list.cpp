@@ -9,7 +9,10 @@
 #include "kernel/probes.h"
 #include "kernel/types.h"
 #include "latency/kernel_functions.h"
+#include "latency/kernel_modules.h"
+#include "latency/syscall_names.h"
 #include "latency/syscalls.h"
+#include "latency/target_names.h"
 #include "userfunc/resolve.h"
 
 namespace readlat::cli {
@@ -17,28 +20,58 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Names kernel_functions() {
-  const auto table = symbols::KernelSymbols::load();
-  if (table.all().empty()) throw Error("cannot read /proc/kallsyms", "Mount /proc.");
-  const auto names = latency::kernel_function_names(table);
-  if (!kernel::has_kprobes())
-    notice("this kernel has no kprobes; readlat doctor shows what can be traced here");
-  return {names.begin(), names.end()};
+/// A glob or a regular expression as it is; any other text is part of a name.
+Pattern pattern_for(const std::string& text, bool regex) {
+  return {regex || is_glob(text) ? text : "*" + text + "*", regex && text != "*"};
 }
 
-Names tracepoints() {
+Names matching(Names names, const Pattern& pattern) {
+  std::erase_if(names, [&](const std::string& name) { return !pattern.matches(name); });
+  return names;
+}
+
+Names kernel_functions(const latency::KernelName& wanted, bool regex) {
+  const auto table = symbols::KernelSymbols::load();
+  if (table.all().empty()) throw Error("cannot read /proc/kallsyms", "Mount /proc.");
+  const auto names = latency::kernel_function_names(table, latency::find_module(table, wanted));
+  if (!kernel::has_kprobes())
+    notice("this kernel has no kprobes; readlat doctor shows what can be traced here");
+  return matching({names.begin(), names.end()}, pattern_for(wanted.function, regex));
+}
+
+Names tracepoints(const std::string& text, bool regex) {
   if (const auto obstacle = kernel::btf_obstacle({})) throw Error(*obstacle);
   Names names = kernel::Types({}).tracepoints();
   std::ranges::sort(names);
-  return names;
+  const auto name = regex ? text : text.substr(text.find_last_of(":/") + 1);
+  return matching(std::move(names), pattern_for(name, regex));
 }
 
-Names syscalls() {
-  Names names;
+Names syscalls(const std::string& text, bool regex) {
+  Names all;
   for (const auto& [name, numbers] : latency::syscall_table()) {
-    if (numbers[ABI_NATIVE] && !latency::is_unnamed_syscall(name)) names.push_back(name);
+    if (numbers[ABI_NATIVE] && !latency::is_unnamed_syscall(name)) all.push_back(name);
   }
-  return names;
+  for (const auto& reading : latency::syscall_readings(text)) {
+    if (auto names = matching(all, pattern_for(reading, regex)); !names.empty()) return names;
+    if (const auto call = latency::native_syscall(reading)) return {*call};
+  }
+  return {};
+}
+
+Names functions(const std::string& text, bool regex, const std::vector<pid_t>& pids) {
+  // What follows a colon may be only the start of a name, which sorting takes as a glob.
+  const bool is_part = !regex && !is_glob(text) && userfunc::is_user_spec(text);
+  Names unused;
+  const auto sorted = latency::with_names_sorted(
+      {.functions = {is_part ? text + '*' : text}, .regex = regex, .whom = {.pids = pids}}, unused);
+  if (!sorted.syscalls.empty()) return syscalls(text, regex);
+  if (sorted.functions.empty()) return {};
+  if (userfunc::is_user_spec(sorted.functions.front()))
+    return userfunc::list_functions({.spec = text, .regex = regex, .pids = pids});
+  auto wanted = latency::KernelName::parse(sorted.functions.front());
+  if (is_part && wanted.function.size() > 1) wanted.function.pop_back();
+  return kernel_functions(wanted, regex);
 }
 
 }  // namespace
@@ -70,15 +103,9 @@ int list_command(const Arguments& arguments, const Inherited& inherited) {
 
   const size_t kind = parse_choice(arguments.front(), {"funcs", "syscalls", "tracepoints"});
   const std::string text = words.empty() ? "*" : words.front();
-  Names names;
-  if (kind == 0 && userfunc::is_user_spec(text)) {
-    names = userfunc::list_functions({.spec = text, .regex = regex, .pids = pids});
-  } else {
-    const Pattern pattern(regex || is_glob(text) ? text : "*" + text + "*",
-                          regex && !words.empty());
-    names = kind == 0 ? kernel_functions() : (kind == 1 ? syscalls() : tracepoints());
-    std::erase_if(names, [&](const std::string& name) { return !pattern.matches(name); });
-  }
+  const Names names = kind == 0   ? functions(text, regex, pids)
+                      : kind == 1 ? syscalls(text, regex)
+                                  : tracepoints(text, regex);
   const std::string lines = names.empty() ? "" : join(names, "\n") + '\n';
   if (lines.empty())
     throw Error("nothing matches '" + text + "'", "Try a shorter part of the name.");
