@@ -1,6 +1,7 @@
 // What BPF and C++ share about the file, the size and the offset of a call.
 #pragma once
 
+#include "disk_abi.h"
 #include "whom_abi.h"
 
 enum file_source { FILE_NONE, FILE_POINTER, FILE_KIOCB, FILE_DESCRIPTOR, FILE_FAULT };
@@ -36,7 +37,7 @@ enum {
   DETAIL_SIZE = 0,    // 1 + the number of bits in the size.
   DETAIL_TYPE = 8,    // A file_type.
   DETAIL_OP = 12,     // 1 + a disk request's operation.
-  DETAIL_PLACE = 20,  // A mount's id in the map of paths, or PLACE_IS_DEVICE and a disk's number.
+  DETAIL_PLACE = 20,  // A mount's id in the map of paths, or PLACE_IS_DEVICE and a disk.
 };
 #define PLACE_IS_DEVICE (1ULL << 43)
 

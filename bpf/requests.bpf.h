@@ -3,7 +3,7 @@
 #pragma once
 
 #include "calls.bpf.h"
-#include "context.bpf.h"
+#include "disks.bpf.h"
 
 // Null if there is no room. An earlier request at this address has ended unseen.
 static __always_inline struct thread* claim_request(__u64 request, bool counts) {
@@ -15,67 +15,6 @@ static __always_inline struct thread* claim_request(__u64 request, bool counts) 
   slot = claim_thread(request, false);
   if (!slot && counts) count_no_slot();
   return slot;
-}
-
-// Whoever issues a request is often a kernel worker, so its submitter is noted earlier, by bio.
-struct {
-  __uint(type, BPF_MAP_TYPE_LRU_HASH);
-  __type(key, __u64);
-  __type(value, struct row_key);
-} submitters SEC(".maps");
-
-// Which argument each is. Up to 5.10 the queue came first, and its updates changed only one.
-const volatile __u32 bio_argument = 0;
-const volatile __u32 request_argument = 0;
-
-SEC("raw_tp/block_getrq")
-int on_disk_submit(__u64* ctx) {
-  const __u64 bio = read_word(ctx + bio_argument);
-  struct task_struct* task = current_task();
-  struct row_key who = {.context = current_context(false)};
-  if (who.context == IN_TASK ? !whom_chosen(task) : !chosen_now(who.context)) {
-    who.error = 1;  // Filtered out.
-  } else if (who.context == IN_TASK) {
-    current_comm(task, who.comm);
-    who.pid = current_pid(task);
-    who.tid = current_tid(task);
-    if (settings.by & BY_CGROUP) who.cgroup = bpf_get_current_cgroup_id();
-  }
-  bpf_map_update_elem(&submitters, &bio, &who, BPF_ANY);
-  return 0;
-}
-
-// False if the request is filtered out. Other bios may have been merged in front of the first.
-static __noinline bool take_submitter(struct request* request, struct row_key* who) {
-  enum { MOST_BIOS = 16 };
-  struct bio* bio = BPF_CORE_READ(request, bio);
-#pragma nounroll
-  for (int i = 0; i < MOST_BIOS && bio; i++) {
-    const __u64 address = (__u64)bio;
-    const struct row_key* known = bpf_map_lookup_elem(&submitters, &address);
-    if (known) {
-      *who = *known;
-      bpf_map_delete_elem(&submitters, &address);
-      return who->error == 0;
-    }
-    bio = BPF_CORE_READ(bio, bi_next);
-  }
-  *who = (struct row_key){.context = IN_UNKNOWN};
-  return !whom_names_tasks() && whom_cpu_chosen();
-}
-
-static __always_inline void describe_request(struct request* request, struct io* io) {
-  struct request___before_5_17* old = (void*)request;
-  struct gendisk* disk = bpf_core_field_exists(old->rq_disk) ? BPF_CORE_READ(old, rq_disk)
-                                                             : BPF_CORE_READ(request, q, disk);
-  const __u64 device =
-      (__u64)BPF_CORE_READ(disk, major) << MINORBITS | BPF_CORE_READ(disk, first_minor);
-  const __u64 operation = BPF_CORE_READ(request, cmd_flags) & REQ_OP_MASK;
-  const __u64 size = BPF_CORE_READ(request, __data_len);
-  *io = (struct io){.detail = (PLACE_IS_DEVICE | device) << DETAIL_PLACE | (operation + 1)
-                                                                               << DETAIL_OP,
-                    .offset = size ? BPF_CORE_READ(request, __sector) * 512 : IO_UNKNOWN};
-  set_size(io, size);
 }
 
 SEC("raw_tp/block_rq_issue")
@@ -91,12 +30,16 @@ int on_disk_issue(__u64* ctx) {
   if (earlier && earlier->mark == call.mark)
     return 0;  // The device was busy, and it is sent again.
 
-  struct row_key who;
-  const bool counts = take_submitter(request, &who) && !file_settings.filtered;
+  struct submitter who;
+  take_submitter(request, &who);
+  const __u64 disk = disk_of((__u64)request);
+  if (!is_on_chosen_disk(request, disk)) return 0;
+  if (who.hides_task) atomic_add(&worker_requests, 1);
+  const bool counts = who.chosen && !file_settings.filtered;
   slot = claim_request((__u64)request, counts);
   if (!slot) return 0;
-  slot->key = who;
-  describe_request(request, &slot->next_io);
+  slot->key = who.key;
+  describe_request(request, disk, &slot->next_io);
   push_frame(slot, call, counts);
   return 0;
 }
@@ -122,7 +65,8 @@ int on_disk_complete(__u64* ctx) {
   struct frame* frame = slot ? frame_at(slot, 0) : NULL;
   if (!frame) {
     // A request that waits for a cache flush completes once more, with no data.
-    if (bytes != 0 && !whom_names_tasks()) atomic_add(&state.unmatched_returns, 1);
+    if (bytes != 0 && !whom_names_tasks() && is_on_chosen_disk(request, disk_of(ctx[0])))
+      atomic_add(&state.unmatched_returns, 1);
     return 0;
   }
   const __s64 error = errno_of_status((__s32)ctx[1]);
@@ -130,18 +74,30 @@ int on_disk_complete(__u64* ctx) {
   return 0;
 }
 
-// The three sites of io_uring follow each other from the stamped one.
-enum { RING_READ, RING_WRITE, RING_FSYNC, RING_OTHER };
+// The four sites of io_uring follow each other from the stamped one.
+enum { RING_READ, RING_WRITE, RING_FSYNC, RING_MULTISHOT, RING_OTHER };
 
 static __always_inline __u32 ring_operation(struct io_kiocb* request) {
-  const __u8 code = BPF_CORE_READ(request, opcode);
-  const __u32 reads = 1 << IORING_OP_READ | 1 << IORING_OP_READV | 1 << IORING_OP_READ_FIXED;
-  const __u32 writes = 1 << IORING_OP_WRITE | 1 << IORING_OP_WRITEV | 1 << IORING_OP_WRITE_FIXED;
-  if (code > IORING_OP_WRITE) return RING_OTHER;
-  if (reads >> code & 1) return file_settings.directions & DIRECTION_READ ? RING_READ : RING_OTHER;
-  if (!(file_settings.directions & DIRECTION_WRITE)) return RING_OTHER;
-  if (writes >> code & 1) return RING_WRITE;
-  return code == IORING_OP_FSYNC ? RING_FSYNC : RING_OTHER;
+  const bool reads = file_settings.directions & DIRECTION_READ;
+  const bool writes = file_settings.directions & DIRECTION_WRITE;
+  switch (BPF_CORE_READ(request, opcode)) {
+    case IORING_OP_READ:
+    case IORING_OP_READV:
+    case IORING_OP_READ_FIXED:
+    case IORING_OP_READV_FIXED:
+      return reads ? RING_READ : RING_OTHER;
+    case IORING_OP_READ_MULTISHOT:
+      return reads ? RING_MULTISHOT : RING_OTHER;
+    case IORING_OP_WRITE:
+    case IORING_OP_WRITEV:
+    case IORING_OP_WRITE_FIXED:
+    case IORING_OP_WRITEV_FIXED:
+      return writes ? RING_WRITE : RING_OTHER;
+    case IORING_OP_FSYNC:
+      return writes ? RING_FSYNC : RING_OTHER;
+    default:
+      return RING_OTHER;
+  }
 }
 
 // A vectored request has only the number of its vectors.
@@ -149,7 +105,9 @@ static __always_inline void describe_ring_transfer(struct io_kiocb* request, str
   struct io_rw* transfer = (struct io_rw*)request;
   if (!bpf_core_field_exists(transfer->len)) return;
   io->offset = BPF_CORE_READ(transfer, kiocb.ki_pos);
-  if (BPF_CORE_READ(request, opcode) > IORING_OP_WRITEV) set_size(io, BPF_CORE_READ(transfer, len));
+  const __u8 code = BPF_CORE_READ(request, opcode);
+  if (code > IORING_OP_WRITEV && code <= IORING_OP_WRITE)
+    set_size(io, BPF_CORE_READ(transfer, len));
 }
 
 // A request has no file yet. Where files are filtered it waits, muted, until its end shows one.

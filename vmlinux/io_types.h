@@ -35,6 +35,9 @@ enum {
   IORING_OP_WRITE_FIXED = 5,
   IORING_OP_READ = 22,
   IORING_OP_WRITE = 23,
+  IORING_OP_READ_MULTISHOT = 49,
+  IORING_OP_READV_FIXED = 60,
+  IORING_OP_WRITEV_FIXED = 61,
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -119,14 +122,45 @@ struct vm_area_struct {
 struct gendisk {
   int major;
   int first_minor;
+  char disk_name[32];
 };
 
 struct request_queue {
   struct gendisk* disk;
 };
 
+struct kernfs_node {
+  __u64 id;
+};
+
+struct cgroup_root {
+  int hierarchy_id;
+};
+
+struct cgroup_subsys_state {
+  struct cgroup* cgroup;
+  struct cgroup_subsys_state* parent;
+};
+
+struct cgroup {
+  struct cgroup_subsys_state self;
+  int level;
+  int nr_descendants;
+  struct kernfs_node* kn;
+  struct cgroup_root* root;
+};
+
+struct blkcg {
+  struct cgroup_subsys_state css;
+};
+
+struct blkcg_gq {
+  struct blkcg* blkcg;
+};
+
 struct bio {
   struct bio* bi_next;
+  struct blkcg_gq* bi_blkg;
 };
 
 struct request {

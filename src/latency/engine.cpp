@@ -5,12 +5,15 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
+#include <atomic>
 #include <variant>
 
+#include "base/cgroup.h"
 #include "kernel/btf_subset.h"
 #include "kernel/features.h"
 #include "kernel/probes.h"
 #include "latency.skel.h"
+#include "latency/disks.h"
 #include "latency/file_settings.h"
 #include "latency_plain.skel.h"
 
@@ -51,12 +54,25 @@ bool is_plain(const Request& request, const Plan& plan, const struct settings& s
          whom.cgroups.empty() && whom.cpus.empty();
 }
 
+template <class Constants>
+void set_disk_constants(const Request& request, const Plan& plan, Constants& constants) {
+  constants.bio_argument = plan.bio_argument;
+  constants.request_argument = plan.request_argument;
+  const auto ranges = Disks().ranges(request.devices);
+  constants.disk_range_count = static_cast<__u32>(ranges.size());
+  std::ranges::copy(ranges, constants.disk_ranges);
+  const auto& cgroups = request.whom.cgroups;
+  for (size_t i = 0; i < std::min(cgroups.size(), std::size(constants.chosen_cgroups)); ++i)
+    constants.chosen_cgroups[i] = cgroup_id(cgroups[i]);
+}
+
 }  // namespace
 
 struct Engine::Skeleton {
   std::variant<kernel::Skeleton<latency_bpf>, kernel::Skeleton<latency_plain_bpf>> build;
   bpf_object* object = nullptr;
   struct state* state = nullptr;
+  __u64* worker_requests = nullptr;
 };
 
 Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Machine& machine)
@@ -93,11 +109,10 @@ void Engine::load(const Request& request, const Plan& plan, Machine& machine) {
   auto& constants = *bpf->rodata;
   constants.settings = layout_.settings;
   constants.file_settings = make_file_settings(request);
-  constants.bio_argument = plan.bio_argument;
-  constants.request_argument = plan.request_argument;
   std::ranges::copy(plan.sites, constants.sites);
   fill_syscall_table(plan, constants.syscall_table);
   selection_.emplace(request.whom, bpf->obj, constants.whom);
+  if (request.disk) set_disk_constants(request, plan, constants);
   size_maps();
 
   for (const auto& hook : plan.hooks) enable(hook.program, hook.stamp);
@@ -110,6 +125,7 @@ void Engine::load(const Request& request, const Plan& plan, Machine& machine) {
   }
   kernel::load_skeleton(bpf);
   skeleton_->state = &bpf->bss->state;
+  skeleton_->worker_requests = &bpf->bss->worker_requests;
 }
 
 Engine::~Engine() = default;
@@ -172,6 +188,10 @@ void Engine::fill_syscall_table(const Plan& plan, syscall_sites* table) const {
 
 struct state& Engine::state() const {
   return *skeleton_->state;
+}
+
+uint64_t Engine::worker_requests() const {
+  return std::atomic_ref(*skeleton_->worker_requests).load();
 }
 
 int Engine::map_fd(const char* name) const {

@@ -29,6 +29,7 @@ class Engine {
 
   /// In the kernel's memory: reads and writes take effect at once.
   struct state& state() const;
+  uint64_t worker_requests() const;
 
   int map_fd(const char* name) const;
   bpf_program* program(const char* name) const;

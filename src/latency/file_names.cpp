@@ -5,8 +5,7 @@
 
 #include <cstring>
 
-#include "base/file.h"
-#include "base/strings.h"
+#include "latency/disks.h"
 #include "model/names.h"
 
 namespace readlat::latency {
@@ -81,13 +80,8 @@ std::optional<std::string> FileNames::mount(uint64_t place) {
 
 std::optional<std::string> FileNames::device(uint64_t place) {
   if ((place & PLACE_IS_DEVICE) == 0 || place == PLACE_IS_DEVICE) return std::nullopt;
-  const auto [entry, added] = names_.try_emplace(place, device_number(place & ~PLACE_IS_DEVICE));
-  if (!added) return entry->second;
-  const auto facts = try_read_file("/sys/dev/block/" + entry->second + "/uevent").value_or("");
-  constexpr std::string_view kName = "DEVNAME=";
-  for (const auto line : split(facts, '\n')) {
-    if (line.starts_with(kName)) entry->second = model::escape_name(line.substr(kName.size()));
-  }
+  const auto [entry, added] = names_.try_emplace(place);
+  if (added) entry->second = model::escape_name(Disks().name(place & ~PLACE_IS_DEVICE));
   return entry->second;
 }
 

@@ -72,22 +72,30 @@ MapSize hash(const char* name, size_t entries) {
   return {name, entries, kOverhead + sizeof(MapKey) + sizeof(Value)};
 }
 
+/// Up to 6.1 at least, each CPU takes a batch of an LRU map's free elements for itself, and evicts
+/// others' entries to get it.
+size_t with_lru_batches(size_t entries, size_t cpus) {
+  constexpr size_t kBatch = 128;
+  return entries + kBatch * cpus;
+}
+
 void size_optional_maps(const Request& request, size_t cpus, Layout& layout) {
   constexpr size_t kRecentPaths = 4096, kVerdicts = 65536, kBios = 16384, kRingBytes = 4 << 20;
   const auto files = make_file_settings(request);
   const bool keeps_paths = request.keyed_by(Key::kFile) || request.keyed_by(Key::kFs);
   const bool walks = files.named || keeps_paths;
   layout.recycles_paths = walks && !keeps_paths;
-  const size_t paths = keeps_paths ? 2 * size_t{request.limits.keys} + kRecentPaths : kRecentPaths;
+  const size_t paths = keeps_paths ? 2 * size_t{request.limits.keys} + kRecentPaths
+                                   : with_lru_batches(kRecentPaths, cpus);
   const size_t cells = request.explain ? MAX_CELLS : 0;
   layout.maps.insert(
       layout.maps.end(),
       {hash<__u64, path_record>("paths", walks ? paths : 0),
        hash<__u64, path_record>("kept_paths",
                                 request.explain || request.slowest > 0 ? kRecentPaths : 0),
-       hash<__u64, __u64>("verdicts", walks ? kVerdicts : 0),
+       hash<__u64, __u64>("verdicts", walks ? with_lru_batches(kVerdicts, cpus) : 0),
        {"walks", walks ? size_t{WALKS} : 0, sizeof(path_record) + 2 * NAME_SIZE},
-       hash<__u64, row_key>("submitters", request.disk ? kBios : 0),
+       hash<__u64, row_key>("submitters", request.disk ? with_lru_batches(kBios, cpus) : 0),
        hash<cell_key, cell>("cells", cells),
        hash<cell_wait_key, __u64>("cell_waits", cells),
        hash<__u64, __u64>("sent_stacks", request.explain ? MAX_STACKS : 0),

@@ -41,15 +41,18 @@ bool plan_io_uring(const Request& request, Machine& machine, Plan& plan) {
                .flags = static_cast<__u8>(flags | SITE_MAY_MISS_RETURN),
                .result_size = 4,
                .io = {.file_source = FILE_POINTER}};
-    // A site that is not wanted still takes its place in the row of three.
-    if (wanted)
-      place.target =
-          static_cast<__u16>(plan.add_target({.name = name, .backend = "tracepoint"}, true));
-    plan.add_site(wanted ? place : site{.kind = SITE_REQUEST});
+    // A site that is not wanted only keeps its place in the row. It goes with the target before
+    // it, and has to say nothing new about that.
+    if (wanted) plan.add_target({.name = name, .backend = "tracepoint"}, true);
+    if (!wanted) place.flags = 0;
+    place.target = static_cast<__u16>(plan.targets.size() - 1);
+    plan.add_site(place);
   };
   add("io_uring_read", request.reads, SITE_RETURNS_BYTES);
   add("io_uring_write", request.writes, SITE_RETURNS_BYTES);
   add("io_uring_fsync", request.writes, 0);
+  // It lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
+  add("io_uring_read_multishot", request.reads, 0);
   plan.hooks.push_back({"on_ring_complete", "io_uring_complete", first});
   plan.hooks.push_back({"on_ring_submit", submit, first});
   return true;

@@ -126,6 +126,9 @@ struct LatencyReport {
   std::optional<uint64_t> slow_calls_skipped;
   /// The command's descendants in which a shared library was not probed.
   uint64_t unprobed_processes = 0;
+  /// The disk requests that kernel threads submitted for tasks that cannot be named. It is 0 unless
+  /// the run chooses or tells apart tasks.
+  uint64_t worker_requests = 0;
   /// Where the renderers cut the rows' breakdowns.
   Tail tail;
 

@@ -141,6 +141,7 @@ void LatencySum::add(const LatencyReport& report) {
     least = std::min(least, ns);
   }
   add_exactly(sum_.unprobed_processes, report.unprobed_processes);
+  add_exactly(sum_.worker_requests, report.worker_requests);
   if (const auto skipped = report.slow_calls_skipped) {
     add_exactly(sum_.slow_calls_skipped.emplace(sum_.slow_calls_skipped.value_or(0)), *skipped);
   }

@@ -65,6 +65,10 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
                     "missing",
                     format_count(count), count == 1 ? "" : "es"));
   }
+  if (report.worker_requests > 0) {
+    lines.push_back(format_count(report.worker_requests, "disk request") +
+                    " came from kernel workers, and could not be billed to the tasks behind them");
+  }
   return lines;
 }
 

@@ -114,5 +114,10 @@ TEST_F(TransfersGuest, Writes) {
   EXPECT_EQ(run.total.row("mmap_fault", {{"file", "/run/disk/evicted"}}).count, 1u);
 }
 
+TEST_F(Transfers, AFileFilterNamesNoPathAsLeftOut) {
+  const auto run = play("--syscall read --reads --filetype reg", "open=from length=4096 read=1");
+  EXPECT_THAT(run.err, testing::Not(testing::HasSubstr("leaves out")));
+}
+
 }  // namespace
 }  // namespace readlat::test

@@ -83,5 +83,13 @@ TEST(Strict, CountsWhatTheKernelSkipped) {
   EXPECT_THAT(warnings_for(total, {}), ElementsAre(HasSubstr("--backend kprobe")));
 }
 
+TEST(Layouts, KeepRecentPathsHoweverManyCpusTakeABatch) {
+  Plan plan;
+  plan.add_site({.target = static_cast<__u16>(plan.add_target({.name = "read"}, false))});
+  const auto maps = make_layout({.slowest = 1}, plan, 48).maps;
+  const auto paths = std::ranges::find(maps, std::string_view("paths"), &MapSize::name);
+  EXPECT_GE(paths->entries, 4096U + 48 * 128);
+}
+
 }  // namespace
 }  // namespace readlat::latency

@@ -2,9 +2,11 @@
 #include <linux/io_uring.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <utility>
 
 #include "steps.h"
 
@@ -16,6 +18,13 @@ class Ring {
       : fd_(static_cast<int>(syscall(SYS_io_uring_setup, 1, &layout_))),
         queues_(static_cast<char*>(map(IORING_OFF_SQ_RING))),
         entry_(static_cast<io_uring_sqe*>(map(IORING_OFF_SQES))) {}
+
+  /// Once, as buffer 0.
+  void register_buffer(const iovec& buffer) {
+    if (std::exchange(has_buffer_, true)) return;
+    require(syscall(SYS_io_uring_register, fd_, IORING_REGISTER_BUFFERS, &buffer, 1) == 0,
+            "io_uring_register");
+  }
 
   int run(const io_uring_sqe& request) {
     *entry_ = request;
@@ -39,6 +48,7 @@ class Ring {
   }
 
   io_uring_params layout_{};
+  bool has_buffer_ = false;
   int fd_;
   char* queues_;
   io_uring_sqe* entry_;
@@ -56,5 +66,12 @@ int ring_request(const State& state, uint8_t operation) {
     request.addr = reinterpret_cast<uintptr_t>(state.buffer);
     request.len = state.size;
   }
+  const iovec vector{state.buffer, state.size};
+  if (operation == kRingReadvFixed || operation == kRingWritevFixed) {
+    ring.register_buffer(vector);
+    request.addr = reinterpret_cast<uintptr_t>(&vector);
+    request.len = 1;
+  }
+  if (operation == kRingReadMultishot) request.flags = IOSQE_BUFFER_SELECT;
   return ring.run(request);
 }

@@ -27,3 +27,6 @@ bool transfer(const State& state, const std::string& step);
 
 /// Makes one io_uring request, waits for it, and gives its result.
 int ring_request(const State& state, uint8_t operation);
+
+/// Operations of io_uring that are newer than Debian 12's headers.
+enum : uint8_t { kRingReadMultishot = 49, kRingReadvFixed = 60, kRingWritevFixed = 61 };

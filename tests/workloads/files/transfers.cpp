@@ -79,6 +79,11 @@ bool transfer(const State& state, const std::string& step) {
                [&] { return copy_file_range(file, nullptr, state.other, nullptr, size, 0); }) ||
          moves("ring_read", [&] { return ring_request(state, IORING_OP_READ); }) ||
          moves("ring_write", [&] { return ring_request(state, IORING_OP_WRITE); }) ||
+         moves("ring_readv_fixed", [&] { return ring_request(state, kRingReadvFixed); }) ||
+         moves("ring_writev_fixed", [&] { return ring_request(state, kRingWritevFixed); }) ||
+         // Only a file that can be polled takes it.
+         returns(-EBADFD, "ring_multishot",
+                 [&] { return ring_request(state, kRingReadMultishot); }) ||
          returns(0, "ring_fsync", [&] { return ring_request(state, IORING_OP_FSYNC); }) ||
          returns(0, "ring_nop", [&] { return ring_request(state, IORING_OP_NOP); }) ||
          returns(0, "fsync", [&] { return fsync(file); }) ||
