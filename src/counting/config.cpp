@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/strings.h"
 #include "events/files.h"
 
@@ -137,6 +138,17 @@ bool array_is_open(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<ConfigEntry> read_config(const std::string& file) {
+  constexpr uint64_t kMostBytes = 1 << 20U;
+  const auto text = try_read_file(file, kMostBytes);
+  if (text) return parse_config(*text, file);
+  const int code = errno;
+  if (code == EFBIG)
+    throw usage_error("--config: " + over_limit(file, kMostBytes),
+                      "Check that it is the right file.");
+  throw usage_error(os_error("--config: cannot read " + file, code).what());
+}
 
 std::vector<ConfigEntry> parse_config(std::string_view text, const std::string& file) {
   const std::string plain = normalise(text);

@@ -23,4 +23,7 @@ struct ConfigEntry {
 /// CLI11's own reader is no use here: it knows no line numbers, and cuts "0:a,b" at the comma.
 std::vector<ConfigEntry> parse_config(std::string_view text, const std::string& file);
 
+/// The same for the file of that name, which may be a pipe.
+std::vector<ConfigEntry> read_config(const std::string& file);
+
 }  // namespace readlat::counting

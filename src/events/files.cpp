@@ -1,10 +1,12 @@
 #include "events/files.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <memory>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
 
@@ -24,7 +26,13 @@ std::vector<std::string> list_folder(const std::string& path) {
 }
 
 std::optional<std::string> read_value(const std::string& path) {
-  const auto content = try_read_file(path);
+  // What sysfs holds. A folder of the user's that stands in for it may hold anything.
+  constexpr uint64_t kMostBytes = 64 << 10U;
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return std::nullopt;
+  if (!S_ISREG(status.st_mode)) throw Error(path + " is not a regular file", "Remove it.");
+  const auto content = try_read_file(path, kMostBytes);
+  if (!content && errno == EFBIG) throw Error(over_limit(path, kMostBytes), "It takes one line.");
   if (!content) return std::nullopt;
   return std::string(trim(without_byte_order_mark(*content)));
 }

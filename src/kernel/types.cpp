@@ -8,6 +8,8 @@
 #include <array>
 #include <span>
 
+#include "base/file.h"
+
 namespace readlat::kernel {
 namespace {
 
@@ -73,9 +75,20 @@ btf* read_own_btf() {
 
 }  // namespace
 
+std::unique_ptr<btf, Deleter<btf__free>> read_btf_file(const std::string& path) {
+  // libbpf reads raw BTF whole, and of a vmlinux, which may hold DWARF too, only one section.
+  constexpr uint64_t kMostRawBytes = uint64_t{256} << 20U;
+  constexpr uint64_t kMostElfBytes = uint64_t{4} << 30U;
+  check_input_file("--btf", path, kMostElfBytes);
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  uint16_t magic = 0;
+  if (read(file.get(), &magic, sizeof magic) > 0 && magic == BTF_MAGIC)
+    check_input_file("--btf", path, kMostRawBytes);
+  return std::unique_ptr<btf, Deleter<btf__free>>(btf__parse(path.c_str(), nullptr));
+}
+
 Types::Types(const LoadOptions& options)
-    : kernel_(options.btf_path.empty() ? read_own_btf()
-                                       : btf__parse(options.btf_path.c_str(), nullptr)) {
+    : kernel_(options.btf_path.empty() ? Btf(read_own_btf()) : read_btf_file(options.btf_path)) {
   if (!kernel_) {
     throw os_error("cannot read the kernel's BTF", errno, "A newer libbpf may understand it.");
   }

@@ -69,6 +69,9 @@ class Types {
   unsigned lookups_ = 0;
 };
 
+/// The BTF in the file of --btf; null if it has none. Throws for a pipe, or past the size limit.
+std::unique_ptr<btf, Deleter<btf__free>> read_btf_file(const std::string& path);
+
 /// The kernel's handle on a module's BTF, which fentry takes for the module's functions.
 Fd open_module_btf(const std::string& module);
 

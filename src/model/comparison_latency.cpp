@@ -26,9 +26,21 @@ FigureChange figure_of(const std::string& name, const RowChange& row, double ris
           estimate_figure(name, row.after, risk)};
 }
 
+/// The probes that the kernel skipped and that no lost call stands for. A call whose kretprobe is
+/// skipped is lost, and the kernel's count of those takes in processes that are not traced.
+uint64_t skipped_unseen(const LatencyReport& report) {
+  const auto& ledger = report.ledger;
+  const auto missed = ledger.lost.find("return_missed");
+  const uint64_t seen = missed == ledger.lost.end() ? 0 : missed->second;
+  const bool only_kprobes = std::ranges::all_of(
+      report.targets, [](const Target& target) { return target.backend == "kprobe"; });
+  return only_kprobes ? 0 : std::max(ledger.kernel_missed.value_or(0), seen) - seen;
+}
+
 /// Empty if the run saw nearly all of its calls.
-std::string loss_in(const Ledger& ledger, const char* side) {
-  const auto skipped = static_cast<double>(ledger.kernel_missed.value_or(0));
+std::string loss_in(const LatencyReport& report, const char* side) {
+  const auto& ledger = report.ledger;
+  const auto skipped = static_cast<double>(skipped_unseen(report));
   const double skipped_share =
       skipped / std::max(static_cast<double>(ledger.entered) + skipped, 1.0);
   const double share = std::min(ledger.lost_share() + skipped_share, 1.0);
@@ -102,7 +114,7 @@ void compare_latency(const LatencyReport& before, const LatencyReport& after, bo
                      const std::vector<Gate>& gates, Comparison& result) {
   auto rows = pair_rows(before, after, result);
   std::string loss;
-  for (const auto& text : {loss_in(before.ledger, "before"), loss_in(after.ledger, "after")}) {
+  for (const auto& text : {loss_in(before, "before"), loss_in(after, "after")}) {
     if (!text.empty()) result.notes.push_back(loss = text);
   }
   note_running(before.ledger, "before", result);

@@ -64,12 +64,15 @@ RunInfo merge_info(std::vector<RunInfo> runs) {
   RunInfo merged{.host = list_briefly(hosts_of(runs)),
                  .kernel = list_briefly(distinct(runs, &RunInfo::kernel)),
                  .start_ms = runs.front().start_ms};
+  if (runs.size() == 1) merged.id = runs.front().id;
   double covered_until = 0;
   for (const auto& run : runs) {
+    merged.parts.insert(merged.parts.end(), run.parts.begin(), run.parts.end());
     const double start = static_cast<double>(run.start_ms - merged.start_ms) / 1000;
     merged.seconds += std::max(0.0, start + run.seconds - std::max(start, covered_until));
     covered_until = std::max(covered_until, start + run.seconds);
   }
+  std::ranges::sort(merged.parts, std::less<>());
   return merged;
 }
 

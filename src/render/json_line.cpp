@@ -6,6 +6,13 @@
 #include "model/units.h"
 
 namespace readlat::render {
+namespace {
+
+double rounded_to_us(double seconds) {
+  return std::round(seconds * 1e6) / 1e6;
+}
+
+}  // namespace
 
 Json json_header(const char* kind, const model::RunInfo& info) {
   Json object;
@@ -15,7 +22,15 @@ Json json_header(const char* kind, const model::RunInfo& info) {
   object["host"] = model::escape_controls(info.host);
   object["kernel"] = model::escape_controls(info.kernel);
   object["start"] = model::format_utc(info.start_ms);
-  object["seconds"] = std::round(info.seconds * 1e6) / 1e6;
+  object["seconds"] = rounded_to_us(info.seconds);
+  if (!info.id.empty()) object["run"] = info.id;
+  if (info.parts.size() < 2) return object;
+  for (const auto& part : info.parts) {
+    object["merged"].push_back({{"run", part.id},
+                                {"host", model::escape_controls(part.host)},
+                                {"start", model::format_utc(part.start_ms)},
+                                {"seconds", rounded_to_us(part.seconds)}});
+  }
   return object;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/file.h"
 
 namespace readlat::saved {
 namespace {
@@ -18,6 +19,11 @@ struct Packing {
 constexpr std::array kPackings{Packing{"\x1f\x8b", "zcat"}, Packing{"\x28\xb5\x2f\xfd", "zstdcat"},
                                Packing{"\xfd\x37zX", "xzcat"}};
 
+Error too_large(const std::string& name) {
+  return Error(over_limit(name, kMostFileBytes),
+               "Give only its last line, which is the run's total, or a part of its lines.");
+}
+
 }  // namespace
 
 ByteSource::ByteSource(const std::string& path)
@@ -28,6 +34,7 @@ ByteSource::ByteSource(const std::string& path)
     const int code = errno;
     throw os_error("cannot read " + name_, code);
   }
+  if (size_of(file_.get()) > kMostFileBytes) throw too_large(name_);
 }
 
 bool ByteSource::read_more() {
@@ -37,6 +44,8 @@ bool ByteSource::read_more() {
     const int code = errno;
     if (code != EINTR) throw os_error("cannot read " + name_, code);
   }
+  bytes_read_ += static_cast<uint64_t>(size);
+  if (bytes_read_ > kMostFileBytes) throw too_large(name_);
   raw_.append(piece.data(), static_cast<size_t>(size));
   return size > 0;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "base/fd.h"
 
 namespace readlat::saved {
+
+constexpr uint64_t kMostFileBytes = uint64_t{16} << 30U;
 
 /// A file of JSON, piece by piece, in UTF-8 even if it was saved in UTF-16.
 class ByteSource {
@@ -29,6 +32,7 @@ class ByteSource {
   std::string name_;
   Fd file_;
   Encoding encoding_ = Encoding::kUnknown;
+  uint64_t bytes_read_ = 0;
   std::string raw_;
   std::string text_;
 };

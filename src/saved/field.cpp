@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/strings.h"
 #include "model/names.h"
 
 namespace readlat::saved {
@@ -30,10 +31,22 @@ bool is_whole(const json& value, double least, double most) {
   return number >= least && number <= most && number == std::floor(number);
 }
 
+json parse(std::string_view text) {
+  auto value = json::parse(text, nullptr, false);
+  if (value.is_discarded()) throw BrokenJson();
+  return value;
+}
+
+json parse_without_rows(std::string_view text, const std::vector<size_t>& marks) {
+  if (marks.empty()) return parse(text);
+  return parse(std::string(text.substr(0, marks.front() + 1)).append(text.substr(marks.back())));
+}
+
 }  // namespace
 
 Error Field::error(const std::string& complaint) const {
-  const auto path = path_to(value_, *root_).value_or("");
+  const auto path = (tree_->row ? fmt::format(".rows[{}]", *tree_->row) : "") +
+                    path_to(value_, *tree_->root).value_or("");
   return Error((path.empty() ? "the object" : path.substr(1)) + ' ' + complaint,
                "The file was changed or damaged after readlat wrote it. Use the original.");
 }
@@ -42,21 +55,21 @@ Field Field::operator[](const char* name) const {
   if (!value_->is_object()) throw error("is not an object");
   const auto found = value_->find(name);
   if (found == value_->end()) throw error(fmt::format("has no \"{}\"", name));
-  return {*root_, *found};
+  return {*tree_, *found};
 }
 
 std::optional<Field> Field::find(const char* name) const {
   if (!value_->is_object()) throw error("is not an object");
   const auto found = value_->find(name);
   if (found == value_->end() || found->is_null()) return std::nullopt;
-  return Field(*root_, *found);
+  return Field(*tree_, *found);
 }
 
 std::vector<Field> Field::items() const {
   if (!value_->is_array()) throw error("is not an array");
   std::vector<Field> items;
   items.reserve(value_->size());
-  for (const auto& item : *value_) items.push_back({*root_, item});
+  for (const auto& item : *value_) items.push_back({*tree_, item});
   return items;
 }
 
@@ -64,9 +77,22 @@ std::vector<std::pair<std::string, Field>> Field::members() const {
   if (!value_->is_object()) throw error("is not an object");
   std::vector<std::pair<std::string, Field>> members;
   for (const auto& item : value_->items()) {
-    members.emplace_back(model::escape_controls(item.key()), Field(*root_, item.value()));
+    members.emplace_back(model::escape_controls(item.key()), Field(*tree_, item.value()));
   }
   return members;
+}
+
+void Field::for_each_row(const std::function<void(const Field&)>& visit) const {
+  // These are none, unless the key is spelled with escapes and so was not found in the text.
+  for (const auto& row : (*this)["rows"].items()) visit(row);
+  const auto& marks = tree_->document->row_marks_;
+  for (size_t i = 1; i < marks.size(); ++i) {
+    const auto text = tree_->document->text_.substr(marks[i - 1] + 1, marks[i] - marks[i - 1] - 1);
+    if (marks.size() == 2 && trim(text).empty()) return;
+    const json row = parse(text);
+    const Tree tree{.root = &row, .row = i - 1};
+    visit(Field(tree, row));
+  }
 }
 
 bool Field::is_null() const {
@@ -136,18 +162,20 @@ bool Field::optional_flag(const char* name) const {
   return field && field->flag();
 }
 
-Document::Document(std::string_view text)
-    : root_(std::make_unique<json>(json::parse(text, nullptr, false))) {}
+Document::Document(std::string_view text, const std::vector<size_t>& row_marks)
+    : text_(text),
+      row_marks_(row_marks),
+      root_(std::make_unique<json>(parse_without_rows(text, row_marks))),
+      tree_{.root = root_.get(), .document = this} {}
 
 Document::~Document() = default;
 
-bool Document::valid() const {
-  return !root_->is_discarded();
-}
-
 std::optional<size_t> Document::find_fault(std::string_view text) {
   try {
-    std::ignore = json::parse(text);
+    const auto keep_nothing = [](int /*depth*/, json::parse_event_t /*event*/, json& /*value*/) {
+      return false;
+    };
+    std::ignore = json::parse(text, keep_nothing);
     return std::nullopt;
   } catch (const json::parse_error& error) {
     return error.byte - 1;

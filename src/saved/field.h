@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -11,6 +12,11 @@
 #include "base/error.h"
 
 namespace readlat::saved {
+
+class Document;
+
+/// Thrown for text that is not JSON.
+struct BrokenJson : std::exception {};
 
 /// A value in a Document. Asking for what it is not throws an Error that gives its path.
 class Field {
@@ -23,6 +29,9 @@ class Field {
 
   std::vector<Field> items() const;
   std::vector<std::pair<std::string, Field>> members() const;
+
+  /// Of a document's root: the items of "rows". Each lives only during its call.
+  void for_each_row(const std::function<void(const Field&)>& visit) const;
 
   bool is_null() const;
   bool is_text() const;
@@ -47,27 +56,42 @@ class Field {
 
  private:
   friend class Document;
-  Field(const nlohmann::json& root, const nlohmann::json& value) : root_(&root), value_(&value) {}
+  /// What was parsed as one piece: a document without its rows, or one of those.
+  struct Tree {
+    const nlohmann::json* root;
+    const Document* document = nullptr;
+    std::optional<size_t> row;
+  };
 
-  const nlohmann::json* root_;
+  Field(const Tree& tree, const nlohmann::json& value) : tree_(&tree), value_(&value) {}
+
+  const Tree* tree_;
   const nlohmann::json* value_;
 };
 
 /// One parsed object. It keeps the JSON library, which is slow to compile, in a single file.
+/// Parsed JSON is many times the size of its text, so the rows are parsed one at a time.
 class Document {
  public:
   /// The offset at which `text` stops being JSON; its size or more if it only ends too soon.
   static std::optional<size_t> find_fault(std::string_view text);
 
-  /// Not valid() if `text` is not JSON.
-  explicit Document(std::string_view text);
+  /// `row_marks` are the offsets of the brackets of "rows" and of the commas between them, if it is
+  /// there. Both arguments have to outlive the document. Throws BrokenJson.
+  Document(std::string_view text, const std::vector<size_t>& row_marks);
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
   ~Document();
 
-  bool valid() const;
-  Field root() const { return {*root_, *root_}; }
+  Field root() const { return {tree_, *root_}; }
 
  private:
+  friend class Field;
+
+  std::string_view text_;
+  const std::vector<size_t>& row_marks_;
   std::unique_ptr<nlohmann::json> root_;
+  Field::Tree tree_;
 };
 
 }  // namespace readlat::saved

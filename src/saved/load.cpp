@@ -47,11 +47,12 @@ class Loader {
     Splitter file(path);
     bool any = false;
     while (const auto text = file.next()) {
-      const Document document(*text);
-      if (!document.valid()) {
+      try {
+        const Document document(*text, file.row_marks());
+        at_place(file.place(), [&] { any |= take(document.root(), file); });
+      } catch (const BrokenJson&) {
         throw syntax_error(file, *text, Document::find_fault(*text).value_or(0));
       }
-      at_place(file.place(), [&] { any |= take(document.root(), file); });
     }
     const auto rest = trim(file.remainder());
     if (const auto fault = Document::find_fault(rest); fault && *fault < rest.size()) {
@@ -97,15 +98,19 @@ class Loader {
   }
 
   template <class Report, class Sum>
-  void take(const Report& report, Unfinished<Sum>& unfinished, const Splitter& file) {
+  void take(Report report, Unfinished<Sum>& unfinished, const Splitter& file) {
     const auto name = report.info.host + '\n' + series(report);
     if (report.info.scope == model::Scope::kTotal) {
-      unfinished.add_total(name, file.name(), report.info);
+      auto& info = report.info;
+      const auto id_if_cut = unfinished.add_total(name, file.name(), info);
+      if (info.id.empty() && !id_if_cut.empty())
+        info.parts = {part_of(info, id_from(fingerprint(report)) + kIdSeparator + id_if_cut)};
       merger_.add(report, file.place());
       check(report, file.place());
-    } else {
-      unfinished.add_interval(name, file.name(), report);
+    } else if (unfinished.add_interval(name, file.name(), report)) {
       show(report);
+    } else {
+      merger_.note(file.name() + " has intervals that were read before; they count once");
     }
   }
 
@@ -113,7 +118,10 @@ class Loader {
   void check(const Report& /*total*/, const std::string& /*place*/) {}
 
   void check(const model::LatencyReport& total, const std::string& place) {
-    if (!total.ledger.balances()) merger_.note(place + ": the ledger does not add up");
+    if (total.ledger.balances()) return;
+    merger_.note(place +
+                 ": the ledger does not add up; the file was edited, or is an earlier readlat's "
+                 "report of a run that was cut off");
   }
 
   void show(const model::LatencyReport& interval) {
@@ -132,11 +140,38 @@ class Loader {
         {.samples = {model::regroup(interval, options_.by.value_or(interval.keys))}});
   }
 
+  template <class Report>
+  void balance(Report& /*cut_off*/, const std::string& /*file*/) {}
+
+  /// The sum of some of a run's intervals can lack either end of a call.
+  void balance(model::LatencyReport& cut_off, const std::string& file) {
+    auto& ledger = cut_off.ledger;
+    uint64_t accounted = ledger.recorded;
+    model::add_exactly(accounted, ledger.in_flight);
+    for (const auto& [reason, count] : ledger.lost) model::add_exactly(accounted, count);
+    if (ledger.entered > accounted) {
+      ledger.lost["cut_off"] += ledger.entered - accounted;
+      merger_.note(fmt::format(
+          "{}: {} ended while the last interval was being read, and the times were cut off with "
+          "the next; they count as lost",
+          file, model::format_count(ledger.entered - accounted, "call")));
+    } else if (ledger.entered < accounted) {
+      merger_.note(fmt::format("{}: {} began in intervals that are missing; they count as entered",
+                               file, model::format_count(accounted - ledger.entered, "call")));
+      ledger.entered = accounted;
+    }
+  }
+
   template <class Sum>
   bool recover(Unfinished<Sum>& unfinished) {
     const auto runs = unfinished.take();
     for (const auto& run : runs) {
-      at_place(run.file, [&] { merger_.add(run.sum.result(run.info), run.file); });
+      at_place(run.last_file, [&] {
+        if (run.copies >= run.intervals) throw counted_twice(run.file);
+        auto report = run.sum.result(run.info);
+        balance(report, run.file);
+        merger_.add(report, run.file);
+      });
       merger_.note(
           fmt::format("{}: the run was cut off before its total; this is the sum of its "
                       "{} ({})",

@@ -15,8 +15,22 @@ bool has(const std::vector<std::string>& names, const char* name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-void check_size(size_t rows) {
-  if (rows <= kMostRows) return;
+std::string kind_of(const model::LatencyReport& /*run*/) {
+  return "latency";
+}
+
+std::string kind_of(const model::CounterReport& run) {
+  return "counters " + model::series_of(run);
+}
+
+std::string kind_of(const model::Profile& run) {
+  return "samples " + model::shape_of(run);
+}
+
+/// One run opens however many rows it has.
+template <class Group>
+void check_size(const Group& group) {
+  if (group.sources.size() == 1 || group.sum.rows() <= kMostRows) return;
   throw Error("the merged report passes the limit of " + model::format_count(kMostRows, "row"),
               "Merge by fewer keys with --by, or fewer runs.");
 }
@@ -31,55 +45,49 @@ void Merger::note(const std::string& text) {
   if (noted_.insert(text).second) runs_.notes.push_back(text);
 }
 
-void Merger::admit(const model::RunInfo& info, const std::string& content,
-                   const std::string& place) {
-  const auto [at, added] =
-      places_.emplace(fmt::format("{}\n{} {} {}", info.host, info.start_ms, info.seconds,
-                                  std::hash<std::string>()(content)),
-                      place);
-  if (!added) {
-    throw Error(fmt::format("this run was read before ({}), and would count twice", at->second),
-                "Give each run once.");
-  }
-  runs_.sources.push_back(info);
+template <class Report>
+model::RunInfo Merger::admit(const Report& run, const std::string& place) {
+  auto info = run.info;
+  if (info.parts.empty())
+    info.parts = {part_of(info, info.id.empty() ? id_from(fingerprint(run)) : info.id)};
+  for (const auto& part : info.parts) seen_.add(kind_of(run), part, place);
+  runs_.sources.push_back(run.info);
+  return info;
 }
 
 void Merger::add(const model::LatencyReport& run, const std::string& place) {
-  const auto all = run.total();
-  admit(run.info, fmt::format("{} {} {}", model::shape_of(run), all.count(), all.sum_ns), place);
+  latency_.sources.push_back(admit(run, place));
   latency_.sum.add(by_ ? model::regroup(run, *by_) : run);
-  latency_.sources.push_back(run.info);
   latency_keys_.insert(run.by);
   model::add_exactly(probes_skipped_, run.ledger.kernel_missed.value_or(0));
-  check_size(latency_.sum.rows());
+  check_size(latency_);
 }
 
 void Merger::add(const model::CounterReport& run, const std::string& place) {
   const auto shape = model::shape_of(run);
-  std::string content = shape + run.subject;
-  for (const auto& row : run.rows) content += fmt::format(" {}", row.tally.estimate);
-  admit(run.info, content, place);
-
   const bool by_host = by_ && has(*by_, "host");
   if (by_ && by_->size() > (by_host ? 1U : 0U)) note("of --by, only host applies to counters");
   auto& group = counters_[shape + (by_host ? run.info.host : "")];
+  group.sources.push_back(admit(run, place));
   group.sum.add(run);
-  group.sources.push_back(run.info);
   counter_shapes_.insert(shape);
 }
 
 void Merger::add(const model::Profile& run, const std::string& place) {
-  const auto shape = model::shape_of(run);
-  const auto all = model::total_of(run);
-  admit(run.info, fmt::format("{} {} {} {}", shape, all.count, all.weight, run.rows.size()), place);
-  auto& group = samples_[shape];
-  group.sum.add(by_ ? model::regroup(run, *by_) : run);
-  group.sources.push_back(run.info);
+  auto& group = samples_[model::shape_of(run)];
+  group.sources.push_back(admit(run, place));
+  if (by_) {
+    group.sum.add(model::regroup(run, *by_));
+  } else {
+    group.sum.add(run);
+  }
   sample_keys_.insert(run.keys);
-  check_size(group.sum.rows());
+  check_size(group);
 }
 
 void Merger::add(const model::EventList& run, const std::string& /*place*/) {
+  if (!event_lists_.insert(fingerprint(run)).second)
+    return note("a list of events was given twice");
   runs_.sources.push_back(run.info);
   runs_.events.push_back(run);
 }

@@ -10,6 +10,7 @@
 #include "model/latency_merge.h"
 #include "model/profile_merge.h"
 #include "model/runs.h"
+#include "saved/identity.h"
 
 namespace readlat::saved {
 
@@ -43,15 +44,17 @@ class Merger {
     std::vector<model::RunInfo> sources;
   };
 
-  /// Refuses a run that was seen before, which would count twice.
-  void admit(const model::RunInfo& info, const std::string& content, const std::string& place);
+  /// Refuses a run that was seen before, which would count twice. The result has its `parts`.
+  template <class Report>
+  model::RunInfo admit(const Report& run, const std::string& place);
   void finish_latency();
   void note_keys(const std::set<std::vector<std::string>>& lists,
                  const std::vector<std::string>& kept, size_t hosts);
 
   Grouping by_;
   model::Runs runs_;
-  std::map<std::string, std::string> places_;
+  SeenRuns seen_;
+  std::set<uint64_t> event_lists_;
   std::set<std::string> noted_;
 
   Group<model::LatencySum> latency_;

@@ -15,6 +15,11 @@ constexpr uint64_t kNewestFormat = 1;
 constexpr double kMostSeconds = 1e9;
 constexpr size_t kMostKeys = 32;
 
+double parse_seconds(const Field& field) {
+  if (field.number() > kMostSeconds) throw field.error("is over 30 years");
+  return field.number();
+}
+
 }  // namespace
 
 int64_t parse_utc_us(const Field& field) {
@@ -58,12 +63,19 @@ model::RunInfo parse_info(const Field& object) {
   if (scope != "total" && scope != "interval") {
     throw object["scope"].error(R"(is neither "total" nor "interval")");
   }
-  if (object["seconds"].number() > kMostSeconds) throw object["seconds"].error("is over 30 years");
-  return {.scope = scope == "total" ? model::Scope::kTotal : model::Scope::kInterval,
-          .host = object["host"].text(),
-          .kernel = object["kernel"].text(),
-          .start_ms = parse_utc_us(object["start"]) / 1000,
-          .seconds = object["seconds"].number()};
+  model::RunInfo info{.scope = scope == "total" ? model::Scope::kTotal : model::Scope::kInterval,
+                      .host = object["host"].text(),
+                      .kernel = object["kernel"].text(),
+                      .start_ms = parse_utc_us(object["start"]) / 1000,
+                      .seconds = parse_seconds(object["seconds"]),
+                      .id = object.optional_text("run").value_or("")};
+  if (const auto parts = object.find("merged")) {
+    for (const auto& part : parts->items()) {
+      info.parts.push_back({part["run"].text(), part["host"].text(),
+                            parse_utc_us(part["start"]) / 1000, parse_seconds(part["seconds"])});
+    }
+  }
+  return info;
 }
 
 std::vector<std::string> parse_key_names(const Field& object, const char* list) {
@@ -71,12 +83,11 @@ std::vector<std::string> parse_key_names(const Field& object, const char* list) 
   if (const auto given = object.find(list)) {
     names = given->texts();
   } else {
-    for (const auto& row : object["rows"].items()) {
+    object.for_each_row([&](const Field& row) {
       const auto key = row.find("key");
-      if (!key || row.optional_flag("other")) continue;
+      if (!names.empty() || !key || row.optional_flag("other")) return;
       for (const auto& [name, value] : key->members()) names.push_back(name);
-      break;
-    }
+    });
   }
   if (names.size() > kMostKeys) throw object.error(fmt::format("has over {} keys", kMostKeys));
   if (std::set(names.begin(), names.end()).size() != names.size()) {

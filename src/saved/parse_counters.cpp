@@ -91,13 +91,13 @@ model::CounterReport parse_counters(const Field& object) {
   model::CounterReport report{.info = parse_info(object),
                               .subject = object.optional_text("subject").value_or("counters")};
   report.elapsed_seconds = elapsed ? elapsed->number() : report.info.seconds;
-  for (const auto& row : object["rows"].items()) report.rows.push_back(parse_counter(row));
+  object.for_each_row([&](const Field& row) { report.rows.push_back(parse_counter(row)); });
   return report;
 }
 
 model::EventList parse_events(const Field& object) {
   model::EventList list{.info = parse_info(object)};
-  for (const auto& row : object["rows"].items()) list.rows.push_back(parse_event(row));
+  object.for_each_row([&](const Field& row) { list.rows.push_back(parse_event(row)); });
   return list;
 }
 

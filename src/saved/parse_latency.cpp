@@ -127,11 +127,11 @@ model::LatencyReport parse_latency(const Field& object) {
   if (const auto targets = object.find("targets")) {
     for (const auto& target : targets->items()) note_target(parse_target(target));
   }
-  for (const auto& row : object["rows"].items()) {
+  object.for_each_row([&](const Field& row) {
     const auto [at, added] = report.rows.emplace(parse_row_id(row, report.by), parse_row(row));
     if (!added) throw row.error("has the target and key of an earlier row");
     note_target(at->first.target);
-  }
+  });
   report.slowest = parse_calls(object.find("slowest"));
   report.running = parse_calls(object.find("running"));
   if (const auto tail = object.find("tail")) report.tail = parse_tail(*tail);
@@ -140,6 +140,7 @@ model::LatencyReport parse_latency(const Field& object) {
   }
   report.slow_calls_skipped = object.optional_count("slow_calls_skipped");
   report.unprobed_processes = object.optional_count("unprobed_processes").value_or(0);
+  report.worker_requests = object.optional_count("worker_requests").value_or(0);
   return report;
 }
 

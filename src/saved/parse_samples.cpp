@@ -97,9 +97,8 @@ model::Profile parse_samples(const Field& object) {
     }
   }
   const size_t locations = profile.frames.size();
-  for (const auto& row : object["rows"].items()) {
-    profile.rows.push_back(parse_stack_row(row, locations, profile));
-  }
+  object.for_each_row(
+      [&](const Field& row) { profile.rows.push_back(parse_stack_row(row, locations, profile)); });
   model::normalize(profile);
   return profile;
 }

@@ -3,13 +3,17 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "saved/byte_source.h"
 
 namespace readlat::saved {
 
-constexpr size_t kMostObjectBytes = size_t{128} << 20U;
+constexpr size_t kMostObjectBytes = size_t{2} << 30U;
+/// Of what is parsed at once: one of an object's rows, or all the rest of it.
+constexpr size_t kMostPieceBytes = size_t{128} << 20U;
+constexpr size_t kMostObjectRows = 10'000'000;
 constexpr size_t kMostDepth = 32;
 
 /// Cuts a file into its JSON objects, whether they are one to a line, indented, or in an array.
@@ -21,6 +25,9 @@ class Splitter {
   /// Nothing at the end of the file.
   std::optional<std::string_view> next();
 
+  /// For Document.
+  const std::vector<size_t>& row_marks() const { return row_marks_; }
+
   /// After the end: the start of an object that the file breaks off in, if any.
   const std::string& remainder() const { return object_; }
 
@@ -30,6 +37,17 @@ class Splitter {
   std::string place(uint64_t lines_on = 0) const;
 
  private:
+  /// Where the scan of an object stands.
+  struct Scan {
+    size_t depth = 1;
+    bool quoted = false;
+    bool escaped = false;
+    bool in_rows = false;
+  };
+  enum class Step { kGoOn, kWhole, kBroken };
+
+  Step step(Scan& scan, size_t at);
+  void check_size(const Scan& scan) const;
   std::optional<char> take();
   bool find_start();
   bool read_object();
@@ -38,6 +56,7 @@ class Splitter {
   ByteSource source_;
   std::string_view piece_;
   std::string object_;
+  std::vector<size_t> row_marks_;
   uint64_t line_ = 1;
   uint64_t object_line_ = 1;
 };

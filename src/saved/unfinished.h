@@ -1,54 +1,83 @@
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 #include <map>
+#include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/merge.h"
+#include "saved/identity.h"
 
 namespace readlat::saved {
 
 /// The sums of the intervals whose total has not come, in case it never does.
 ///
-/// Files can hold many runs, and a run can be spread over files, so time tells them apart: an
-/// interval continues the stretch that ends where it starts, and a total settles those within it.
+/// Files can hold many runs, and a run can be spread over files. An interval continues the stretch
+/// of its run that ends where it starts, and a total settles those within it. Where a file has no
+/// run ids, the times alone have to say which run that is.
 template <class Sum>
 class Unfinished {
  public:
   struct Stretch {
+    /// That of its first interval, and that of its last.
     std::string file;
+    std::string last_file;
+    /// With those that hold copies.
+    std::set<std::string> files;
+    /// It always has an id.
     model::RunInfo info;
+    bool id_was_saved = false;
     int64_t end_ms = 0;
     uint64_t intervals = 0;
+    uint64_t copies = 0;
     Sum sum{model::SumOf::kIntervals};
   };
 
-  /// `series` is the same for all reports of a run.
+  /// `series` is the same for all reports of a run. False for a copy of an earlier interval.
   template <class Report>
-  void add_interval(const std::string& series, const std::string& file, const Report& report) {
-    Stretch& stretch = stretch_for(series_[series].stretches, file, report.info);
+  bool add_interval(const std::string& series, const std::string& file, const Report& report) {
+    const auto& info = report.info;
+    auto& stretches = series_[series].stretches[info.id];
+    const uint64_t print = fingerprint(report);
+    if (const unsigned copies = copies_[print]++; copies > 0) {
+      if (copies > kMostCopies) throw counted_twice("over and over");
+      note_copy(stretches, file, info);
+      return false;
+    }
+    Stretch& stretch = stretch_for(stretches, file, info);
+    if (stretch.info.id.empty()) stretch.info.id = id_from(print);
     stretch.sum.add(report);
-    stretch.info.seconds += report.info.seconds;
-    stretch.end_ms = end_of(report.info);
+    stretch.info.seconds += info.seconds;
+    stretch.end_ms = end_ms_of(info.start_ms, info.seconds);
+    stretch.last_file = file;
+    stretch.files.insert(file);
     ++stretch.intervals;
+    return true;
   }
 
-  void add_total(const std::string& series, const std::string& file, const model::RunInfo& info) {
+  /// The id that the run would have had if it had been cut off, where all its intervals came first.
+  std::string add_total(const std::string& series, const std::string& file,
+                        const model::RunInfo& info) {
+    if (!info.parts.empty()) return "";  // A merge has no intervals.
     auto& [stretches, totals] = series_[series];
-    totals.push_back({file, info.start_ms, end_of(info)});
-    std::erase_if(stretches, [&](const Stretch& part) { return totals.back().settles(part); });
+    totals.push_back({info.id, file, info.start_ms, end_ms_of(info.start_ms, info.seconds)});
+    return settle_whole(totals.back(), stretches[info.id]);
   }
 
   /// Each stands for a run that was cut off.
   std::vector<Stretch> take() {
     std::vector<Stretch> left;
     for (auto& [name, series] : series_) {
-      for (auto& stretch : series.stretches) {
-        bool settled = false;
-        for (const auto& total : series.totals) settled |= total.settles(stretch);
-        stretch.info.scope = model::Scope::kTotal;
-        if (!settled) left.push_back(std::move(stretch));
+      for (auto& total : series.totals) settle_whole(total, series.stretches[total.id]);
+      for (auto& [id, stretches] : series.stretches) {
+        for (auto& stretch : stretches) {
+          bool settled = false;
+          for (const auto& total : series.totals) settled |= total.settles(stretch);
+          stretch.info.scope = model::Scope::kTotal;
+          if (!settled) left.push_back(std::move(stretch));
+        }
       }
     }
     series_.clear();
@@ -56,48 +85,81 @@ class Unfinished {
   }
 
  private:
-  /// Times are saved in whole milliseconds.
-  static constexpr int64_t kSlackMs = 2;
-  /// Of one file. Intervals that were picked out of a run would each start one.
-  static constexpr size_t kMostStretches = 16;
+  /// Of one run in one file. Intervals that were picked out of a run would each start one.
+  static constexpr size_t kMostStretches = 64;
+  /// Of one interval. It ends a stream that repeats itself for ever.
+  static constexpr unsigned kMostCopies = 100;
 
   struct Total {
+    std::string id;
     std::string file;
     int64_t start_ms;
     int64_t end_ms;
+    /// All of its intervals have been seen, so any other is of another run.
+    bool is_whole = false;
 
-    /// In another file, a stretch that starts later may be another run of the same time.
     bool settles(const Stretch& part) const {
       const int64_t start = part.info.start_ms;
-      return (start == start_ms || (start > start_ms && part.file == file)) &&
-             part.end_ms <= end_ms + kSlackMs;
+      if (is_whole || start < start_ms || part.end_ms > end_ms + kSlackMs) return false;
+      if (!id.empty() || part.id_was_saved) return id == part.info.id;
+      // In another file, a stretch that starts later may be another run of the same time.
+      return start == start_ms || part.files.contains(file);
     }
   };
 
   struct Series {
-    std::vector<Stretch> stretches;
+    /// By the id that was saved.
+    std::map<std::string, std::vector<Stretch>> stretches;
     std::vector<Total> totals;
   };
 
-  static int64_t end_of(const model::RunInfo& info) {
-    return info.start_ms + std::llround(info.seconds * 1000);
+  /// Drops the stretch that is all of the total, if there is one, and returns its id.
+  static std::string settle_whole(Total& total, std::vector<Stretch>& stretches) {
+    const auto whole = std::ranges::find_if(stretches, [&](const Stretch& part) {
+      return part.info.start_ms == total.start_ms && part.end_ms >= total.end_ms - kSlackMs &&
+             part.files.contains(total.file) && total.settles(part);
+    });
+    if (whole == stretches.end()) return "";
+    auto id = whole->info.id;
+    stretches.erase(whole);
+    total.is_whole = total.id.empty();
+    return id;
+  }
+
+  static void note_copy(std::vector<Stretch>& stretches, const std::string& file,
+                        const model::RunInfo& info) {
+    for (auto& stretch : stretches) {
+      if (info.start_ms < stretch.info.start_ms ||
+          end_ms_of(info.start_ms, info.seconds) > stretch.end_ms) {
+        continue;
+      }
+      stretch.files.insert(stretch.last_file = file);
+      ++stretch.copies;
+      return;
+    }
   }
 
   static Stretch& stretch_for(std::vector<Stretch>& stretches, const std::string& file,
                               const model::RunInfo& info) {
+    Stretch* best = nullptr;
     size_t in_file = 0;
     for (auto& stretch : stretches) {
-      if (std::abs(stretch.end_ms - info.start_ms) <= kSlackMs) return stretch;
-      in_file += stretch.file == file ? 1 : 0;
+      const bool same_file = stretch.last_file == file;
+      if (std::abs(stretch.end_ms - info.start_ms) <= kSlackMs && (best == nullptr || same_file))
+        best = &stretch;
+      in_file += same_file ? 1 : 0;
     }
+    if (best != nullptr) return *best;
     if (in_file < kMostStretches) {
-      stretches.push_back({.file = file, .info = info});
+      stretches.push_back({.file = file, .info = info, .id_was_saved = !info.id.empty()});
       stretches.back().info.seconds = 0;
     }
     return stretches.back();
   }
 
   std::map<std::string, Series> series_;
+  /// How often each interval has been read, by its fingerprint.
+  std::unordered_map<uint64_t, unsigned> copies_;
 };
 
 }  // namespace readlat::saved

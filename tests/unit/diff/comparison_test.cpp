@@ -111,6 +111,10 @@ TEST(Diff, CannotJudgeAMissingRowHeavyLossOrASubstitute) {
   auto skipped = steady_run(500);
   skipped.ledger.kernel_missed = 20;
   EXPECT_EQ(check_of(skipped, steady_run(500)).verdict, Verdict::kUnknown);
+  // These skipped probes are the lost calls, and not as many again.
+  skipped.ledger.kernel_missed = 8;
+  skipped.ledger.entered += skipped.ledger.lost["return_missed"] = 8;
+  EXPECT_EQ(check_of(skipped, steady_run(500)).verdict, Verdict::kPass);
 
   auto substitute = latency_run(info_at("db1"), {}, {"read", "tracepoint", "vfs_read"});
   EXPECT_EQ(check_of(substitute, substitute).reason, "no calls");

@@ -139,6 +139,7 @@ TEST(Merging, ExplainsTheCallsOfAllRunsAsOne) {
   const auto merged = load({latency_json(a), latency_json(report_of({slow, queued}))});
   a.rows = report_of({fast, slow, slow, queued}).rows;
   a.ledger.entered = a.ledger.recorded = 1025;
+  a.info.parts = merged.latency->info.parts;
   EXPECT_EQ(rendered(merged), latency_json(a));
 }
 
