@@ -20,15 +20,27 @@ std::string canonical(int family, std::string_view host) {
   return inet_ntop(family, &bytes, text.data(), text.size());
 }
 
+/// None on failure, with errno set. `address` gains the port.
 template <class SocketAddress>
-int try_to_bind(int family, const SocketAddress& address) {
-  const Fd trial(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (!trial) return errno;
+Fd listen_at(int family, SocketAddress& address) {
+  Fd listener(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!listener) return listener;
   const int on = 1;
-  setsockopt(trial.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  return bind(trial.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0
-             ? 0
-             : errno;
+  setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  const bool listens = bind(listener.get(), generic, size) == 0 &&
+                       ::listen(listener.get(), SOMAXCONN) == 0 &&
+                       getsockname(listener.get(), generic, &size) == 0;
+  return listens ? std::move(listener) : Fd();
+}
+
+Error listen_error(const Address& address, int code) {
+  const char* remedy = "Choose another address or port with --listen.";
+  if (code == EACCES)
+    remedy = "readlat listens after it has dropped its privileges. Choose a port above 1023.";
+  if (code == EAFNOSUPPORT) remedy = "This kernel has no IPv6. Choose an IPv4 address.";
+  return os_error("cannot listen on " + address.text(), code, remedy);
 }
 
 }  // namespace
@@ -54,15 +66,15 @@ std::string Address::text() const {
   return fmt::format("{}:{}", is_ipv6() ? "[" + host + "]" : host, port);
 }
 
-int Address::bind_error() const {
-  if (is_ipv6()) {
-    sockaddr_in6 address{.sin6_family = AF_INET6, .sin6_port = htons(port)};
-    inet_pton(AF_INET6, host.c_str(), &address.sin6_addr);
-    return try_to_bind(AF_INET6, address);
-  }
-  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
-  inet_pton(AF_INET, host.c_str(), &address.sin_addr);
-  return try_to_bind(AF_INET, address);
+Fd Address::listen() {
+  sockaddr_in6 six{.sin6_family = AF_INET6, .sin6_port = htons(port)};
+  sockaddr_in four{.sin_family = AF_INET, .sin_port = htons(port)};
+  inet_pton(AF_INET6, host.c_str(), &six.sin6_addr);
+  inet_pton(AF_INET, host.c_str(), &four.sin_addr);
+  Fd listener = is_ipv6() ? listen_at(AF_INET6, six) : listen_at(AF_INET, four);
+  if (!listener) throw listen_error(*this, errno);
+  port = ntohs(is_ipv6() ? six.sin6_port : four.sin_port);
+  return listener;
 }
 
 }  // namespace readlat::serve

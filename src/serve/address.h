@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/fd.h"
+
 namespace readlat::serve {
 
 /// Where to listen.
@@ -20,8 +22,8 @@ struct Address {
   bool is_loopback() const { return host.starts_with("127.") || host == "::1"; }
   std::string text() const;
 
-  /// The errno of a trial bind, or 0.
-  int bind_error() const;
+  /// A socket that listens there. A port of 0 becomes the one that it got.
+  Fd listen();
 };
 
 }  // namespace readlat::serve

@@ -1,34 +1,43 @@
 #pragma once
 
+#include <prometheus/counter.h>
+#include <prometheus/registry.h>
+#include <prometheus/summary.h>
+
 #include <functional>
-#include <memory>
 
 #include "serve/address.h"
 #include "serve/metrics.h"
-
-namespace prometheus {
-class Collectable;
-class Exposer;
-}  // namespace prometheus
+#include "serve/web_server.h"
 
 namespace readlat::serve {
 
-/// Serves /metrics from threads of its own, for as long as it lives.
+/// Whether the value of an Accept-Encoding header allows gzip.
+bool accepts_gzip(std::string_view header);
+
+/// Serves /metrics from a thread of its own, for as long as it lives.
 class Endpoint {
  public:
   /// `read` runs for each scrape, one at a time, and is over before anything is sent.
   Endpoint(Address address, std::function<Families()> read);
-  Endpoint(const Endpoint&) = delete;
-  Endpoint& operator=(const Endpoint&) = delete;
-  ~Endpoint();
 
   /// With the port that it got.
   const Address& address() const { return address_; }
 
  private:
+  HttpAnswer answer(const HttpRequest& request);
+  Families collect();
+
   Address address_;
-  std::shared_ptr<prometheus::Collectable> source_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::function<Families()> read_;
+  bool failing_ = false;
+  /// The figures of the scrapes themselves.
+  prometheus::Registry own_;
+  prometheus::Counter& bytes_sent_;
+  prometheus::Counter& scrapes_;
+  prometheus::Summary& microseconds_;
+  /// Last, since its thread uses all the others.
+  WebServer server_;
 };
 
 }  // namespace readlat::serve

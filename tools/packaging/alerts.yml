@@ -2,9 +2,10 @@
 groups:
   - name: readlat
     rules:
+      # Take an edge of the buckets as the threshold. Between two edges, the quantile is a guess.
       - alert: ReadlatSlowCalls
         expr: |
-          histogram_quantile(0.99, sum by (instance, target, le) (rate(readlat_latency_seconds_bucket[5m]))) > 0.1
+          histogram_quantile(0.99, sum by (instance, target, le) (rate(readlat_latency_seconds_bucket[5m]))) >= 0.131072
           and sum by (instance, target) (rate(readlat_latency_seconds_count[5m])) > 1
         for: 10m
         labels: {severity: warning}

@@ -11,7 +11,8 @@ tests:
       - {series: 'readlat_calls_lost_total{instance="ill",reason="no_room"}', values: 0+60x20}
       - {series: 'readlat_calls_overflowed_total{instance="ill"}', values: 0+1x20}
       - {series: 'readlat_read_failed{instance="ill"}', values: 1+0x20}
-      - {series: 'readlat_latency_seconds_bucket{instance="well",target="t",le="0.001024"}', values: 0+600x20}
+      - {series: 'readlat_latency_seconds_bucket{instance="well",target="t",le="0.065536"}', values: 0+0x20}
+      - {series: 'readlat_latency_seconds_bucket{instance="well",target="t",le="0.131072"}', values: 0+600x20}
       - {series: 'readlat_latency_seconds_bucket{instance="well",target="t",le="+Inf"}', values: 0+600x20}
       - {series: 'readlat_latency_seconds_count{instance="well",target="t"}', values: 0+600x20}
       - {series: 'readlat_calls_entered_total{instance="well"}', values: 0+660x20}

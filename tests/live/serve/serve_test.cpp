@@ -1,6 +1,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <chrono>
 #include <csignal>
 
 #include "base/file.h"
@@ -123,7 +124,6 @@ TEST(Serve, MemoryStaysFlatThroughAHundredThousandProcesses) {
   EXPECT_EQ(last.series(kCount), 200 + 1);
   EXPECT_GT(last.sum(kCount, R"x(pid="(other)")x"), 90'000);
   EXPECT_EQ(last.sum("readlat_calls_overflowed_total"), last.sum(kCount, "(other)"));
-  // Each of the server's threads touches its own stack when it first serves.
   EXPECT_LT(server.resident_kib(), settled_kib + 4096);
   EXPECT_THAT(server.finish().err, HasSubstr("--max-keys"));
 }
@@ -158,6 +158,42 @@ TEST(ServeGuest, FilesAndEventsWhereBpfIsForThePrivileged) {
   EXPECT_GT(second.sum("readlat_call_events_total", zero + R"(,event="cpu-clock")"),
             first.sum("readlat_call_events_total", zero));
   EXPECT_EQ(server.finish().status, 0);
+}
+
+TEST(Serve, NoClientHoldsUpItsExit) {
+  Process subject(calls("say=ready wait"));
+  subject.await_out("ready");
+  Server server({"--syscall", "*", "-p", std::to_string(subject.pid())});
+  // More than are served at once: silent ones, unfinished ones, and ones that never read.
+  std::vector<Fd> clients;
+  for (int i = 0; i < 20; ++i) {
+    for (const std::string_view request : {"", "GET /met", "GET /metrics HTTP/1.0\r\n\r\n"}) {
+      send(clients.emplace_back(connect_to(server.port())).get(), request.data(), request.size(),
+           MSG_NOSIGNAL);
+    }
+  }
+  pollfd answer{.fd = clients[2].get(), .events = POLLIN};
+  ASSERT_EQ(poll(&answer, 1, 120'000), 1);
+  const auto start = std::chrono::steady_clock::now();
+  server.signal(SIGTERM);
+  EXPECT_EQ(server.finish().status, 0);
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(4));
+}
+
+TEST(Serve, SpeaksHttpOverIpv6) {
+  Process server(Argv{readlat_path(), "serve", "--syscall", "read", "--listen", "[::1]:0", "--"} +
+                 calls("wait"));
+  const auto said = server.await_err("/metrics");
+  const size_t start = said.find("http://[::1]:");
+  const auto url = said.substr(start, said.find("/metrics") - start) + "/metrics";
+  const auto curl = [&](const Argv& options) {
+    return run(Argv{"curl", "-sig", "--noproxy", "*", url} + options).out;
+  };
+  EXPECT_THAT(curl({"--head"}), StartsWith("HTTP/1.1 200"));
+  EXPECT_THAT(curl({"--compressed"}), testing::AllOf(HasSubstr("Content-Encoding: gzip"),
+                                                     HasSubstr("readlat_read_failed 0")));
+  EXPECT_THAT(curl({"-H", "Accept-Encoding: identity, gzip;q=0"}),
+              HasSubstr("exposer_scrapes_total 2"));
 }
 
 }  // namespace

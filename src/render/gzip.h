@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace readlat::render {
+
+std::string gzip(const std::string& data);
+
+}  // namespace readlat::render
