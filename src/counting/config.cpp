@@ -60,11 +60,12 @@ std::string_view without_comment(std::string_view line) {
 
 /// Ends every line with one line feed, and makes a pasted no-break space a plain one.
 std::string normalise(std::string_view text) {
-  std::string plain(text);
-  for (const auto& [from, to] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}}) {
-    for (size_t at = 0; (at = plain.find(from, at)) != kNone;) {
-      plain.replace(at, std::string_view(from).size(), to);
-    }
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_space = text.starts_with("\xC2\xA0");
+    const size_t size = is_space || text.starts_with("\r\n") ? 2 : 1;
+    plain += is_space ? ' ' : (text.front() == '\r' ? '\n' : text.front());
+    text.remove_prefix(size);
   }
   return plain;
 }

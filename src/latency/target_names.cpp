@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <utility>
 
 #include "base/strings.h"
 #include "latency/kernel_functions.h"
@@ -59,6 +61,15 @@ bool are_ends_of_syscall(std::string_view begin, std::string_view end) {
   return !call.empty() && call == after(end, "sys_exit_");
 }
 
+bool runs_program(const userfunc::Query& query, const std::string& name) {
+  namespace fs = std::filesystem;
+  if (!query.command.empty()) return fs::path(query.command.front()).filename() == name;
+  return std::ranges::any_of(query.pids, [&](pid_t pid) {
+    std::error_code gone;
+    return fs::read_symlink(fmt::format("/proc/{}/exe", pid), gone).filename() == name;
+  });
+}
+
 class Sorter {
  public:
   Sorter(Request& request, std::vector<std::string>& notices)
@@ -95,7 +106,9 @@ class Sorter {
   /// that such a file has goes first, and so does its error if the kernel has no such function.
   bool is_in_file(const std::string& spec, const Prefixed& name) const {
     // A kernel's image is often at hand under this name, and no process runs it.
-    if (name.head == "vmlinux" || file_error(spec, name.head)) return false;
+    if (name.head == "vmlinux" && !runs_program(user_query(request_, spec), name.head))
+      return false;
+    if (file_error(spec, name.head)) return false;
     if (file_has_function(spec, name.head)) return true;
     if (name.rest.find(':') != kNowhere || is_spelled_as_syscall(name.rest)) return false;
     const bool is_prefix = is_among(name.head, kFunctionPrefixes);

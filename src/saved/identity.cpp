@@ -64,6 +64,11 @@ Error counted_twice(const std::string& earlier_place) {
                "Give each run once. A merged file holds all the runs that it was made of.");
 }
 
+Error too_many_copies(const std::string& what) {
+  return Error(fmt::format("{} has more copies than the limit of {}", what, kMostCopies),
+               "Give each run once.");
+}
+
 void SeenRuns::add(const std::string& kind, const model::RunPart& run, const std::string& place) {
   const Seen added{run.start_ms, end_ms_of(run.start_ms, run.seconds), place};
   for (const auto id : split(run.id, kIdSeparator)) {

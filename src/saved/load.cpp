@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/strings.h"
 #include "model/units.h"
@@ -46,7 +47,12 @@ class Loader {
   void read(const std::string& path) {
     Splitter file(path);
     bool any = false;
+    size_t last_hash = 0;
+    unsigned copies = 0;
     while (const auto text = file.next()) {
+      const size_t hash = std::hash<std::string_view>()(*text);
+      copies = std::exchange(last_hash, hash) == hash ? copies + 1 : 0;
+      if (copies > kMostCopies) throw too_many_copies(file.place() + ": this object");
       try {
         const Document document(*text, file.row_marks());
         at_place(file.place(), [&] { any |= take(document.root(), file); });

@@ -42,7 +42,7 @@ class Unfinished {
     auto& stretches = series_[series].stretches[info.id];
     const uint64_t print = fingerprint(report);
     if (const unsigned copies = copies_[print]++; copies > 0) {
-      if (copies > kMostCopies) throw counted_twice("over and over");
+      if (copies > kMostCopies) throw too_many_copies("this interval");
       note_copy(stretches, file, info);
       return false;
     }
@@ -87,8 +87,6 @@ class Unfinished {
  private:
   /// Of one run in one file. Intervals that were picked out of a run would each start one.
   static constexpr size_t kMostStretches = 64;
-  /// Of one interval. It ends a stream that repeats itself for ever.
-  static constexpr unsigned kMostCopies = 100;
 
   struct Total {
     std::string id;

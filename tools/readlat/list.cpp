@@ -60,8 +60,10 @@ Names syscalls(const std::string& text, bool regex) {
 }
 
 Names functions(const std::string& text, bool regex, const std::vector<pid_t>& pids) {
+  if (!userfunc::is_user_spec(text))
+    return kernel_functions(latency::KernelName::parse(text), regex);
   // What follows a colon may be only the start of a name, which sorting takes as a glob.
-  const bool is_part = !regex && !is_glob(text) && userfunc::is_user_spec(text);
+  const bool is_part = !regex && !is_glob(text);
   Names unused;
   const auto sorted = latency::with_names_sorted(
       {.functions = {is_part ? text + '*' : text}, .regex = regex, .whom = {.pids = pids}}, unused);

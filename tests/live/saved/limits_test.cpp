@@ -24,7 +24,7 @@ TEST_F(InputLimits, ASavedRunIsRefusedByName) {
                  {"standard input", "limit of 10,000,000 rows"});
   expect_refusal(
       attempt("yes \"$(head -n 1 $FIXTURES/format1-latency.json)\" 2>/dev/null | readlat report -"),
-      1, {"standard input", "over and over"});
+      1, {"standard input", "more copies than the limit of 100"});
 }
 
 TEST_F(InputLimits, RowsMayFillMoreThanIsParsedAtOnce) {

@@ -23,7 +23,7 @@ TEST(Names, ASystemCallHasMany) {
 
 TEST(Names, AProgramMayBeCalledAsAPrefixIs) {
   const TempDir folder;
-  for (const std::string name : {"f", "t"}) {
+  for (const std::string name : {"f", "t", "vmlinux"}) {
     std::filesystem::copy_file(workload("files"), folder / name);
     const auto result = trace({"--func", name + ":require"}, {folder / name, "size=1"});
     EXPECT_EQ(result.total.row(name + ":require").backend, "uprobe");
