@@ -50,7 +50,7 @@ bool is_known_module(const std::string& name) {
 std::optional<std::string> find_module(const symbols::KernelSymbols& table,
                                        const KernelName& name) {
   if (name.module.empty() || name.module == "*") return std::nullopt;
-  const auto module = canonical(name.module);
+  auto module = canonical(name.module);
   if (module == "vmlinux") return "";
   const auto& all = table.all();
   if (std::ranges::any_of(all, [&](auto& symbol) { return symbol.module == module; }))
