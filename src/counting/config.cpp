@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/strings.h"
 #include "events/files.h"
 
@@ -59,11 +60,12 @@ std::string_view without_comment(std::string_view line) {
 
 /// Ends every line with one line feed, and makes a pasted no-break space a plain one.
 std::string normalise(std::string_view text) {
-  std::string plain(text);
-  for (const auto& [from, to] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}}) {
-    for (size_t at = 0; (at = plain.find(from, at)) != kNone;) {
-      plain.replace(at, std::string_view(from).size(), to);
-    }
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_space = text.starts_with("\xC2\xA0");
+    const size_t size = is_space || text.starts_with("\r\n") ? 2 : 1;
+    plain += is_space ? ' ' : (text.front() == '\r' ? '\n' : text.front());
+    text.remove_prefix(size);
   }
   return plain;
 }
@@ -137,6 +139,17 @@ bool array_is_open(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<ConfigEntry> read_config(const std::string& file) {
+  constexpr uint64_t kMostBytes = 1 << 20U;
+  const auto text = try_read_file(file, kMostBytes);
+  if (text) return parse_config(*text, file);
+  const int code = errno;
+  if (code == EFBIG)
+    throw usage_error("--config: " + over_limit(file, kMostBytes),
+                      "Check that it is the right file.");
+  throw usage_error(os_error("--config: cannot read " + file, code).what());
+}
 
 std::vector<ConfigEntry> parse_config(std::string_view text, const std::string& file) {
   const std::string plain = normalise(text);

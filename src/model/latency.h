@@ -136,6 +136,9 @@ struct LatencyReport {
   uint64_t missed_births = 0;
   /// In a live run: the processes that lost their probes when their first thread ended.
   uint64_t first_threads_ended = 0;
+  /// The disk requests that kernel threads submitted for tasks that cannot be named. It is 0 unless
+  /// the run chooses or tells apart tasks.
+  uint64_t worker_requests = 0;
   /// Where the renderers cut the rows' breakdowns.
   Tail tail;
 
