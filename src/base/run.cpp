@@ -173,7 +173,8 @@ model::RunInfo Run::describe(model::Scope scope, Clock::time_point from,
           .host = names.nodename,
           .kernel = names.release,
           .start_ms = std::chrono::duration_cast<std::chrono::milliseconds>(start).count(),
-          .seconds = std::chrono::duration<double>(to - from).count()};
+          .seconds = std::chrono::duration<double>(to - from).count(),
+          .id = id_};
 }
 
 model::RunInfo Run::close_interval() {

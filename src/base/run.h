@@ -99,6 +99,7 @@ class Run {
   Clock::time_point next_interval_ = Clock::time_point::max();
   Clock::time_point deadline_ = Clock::time_point::max();
   std::optional<Clock::time_point> end_;
+  std::string id_ = model::new_run_id();
 };
 
 }  // namespace readlat

@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "base/strings.h"
 #include "kernel/program.h"
+#include "kernel/types.h"
 
 namespace readlat::kernel {
 namespace {
@@ -100,8 +101,12 @@ std::optional<Error> btf_obstacle(const LoadOptions& options) {
                  "--btf FILE.");
   }
   set_verbose(options.verbose);
-  const std::unique_ptr<btf, Deleter<btf__free>> types(
-      btf__parse(options.btf_path.c_str(), nullptr));
+  std::unique_ptr<btf, Deleter<btf__free>> types;
+  try {
+    types = read_btf_file(options.btf_path);
+  } catch (const Error& refusal) {
+    return refusal;
+  }
   if (types && btf__find_by_name_kind(types.get(), "task_struct", BTF_KIND_STRUCT) > 0) {
     return std::nullopt;
   }

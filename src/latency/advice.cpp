@@ -96,6 +96,13 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
                        " found no room, so their stacks are missing or have only the kernel's "
                        "part. Trace fewer processes.");
   }
+  if (total.worker_requests > 0) {
+    warnings.push_back(fmt::format(
+        "kernel workers submitted {} for others, as for dm-crypt, io.max and writeback. readlat "
+        "cannot tell for which task, so those are billed to the workers, and a filter on tasks "
+        "leaves them out. --disk -a --by comm shows them.",
+        format_count(total.worker_requests, "disk request")));
+  }
   if (total.unprobed_processes > 0) {
     warnings.push_back(
         fmt::format("the calls of the command's descendants ({}) to a shared file are missing. "

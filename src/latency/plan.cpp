@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/paranoia.h"
 #include "base/strings.h"
+#include "latency/target_names.h"
 #include "model/units.h"
 
 namespace readlat::latency {
@@ -26,7 +27,8 @@ void check_file_options(const Request& request, Plan& plan) {
   std::vector<std::string> fileless;
   for (const site& place : plan.sites) {
     const auto& target = plan.targets.at(place.target);
-    if (place.io.file_source == FILE_NONE && !target.in_family)
+    const bool is_listed = std::ranges::count(fileless, target.label.name) > 0;
+    if (place.io.file_source == FILE_NONE && !target.in_family && !is_listed)
       fileless.push_back(target.label.name);
   }
   const auto none_has = [&](auto source) {
@@ -90,8 +92,9 @@ bool Plan::has_site(site_kind kind) const {
   return std::ranges::find(sites, kind, &site::kind) != sites.end();
 }
 
-Plan make_plan(const Request& request, Machine& machine) {
+Plan make_plan(const Request& written, Machine& machine) {
   Plan plan;
+  const Request request = with_names_sorted(written, plan.notices);
   plan_syscalls(request, plan);
   plan_kernel_functions(request, machine, plan);
   plan_user_functions(request, machine, plan);

@@ -88,7 +88,7 @@ struct Plan {
   bool has_site(site_kind kind) const;
 };
 
-Plan make_plan(const Request& request, Machine& machine);
+Plan make_plan(const Request& written, Machine& machine);
 
 /// The parts of make_plan().
 void plan_kernel_functions(const Request& request, Machine& machine, Plan& plan);

@@ -71,6 +71,17 @@ std::vector<pid_t> processes_to_search(const std::string& spec, Whom whom) {
   return {pids.begin(), pids.end()};
 }
 
+/// Without uprobe.multi, each probe takes tens of milliseconds to remove.
+void spare_many_callers(userfunc::Body& body) {
+  constexpr ptrdiff_t kMostCallers = 128;
+  const auto is_in_caller = [](const userfunc::ReturnPoint& point) {
+    return point.kind == userfunc::ReturnPoint::Kind::kAfterCall;
+  };
+  if (std::ranges::count_if(body.returns, is_in_caller) > kMostCallers) {
+    std::erase_if(body.returns, is_in_caller);
+  }
+}
+
 void add_user_function(const userfunc::Function& function, bool in_family, Plan& plan) {
   const auto has_name = [&](const PlannedTarget& target) {
     return target.label.name == function.name;
@@ -124,6 +135,9 @@ void plan_user_functions(const Request& request, Machine& machine, Plan& plan) {
   }
   plan.hooks.push_back({"on_exec", "sched_process_exec"});
   plan.uprobe_multi = machine.has_uprobe_multi();
+  if (!plan.uprobe_multi) {
+    for (auto& probe : plan.user) spare_many_callers(probe.body);
+  }
   plan.private_stacks = machine.types().member_offset("bpf_prog_aux", "priv_stack_ptr").has_value();
   choose_processes(request, chosen, everywhere_because, plan);
 }

@@ -116,6 +116,7 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.dropped_waits = load(engine_->state().dropped_waits);
   if (std::ranges::any_of(plan_.user, &UserProbe::in_command_only))
     report.unprobed_processes = engine_->selection().forks();
+  report.worker_requests = engine_->worker_requests();
   report.missed_births = engine_->selection().missed_births();
   report.first_threads_ended = load(engine_->state().first_threads_ended);
   if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);

@@ -1,11 +1,11 @@
 // The field numbers are those of pprof's profile.proto.
-#include <zlib.h>
 
 #include <array>
 #include <map>
 #include <new>
 #include <protozero/pbf_writer.hpp>
 
+#include "render/gzip.h"
 #include "render/profile.h"
 
 namespace readlat::render {
@@ -26,24 +26,6 @@ enum ProfileField : protozero::pbf_tag_type {
   kPeriod = 12,
   kComment = 13,
 };
-
-std::string gzip(const std::string& data) {
-  constexpr int kWithGzipHeader = MAX_WBITS + 16;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kWithGzipHeader, MAX_MEM_LEVEL,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  std::string packed(deflateBound(&stream, data.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(data.data()));
-  stream.avail_in = static_cast<uInt>(data.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
 
 class PprofWriter {
  public:

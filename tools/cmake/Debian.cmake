@@ -26,4 +26,8 @@ set(CPACK_DEBIAN_DEV_DESCRIPTION
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
     "libbpf-dev, libdw-dev, libfmt-dev, pkgconf, zlib1g-dev, ${CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS}")
 
+if(READLAT_SERVE)
+  string(APPEND CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS ", libmicrohttpd12")
+endif()
+
 include(CPack)

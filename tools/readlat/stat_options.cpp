@@ -119,12 +119,10 @@ Arguments as_arguments(const counting::ConfigEntry& entry) {
 }
 
 void apply_config(StatOptions& options, const std::string& file) {
-  const auto text = try_read_file(file);
-  if (!text) throw usage_error(os_error("--config: cannot read " + file).what());
   const auto no_nesting = [](const std::string& /*file*/) {
     throw usage_error("one file cannot name another", "Give --config once for each.");
   };
-  for (const auto& entry : counting::parse_config(*text, file)) {
+  for (const auto& entry : counting::read_config(file)) {
     const Source source{fmt::format("{}:{}: ", file, entry.line),
                         file.substr(0, file.rfind('/') + 1)};
     try {

@@ -42,8 +42,9 @@ void add_target_options(Parser& parser, Request& request) {
                 });
   parser.flag("--disk", "block requests, from issue to completion", request.disk);
   parser.option("--device", "NAME,...",
-                "with --disk, only these disks, such as nvme0n1 or /dev/sda",
+                "--disk for only these disks or partitions, such as nvme0n1 or /dev/sda1",
                 [&](const std::string& names) {
+                  request.disk = true;
                   for (const auto name : split(names, ','))
                     request.devices.push_back(not_empty(trim(name)));
                 });
