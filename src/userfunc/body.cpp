@@ -112,7 +112,8 @@ BodyPlan BodyPlanner::choose_probes(const Entry& entry) {
   if (!range || !image.offset_of(entry.address)) return refused("the file does not hold its code");
   if (!is_called(entry)) return refused("it is jumped to, not called");
 
-  const Exits exits = find_exits(code_, entry.address, cold_parts(entry), entry.implementation);
+  const bool hand_written = entry.implementation || needs_return_address(entry.symbol);
+  const Exits exits = find_exits(code_, entry.address, cold_parts(entry), hand_written);
   const Piece piece = code_.decode(*range);
   const Instruction* first = entry_point(piece, entry.address, exits);
   if (exits.in_doubt && (first == nullptr || first->address != range->start)) {
