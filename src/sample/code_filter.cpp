@@ -36,7 +36,7 @@ std::vector<std::string> with_pieces(const std::vector<std::string>& lists) {
 }  // namespace
 
 bool symbol_matches(const std::string& pattern, std::string_view symbol) {
-  const std::string_view stem = symbol.substr(0, symbol.find('.'));
+  const std::string_view stem = symbols::bare_symbol(symbol);
   return matches(pattern, std::string(symbol)) || matches(pattern, symbols::function_name(stem)) ||
          matches(pattern, symbols::function_name(symbol)) || pattern == symbols::demangle(stem);
 }

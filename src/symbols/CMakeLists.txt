@@ -1,3 +1,12 @@
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 find_package(ZLIB REQUIRED)
-readlat_library(symbols PkgConfig::libdw ZLIB::ZLIB PUBLIC readlat_base)
+# libdw loads liblzma anyway. libiberty is an archive, from which only Rust's demangler is taken.
+readlat_library(symbols readlat_model PkgConfig::libdw ZLIB::ZLIB lzma iberty ${CMAKE_DL_LIBS}
+                PUBLIC readlat_base)
+
+# libzstd and libdebuginfod are loaded on demand.
+foreach(header libiberty/demangle.h lzma.h zstd.h elfutils/debuginfod.h)
+  string(MAKE_C_IDENTIFIER "READLAT_FOLDER_OF_${header}" folder)
+  find_path(${folder} ${header} REQUIRED)
+  target_include_directories(readlat_symbols SYSTEM PRIVATE ${${folder}})
+endforeach()

@@ -2,17 +2,79 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
 
 #include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "symbols/compressed.h"
 
 namespace readlat::symbols {
+namespace {
+
+int add_function(Dwarf_Die* die, void* functions) {
+  Dwarf_Attribute attribute;
+  const char* name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+  if (name == nullptr) name = dwarf_diename(die);
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  // The first range holds the entry, and any other a cold part.
+  if (name != nullptr && dwarf_ranges(die, 0, &base, &start, &end) > 0 && start != 0 &&
+      start < end) {
+    static_cast<std::vector<Symbol>*>(functions)->push_back(
+        {.name = name, .address = start, .size = end - start, .from_dwarf = true});
+  }
+  return DWARF_CB_OK;
+}
+
+}  // namespace
 
 void DebugInfo::Close::operator()(Dwarf* dwarf) const {
   dwarf_end(dwarf);
 }
 
-DebugInfo::DebugInfo(const ElfImage& image)
-    : dwarf_(dwarf_begin_elf(image.elf(), DWARF_C_READ, nullptr)) {}
+DebugInfo::DebugInfo(const ElfImage& image, const std::string& path, DebugSearch& search) {
+  dwarf_.reset(open(image, path, search));
+  const char* name = nullptr;
+  const void* id = nullptr;
+  const ssize_t size = dwarf_ ? dwelf_dwarf_gnu_debugaltlink(dwarf_.get(), &name, &id) : 0;
+  if (size <= 0) return;
+  shared_file_ =
+      search.find_shared(path, name, {static_cast<const char*>(id), static_cast<size_t>(size)});
+  if (shared_file_) shared_.reset(open(shared_file_->image, shared_file_->path, search));
+  if (shared_) dwarf_setalt(dwarf_.get(), shared_.get());
+}
+
+Dwarf* DebugInfo::open(const ElfImage& image, const std::string& path, DebugSearch& search) {
+  bool whole = true;
+  for (const auto& section : image.sections()) {
+    if (!section.name.starts_with(".debug_") && !section.name.starts_with(".zdebug_")) continue;
+    try {
+      inflated_.push_back(inflate_section(image, section));
+    } catch (const Error& error) {
+      if (std::exchange(whole, false)) search.note_unread(section.name, path, error.what());
+    }
+  }
+  Dwarf* dwarf = dwarf_begin_elf(image.elf(), DWARF_C_READ, nullptr);
+  // libdw refuses a shared file that holds only strings.
+  const bool expected =
+      image.debug_section("info") || image.debug_section("line") || image.debug_section("frame");
+  if (dwarf == nullptr && whole && expected)
+    search.note_unread("the DWARF", path, dwarf_errmsg(-1));
+  return dwarf;
+}
+
+std::vector<Symbol> DebugInfo::functions() const {
+  std::vector<Symbol> functions;
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Die die;
+  while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
+    dwarf_getfuncs(&die, add_function, &functions, 0);
+  }
+  return functions;
+}
 
 Dwarf_CFI* DebugInfo::frames() const {
   return dwarf_getcfi(dwarf_.get());

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "symbols/elf_image.h"
+#include "symbols/debug_file.h"
+#include "symbols/symbol_table.h"
 
 struct Dwarf;
 struct Dwarf_CFI_s;
@@ -21,7 +22,11 @@ struct SourceLine {
 /// The DWARF sections of an image, which must outlive this. Opening them inflates them all.
 class DebugInfo {
  public:
-  explicit DebugInfo(const ElfImage& image);
+  /// `path` is the image's own. What cannot be read is left out, and named in the search's notes.
+  DebugInfo(const ElfImage& image, const std::string& path, DebugSearch& search);
+
+  /// The functions that have code. Their names live as long as this.
+  std::vector<Symbol> functions() const;
 
   std::optional<SourceLine> source_line(uint64_t address);
 
@@ -40,6 +45,12 @@ class DebugInfo {
 
   void index_units();
 
+  Dwarf* open(const ElfImage& image, const std::string& path, DebugSearch& search);
+
+  std::vector<std::vector<char>> inflated_;
+  /// What dwz moved to a file that several debug files share.
+  std::optional<DebugFile> shared_file_;
+  std::unique_ptr<Dwarf, Close> shared_;
   std::unique_ptr<Dwarf, Close> dwarf_;
   std::optional<std::vector<Range>> ranges_;
 };

@@ -5,6 +5,13 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/strings.h"
+#include "symbols/suffix.h"
+
+// Without this, libiberty declares a basename() that clashes with the C library's.
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
 namespace readlat::symbols {
 namespace {
 
@@ -38,23 +45,51 @@ std::string_view without_return_type(std::string_view name) {
   return name.substr(start);
 }
 
+/// Where the name ends if it has Rust's legacy mangling, which puts dots inside names; else 0.
+size_t legacy_rust_end(std::string_view symbol) {
+  constexpr size_t kHashSize = 16;
+  const size_t at = symbol.starts_with("_ZN") ? symbol.rfind("17h") : kNone;
+  if (at == kNone) return 0;
+  const size_t end = at + 3 + kHashSize + 1;
+  const bool ends =
+      end == symbol.size() || (end < symbol.size() && (symbol[end] == '.' || symbol[end] == '@'));
+  return ends && symbol[end - 1] == 'E' && to_unsigned(symbol.substr(at + 3, kHashSize), 16) ? end
+                                                                                             : 0;
+}
+
 }  // namespace
 
-std::string demangle(std::string_view symbol) {
-  std::string name(symbol);
+Mangling mangling_of(std::string_view symbol) {
+  if (symbol.starts_with("_RN") || legacy_rust_end(symbol) != 0) return Mangling::kRust;
+  if (symbol.starts_with("_RI") || symbol.starts_with("_RC")) return Mangling::kRust;
   // Without this check a C function named "f" would turn into "float".
-  if (!symbol.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return symbol.starts_with("_Z") ? Mangling::kCxx : Mangling::kNone;
+}
+
+std::string_view bare_symbol(std::string_view symbol) {
+  return symbol.substr(0, symbol.find_first_of(".@", legacy_rust_end(symbol)));
+}
+
+std::string demangle(std::string_view symbol) {
+  using Text = std::unique_ptr<char, decltype(&std::free)>;
+  std::string name(symbol);
+  const Mangling mangling = mangling_of(symbol);
+  if (mangling == Mangling::kNone) return name;
+  Text text(mangling == Mangling::kRust ? rust_demangle(name.c_str(), DMGL_NO_OPTS) : nullptr,
+            std::free);
+  if (!text) text.reset(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
   return text ? text.get() : name;
 }
 
 std::string function_name(std::string_view symbol) {
-  const std::string_view stem = symbol.substr(0, symbol.find_first_of(".@"));
-  const std::string full = demangle(stem);
-  if (full == stem) return demangle(symbol);
-  return std::string(without_return_type(without_parameters(full)))
-      .append(symbol.substr(stem.size()));
+  const std::string_view bare = bare_symbol(symbol);
+  std::string full = demangle(bare);
+  if (full == bare) return std::string(symbol);
+  const std::string_view suffix = symbol.substr(bare.size());
+  if (mangling_of(bare) == Mangling::kRust) {
+    return parse_symbol(symbol).variant == Variant::kRenamed ? full : full.append(suffix);
+  }
+  return std::string(without_return_type(without_parameters(full))).append(suffix);
 }
 
 }  // namespace readlat::symbols

@@ -3,12 +3,11 @@
 #include <elfutils/libdw.h>
 #include <fmt/core.h>
 
-#include <array>
-#include <climits>
-#include <cstdlib>
+#include <utility>
 
 #include "base/error.h"
-#include "symbols/debug_file.h"
+#include "symbols/compressed.h"
+#include "symbols/paths.h"
 
 namespace readlat::symbols {
 namespace {
@@ -22,21 +21,21 @@ constexpr int kOwnMachine = EM_AARCH64;
 }  // namespace
 
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
-  Fd fd = open_regular_file(path);
+  const std::string root = root_in(path);
+  // A debuglink is relative to the file itself, not to a link to it.
+  std::string real = real_path(root, path.substr(root.size()));
+  Fd fd = open_regular_file(root.empty() ? path : root + real);
   if (!fd) throw os_error(fmt::format("cannot open '{}'", path));
   auto image = ElfImage::from(std::move(fd));
   if (!image) {
     throw Error(fmt::format("'{}' is not an ELF file", path),
                 "Name a compiled program or a shared library; for a script, its interpreter.");
   }
-  // A debuglink is relative to the file itself, not to a link to it.
-  std::array<char, PATH_MAX> real{};
-  const bool resolved = realpath(path.c_str(), real.data()) != nullptr;
-  return std::make_unique<ElfFile>(std::move(*image), resolved ? real.data() : path, "");
+  return std::make_unique<ElfFile>(std::move(*image), std::move(real), root);
 }
 
 ElfFile::ElfFile(ElfImage image, std::string path, std::string root)
-    : image_(std::move(image)), path_(std::move(path)), root_(std::move(root)) {}
+    : image_(std::move(image)), path_(std::move(path)), search_(std::move(root)) {}
 
 ElfFile::~ElfFile() {
   if (eh_frame_) dwarf_cfi_end(*eh_frame_);
@@ -46,29 +45,52 @@ std::string ElfFile::open_path() const {
   return fmt::format("/proc/self/fd/{}", image_.fd());
 }
 
-const ElfImage* ElfFile::debug_image() {
-  if (!std::exchange(looked_for_debug_image_, true)) {
-    debug_image_ = find_debug_file(image_, path_, root_);
+const ElfImage* ElfFile::debug_image(bool needed) {
+  if (!std::exchange(looked_on_disk_, true)) debug_file_ = search_.find_on_disk(image_, path_);
+  // A name in brackets is the vDSO's.
+  if (!debug_file_ && needed && !path_.starts_with('[') && !std::exchange(asked_server_, true)) {
+    debug_file_ = search_.download(image_.build_id(), path_);
   }
-  return debug_image_ ? &*debug_image_ : nullptr;
+  return debug_file_ ? &debug_file_->image : nullptr;
+}
+
+const ElfImage* ElfFile::names_image() {
+  const bool stripped = image_.section(".symtab") == nullptr;
+  const ElfImage* debug = debug_image(stripped);
+  if (debug != nullptr && debug->section(".symtab") != nullptr) return debug;
+  if (image_.sections().empty()) {
+    search_.note_unread("the symbols", path_, "it has no section headers");
+  } else if (const auto* section = image_.section(".gnu_debugdata")) {
+    try {
+      mini_debug_info_ = unpack_image(*section);
+    } catch (const Error& error) {
+      search_.note_unread(section->name, path_, error.what());
+    }
+  }
+  return mini_debug_info_ ? &*mini_debug_info_ : nullptr;
 }
 
 const SymbolTable& ElfFile::symbols() {
-  if (!symbols_) symbols_.emplace(image_, debug_image());
+  if (symbols_) return *symbols_;
+  const ElfImage* names = names_image();
+  symbols_.emplace(image_, names);
+  if (const DebugInfo* info = symbols_->is_stripped() ? debug_info_with("info") : nullptr) {
+    symbols_.emplace(image_, names, info->functions());
+  }
   return *symbols_;
 }
 
-DebugInfo* ElfFile::debug_info_with(std::string_view section) {
-  const bool own = image_.section(section) != nullptr;
-  const ElfImage* image = own ? &image_ : debug_image();
-  if (image == nullptr || image->section(section) == nullptr) return nullptr;
+DebugInfo* ElfFile::debug_info_with(const std::string& kind) {
+  const bool own = image_.debug_section(kind) != nullptr;
+  const ElfImage* image = own ? &image_ : debug_image(kind == "line");
+  if (image == nullptr || image->debug_section(kind) == nullptr) return nullptr;
   auto& info = own ? own_info_ : separate_info_;
-  if (!info) info.emplace(*image);
+  if (!info) info.emplace(*image, own ? path_ : debug_file_->path, search_);
   return &*info;
 }
 
 std::optional<SourceLine> ElfFile::source_line(uint64_t address) {
-  DebugInfo* info = debug_info_with(".debug_line");
+  DebugInfo* info = debug_info_with("line");
   return info != nullptr ? info->source_line(address) : std::nullopt;
 }
 
@@ -76,7 +98,7 @@ std::optional<FrameRule> ElfFile::frame_rule(uint64_t address) {
   if (image_.machine() != kOwnMachine || !image_.is_64_bit()) return std::nullopt;
   if (!eh_frame_) eh_frame_ = dwarf_getcfi_elf(image_.elf());
   if (auto rule = FrameRule::find(*eh_frame_, address)) return rule;
-  const DebugInfo* info = debug_info_with(".debug_frame");
+  const DebugInfo* info = debug_info_with("frame");
   auto rule = info != nullptr ? FrameRule::find(info->frames(), address) : std::nullopt;
   // Go describes neither its frame pointers nor its switches of stack, which only they survive.
   if (rule && !rule->has_no_frame() && image_.section(".go.buildinfo") != nullptr) {

@@ -14,7 +14,8 @@ namespace readlat::symbols {
 /// A program or library together with its debug file. Each part is read when first asked for.
 class ElfFile {
  public:
-  /// Throws if the file cannot be read or is not ELF.
+  /// Throws if the file cannot be read or is not ELF. A path below /proc/PID/root is read as that
+  /// process would read it.
   static std::unique_ptr<ElfFile> open(const std::string& path);
 
   /// `path` is the file's name under `root`, which is empty or like "/proc/12/root". They serve
@@ -30,6 +31,13 @@ class ElfFile {
   /// A path that leads to this very file for as long as this object lives.
   std::string open_path() const;
 
+  /// As given to the constructor.
+  const std::string& root() const { return search_.root(); }
+
+  /// A sentence for each source of names, lines or frames that could not be read, since the last
+  /// call. Not escaped.
+  std::vector<std::string> take_notes() { return search_.take_notes(); }
+
   const SymbolTable& symbols();
   std::optional<SourceLine> source_line(uint64_t address);
 
@@ -37,15 +45,20 @@ class ElfFile {
   std::optional<FrameRule> frame_rule(uint64_t address);
 
  private:
-  const ElfImage* debug_image();
-  /// Of whichever image has this section; null if neither has.
-  DebugInfo* debug_info_with(std::string_view section);
+  /// Only one that is `needed` is worth a download.
+  const ElfImage* debug_image(bool needed);
+  /// The image that has the names that this one was stripped of, or null.
+  const ElfImage* names_image();
+  /// Of whichever image has this kind of section; null if neither has.
+  DebugInfo* debug_info_with(const std::string& kind);
 
   ElfImage image_;
   std::string path_;
-  std::string root_;
-  bool looked_for_debug_image_ = false;
-  std::optional<ElfImage> debug_image_;
+  DebugSearch search_;
+  bool looked_on_disk_ = false;
+  bool asked_server_ = false;
+  std::optional<DebugFile> debug_file_;
+  std::optional<ElfImage> mini_debug_info_;
   std::optional<SymbolTable> symbols_;
   std::optional<DebugInfo> own_info_;
   std::optional<DebugInfo> separate_info_;

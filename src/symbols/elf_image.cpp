@@ -83,6 +83,11 @@ const ElfImage::Section* ElfImage::section(std::string_view name) const {
   return found != sections_.end() ? &*found : nullptr;
 }
 
+const ElfImage::Section* ElfImage::debug_section(const std::string& kind) const {
+  const Section* found = section(".debug_" + kind);
+  return found != nullptr && found->type != SHT_NOBITS ? found : section(".zdebug_" + kind);
+}
+
 const ElfImage::Segment* ElfImage::segment_at(uint64_t address) const {
   for (const auto& segment : segments_) {
     if (address - segment.address < segment.size) return &segment;

@@ -51,6 +51,9 @@ class ElfImage {
   const std::vector<Section>& sections() const { return sections_; }
   const Section* section(std::string_view name) const;
 
+  /// For "line", .debug_line or its compressed form of old, .zdebug_line.
+  const Section* debug_section(const std::string& kind) const;
+
   std::optional<uint64_t> offset_of(uint64_t address) const;
   std::optional<uint64_t> address_of(uint64_t offset) const;
 

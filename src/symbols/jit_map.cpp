@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/strings.h"
+#include "symbols/paths.h"
 
 namespace readlat::symbols {
 namespace {
@@ -37,14 +38,14 @@ JitMap::JitMap(pid_t pid) : pid_(pid) {
   owner_ = last_number(status, "Uid:");
   struct stat theirs{};
   struct stat ours{};
-  if (stat(fmt::format("/proc/{}/root/tmp", pid).c_str(), &theirs) == 0) {
+  if (stat(proc_path(pid, "root/tmp").c_str(), &theirs) == 0) {
     shares_our_files_ =
         stat("/tmp", &ours) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
   }
 }
 
 void JitMap::open() {
-  const auto path = shares_our_files_ ? path_ : fmt::format("/proc/{}/root{}", pid_, path_);
+  const auto path = shares_our_files_ ? path_ : proc_path(pid_, "root") + path_;
   // Anyone can write to /tmp, so neither a link nor another user's file is believed.
   const Fd handle(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   struct stat status{};

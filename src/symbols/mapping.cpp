@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include <array>
-#include <climits>
 #include <optional>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/strings.h"
+#include "symbols/paths.h"
 
 namespace readlat::symbols {
 namespace {
@@ -42,9 +42,7 @@ bool has_inode(const Fd& fd, uint64_t inode) {
 }
 
 bool has_path(const Fd& fd, std::string_view path) {
-  std::array<char, PATH_MAX> target{};
-  const auto link = fmt::format("/proc/self/fd/{}", fd.get());
-  return readlink(link.c_str(), target.data(), target.size() - 1) > 0 && target.data() == path;
+  return read_link(fmt::format("/proc/self/fd/{}", fd.get())) == path;
 }
 
 Fd open_mapped(pid_t pid, const Mapping& mapping, const std::string& root) {
@@ -78,13 +76,19 @@ std::vector<Mapping> parse_mappings(std::string_view maps, bool with_data) {
 }
 
 std::vector<Mapping> read_mappings(pid_t pid, bool with_data) {
-  return parse_mappings(try_read_file(fmt::format("/proc/{}/maps", pid)).value_or(""), with_data);
+  const auto maps_of = [](pid_t tid) {
+    return try_read_file(fmt::format("/proc/{}/maps", tid)).value_or("");
+  };
+  std::string maps = maps_of(pid);
+  if (const pid_t tid = maps.empty() ? live_thread(pid) : pid; tid != pid) maps = maps_of(tid);
+  return parse_mappings(maps, with_data);
 }
 
 std::unique_ptr<ElfFile> open_mapped_file(pid_t pid, const Mapping& mapping) {
   if (mapping.inode == 0) return nullptr;
-  auto root = fmt::format("/proc/{}/root", pid);
-  auto image = ElfImage::from(open_mapped(pid, mapping, root));
+  const pid_t tid = live_thread(pid);
+  auto root = fmt::format("/proc/{}/root", tid);
+  auto image = ElfImage::from(open_mapped(tid, mapping, root));
   if (!image) return nullptr;
   return std::make_unique<ElfFile>(std::move(*image), std::string(mapping.name()), std::move(root));
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "base/console.h"
+#include "model/names.h"
 #include "symbols/demangle.h"
 
 namespace readlat::symbols {
@@ -27,6 +29,10 @@ std::optional<uint64_t> Module::address_of(uint64_t position) const {
   return file_ ? file_->image().address_of(position) : std::nullopt;
 }
 
+void Module::give_notes() {
+  for (const auto& note : file_->take_notes()) notice(model::escape_name(note));
+}
+
 void Module::finish() {
   if (!jit_) return;
   jit_->refresh();
@@ -42,7 +48,10 @@ const Symbol* Module::symbol(uint64_t position) {
     return jit_->at(position);
   }
   const auto address = address_of(position);
-  return address ? file_->symbols().at(*address) : nullptr;
+  if (!address) return nullptr;
+  const Symbol* found = file_->symbols().at(*address);
+  give_notes();
+  return found;
 }
 
 uint64_t Module::distance(const Symbol& symbol, uint64_t position) const {
@@ -56,7 +65,10 @@ std::string Module::name(uint64_t position) {
 
 std::optional<SourceLine> Module::source_line(uint64_t position) {
   const auto address = address_of(position);
-  return address ? file_->source_line(*address) : std::nullopt;
+  if (!address) return std::nullopt;
+  auto line = file_->source_line(*address);
+  give_notes();
+  return line;
 }
 
 const FrameRule* Module::frame_rule(uint64_t position) {
@@ -64,6 +76,7 @@ const FrameRule* Module::frame_rule(uint64_t position) {
   auto [entry, added] = rules_.try_emplace(position);
   if (const auto address = added ? address_of(position) : std::nullopt) {
     entry->second = file_->frame_rule(*address);
+    give_notes();
     // Linkers may describe no stubs, and on its first instruction no function needs describing.
     const Symbol* found = entry->second ? nullptr : symbol(position);
     const bool first = found && found->address == *address && *address != file_->image().entry();

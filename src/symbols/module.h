@@ -47,6 +47,8 @@ class Module {
 
  private:
   std::optional<uint64_t> address_of(uint64_t position) const;
+  /// Tells the user what the last look-up could not read.
+  void give_notes();
 
   std::string path_;
   std::unique_ptr<ElfFile> file_;

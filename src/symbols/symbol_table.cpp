@@ -53,12 +53,19 @@ bool is_function(const ElfImage& image, const GElf_Sym& symbol) {
 
 }  // namespace
 
-SymbolTable::SymbolTable(const ElfImage& image, const ElfImage* debug) {
+SymbolTable::SymbolTable(const ElfImage& image, const ElfImage* debug,
+                         const std::vector<Symbol>& more) {
   for (const ElfImage* source : {&image, debug}) {
     if (source == nullptr) continue;
     for (const auto& section : source->sections()) {
       if (section.type == SHT_SYMTAB || section.type == SHT_DYNSYM) add_table(*source, section);
     }
+  }
+  if (!more.empty()) {
+    std::unordered_set<uint64_t> named;
+    for (const auto& symbol : functions_) named.insert(symbol.address);
+    std::ranges::copy_if(more, std::back_inserter(functions_),
+                         [&](const Symbol& symbol) { return !named.contains(symbol.address); });
   }
   arrange(image);
   add_stubs(image);
@@ -129,6 +136,10 @@ void SymbolTable::add_stubs(const ElfImage& image) {
 
 std::span<const Symbol> SymbolTable::aliases(const Symbol& symbol) const {
   return std::ranges::equal_range(functions_, symbol.address, {}, &Symbol::address);
+}
+
+bool SymbolTable::is_stripped() const {
+  return std::ranges::find(functions_, STB_LOCAL, &Symbol::binding) == functions_.end();
 }
 
 const Symbol* SymbolTable::at(uint64_t address) const {

@@ -23,13 +23,16 @@ struct Symbol {
   bool indirect = false;
   /// A version that is kept for old programs, like memcpy@GLIBC_2.2.5.
   bool old_version = false;
+  /// It comes from DWARF, which gives a copy or a part of a function that function's name.
+  bool from_dwarf = false;
 };
 
 /// The functions that a file defines, from its own symbol tables and its debug file's.
 class SymbolTable {
  public:
-  /// `debug` may be null. Both images must outlive the table.
-  SymbolTable(const ElfImage& image, const ElfImage* debug);
+  /// `debug` may be null. Both images must outlive the table. `more` names the addresses that they
+  /// do not.
+  SymbolTable(const ElfImage& image, const ElfImage* debug, const std::vector<Symbol>& more = {});
   SymbolTable(const SymbolTable&) = delete;
   SymbolTable& operator=(const SymbolTable&) = delete;
 
@@ -41,6 +44,9 @@ class SymbolTable {
 
   /// Every function at the symbol's address.
   std::span<const Symbol> aliases(const Symbol& symbol) const;
+
+  /// Whether it has no function that is private to the file.
+  bool is_stripped() const;
 
   /// The names that the file leaves to shared libraries.
   const std::vector<std::string_view>& imports() const { return imports_; }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "symbols/demangle.h"
 #include "userfunc/ifunc.h"
 #include "userfunc/match.h"
 
@@ -30,23 +29,31 @@ bool hands_over(CallGraph& graph, const Symbol* outer, const Symbol* inner) {
   // A call of its own clone may be true recursion, but not if it is unconditional.
   const bool cloned = variant_of(outer) != Variant::kWhole || variant_of(inner) != Variant::kWhole;
   if (cloned && graph.node(outer->address).branches) return false;
-  return symbols::demangle(parse_symbol(outer->name).stem) ==
-         symbols::demangle(parse_symbol(inner->name).stem);
+  return identity_of(outer->name) == identity_of(inner->name);
 }
 
 /// Keeps the symbols at which calls are counted once, and says what that leaves out.
 void choose_variants(CallGraph& graph, const std::string& name, std::vector<const Symbol*>& symbols,
                      std::vector<std::string>& remarks) {
-  const auto is_part = [](const Symbol* one) { return variant_of(one) == Variant::kPart; };
+  const auto is_part = [&graph, all = symbols](const Symbol* one) {
+    const auto leads_to_it = [&](const Symbol* other) {
+      return other != one && other->name == one->name &&
+             graph.node(other->address).callees.contains(one->address);
+    };
+    return variant_of(one) == Variant::kPart ||
+           (one->from_dwarf && std::ranges::any_of(all, leads_to_it));
+  };
   const auto part = std::ranges::find_if(symbols, is_part);
   if (part != symbols.end() && !std::ranges::all_of(symbols, is_part)) {
-    remarks.push_back(fmt::format("is partly inlined: calls that go straight to {} are not counted",
-                                  variant_name(*part)));
+    remarks.push_back(fmt::format(
+        "is partly inlined: calls that go straight to {} are not counted",
+        (*part)->from_dwarf ? fmt::format("{:#x}", (*part)->address) : variant_name(*part)));
     std::erase_if(symbols, is_part);
   }
-  const auto is_whole = [](const Symbol* one) { return variant_of(one) == Variant::kWhole; };
-  if (std::ranges::none_of(symbols, is_whole) && variant_name(symbols[0]) != name &&
-      symbols[0]->name != name) {
+  const auto is_whole = [](const Symbol* one) { return variant_of(one) <= Variant::kRenamed; };
+  const bool by_suffix =
+      name.find(symbols[0]->name.substr(parse_symbol(symbols[0]->name).stem.size())) != name.npos;
+  if (std::ranges::none_of(symbols, is_whole) && !by_suffix) {
     std::vector<std::string> names;
     std::ranges::transform(symbols, std::back_inserter(names), variant_name);
     remarks.push_back(fmt::format("exists only as {}, which is traced", join_words(names)));
@@ -102,26 +109,6 @@ Entries find_entries(Code& code, CallGraph& graph, const std::string& name,
     }
   }
   return result;
-}
-
-std::vector<std::string> sharers_of(Code& code, const std::string& name,
-                                    const std::vector<Entry>& entries) {
-  if (std::ranges::none_of(entries, &Entry::implementation)) return {};
-  const auto& functions = code.file().symbols().functions();
-  std::set<uint64_t> seen;
-  for (const auto& symbol : functions) {
-    if (symbol.name == name) seen.insert(symbol.address);
-  }
-  std::vector<std::string> names;
-  for (const auto& symbol : functions) {
-    if (!symbol.indirect || !seen.insert(symbol.address).second) continue;
-    const auto theirs = implementations_of(code, symbol.address);
-    const auto shared = [&](const Entry& one) {
-      return one.implementation && theirs.contains(one.address);
-    };
-    if (std::ranges::any_of(entries, shared)) names.push_back(written_name(symbol.name));
-  }
-  return names;
 }
 
 }  // namespace readlat::userfunc

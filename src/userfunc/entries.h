@@ -21,8 +21,4 @@ Entries find_entries(Code& code, CallGraph& graph, const std::string& name,
                      std::vector<const symbols::Symbol*> symbols,
                      const std::vector<pid_t>& witnesses);
 
-/// The other IFUNCs of the file that may pick one of these entries, as memmove does memcpy's.
-std::vector<std::string> sharers_of(Code& code, const std::string& name,
-                                    const std::vector<Entry>& entries);
-
 }  // namespace readlat::userfunc

@@ -23,4 +23,8 @@ struct File {
   std::vector<pid_t> pids;
 };
 
+/// Whether a uprobe in one open file is also in the other: they are one file, perhaps seen through
+/// links, bind mounts or overlays. Copies are not, however alike.
+bool is_same_file(int first, int second);
+
 }  // namespace readlat::userfunc

@@ -1,10 +1,10 @@
 #include "userfunc/ifunc.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include "symbols/mapping.h"
+#include "symbols/paths.h"
 
 namespace readlat::userfunc {
 namespace {
@@ -44,7 +44,7 @@ std::optional<uint64_t> implementation_in(pid_t pid, Code& code, uint64_t resolv
     const uint64_t distance = *offset - mapping.offset;
     if (mapping.inode != status.st_ino || distance >= mapping.end - mapping.start) continue;
     const uint64_t bias = mapping.start + distance - resolver;
-    const Fd memory(open(fmt::format("/proc/{}/mem", pid).c_str(), O_RDONLY | O_CLOEXEC));
+    const Fd memory(open(symbols::proc_path(pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
     uint64_t choice = 0;
     const auto size = pread(memory.get(), &choice, sizeof choice, static_cast<off_t>(bias + *slot));
     // Until the loader has done its work, the slot holds something else.

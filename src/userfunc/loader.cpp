@@ -1,130 +1,91 @@
 #include "userfunc/loader.h"
 
-#include <dirent.h>
-#include <gelf.h>
+#include <elf.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <set>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "symbols/paths.h"
 
 namespace readlat::userfunc {
 namespace {
 
 using Strings = std::vector<std::string>;
+using symbols::base_name;
 
 #if defined(__x86_64__)
-constexpr int kNativeMachine = EM_X86_64;
-constexpr std::string_view kSystemFolders =
-    "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:"
+constexpr std::string_view kProcessor = "x86_64";
 #else
-constexpr int kNativeMachine = EM_AARCH64;
-constexpr std::string_view kSystemFolders =
-    "/lib/aarch64-linux-gnu:/usr/lib/aarch64-linux-gnu:"
+constexpr std::string_view kProcessor = "aarch64";
 #endif
-    "/lib64:/usr/lib64:/lib:/usr/lib";
 
-std::optional<symbols::ElfImage> open_native(const std::string& path) {
-  auto image = symbols::ElfImage::from(symbols::open_regular_file(path));
+std::optional<symbols::ElfImage> open_native(const std::string& root, const std::string& path) {
+  auto image = symbols::ElfImage::from(symbols::open_under(root, path));
   if (image && !is_native(*image)) image.reset();
   return image;
 }
 
-/// The values of one tag in the dynamic section.
-Strings dynamic_strings(const symbols::ElfImage& image, int64_t tag) {
-  Strings values;
-  const auto* section = image.section(".dynamic");
-  GElf_Shdr header;
-  if (section == nullptr || gelf_getshdr(section->handle, &header) == nullptr) return values;
-  Elf_Data* entries = elf_getdata(section->handle, nullptr);
-  GElf_Dyn entry;
-  for (int i = 0; gelf_getdyn(entries, i, &entry) != nullptr; ++i) {
-    if (entry.d_tag != tag) continue;
-    if (const char* text = elf_strptr(image.elf(), header.sh_link, entry.d_un.d_val)) {
-      values.emplace_back(text);
-    }
+/// Nothing if the file is missing. Whatever follows its first 16 MiB is left unread.
+std::optional<std::string> read_under(const std::string& root, const std::string& path) {
+  const Fd fd = symbols::open_under(root, path);
+  if (!fd) return std::nullopt;
+  std::string text(std::clamp<off_t>(lseek(fd.get(), 0, SEEK_END), 0, off_t{16} << 20), '\0');
+  text.resize(std::max<ssize_t>(pread(fd.get(), text.data(), text.size(), 0), 0));
+  return text;
+}
+
+/// musl is one file, which is its loader too. glibc's libc.so is not ELF.
+bool is_musl(std::string_view path) {
+  const auto file = base_name(path);
+  return file.starts_with("ld-musl-") || file.starts_with("libc.musl-") || file == "libc.so";
+}
+
+bool is_part_of_musl(std::string_view name) {
+  constexpr std::array<std::string_view, 11> kParts{
+      "libc",    "libm",     "libpthread", "librt",     "libdl",  "libutil",
+      "libxnet", "libcrypt", "libmusl",    "libresolv", "ld-musl"};
+  return std::ranges::count(kParts, name.substr(0, name.find('.'))) > 0;
+}
+
+/// What may stand between a library's name and ".so": libc-2.31.so, libpython3.11.so,
+/// libstd-0f1e2d3c.so, _ssl.cpython-311-x86_64-linux-gnu.so.
+bool is_version(std::string_view text) {
+  constexpr size_t kShortestHash = 8;
+  if (text.empty() || text[0] == '.') return true;
+  return text[0] == '-' && (text.find_first_not_of("-.0123456789") == text.npos ||
+                            (text.size() > kShortestHash && to_unsigned(text.substr(1), 16)));
+}
+
+std::string replaced(std::string text, std::string_view word, std::string_view by) {
+  for (size_t at = 0; (at = text.find(word, at)) != text.npos; at += by.size()) {
+    text.replace(at, word.size(), by);
   }
-  return values;
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-std::string search_path(const symbols::ElfImage& image, int64_t tag, const std::string& path) {
-  std::array<char, PATH_MAX> real{};
-  const std::string file = realpath(path.c_str(), real.data()) != nullptr ? real.data() : path;
-  const std::string origin = file.substr(0, file.rfind('/'));
-  std::string folders = join(dynamic_strings(image, tag), ":");
-  for (const std::string_view word : {"$ORIGIN", "${ORIGIN}"}) {
-    for (size_t at = 0; (at = folders.find(word, at)) != folders.npos; at += origin.size()) {
-      folders.replace(at, word.size(), origin);
-    }
-  }
-  return folders;
-}
-
-std::vector<CachedLibrary> read_loader_cache(const std::string& root) {
-  return parse_loader_cache(try_read_file(root + "/etc/ld.so.cache").value_or(""));
-}
-
-Strings find_in_folders(const std::string& name, std::string_view folders) {
-  for (const auto folder : split(folders, ':')) {
-    auto path = std::string(folder) + "/" + name;
-    if (!folder.empty() && open_native(path)) return {std::move(path)};
-  }
-  return {};
-}
-
-/// Several where the cache has builds for several levels of the processor.
-Strings find_needed(const std::string& name, std::string_view folders,
-                    const std::vector<CachedLibrary>& cache) {
-  if (name.find('/') != name.npos) return {name};
-  Strings paths = find_in_folders(name, folders);
-  if (!paths.empty()) return paths;
-  for (const auto& library : cache) {
-    if (library.name == name && open_native(library.path)) paths.push_back(library.path);
-  }
-  return paths.empty() ? find_in_folders(name, kSystemFolders) : paths;
-}
-
-Strings preloaded() {
-  auto names = environment("LD_PRELOAD") + ":" + try_read_file("/etc/ld.so.preload").value_or("");
-  std::ranges::replace_if(names, [](char c) { return c == ' ' || c == '\t' || c == '\n'; }, ':');
-  Strings result;
-  for (const auto name : split(names, ':')) {
-    if (!name.empty()) result.emplace_back(name);
-  }
-  return result;
-}
-
-void add_from_folder(const std::string& folder, std::string_view name, Strings& paths) {
-  DIR* listing = opendir(folder.c_str());
-  if (listing == nullptr) return;
-  while (const dirent* entry = readdir(listing)) {
-    if (has_short_name(entry->d_name, name)) paths.push_back(folder + "/" + entry->d_name);
-  }
-  closedir(listing);
+  return text;
 }
 
 }  // namespace
 
 bool has_short_name(std::string_view path, std::string_view name) {
-  std::string_view rest = path.substr(path.rfind('/') + 1);
+  if (is_musl(path) && is_part_of_musl(name)) return true;
+  std::string_view rest = base_name(path);
   if (!rest.starts_with(name)) return false;
   rest.remove_prefix(name.size());
   if (rest.empty()) return true;
   if (name.find(".so") != name.npos) return rest.starts_with('.');
-  // A version may come first, as in libc-2.31.so and libpython3.11.so.
   const size_t suffix = rest.find(".so");
-  return suffix != rest.npos && (rest[0] == '-' || rest[0] == '.') &&
-         rest.find_first_not_of("-.0123456789") > suffix;
+  return suffix != rest.npos && is_version(rest.substr(0, suffix));
+}
+
+std::string short_name(std::string_view path) {
+  if (is_musl(path)) return "libc";
+  const auto file = base_name(path);
+  return std::string(file.substr(0, file.find(".so")));
 }
 
 std::vector<CachedLibrary> parse_loader_cache(std::string_view bytes) {
@@ -150,55 +111,144 @@ std::vector<CachedLibrary> parse_loader_cache(std::string_view bytes) {
   return libraries;
 }
 
-Strings installed_libraries(std::string_view name, const std::string& root) {
-  Strings paths;
-  for (const auto& library : read_loader_cache(root)) {
-    if (has_short_name(library.name, name)) paths.push_back(root + library.path);
+Environment Environment::own() {
+  Environment result;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) result.set(*entry);
+  return result;
+}
+
+void Environment::set(std::string_view assignment) {
+  const auto value = assignment.substr(assignment.find('=') + 1);
+  if (assignment.starts_with("LD_LIBRARY_PATH=")) library_path = value;
+  if (assignment.starts_with("LD_PRELOAD=")) preload = value;
+}
+
+Loader::Loader(Environment environment, const symbols::ElfImage* program)
+    : environment_(std::move(environment)),
+      interpreter_(program != nullptr ? interpreter_of(*program) : "") {
+  const auto& root = environment_.root;
+  if (is_musl(interpreter_)) {
+    const auto prefix = symbols::folder_of(symbols::folder_of(interpreter_));
+    const auto listed = read_under(root, fmt::format("{}/etc/ld-musl-{}.path", prefix, kProcessor));
+    system_folders_ = replaced(listed.value_or("/lib:/usr/local/lib:/usr/lib"), "\n", ":");
+  } else {
+    cache_ = parse_loader_cache(read_under(root, "/etc/ld.so.cache").value_or(""));
+    system_folders_ = fmt::format(
+        "/lib/{0}-linux-gnu:/usr/lib/{0}-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib", kProcessor);
   }
-  if (paths.empty()) {
-    for (const auto folder : split(kSystemFolders, ':')) {
-      add_from_folder(root + std::string(folder), name, paths);
+}
+
+std::string Loader::loadable(std::string_view path) const {
+  std::string full(path);
+  if (!path.starts_with('/') && !environment_.folder.empty()) {
+    full.insert(0, environment_.folder + "/");
+  }
+  return open_native(environment_.root, full) ? full : "";
+}
+
+std::string Loader::folders_for(const symbols::ElfImage& image, const std::string& path,
+                                std::string& inherited) const {
+  const auto listed = [&](int64_t tag) {
+    const auto folders = join(dynamic_strings(image, tag), ":");
+    if (folders.find('$') == folders.npos) return folders;
+    const auto origin = symbols::folder_of(symbols::real_path(environment_.root, path));
+    return replaced(replaced(folders, "$ORIGIN", origin), "${ORIGIN}", origin);
+  };
+  const auto runpath = listed(DT_RUNPATH);
+  if (is_musl(interpreter_)) {
+    inherited = join({runpath.empty() ? listed(DT_RPATH) : runpath, inherited}, ":");
+    return join({environment_.library_path, inherited}, ":");
+  }
+  // For glibc, an RPATH also serves the libraries below the file that has it; a RUNPATH does not.
+  inherited = join({listed(DT_RPATH), inherited}, ":");
+  return join({runpath.empty() ? inherited : "", environment_.library_path, runpath}, ":");
+}
+
+Strings Loader::find_needed(const std::string& name, std::string_view folders) const {
+  if (name.find('/') != name.npos) return {name};
+  if (name == base_name(interpreter_) || (is_musl(interpreter_) && is_part_of_musl(name))) {
+    return {interpreter_};
+  }
+  const auto first_in = [&](std::string_view list) -> Strings {
+    for (const auto folder : split(list, ':')) {
+      if (folder.empty()) continue;
+      if (auto path = loadable(fmt::format("{}/{}", folder, name)); !path.empty()) return {path};
+    }
+    return {};
+  };
+  Strings paths = first_in(folders);
+  if (!paths.empty()) return paths;
+  for (const auto& library : cache_) {
+    if (library.name == name && !loadable(library.path).empty()) paths.push_back(library.path);
+  }
+  return paths.empty() ? first_in(system_folders_) : paths;
+}
+
+Strings Loader::find_in(std::string_view folders, std::string_view name) const {
+  const auto& [root, library_path, preload, current] = environment_;
+  Strings paths;
+  for (const auto listed : split(folders, ':')) {
+    if (listed.empty() || !paths.empty()) continue;
+    const bool relative = !listed.starts_with('/') && !current.empty();
+    const auto folder = symbols::real_path(root, (relative ? current + "/" : "").append(listed));
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(root + folder, ignored)) {
+      const auto path = folder + "/" + entry.path().filename().native();
+      if (has_short_name(path, name) && !loadable(path).empty()) paths.push_back(path);
     }
   }
-  std::erase_if(paths, [](const auto& path) { return !open_native(path); });
+  std::ranges::sort(paths);
   return paths;
 }
 
-Dependencies dependencies_of(const std::string& path) {
-  const auto cache = read_loader_cache("");
-  Dependencies result{.paths = {path}};
-  // An RPATH also serves the libraries below the file that has it; a RUNPATH does not.
-  Strings inherited{""};
-  std::set<std::string> seen;
-  for (size_t i = 0; i < result.paths.size(); ++i) {
-    const auto image = open_native(result.paths[i]);
-    result.complete &= image && !image->sections().empty();
-    if (!image) continue;
-    const auto rpath = search_path(*image, DT_RPATH, result.paths[i]) + ":" + inherited[i];
-    const auto runpath = search_path(*image, DT_RUNPATH, result.paths[i]);
-    const auto folders =
-        join({runpath.empty() ? rpath : "", environment("LD_LIBRARY_PATH"), runpath}, ":");
-    Strings names = i == 0 ? preloaded() : Strings();
-    std::ranges::move(dynamic_strings(*image, DT_NEEDED), std::back_inserter(names));
-    for (const auto& name : names) {
-      if (!seen.insert(name).second) continue;
-      const auto found = find_needed(name, folders, cache);
-      result.complete &= !found.empty();
-      result.paths.insert(result.paths.end(), found.begin(), found.end());
-      inherited.resize(result.paths.size(), rpath);
+Strings Loader::find_installed(std::string_view name) const {
+  Strings paths;
+  for (const auto& library : cache_) {
+    if (has_short_name(library.name, name) && !loadable(library.path).empty()) {
+      paths.push_back(library.path);
     }
+  }
+  return paths.empty() ? find_in(system_folders_, name) : paths;
+}
+
+Strings Loader::preloaded() const {
+  auto names = environment_.preload + ":";
+  if (!is_musl(interpreter_)) {
+    names += read_under(environment_.root, "/etc/ld.so.preload").value_or("");
+  }
+  std::ranges::replace_if(names, [](char c) { return c == ' ' || c == '\t' || c == '\n'; }, ':');
+  Strings result;
+  for (const auto name : split(names, ':')) {
+    if (!name.empty()) result.emplace_back(name);
   }
   return result;
 }
 
-bool is_native(const symbols::ElfImage& image) {
-  return image.machine() == kNativeMachine && image.is_64_bit();
-}
-
-bool is_program(const symbols::ElfImage& image) {
-  GElf_Ehdr header;
-  if (gelf_getehdr(image.elf(), &header) != nullptr && header.e_type == ET_EXEC) return true;
-  return image.section(".interp") != nullptr && dynamic_strings(image, DT_SONAME).empty();
+Dependencies dependencies_of(const std::string& path, const Environment& environment) {
+  const auto program = open_native(environment.root, path);
+  const Loader loader(environment, program ? &*program : nullptr);
+  Dependencies result{.paths = {path}};
+  Strings inherited{""};
+  std::set<std::string> seen;
+  for (size_t i = 0; i < result.paths.size(); ++i) {
+    const auto image = open_native(environment.root, result.paths[i]);
+    result.complete &= image && !image->sections().empty();
+    if (!image) continue;
+    std::string passed_on = inherited[i];
+    const auto folders = loader.folders_for(*image, result.paths[i], passed_on);
+    const auto needed = dynamic_strings(*image, DT_NEEDED);
+    // A static program has no loader to preload anything.
+    Strings names = i == 0 && !needed.empty() ? loader.preloaded() : Strings();
+    names.insert(names.end(), needed.begin(), needed.end());
+    for (const auto& name : names) {
+      if (!seen.insert(name).second) continue;
+      const auto found = loader.find_needed(name, folders);
+      result.complete &= !found.empty();
+      result.paths.insert(result.paths.end(), found.begin(), found.end());
+      inherited.resize(result.paths.size(), passed_on);
+    }
+  }
+  return result;
 }
 
 }  // namespace readlat::userfunc

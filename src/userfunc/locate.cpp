@@ -5,20 +5,20 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
-#include <cstdlib>
+#include <functional>
+#include <set>
 
 #include "base/child.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "model/names.h"
 #include "symbols/mapping.h"
-#include "userfunc/loader.h"
+#include "symbols/paths.h"
+#include "userfunc/program.h"
 
 namespace readlat::userfunc {
 namespace {
 
+using Strings = std::vector<std::string>;
 using symbols::ElfFile;
 using symbols::Mapping;
 
@@ -26,98 +26,123 @@ bool is_path(const std::string& name) {
   return name.find('/') != std::string::npos;
 }
 
-std::string root_of(pid_t pid) {
-  return fmt::format("/proc/{}/root", pid);
+/// One mapping of each file that the process runs.
+std::vector<Mapping> mapped_files(pid_t pid) {
+  auto mappings = symbols::read_mappings(pid);
+  std::set<std::pair<dev_t, uint64_t>> seen;
+  std::erase_if(mappings, [&](const Mapping& one) {
+    return one.inode == 0 || !seen.emplace(one.device, one.inode).second;
+  });
+  return mappings;
 }
 
-uint64_t inode_of(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
-}
-
-/// Without links or dots, even if the file itself has been deleted.
-std::string canonical(const std::string& path) {
-  std::array<char, PATH_MAX> real{};
-  if (realpath(path.c_str(), real.data()) != nullptr) return real.data();
-  const size_t slash = path.rfind('/');
-  if (realpath(path.substr(0, slash).c_str(), real.data()) == nullptr) return path;
-  return real.data() + path.substr(slash);
-}
-
-std::vector<std::string> on_path(const std::string& name) {
-  try {
-    return {find_executable(name)};
-  } catch (const Error&) {
-    return {};
-  }
+template <typename Predicate>
+std::vector<Mapping> those_with(std::vector<Mapping> mappings, Predicate predicate) {
+  std::erase_if(mappings, std::not_fn(predicate));
+  return mappings;
 }
 
 /// The mapping of a file that the user named by a path, inside the process's root or outside it.
 std::vector<Mapping> mapped_by_path(pid_t pid, const std::string& path) {
-  const auto mappings = symbols::read_mappings(pid);
-  const auto real = canonical(path);
-  auto found = std::ranges::find_if(
-      mappings, [&](const Mapping& one) { return one.name() == path || one.name() == real; });
-  for (const auto& candidate : {root_of(pid) + path, path}) {
-    const uint64_t inode = inode_of(candidate);
-    if (found != mappings.end() || inode == 0) continue;
-    found = std::ranges::find(mappings, inode, &Mapping::inode);
+  const auto mappings = mapped_files(pid);
+  const auto root = symbols::proc_path(pid, "root");
+  const auto given_root = symbols::root_in(path);
+  const auto inner = path.substr(given_root.size());
+  const auto real = symbols::real_path(given_root, inner);
+  auto found = those_with(mappings, [&](auto& one) { return one.name() == real; });
+  for (const auto& start : {path.starts_with('/') ? root : given_root, given_root}) {
+    const Fd named = found.empty() ? symbols::open_under(start, inner) : Fd();
+    if (!named) continue;
+    found = those_with(mappings, [&](const Mapping& one) {
+      const auto file = symbols::open_mapped_file(pid, one);
+      return file ? is_same_file(file->image().fd(), named.get()) : one.name() == path;
+    });
   }
-  if (found == mappings.end()) return {};
-  return {*found};
+  if (found.empty()) found = those_with(mappings, [&](auto& one) { return one.name() == path; });
+  return found;
 }
 
 std::vector<Mapping> mapped_by_name(pid_t pid, const std::string& name) {
-  auto mappings = symbols::read_mappings(pid);
+  const auto mappings = mapped_files(pid);
   if (name.empty()) {
-    std::array<char, PATH_MAX> program{};
-    if (readlink(fmt::format("/proc/{}/exe", pid).c_str(), program.data(), PATH_MAX - 1) < 0) {
-      throw os_error(fmt::format("cannot find the program of process {}", pid));
-    }
-    std::erase_if(mappings, [&](const Mapping& one) { return one.path != program.data(); });
-    return mappings;
+    const auto program = symbols::read_link(symbols::proc_path(pid, "exe"));
+    if (program.empty()) throw os_error(fmt::format("cannot find the program of process {}", pid));
+    return those_with(mappings, [&](const Mapping& one) { return one.path == program; });
   }
   for (const auto& spelling : {name, "lib" + name}) {
-    auto named = mappings;
-    std::erase_if(named, [&](const Mapping& one) { return !has_short_name(one.name(), spelling); });
-    if (!named.empty()) return named;
+    auto found =
+        those_with(mappings, [&](auto& one) { return has_short_name(one.name(), spelling); });
+    if (!found.empty()) return found;
   }
+  auto found = those_with(mappings, [&](const Mapping& one) {
+    const auto file = symbols::open_mapped_file(pid, one);
+    return file && (goes_by(*file, name) || goes_by(*file, "lib" + name));
+  });
   // The map has the name of the file, and the user may have that of a link to it.
-  const auto programs = on_path(name);
-  return programs.empty() ? std::vector<Mapping>() : mapped_by_path(pid, programs.front());
+  const auto program = found.empty() ? executable_named(name) : "";
+  return program.empty() ? found : mapped_by_path(pid, program);
 }
 
-/// Where a bare name leads when no process has it mapped.
-std::vector<std::string> paths_for(const std::string& name, const Query& query,
-                                   const std::string& root) {
-  std::vector<std::string> loaded;
-  if (!query.command.empty()) loaded = dependencies_of(find_executable(query.command[0])).paths;
-  for (const auto& spelling : {name, "lib" + name}) {
-    auto paths = loaded;
-    std::erase_if(paths, [&](const auto& path) { return !has_short_name(path, spelling); });
-    if (paths.empty()) paths = installed_libraries(spelling, root);
-    if (paths.empty() && spelling == name) paths = on_path(name);
-    if (paths.empty() && spelling == name && path_exists(name)) paths = {name};
+/// The files of a short name that the programs start with, or else would load. Each path starts
+/// with its root.
+Strings libraries_of(const std::vector<Program>& programs, const std::string& name) {
+  Strings paths;
+  for (const auto& program : programs) {
+    const size_t before = paths.size();
+    for (const auto& file : program.files) {
+      if (goes_by(*file, name)) paths.push_back(file->root() + file->path());
+    }
+    if (paths.size() > before) continue;
+    for (const auto& path : program.would_load(name)) {
+      paths.push_back(program.environment.root + path);
+    }
+  }
+  if (!programs.empty()) return paths;
+  const Loader loader(Environment::own(), nullptr);
+  return loader.find_installed(name);
+}
+
+/// The same where a program tends to keep what it loads by a path that it works out itself.
+Strings libraries_near(const std::vector<Program>& programs, const std::string& name) {
+  for (const auto& program : programs) {
+    const auto folder = symbols::folder_of(program.executable().path());
+    Strings paths = Loader(program.environment, nullptr).find_in(folder + ":.", name);
+    for (auto& path : paths) path.insert(0, program.environment.root);
     if (!paths.empty()) return paths;
   }
-  throw Error(fmt::format("there is no library or program called '{}'", model::escape_name(name)),
-              "Give its path, as in ./app:parse.");
+  return {};
 }
 
 class Locator {
  public:
-  Locator(const std::string& name, const Query& query, std::vector<std::string>& notices)
+  Locator(const std::string& name, const Query& query, Strings& notices)
       : name_(name), query_(query), notices_(notices) {}
 
   std::vector<Located> run() && {
-    for (const pid_t pid : query_.pids) add_mapped(pid);
-    if (found_.empty()) add_unmapped();
+    std::vector<pid_t> waiting;
+    for (const pid_t pid : query_.pids) {
+      const auto mappings =
+          is_path(name_) ? mapped_by_path(pid, name_) : mapped_by_name(pid, name_);
+      for (const auto& mapping : mappings) add_mapped(pid, mapping);
+      if (mappings.empty()) waiting.push_back(pid);
+    }
+    if (found_.empty() || (!waiting.empty() && !name_.empty())) add_unmapped(waiting);
+    for (auto& located : found_) {
+      if (!located.pids.empty())
+        located.pids.insert(located.pids.end(), waiting.begin(), waiting.end());
+      std::ranges::sort(located.pids);
+      located.pids.erase(std::ranges::unique(located.pids).begin(), located.pids.end());
+      located.file->pids = located.pids;
+    }
     return std::move(found_);
   }
 
  private:
   /// The entry for the file, and whether it is new.
   std::pair<Located&, bool> add(std::unique_ptr<ElfFile> elf) {
+    for (auto& other : found_) {
+      if (is_same_file(other.file->fd.get(), elf->image().fd())) return {other, false};
+    }
     auto file = std::make_shared<File>();
     file->path = model::escape_name(elf->path());
     file->fd = Fd(fcntl(elf->image().fd(), F_DUPFD_CLOEXEC, 0));
@@ -127,73 +152,93 @@ class Locator {
     file->open_path = fmt::format("/proc/self/fd/{}", file->fd.get());
     file->device = status.st_dev;
     file->inode = status.st_ino;
-    for (auto& other : found_) {
-      if (other.file->device == file->device && other.file->inode == file->inode) {
-        return {other, false};
-      }
-    }
     return {found_.emplace_back(Located{std::move(elf), std::move(file)}), true};
   }
 
-  void add_mapped(pid_t pid) {
-    for (const auto& mapping :
-         is_path(name_) ? mapped_by_path(pid, name_) : mapped_by_name(pid, name_)) {
-      const auto path = model::escape_name(mapping.name());
-      auto elf = symbols::open_mapped_file(pid, mapping);
-      if (!elf) {
-        throw Error(fmt::format("cannot read {} as process {} has it mapped", path, pid),
-                    "Run readlat as root.");
-      }
-      auto [located, is_new] = add(std::move(elf));
-      if (std::ranges::count(located.pids, pid) == 0) located.pids.push_back(pid);
-      located.file->pids = located.pids;
-      if (is_new && mapping.name() != mapping.path) {
-        notices_.push_back(fmt::format(
-            "{} was replaced or deleted; tracing the code that process {} still runs", path, pid));
-      }
+  void add_mapped(pid_t pid, const Mapping& mapping) {
+    const auto path = model::escape_name(mapping.name());
+    auto elf = symbols::open_mapped_file(pid, mapping);
+    if (!elf) {
+      throw Error(fmt::format("cannot read {} as process {} has it mapped", path, pid),
+                  "Run readlat as root.");
+    }
+    auto [located, is_new] = add(std::move(elf));
+    located.pids.push_back(pid);
+    if (is_new && mapping.name() != mapping.path) {
+      notices_.push_back(fmt::format(
+          "{} was replaced or deleted; tracing the code that process {} still runs", path, pid));
     }
   }
 
-  void add_unmapped() {
-    const std::string root = query_.pids.empty() ? "" : root_of(query_.pids[0]);
+  /// `waiting` are the processes that have no such file mapped.
+  void add_unmapped(const std::vector<pid_t>& waiting) {
     if (name_.empty()) {
       if (query_.command.empty()) {
         throw usage_error(fmt::format("'{}' names no file", model::escape_name(query_.spec)),
                           "Put one before the colon, or add -p PID or a command.");
       }
       add(ElfFile::open(find_executable(query_.command[0])));
-    } else if (is_path(name_)) {
-      add_path(name_.starts_with('/') && path_exists(root + name_) ? root + name_ : name_, root);
-    } else {
-      for (const auto& path : paths_for(name_, query_, root)) add_path(path, root);
+      return;
     }
-    if (!query_.pids.empty()) {
-      notices_.push_back(
-          fmt::format("process {} has not loaded {}; there are no calls until it does",
-                      query_.pids[0], found_[0].file->path));
+    for (const auto& path : is_path(name_) ? paths_in(waiting) : paths_by_name(waiting)) {
+      add(ElfFile::open(path));
     }
   }
 
-  void add_path(const std::string& path, const std::string& root) {
-    if (!root.empty() && path.starts_with(root)) {
-      if (auto image = symbols::ElfImage::from(symbols::open_regular_file(path))) {
-        add(std::make_unique<ElfFile>(std::move(*image), path.substr(root.size()), root));
-        return;
-      }
+  Strings paths_in(const std::vector<pid_t>& waiting) const {
+    Strings paths;
+    for (const pid_t pid : waiting) {
+      const auto root = symbols::proc_path(pid, "root");
+      const bool inside = name_.starts_with('/') && symbols::root_in(name_).empty() &&
+                          symbols::ElfImage::from(symbols::open_under(root, name_));
+      if (inside) paths.push_back(root + name_);
     }
-    add(ElfFile::open(path));
+    if (paths.empty() && found_.empty()) paths.push_back(name_);
+    return paths;
+  }
+
+  Strings paths_by_name(const std::vector<pid_t>& waiting) const {
+    const auto programs = programs_of(waiting, query_.command);
+    for (const auto& spelling : {name_, "lib" + name_}) {
+      Strings paths = libraries_of(programs, spelling);
+      for (const auto& word : query_.command) {
+        const bool names_it = is_path(word) && has_short_name(word, spelling);
+        if (names_it && symbols::ElfImage::from(symbols::open_regular_file(word))) {
+          paths.push_back(word);
+        }
+      }
+      if (!paths.empty()) return paths;
+      if (spelling != name_ || !found_.empty()) continue;
+      if (auto program = executable_named(name_); !program.empty()) return {program};
+      if (symbols::open_regular_file(name_)) return {name_};
+    }
+    if (!found_.empty()) return {};
+    for (const auto& spelling : {name_, "lib" + name_}) {
+      if (auto paths = libraries_near(programs, spelling); !paths.empty()) return paths;
+    }
+    throw no_such_file(programs);
+  }
+
+  Error no_such_file(const std::vector<Program>& programs) const {
+    auto cause =
+        fmt::format("there is no library or program called '{}'", model::escape_name(name_));
+    if (programs.empty() || !programs.back().is_static()) {
+      return Error(cause, "Give its path, as in ./app:parse.");
+    }
+    return Error(fmt::format("{}, and {} is linked statically", cause,
+                             model::escape_name(programs.back().executable().path())),
+                 "For a function of the program itself, leave out the name before the colon.");
   }
 
   const std::string& name_;
   const Query& query_;
-  std::vector<std::string>& notices_;
+  Strings& notices_;
   std::vector<Located> found_;
 };
 
 }  // namespace
 
-std::vector<Located> locate(const std::string& name, const Query& query,
-                            std::vector<std::string>& notices) {
+std::vector<Located> locate(const std::string& name, const Query& query, Strings& notices) {
   return Locator(name, query, notices).run();
 }
 

@@ -12,7 +12,7 @@ namespace readlat::userfunc {
 struct Located {
   std::unique_ptr<symbols::ElfFile> elf;
   std::shared_ptr<File> file;
-  /// Those of the query's processes that have it mapped.
+  /// As File::pids.
   std::vector<pid_t> pids;
 };
 

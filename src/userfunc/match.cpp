@@ -1,6 +1,7 @@
 #include "userfunc/match.h"
 
 #include <algorithm>
+#include <cctype>
 #include <functional>
 #include <set>
 
@@ -8,9 +9,13 @@
 #include "base/strings.h"
 #include "model/names.h"
 #include "symbols/demangle.h"
+#include "userfunc/rust_path.h"
+#include "userfunc/signature.h"
 
 namespace readlat::userfunc {
 namespace {
+
+using symbols::Mangling;
 
 constexpr size_t kNowhere = std::string_view::npos;
 
@@ -25,63 +30,88 @@ std::string erased(std::string text, std::string_view open, std::string_view clo
 
 /// Drops what the compiler adds to a name and nobody writes.
 std::string plain(std::string name) {
-  name = erased(erased(std::move(name), "[abi:", "]"), "(anonymous namespace)", "::");
-  constexpr size_t kRustHash = 19;  // "::h" and 16 digits
-  const size_t hash = name.size() - kRustHash;
-  if (name.size() > kRustHash && name.compare(hash, 3, "::h") == 0 &&
-      to_unsigned(name.substr(hash + 3), 16)) {
-    name.resize(hash);
+  return erased(erased(std::move(name), "[abi:", "]"), "(anonymous namespace)", "::");
+}
+
+/// Undoes what nm adds: " [clone .isra.0]" becomes ".isra.0", and "@@GLIBC_2.2.5" goes.
+std::string without_nm_marks(std::string name) {
+  constexpr std::string_view kClone = "[clone ";
+  for (size_t at = 0; (at = name.find(kClone)) != kNowhere && name.find(']', at) != kNowhere;) {
+    name.erase(name.find(']', at), 1);
+    name = std::string(trim(name.substr(0, at))).append(name, at + kClone.size());
   }
-  return name;
+  return std::string(trim(std::string_view(name).substr(0, name.find('@'))));
 }
 
-std::string without_spaces(std::string text) {
-  std::erase(text, ' ');
-  return text;
-}
+enum class Fit { kNone, kClose, kExact };
 
-std::string without_template_arguments(const std::string& name) {
-  std::string result;
-  int depth = 0;
-  for (size_t i = 0; i < name.size(); ++i) {
-    if (depth == 0 && result.ends_with("::operator")) return result + name.substr(i);
-    depth += int{name[i] == '<'};
-    if (depth == 0) result += name[i];
-    depth -= int{name[i] == '>' && depth > 0};
-  }
-  return result;
-}
-
-/// `wanted` has no spaces.
-bool is_called(std::string_view stem, const std::string& wanted) {
-  if (stem == wanted) return true;
-  if (!stem.starts_with("_Z")) return false;
-  const auto name = written_name(stem);
-  if (without_spaces(name) == wanted) return true;
-  if (without_spaces(without_template_arguments(name)) == wanted) return true;
-  if (wanted.find('(') == kNowhere) return false;
-  auto signature = without_spaces(plain(symbols::demangle(stem)));
-  // A template's signature starts with its return type.
-  signature.erase(0, signature.find(without_spaces(name)));
-  return signature == wanted || signature == wanted + "const";
-}
-
-std::vector<const symbols::Symbol*> find_exact(const symbols::SymbolTable& table,
-                                               const std::string& symbol) {
-  const auto wanted = without_spaces(plain(symbol));
-  std::vector<const symbols::Symbol*> found;
-  for (const auto& one : table.functions()) {
-    const auto [stem, variant] = parse_symbol(one.name);
-    const bool by_stem = variant != Variant::kCold && is_called(stem, wanted);
-    const bool as_part =
-        variant == Variant::kPart && symbol.ends_with(one.name.substr(stem.size()));
-    if (one.name == symbol || by_stem ||
-        (as_part && written_name(stem).append(one.name.substr(stem.size())) == symbol)) {
-      found.push_back(&one);
+/// A name that the user gave, in the forms in which it is held against symbols.
+class Wanted {
+ public:
+  explicit Wanted(const std::string& text) : text_(without_nm_marks(text)) {
+    stem_ = parse_symbol(text_).stem;
+    signature_ = parse_signature(stem_);
+    rust_path_ = rust_source_path(signature_ && signature_->parameters ? signature_->name : stem_);
+    // A mangled name holds each plain word as it is, unless the word is of the standard library.
+    const std::string_view bare = signature_ ? std::string_view(signature_->bare_name) : stem_;
+    const auto word = bare.substr(bare.find_last_of(":~ ") + 1);
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    if (std::ranges::all_of(word, is_plain) && !bare.starts_with("std::") &&
+        bare.find("operator") == kNowhere) {
+      word_ = word;
     }
   }
-  return found;
-}
+
+  Fit fit(std::string_view symbol) const {
+    if (symbol == text_) return Fit::kExact;
+    if (symbol.find(word_) == kNowhere) return Fit::kNone;
+    const auto [stem, variant] = parse_symbol(symbol);
+    const auto suffix = std::string_view(text_).substr(stem_.size());
+    if (suffix.empty() ? variant == Variant::kCold : suffix != symbol.substr(stem.size())) {
+      return Fit::kNone;
+    }
+    if (stem == stem_) return Fit::kExact;
+    switch (symbols::mangling_of(stem)) {
+      case Mangling::kRust:
+        return fit_rust(written_name(stem));
+      case Mangling::kCxx:
+        return fit_cxx(stem);
+      default:  // The symbol of a C function does not tell its parameters.
+        return signature_ && signature_->name == stem ? Fit::kClose : Fit::kNone;
+    }
+  }
+
+ private:
+  Fit fit_rust(const std::string& path) const {
+    if (rust_path_matches(rust_path_, path)) return Fit::kExact;
+    return rust_path_matches(rust_path_, without_rust_trait(path)) ? Fit::kClose : Fit::kNone;
+  }
+
+  Fit fit_cxx(std::string_view stem) const {
+    const auto full = symbols::demangle(stem);
+    if (full == stem_ || written_name(stem) == stem_) return Fit::kExact;
+    const auto actual = signature_ ? parse_signature(full) : std::nullopt;
+    if (!actual) return Fit::kNone;
+    const auto& [name, template_name, bare_name, parameters, qualifiers] = *signature_;
+    const bool named =
+        name == actual->name || name == actual->template_name || name == actual->bare_name;
+    if (!named && (bare_name != actual->bare_name || !same_types(name, actual->name))) {
+      return Fit::kNone;
+    }
+    if (!parameters) return named ? Fit::kExact : Fit::kClose;
+    if (!same_types(*parameters, actual->parameters.value_or(""))) return Fit::kNone;
+    if (!qualifiers.empty() && qualifiers != actual->qualifiers) return Fit::kNone;
+    return named && parameters == actual->parameters && qualifiers == actual->qualifiers
+               ? Fit::kExact
+               : Fit::kClose;
+  }
+
+  std::string text_;
+  std::string stem_;
+  std::optional<Signature> signature_;
+  std::string rust_path_;
+  std::string word_;
+};
 
 Matches find_family(const symbols::SymbolTable& table,
                     const std::function<bool(const std::string&)>& accepts) {
@@ -90,7 +120,9 @@ Matches find_family(const symbols::SymbolTable& table,
     const auto [stem, variant] = parse_symbol(one.name);
     if (variant == Variant::kCold || stem.starts_with("__pfx_")) continue;
     auto name = written_name(stem);
-    if (!accepts(name)) continue;
+    // Stacks show a Rust name as the demangler spells it.
+    const bool is_rust = symbols::mangling_of(stem) == Mangling::kRust;
+    if (!accepts(name) && !(is_rust && accepts(symbols::demangle(stem)))) continue;
     // In its function's row it would count a call twice.
     if (variant == Variant::kPart) name += one.name.substr(stem.size());
     matches.rows[name].push_back(&one);
@@ -98,9 +130,7 @@ Matches find_family(const symbols::SymbolTable& table,
   return matches;
 }
 
-}  // namespace
-
-std::optional<Spec> split_spec(std::string_view text) {
+std::optional<Spec> split_at_colon(std::string_view text) {
   int brackets = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     brackets += int{text[i] == '['} - int{text[i] == ']' && brackets > 0};
@@ -113,23 +143,49 @@ std::optional<Spec> split_spec(std::string_view text) {
   return std::nullopt;
 }
 
-SymbolName parse_symbol(std::string_view symbol) {
-  if (symbol.find('.') == kNowhere) return {symbol};
-  size_t stem = symbol.size();
-  for (const auto* suffix : {".isra", ".constprop", ".part.", ".cold", ".lto_priv", ".llvm.",
-                             ".__uniq.", ".localalias", ".specialized."}) {
-    stem = std::min(stem, symbol.find(suffix));
+}  // namespace
+
+std::optional<Spec> split_spec(std::string_view text) {
+  auto spec = split_at_colon(text);
+  const std::set<std::string> prefixes{"uprobe", "u", "uretprobe", "ur"};
+  auto inner = spec && prefixes.contains(spec->file) ? split_at_colon(spec->symbol) : std::nullopt;
+  if (!inner) return spec;
+  auto& symbol = inner->symbol;
+  if (symbol.starts_with("cpp:") && !symbol.starts_with("cpp::")) symbol.erase(0, 4);
+  for (auto* part : {&inner->file, &symbol}) {
+    if (part->size() > 1 && part->starts_with('"') && part->ends_with('"')) {
+      *part = part->substr(1, part->size() - 2);
+    }
   }
-  const auto suffixes = symbol.substr(stem);
-  Variant variant = suffixes.empty() ? Variant::kWhole : Variant::kClone;
-  if (suffixes.find(".part.") != kNowhere) variant = Variant::kPart;
-  if (suffixes.find(".cold") != kNowhere) variant = Variant::kCold;
-  return {symbol.substr(0, stem), variant};
+  return inner;
 }
 
 std::string written_name(std::string_view symbol) {
   const auto stem = parse_symbol(symbol).stem;
-  return stem.starts_with("_Z") ? plain(symbols::function_name(stem)) : std::string(stem);
+  switch (symbols::mangling_of(stem)) {
+    case Mangling::kRust:
+      return rust_source_path(symbols::function_name(stem));
+    case Mangling::kCxx:
+      return plain(symbols::function_name(stem));
+    default:
+      return std::string(stem);
+  }
+}
+
+std::string identity_of(std::string_view symbol) {
+  const auto stem = parse_symbol(symbol).stem;
+  return symbols::mangling_of(stem) == Mangling::kCxx ? symbols::demangle(stem) : std::string(stem);
+}
+
+std::vector<const symbols::Symbol*> find_named(const symbols::SymbolTable& table,
+                                               const std::string& name) {
+  const Wanted wanted(name);
+  std::vector<const symbols::Symbol*> exact, close;
+  for (const auto& one : table.functions()) {
+    const Fit fit = wanted.fit(one.name);
+    if (fit != Fit::kNone) (fit == Fit::kExact ? exact : close).push_back(&one);
+  }
+  return exact.empty() ? close : exact;
 }
 
 Matches match(const symbols::SymbolTable& table, const std::string& symbol, Syntax syntax) {
@@ -141,7 +197,7 @@ Matches match(const symbols::SymbolTable& table, const std::string& symbol, Synt
     return find_family(table, [&](const auto& name) { return list_pattern_matches(symbol, name); });
   }
   // A name comes first, because operator* and f(char*) look like globs.
-  if (auto found = find_exact(table, symbol); !found.empty()) {
+  if (auto found = find_named(table, symbol); !found.empty()) {
     return {.rows = {{symbol, std::move(found)}}};
   }
   if (!is_glob(symbol)) return {};
@@ -149,15 +205,19 @@ Matches match(const symbols::SymbolTable& table, const std::string& symbol, Synt
 }
 
 std::string suggest_function(const symbols::SymbolTable& table, const std::string& symbol) {
-  const bool with_parameters = symbol.ends_with(')') || symbol.ends_with("const");
-  const auto wanted = with_parameters ? symbol.substr(0, symbol.find('(')) : symbol;
+  const auto signature = parse_signature(symbol);
+  const bool with_parameters = signature && signature->parameters;
+  const auto wanted = signature ? signature->bare_name : symbol;
   std::set<std::string> names;
   std::vector<std::string> same;
+  for (const auto* one : find_named(table, wanted)) {
+    const auto stem = parse_symbol(one->name).stem;
+    const bool is_cxx = symbols::mangling_of(stem) == Mangling::kCxx;
+    auto name = with_parameters && is_cxx ? plain(symbols::demangle(stem)) : written_name(stem);
+    if (std::ranges::count(same, name) == 0) same.push_back(std::move(name));
+  }
   for (const auto& one : table.functions()) {
     auto name = written_name(one.name);
-    if (with_parameters && name == wanted && parse_symbol(one.name).variant == Variant::kWhole) {
-      same.push_back(plain(symbols::demangle(one.name)));
-    }
     const bool qualified = name.ends_with("::" + wanted);
     if (names.insert(name).second && qualified) same.push_back(std::move(name));
   }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "symbols/suffix.h"
 #include "symbols/symbol_table.h"
 
 namespace readlat::userfunc {
@@ -15,29 +16,24 @@ struct Spec {
   std::string symbol;
 };
 
-/// Nothing if `text` has no single colon outside brackets.
+/// Nothing if `text` has no single colon outside brackets. bpftrace's uprobe:FILE:SYMBOL is the
+/// same as FILE:SYMBOL.
 std::optional<Spec> split_spec(std::string_view text);
 
-/// What a compiler made of a function.
-enum class Variant {
-  kWhole,
-  /// foo.isra.0, foo.constprop.0: it serves some of foo's callers instead of foo.
-  kClone,
-  /// foo.part.0: the rest of foo, whose beginning was inlined.
-  kPart,
-  /// foo.cold: foo jumps to it.
-  kCold,
-};
-
-struct SymbolName {
-  std::string_view stem;
-  Variant variant = Variant::kWhole;
-};
-
-SymbolName parse_symbol(std::string_view symbol);
+using symbols::parse_symbol;
+using symbols::Variant;
 
 /// The name that people write: "db::Table::get" for all its overloads and clones.
 std::string written_name(std::string_view symbol);
+
+/// The same for all symbols of one function in the source: its copies, and the forms of a
+/// constructor. It differs between overloads, and between the instances of a template or generic.
+std::string identity_of(std::string_view symbol);
+
+/// The functions of this name, in the spelling of the source, of nm or of nm -C. Where some fit it
+/// exactly, those that only come close are left out.
+std::vector<const symbols::Symbol*> find_named(const symbols::SymbolTable& table,
+                                               const std::string& name);
 
 struct Matches {
   /// By the name of the row. Aliases are all there.

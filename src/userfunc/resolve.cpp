@@ -5,13 +5,15 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "base/error.h"
 #include "base/strings.h"
 #include "model/names.h"
+#include "userfunc/address.h"
+#include "userfunc/advice.h"
 #include "userfunc/entries.h"
-#include "userfunc/loader.h"
-#include "userfunc/match.h"
+#include "userfunc/sharers.h"
 
 namespace readlat::userfunc {
 namespace {
@@ -35,36 +37,15 @@ void require_traceable(const Located& target) {
   }
 }
 
-/// "libc", if that is the library from which `target` gets the function.
-std::string provider_of(const Located& target, const std::string& symbol) {
-  const auto paths = dependencies_of(target.elf->path()).paths;
-  for (size_t i = 1; i < paths.size(); ++i) {
-    auto image = symbols::ElfImage::from(symbols::open_regular_file(paths[i]));
-    if (!image) continue;
-    const symbols::SymbolTable table(*image, nullptr);
-    if (std::ranges::count(table.functions(), symbol, &symbols::Symbol::name) == 0) continue;
-    const auto file = paths[i].substr(paths[i].rfind('/') + 1);
-    return escape_name(file.substr(0, file.find(".so")));
+/// One address is one function only in copies of one build.
+void require_one_build(const std::vector<Located>& targets, const Query& query) {
+  const auto& id = targets[0].elf->image().build_id();
+  for (const auto& other : std::span(targets).subspan(1)) {
+    if (!id.empty() && other.elf->image().build_id() == id) continue;
+    throw Error(fmt::format("'{}' is an address in different files: {} and {}",
+                            escape_name(query.spec), targets[0].file->path, other.file->path),
+                "Name one of them by its path, or trace one process.");
   }
-  return "";
-}
-
-Error nothing_matches(const Located& target, const Spec& spec, bool family) {
-  const auto symbol = model::escape_controls(spec.symbol);
-  const auto cause = fmt::format("{} has no function {}'{}'", target.file->path,
-                                 family ? "that matches " : "", symbol);
-  if (const auto provider = family ? "" : provider_of(target, spec.symbol); !provider.empty()) {
-    return Error(cause, fmt::format("It is in a library: use {}:{}.", provider, symbol));
-  }
-  const auto& table = target.elf->symbols();
-  const bool stripped =
-      std::ranges::count(table.functions(), STB_LOCAL, &symbols::Symbol::binding) == 0;
-  auto remedy = family ? "" : suggest_function(table, spec.symbol);
-  if (remedy.empty())
-    remedy = fmt::format("See readlat list funcs '{}:*'.", escape_name(spec.file));
-  remedy += " A function that was inlined cannot be traced.";
-  if (stripped) remedy += " The file is stripped: install its debug file.";
-  return Error(cause, remedy);
 }
 
 /// Aliases count once.
@@ -90,7 +71,8 @@ std::vector<std::string> claiming_order(const Matches& matches) {
 /// Gathers the functions of each file, and one notice for all those that share a reason.
 class Resolver {
  public:
-  Resolver(const Query& query, const Spec& spec) : query_(query), spec_(spec) {}
+  Resolver(const Query& query, const Spec& spec, const Providers& providers)
+      : query_(query), spec_(spec), providers_(providers) {}
 
   void add(const Located& target, const Matches& matches) {
     const Hazards hazards = find_hazards(target, query_);
@@ -102,27 +84,36 @@ class Resolver {
     Code code(*target.elf);
     CallGraph graph(code);
     BodyPlanner planner(code, graph, hazards, query_.returns);
+    Sharers sharers(code);
     std::set<uint64_t> claimed;
     for (const auto& name : claiming_order(matches)) {
       const auto row = escape_name(spec_.file + ":" + name);
-      auto [entries, remarks] = find_entries(code, graph, name, matches.rows.at(name), witnesses);
+      const auto& symbols = matches.rows.at(name);
+      auto [entries, remarks] = find_entries(code, graph, name, symbols, witnesses);
       if (entries.empty()) {
         refuse(row, {.refusal = "its code is picked at run time, from the vDSO or another file",
                      .remedy = "Trace its caller."});
       }
       std::erase_if(entries, [&](const Entry& one) { return !claimed.insert(one.address).second; });
-      if (const auto others = sharers_of(code, name, entries); !others.empty()) {
-        remarks.push_back("shares its code with " + join_words(others) + ", whose calls count too");
+      if (const auto others = sharers.of(symbols, entries); !others.empty()) {
+        remarks.push_back(fmt::format("shares its code with {}, whose calls count too",
+                                      some_of({others.begin(), others.end()}, kMostSharers)));
       }
       for (const auto& entry : entries) add_body(row, target, planner.plan(entry));
       if (entries.empty() || !functions_.contains(row)) continue;
-      for (const auto& remark : remarks) notices_.push_back(row + " " + escape_name(remark));
+      for (const auto& remark : remarks) add_notice(row + " " + escape_name(remark));
+      check_binding(row, symbols, matches.family);
     }
   }
 
   void finish(Resolution& result) && {
     if (functions_.empty()) throw Error(*first_refusal_);
-    for (auto& [name, bodies] : functions_) result.functions.push_back({name, std::move(bodies)});
+    const auto& absence = providers_.not_loaded();
+    for (auto& [name, bodies] : functions_) {
+      result.functions.push_back(
+          {name, std::move(bodies), absence ? absence->reason : std::move(reasons_[name])});
+    }
+    if (absence && absence->certain) result.notices.push_back(describe(*absence));
     result.several_stacks = several_stacks_;
     std::ranges::move(notices_, std::back_inserter(result.notices));
     for (const auto& [reason, rows] : refusals_) {
@@ -137,6 +128,8 @@ class Resolver {
   }
 
  private:
+  static constexpr size_t kMostSharers = 8;
+
   static std::string some_of(const std::set<std::string>& rows, size_t most) {
     std::vector<std::string> names(rows.begin(), rows.end());
     if (names.size() - 1 > most) {
@@ -144,6 +137,35 @@ class Resolver {
       names.push_back(fmt::format("{} more", rows.size() - most));
     }
     return join_words(names);
+  }
+
+  /// Copies of one file in several containers give the same notices.
+  void add_notice(std::string text) {
+    if (std::ranges::count(notices_, text) == 0) notices_.push_back(std::move(text));
+  }
+
+  std::string describe(const Bypass& absence) const {
+    if (!absence.provider) return absence.reason + "; there are no calls until that happens";
+    const bool has_it = query_.regex || is_glob(spec_.symbol) || providers_.find(spec_.symbol);
+    if (!has_it) return absence.reason + "; it has no symbol of that name itself";
+    return fmt::format("{}; use {}", absence.reason, quoted_spec(*absence.provider, spec_.symbol));
+  }
+
+  void check_binding(const std::string& row, const std::vector<const symbols::Symbol*>& symbols,
+                     bool family) {
+    for (const auto* symbol : symbols) {
+      const auto bypass =
+          symbol->binding == STB_LOCAL ? std::nullopt : providers_.overridden(symbol->name);
+      if (!bypass) continue;
+      reasons_[row] = bypass->reason;
+      if (family) {
+        shared_notices_["the program takes a function of that name from another file"].insert(row);
+      } else {
+        add_notice(fmt::format("{}, so {} sees only the calls that are passed on; use {}",
+                               bypass->reason, row, quoted_spec(*bypass->provider, spec_.symbol)));
+      }
+      return;
+    }
   }
 
   void refuse(const std::string& row, const BodyPlan& plan) {
@@ -163,7 +185,9 @@ class Resolver {
 
   const Query& query_;
   const Spec& spec_;
+  const Providers& providers_;
   std::map<std::string, std::vector<Body>> functions_;
+  std::map<std::string, std::string> reasons_;
   bool several_stacks_ = false;
   std::vector<std::string> notices_;
   /// From a text to the rows that it is about.
@@ -185,36 +209,37 @@ Resolution resolve(const Query& query) {
   }
   Resolution result;
   const auto targets = locate(spec.file, query, result.notices);
-  Resolver resolver(query, spec);
+  const Providers providers(query, targets);
+  Resolver resolver(query, spec, providers);
+  const auto address = parse_address(spec.symbol);
+  if (address) require_one_build(targets, query);
   bool found = false;
   for (const auto& target : targets) {
     require_traceable(target);
+    const auto unnamed = address ? function_at(target, *address, spec.symbol) : symbols::Symbol();
     const auto syntax = query.regex ? Syntax::kRegex : Syntax::kNameOrGlob;
-    const Matches matches = match(target.elf->symbols(), spec.symbol, syntax);
+    const Matches matches = address ? Matches{.rows = {{spec.symbol, {&unnamed}}}}
+                                    : match(target.elf->symbols(), spec.symbol, syntax);
     if (const size_t count = count_functions(matches); count > query.most) {
       throw Error(fmt::format("'{}' matches {} functions, and the limit is {}",
                               model::escape_controls(query.spec), count, query.most),
-                  "Narrow the pattern; 'readlat list funcs' shows what it matches.");
+                  "Narrow the pattern. See " + list_command(query, spec, target, spec.symbol));
     }
-    if (matches.rows.empty()) continue;
-    resolver.add(target, matches);
-    found = true;
+    if (!matches.rows.empty()) resolver.add(target, matches);
+    found |= !matches.rows.empty();
   }
-  if (!found) throw nothing_matches(targets[0], spec, query.regex || is_glob(spec.symbol));
+  if (!found) throw nothing_matches(query, spec, targets[0], providers);
+  for (const auto& target : targets) {
+    for (const auto& note : target.elf->take_notes()) result.notices.push_back(escape_name(note));
+  }
   std::move(resolver).finish(result);
   return result;
 }
 
 std::optional<std::string> find_provider(const std::string& symbol, const Query& query) {
-  std::vector<std::string> notices;
-  for (const std::string file : {"", "libc"}) {
-    try {
-      for (const auto& target : locate(file, query, notices)) {
-        if (!match(target.elf->symbols(), symbol, Syntax::kNameOrGlob).rows.empty()) return file;
-      }
-    } catch (const Error&) {
-      continue;
-    }
+  if (auto provider = Providers(query, {}).find(symbol)) return provider;
+  for (const auto& path : Loader(Environment::own(), nullptr).find_installed("libc")) {
+    if (!find_named(symbols::ElfFile::open(path)->symbols(), symbol).empty()) return "libc";
   }
   return std::nullopt;
 }

@@ -17,13 +17,14 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps does not see what is loaded with dlopen().
 file(STRINGS ${CAPSTONE_INCLUDE_DIR}/capstone/capstone.h major REGEX "^#define CS_API_MAJOR ")
 string(REGEX MATCH "[0-9]+" major "${major}")
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libcapstone${major}, libpfm4")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libcapstone${major}, libpfm4, libzstd1")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS libdebuginfod1)
 
 set(CPACK_DEBIAN_DEV_PACKAGE_NAME readlat-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEV_DESCRIPTION
     "Headers, static libraries and CMake files of readlat::counters and readlat::latency.")
-set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
-    "libbpf-dev, libdw-dev, libfmt-dev, pkgconf, zlib1g-dev, ${CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS}")
+string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS libbpf-dev libdw-dev libfmt-dev libiberty-dev
+       liblzma-dev pkgconf zlib1g-dev "${CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS}")
 
 include(CPack)

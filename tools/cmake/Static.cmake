@@ -15,8 +15,10 @@ if(archives_libelf_VERSION STREQUAL "0.192")
 endif()
 
 set(READLAT_HAS_STATIC TRUE)
-add_library(readlat_linked_in OBJECT EXCLUDE_FROM_ALL src/events/pfm.cpp src/userfunc/capstone.cpp)
-target_compile_definitions(readlat_linked_in PRIVATE READLAT_LINK_PFM READLAT_LINK_CAPSTONE)
+add_library(readlat_linked_in OBJECT EXCLUDE_FROM_ALL src/events/pfm.cpp src/userfunc/capstone.cpp
+  src/symbols/compressed.cpp)
+target_compile_definitions(readlat_linked_in PRIVATE READLAT_LINK_PFM READLAT_LINK_CAPSTONE
+  READLAT_LINK_ZSTD)
 set_target_properties(readlat_linked_in PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # Linted once.
 target_include_directories(readlat_linked_in PUBLIC src include bpf)
 target_include_directories(readlat_linked_in SYSTEM PUBLIC ${PFM_INCLUDE_DIR}
@@ -33,5 +35,6 @@ list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>")
 set_target_properties(readlat-static PROPERTIES LINK_DEPENDS "${libraries}")
 
 target_link_libraries(readlat-static PRIVATE readlat_linked_in
-  -Wl,--start-group ${libraries} pfm capstone ${archives_STATIC_LIBRARIES} -Wl,--end-group)
+  -Wl,--start-group ${libraries} pfm capstone iberty lzma zstd ${archives_STATIC_LIBRARIES}
+  -Wl,--end-group)
 target_link_options(readlat-static PRIVATE -static LINKER:--wrap=dlopen,--strip-debug)

@@ -1,7 +1,7 @@
 # find_package(readlat [COMPONENTS counters latency])
 #
-# readlat::counters needs only fmt. readlat::latency also needs libbpf, libdw and zlib; it is looked
-# for unless COMPONENTS leaves it out.
+# readlat::counters needs only fmt. readlat::latency also needs libbpf, libdw, libiberty, liblzma and
+# zlib; it is looked for unless COMPONENTS leaves it out.
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 include(${CMAKE_CURRENT_LIST_DIR}/readlat-counters.cmake)
@@ -12,6 +12,7 @@ if(NOT _readlat_components)
   set(_readlat_components latency)
 endif()
 
+set(_readlat_packages "pkgconf, libbpf-dev, libdw-dev, libiberty-dev, liblzma-dev and zlib1g-dev")
 set(readlat_latency_FOUND FALSE)
 if(_readlat_components MATCHES "latency")
   find_package(PkgConfig QUIET)
@@ -20,11 +21,13 @@ if(_readlat_components MATCHES "latency")
     pkg_check_modules(libbpf QUIET IMPORTED_TARGET libbpf>=1.1)
     pkg_check_modules(libdw QUIET IMPORTED_TARGET libdw libelf)
   endif()
-  if(ZLIB_FOUND AND libbpf_FOUND AND libdw_FOUND)
+  find_library(READLAT_IBERTY iberty)
+  find_library(READLAT_LZMA lzma)
+  if(ZLIB_FOUND AND libbpf_FOUND AND libdw_FOUND AND READLAT_IBERTY AND READLAT_LZMA)
     include(${CMAKE_CURRENT_LIST_DIR}/readlat-latency.cmake)
     set(readlat_latency_FOUND TRUE)
   elseif(NOT readlat_FIND_QUIETLY)
-    message(STATUS "No readlat::latency: it needs pkgconf, libbpf-dev, libdw-dev and zlib1g-dev")
+    message(STATUS "No readlat::latency: it needs ${_readlat_packages}")
   endif()
 endif()
 
@@ -33,6 +36,6 @@ foreach(_readlat_component IN LISTS readlat_FIND_COMPONENTS)
     set(readlat_FOUND FALSE)
     string(CONCAT readlat_NOT_FOUND_MESSAGE
       "The component '${_readlat_component}' is missing. There are counters, and latency, "
-      "which needs pkgconf, libbpf-dev, libdw-dev and zlib1g-dev.")
+      "which needs ${_readlat_packages}.")
   endif()
 endforeach()

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "sample/plugin_file.h"
 
-/// libdw would load libdebuginfod. The linker's --wrap sets the name.
+/// libdw and --debuginfod would load libdebuginfod. The linker's --wrap sets the name.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl*)
 extern "C" void* __wrap_dlopen(const char* /*file*/, int /*flags*/) {
   return nullptr;

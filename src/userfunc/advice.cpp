@@ -1,0 +1,87 @@
+#include "userfunc/advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/strings.h"
+#include "model/names.h"
+#include "symbols/debuginfod.h"
+
+namespace readlat::userfunc {
+namespace {
+
+/// The FILE that has the function for the query's programs, or else for the target itself.
+std::optional<std::string> provider_for(const Located& target, const std::string& name,
+                                        const Providers& providers) {
+  if (auto provider = providers.find(name)) return provider;
+  auto environment = Environment::own();
+  environment.root = target.elf->root();
+  const auto program = program_at(target.elf->path(), environment);
+  const auto* file = program ? first_with(*program, name) : nullptr;
+  if (file == nullptr) return std::nullopt;
+  const auto library = short_name(file->path());
+  const auto installed = Loader(Environment::own(), nullptr).find_installed(library);
+  const bool is_installed = std::ranges::any_of(installed, [&](const auto& path) {
+    return is_same_file(symbols::open_regular_file(path).get(), file->image().fd());
+  });
+  return is_installed ? library : file->root() + file->path();
+}
+
+std::string stripped_remedy(const Spec& spec) {
+  return fmt::format(
+      "The file is stripped: install its debug file, {}or give an address, as in {}.",
+      symbols::debuginfod_is_enabled() ? "" : "fetch it with --debuginfod, ",
+      quoted_spec(spec.file, "0xADDRESS"));
+}
+
+}  // namespace
+
+std::string quoted_spec(const std::string& file, const std::string& symbol) {
+  const std::string spec = file + ":" + symbol;
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_:./+-").find(char(c)) != std::string::npos;
+  };
+  if (std::ranges::all_of(spec, is_plain)) return spec;
+  // Only in $'...' does the shell undo the escapes of control bytes.
+  const bool escaped = model::escape_controls(spec) != spec;
+  std::string word = escaped ? "$'" : "'";
+  for (const char c : escaped ? model::escape_name(spec) : spec) {
+    word += c != '\'' ? std::string(1, c) : (escaped ? "\\'" : "'\\''");
+  }
+  return word + "'";
+}
+
+std::string list_command(const Query& query, const Spec& spec, const Located& target,
+                         const std::string& pattern) {
+  std::string command = "readlat list funcs ";
+  if (query.regex && pattern != "*") command += "-r ";
+  if (!query.pids.empty()) {
+    command += fmt::format("-p {} ", (target.pids.empty() ? query.pids : target.pids).front());
+  }
+  // `list` takes no command, without which a short name may mean another file.
+  return command + quoted_spec(query.command.empty() ? spec.file : target.elf->path(), pattern);
+}
+
+Error nothing_matches(const Query& query, const Spec& spec, const Located& target,
+                      const Providers& providers) {
+  const bool family = query.regex || (is_glob(spec.symbol) && !spec.symbol.ends_with(')'));
+  auto cause = fmt::format("{} has no function {}'{}'", target.file->path,
+                           family ? "that matches " : "", model::escape_controls(spec.symbol));
+  if (const auto provider = family ? std::nullopt : provider_for(target, spec.symbol, providers)) {
+    return Error(cause, fmt::format("It is in {}: use {}.",
+                                    provider->empty() ? "the program itself" : "another file",
+                                    quoted_spec(*provider, spec.symbol)));
+  }
+  const auto& table = target.elf->symbols();
+  for (const auto& note : target.elf->take_notes()) cause += "; " + model::escape_name(note);
+  std::vector<std::string> remedy{family ? "" : suggest_function(table, spec.symbol)};
+  const bool suggested = !remedy[0].empty();
+  remedy.emplace_back("A function that was inlined, or merged into another, cannot be traced.");
+  if (table.is_stripped()) remedy.push_back(stripped_remedy(spec));
+  if (!suggested) remedy.push_back("See " + list_command(query, spec, target, "*"));
+  return Error(cause, std::string(trim(join(remedy, " "))));
+}
+
+}  // namespace readlat::userfunc

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "userfunc/match.h"
+#include "userfunc/providers.h"
+
+/// Errors and remedies for a spec. Every command and spec in them can be pasted into a shell.
+namespace readlat::userfunc {
+
+/// "libc:malloc", in quotes where the shell needs them.
+std::string quoted_spec(const std::string& file, const std::string& symbol);
+
+/// The `readlat list` command that shows the functions of the target that match `pattern`.
+std::string list_command(const Query& query, const Spec& spec, const Located& target,
+                         const std::string& pattern);
+
+/// The error for a SYMBOL that the target does not have.
+Error nothing_matches(const Query& query, const Spec& spec, const Located& target,
+                      const Providers& providers);
+
+}  // namespace readlat::userfunc

@@ -1,0 +1,115 @@
+#include "userfunc/sharers.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "symbols/demangle.h"
+#include "userfunc/ifunc.h"
+#include "userfunc/known.h"
+#include "userfunc/match.h"
+
+namespace readlat::userfunc {
+namespace {
+
+using symbols::Symbol;
+
+/// Where the function goes, if it is one direct jump, perhaps after a landing mark.
+std::optional<uint64_t> lone_jump(const symbols::ElfImage& image, const Symbol& symbol) {
+  constexpr uint32_t kEndbr64 = 0xfa1e0ff3, kBtiC = 0xd503245f;
+  constexpr size_t kLongest = 9;
+  if (symbol.size > kLongest || symbol.size < 2 || symbol.indirect) return std::nullopt;
+  auto bytes = image.read(symbol.address, symbol.size);
+  const auto word_at = [&](size_t at) {
+    uint32_t word = 0;
+    if (at + sizeof word <= bytes.size()) std::memcpy(&word, &bytes[at], sizeof word);
+    return word;
+  };
+  const size_t at = word_at(0) == kEndbr64 || word_at(0) == kBtiC ? 4 : 0;
+  const size_t size = bytes.size() - at;
+  const uint64_t end = symbol.address + bytes.size();
+  if (image.machine() == EM_AARCH64) {
+    if (size != 4 || word_at(at) >> 26 != 5) return std::nullopt;
+    return end - 4 + static_cast<uint64_t>(static_cast<int32_t>(word_at(at) << 6) >> 4);
+  }
+  if (size == 2 && bytes[at] == 0xeb) return end + static_cast<int8_t>(bytes[at + 1]);
+  if (size == 5 && bytes[at] == 0xe9) return end + static_cast<int32_t>(word_at(at + 1));
+  return std::nullopt;
+}
+
+/// Whether two C names of one address look like an alias that the source declares.
+bool are_aliases(const Symbol& one, const Symbol& other) {
+  const auto is_c = [](const Symbol& symbol) {
+    return symbols::mangling_of(symbol.name) == symbols::Mangling::kNone;
+  };
+  const auto is_inner_name = [](const Symbol& inner, const Symbol& outer) {
+    const auto name = parse_symbol(outer.name).stem;
+    const auto core = name.substr(std::min(name.find_first_not_of('_'), name.size()));
+    return inner.binding == STB_WEAK || inner.old_version ||
+           inner.name == std::string(name) + "64" ||
+           (inner.name.starts_with('_') && inner.name.find(core) != name.npos);
+  };
+  return is_c(one) && is_c(other) && (is_inner_name(one, other) || is_inner_name(other, one));
+}
+
+}  // namespace
+
+Sharers::Sharers(Code& code) : code_(code), is_c_library_(is_runtime_file(code.file().path())) {
+  if (is_c_library_) return;
+  for (const auto& symbol : code.file().symbols().functions()) {
+    if (const auto target = lone_jump(code.file().image(), symbol))
+      jumps_.emplace(*target, &symbol);
+  }
+}
+
+std::vector<const Symbol*> Sharers::picking(const std::vector<const Symbol*>& symbols,
+                                            const std::vector<Entry>& entries) {
+  if (std::ranges::none_of(entries, &Entry::implementation)) return {};
+  std::set<uint64_t> seen;
+  for (const Symbol* symbol : symbols) seen.insert(symbol->address);
+  std::vector<const Symbol*> found;
+  for (const auto& symbol : code_.file().symbols().functions()) {
+    if (!symbol.indirect || !seen.insert(symbol.address).second) continue;
+    const auto theirs = implementations_of(code_, symbol.address);
+    const auto shared = [&](const Entry& one) {
+      return one.implementation && theirs.contains(one.address);
+    };
+    if (std::ranges::any_of(entries, shared)) found.push_back(&symbol);
+  }
+  return found;
+}
+
+std::vector<std::string> Sharers::of(const std::vector<const Symbol*>& symbols,
+                                     const std::vector<Entry>& entries) {
+  std::vector<const Symbol*> others = picking(symbols, entries);
+  for (const Symbol* own : symbols) {
+    // The C library has many names for one function, and is not linked with folding.
+    if (is_c_library_ || std::ranges::count(entries, own->address, &Entry::address) == 0) continue;
+    for (const auto& other : code_.file().symbols().aliases(*own)) {
+      if (!are_aliases(*own, other)) others.push_back(&other);
+    }
+    const auto [first, last] = jumps_.equal_range(own->address);
+    for (auto jump = first; jump != last; ++jump) {
+      if (!are_aliases(*own, *jump->second)) others.push_back(jump->second);
+    }
+  }
+  std::set<std::string> seen, own_names;
+  for (const Symbol* own : symbols) {
+    seen.insert(identity_of(own->name));
+    own_names.insert(written_name(own->name));
+  }
+  std::vector<std::string> names;
+  for (const Symbol* other : others) {
+    auto identity = identity_of(other->name);
+    // A thunk's calls are the function's own.
+    if (other->name.starts_with("_ZT") || !seen.insert(identity).second) continue;
+    auto name = written_name(other->name);
+    if (own_names.contains(name)) name = symbols::demangle(parse_symbol(other->name).stem);
+    if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+}  // namespace readlat::userfunc
