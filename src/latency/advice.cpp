@@ -36,8 +36,9 @@ std::string explain_loss(const std::string& reason, const model::LatencyReport& 
   }
   if (reason == "never_returned") return "they never returned, as after an exit or an exception.";
   if (reason == "end_unseen") {
-    return "they ended by jumping to code whose returns cannot be probed. If no exception or "
-           "longjmp can pass through them, use --returns trampoline.";
+    return "they ended by jumping to code whose returns cannot be probed. If no exception, "
+           "cancellation or stack switch can pass through them, and the process has no seccomp "
+           "filter, use --returns trampoline.";
   }
   if (!uses(total, "kprobe") || kernel_skipped_many(total.ledger))
     return "the kernel skipped their return probes.";
@@ -100,7 +101,7 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
     warnings.push_back(fmt::format(
         "kernel workers submitted {} for others, as for dm-crypt, io.max and writeback. readlat "
         "cannot tell for which task, so those are billed to the workers, and a filter on tasks "
-        "leaves them out. --disk -a --by comm shows them.",
+        "leaves them out. readlat --disk -a --by comm shows them.",
         format_count(total.worker_requests, "disk request")));
   }
   if (total.unprobed_processes > 0) {

@@ -7,6 +7,7 @@
 #include "base/cpus.h"
 #include "events/catalogue.h"
 #include "events/open.h"
+#include "model/shell_word.h"
 
 namespace readlat::latency {
 
@@ -20,7 +21,7 @@ void CallCounters::check(const std::vector<std::string>& names) {
   for (const auto& name : names) {
     if (catalogue.resolve(name).reach != events::Reach::kUncore) continue;
     throw usage_error(name + " is counted outside the cores, so it belongs to no call",
-                      "Count it with readlat stat -a.");
+                      "Count it with readlat stat -a -e " + model::shell_word(name));
   }
 }
 

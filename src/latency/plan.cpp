@@ -124,14 +124,6 @@ Plan make_plan(const Request& written, Machine& machine) {
   return plan;
 }
 
-void check_family_size(const std::string& pattern, size_t matches) {
-  if (matches <= Limits::kMostTargets) return;
-  throw usage_error(
-      fmt::format("'{}' matches {} functions, and the limit is {}", pattern,
-                  model::format_count(matches), model::format_count(Limits::kMostTargets)),
-      "Narrow it; readlat list funcs PATTERN shows what matches.");
-}
-
 std::string name_some(const std::vector<std::string>& names) {
   constexpr size_t kMost = 8;
   if (names.size() <= kMost) return join_words(names);

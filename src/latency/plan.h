@@ -109,9 +109,6 @@ const std::vector<std::string>& interrupt_vectors();
 unsigned plan_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
                       bool in_family);
 
-/// Refuses a pattern that matches more than the limit.
-void check_family_size(const std::string& pattern, size_t matches);
-
 /// "a, b, c and 20 more".
 std::string name_some(const std::vector<std::string>& names);
 

@@ -9,7 +9,8 @@
 #include "latency/plan.h"
 #include "latency/syscall_names.h"
 #include "latency/target_names.h"
-#include "model/names.h"
+#include "model/shell_word.h"
+#include "model/units.h"
 
 namespace readlat::latency {
 namespace {
@@ -84,7 +85,7 @@ Error FunctionPlanner::unknown(const Pattern& pattern, const std::optional<std::
   if (pattern.is_family()) {
     return Error(fmt::format("no kernel function matches '{}'{}", pattern.text(),
                              module ? " in " + place : ""),
-                 "readlat list funcs PATTERN shows what there is.");
+                 "readlat list funcs shows them all.");
   }
   auto near = suggest(pattern.text(), kernel_function_names(machine_.symbols(), module));
   if (module) {
@@ -108,10 +109,8 @@ std::string FunctionPlanner::other_meanings(const std::string& name) const {
   if (syscall_table().contains(name) || native_syscall(name))
     remedies.push_back(fmt::format("For the system call, use --syscall {}.", name));
   if (const auto file = userfunc::find_provider(name, user_query(request_, ""))) {
-    const auto spec = model::escape_controls(*file + ':' + name);
-    const bool is_plain = spec.find_first_of(" ()<>&*~$;|") == std::string::npos;
     remedies.push_back(fmt::format("For the function in user space, use --func {}.",
-                                   is_plain ? spec : "'" + spec + "'"));
+                                   model::shell_word(*file + ':' + name)));
   }
   return join(remedies, " ");
 }
@@ -145,7 +144,13 @@ void FunctionPlanner::add(const KernelName& wanted) {
 
 void FunctionPlanner::add_family(const Pattern& pattern,
                                  const std::vector<KernelFunction>& functions) {
-  check_family_size(pattern.text(), functions.size());
+  if (functions.size() > Limits::kMostTargets) {
+    throw usage_error(fmt::format("'{}' matches {} functions, and the limit is {}", pattern.text(),
+                                  model::format_count(functions.size()),
+                                  model::format_count(Limits::kMostTargets)),
+                      fmt::format("Narrow it. See readlat list funcs {}{}",
+                                  request_.regex ? "-r " : "", model::shell_word(pattern.text())));
+  }
   const bool multi = functions.size() > kMostSingleAttaches && allows(Backend::kKprobe) &&
                      !machine_.multi_functions().empty();
   std::vector<std::string> unsafe;
@@ -227,7 +232,8 @@ std::optional<Obstacles> FunctionPlanner::try_add(const KernelFunction& function
     if (!obstacles.kprobe && names.size() < function.bodies.size() &&
         !machine_.symbols().has_addresses()) {
       obstacles.kprobe =
-          "several functions have this name, and kernel.kptr_restrict hides their addresses";
+          "several functions have this name, and reading their addresses takes CAP_SYSLOG, and "
+          "kernel.kptr_restrict below 2";
     }
     if (!obstacles.kprobe) add_probes(function, Way::kKprobe, in_family);
     if (!obstacles.kprobe) return std::nullopt;

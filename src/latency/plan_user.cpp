@@ -5,8 +5,8 @@
 #include "base/process.h"
 #include "kernel/probes.h"
 #include "latency/plan.h"
+#include "latency/target_names.h"
 #include "symbols/mapping.h"
-#include "userfunc/match.h"
 
 namespace readlat::latency {
 namespace {
@@ -64,13 +64,6 @@ void choose_processes(const Request& request, const std::set<pid_t>& chosen,
     plan.hooks.push_back({"on_first_thread_exit", "sched_process_exit"});
 }
 
-/// An empty FILE means the program of -p, and not also those that its descendants run.
-std::vector<pid_t> processes_to_search(const std::string& spec, Whom whom) {
-  if (userfunc::split_spec(spec).value().file.empty()) whom.children = false;
-  const auto pids = chosen_processes(whom);
-  return {pids.begin(), pids.end()};
-}
-
 /// Without uprobe.multi, each probe takes tens of milliseconds to remove.
 void spare_many_callers(userfunc::Body& body) {
   constexpr ptrdiff_t kMostCallers = 128;
@@ -111,15 +104,9 @@ void plan_user_functions(const Request& request, Machine& machine, Plan& plan) {
 
   for (const auto& spec : request.functions) {
     if (!userfunc::is_user_spec(spec)) continue;
-    const bool for_command = request.whom.follows_command();
-    auto found = userfunc::resolve(
-        {.spec = spec,
-         .regex = request.regex,
-         .pids = processes_to_search(spec, request.whom),
-         .command = for_command ? request.whom.command : std::vector<std::string>{},
-         .returns = request.returns,
-         .most = Limits::kMostTargets,
-         .everywhere = everywhere_because || (request.everywhere && chosen.empty())});
+    auto query = user_query(request, spec);
+    query.everywhere = everywhere_because || (request.everywhere && chosen.empty());
+    const auto found = userfunc::resolve(query);
     for (const auto& function : found.functions)
       add_user_function(function, found.functions.size() > 1, plan);
     plan.several_stacks = plan.several_stacks || found.several_stacks;

@@ -11,6 +11,7 @@
 #include "latency/kernel_modules.h"
 #include "latency/syscall_names.h"
 #include "userfunc/locate.h"
+#include "userfunc/match.h"
 
 namespace readlat::latency {
 namespace {
@@ -192,13 +193,16 @@ class Sorter {
 }  // namespace
 
 userfunc::Query user_query(const Request& request, const std::string& spec) {
-  const Whom& whom = request.whom;
+  Whom whom = request.whom;
+  // An empty FILE means the program of -p, and not also those that its descendants run.
+  if (const auto parts = userfunc::split_spec(spec); parts && parts->file.empty())
+    whom.children = false;
+  const auto pids = chosen_processes(whom);
   userfunc::Query query{.spec = spec,
                         .regex = request.regex,
-                        .pids = whom.pids,
+                        .pids = {pids.begin(), pids.end()},
                         .returns = request.returns,
                         .most = Limits::kMostTargets};
-  query.pids.insert(query.pids.end(), whom.tids.begin(), whom.tids.end());
   if (whom.follows_command()) query.command = whom.command;
   return query;
 }

@@ -8,7 +8,7 @@
 /// Decides what kind of target each name stands for, however it is spelled.
 namespace readlat::latency {
 
-/// For finding out whether the traced programs have a function.
+/// The query for a user function in the programs that the request traces.
 userfunc::Query user_query(const Request& request, const std::string& spec);
 
 /// The request with each name in the list of its kind, without bpftrace's prefixes. Among its

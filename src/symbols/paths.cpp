@@ -1,5 +1,6 @@
 #include "symbols/paths.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -13,6 +14,10 @@ namespace readlat::symbols {
 
 std::string proc_path(pid_t pid, std::string_view entry) {
   return fmt::format("/proc/{}/{}", live_thread(pid), entry);
+}
+
+bool hides_its_files(pid_t pid) {
+  return !Fd(open(proc_path(pid, "maps").c_str(), O_RDONLY | O_CLOEXEC)) && errno == EACCES;
 }
 
 std::string root_in(std::string_view path) {

@@ -14,6 +14,9 @@ namespace readlat::symbols {
 /// "/proc/12/`entry`", through a thread of the process that is alive.
 std::string proc_path(pid_t pid, std::string_view entry);
 
+/// Whether readlat lacks the right to see which files the process has mapped.
+bool hides_its_files(pid_t pid);
+
 /// The root with which `path` starts.
 std::string root_in(std::string_view path);
 

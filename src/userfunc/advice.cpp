@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/strings.h"
 #include "model/names.h"
+#include "model/shell_word.h"
 #include "symbols/debuginfod.h"
 
 namespace readlat::userfunc {
@@ -29,28 +29,17 @@ std::optional<std::string> provider_for(const Located& target, const std::string
   return is_installed ? library : file->root() + file->path();
 }
 
-std::string stripped_remedy(const Spec& spec) {
+std::string stripped_remedy() {
   return fmt::format(
-      "The file is stripped: install its debug file, {}or give an address, as in {}.",
-      symbols::debuginfod_is_enabled() ? "" : "fetch it with --debuginfod, ",
-      quoted_spec(spec.file, "0xADDRESS"));
+      "The file is stripped: install its debug file, {}or put the function's address, such as "
+      "0x1139, in place of its name.",
+      symbols::debuginfod_is_enabled() ? "" : "fetch it with --debuginfod, ");
 }
 
 }  // namespace
 
 std::string quoted_spec(const std::string& file, const std::string& symbol) {
-  const std::string spec = file + ":" + symbol;
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_:./+-").find(char(c)) != std::string::npos;
-  };
-  if (std::ranges::all_of(spec, is_plain)) return spec;
-  // Only in $'...' does the shell undo the escapes of control bytes.
-  const bool escaped = model::escape_controls(spec) != spec;
-  std::string word = escaped ? "$'" : "'";
-  for (const char c : escaped ? model::escape_name(spec) : spec) {
-    word += c != '\'' ? std::string(1, c) : (escaped ? "\\'" : "'\\''");
-  }
-  return word + "'";
+  return model::shell_word(file + ":" + symbol);
 }
 
 std::string list_command(const Query& query, const Spec& spec, const Located& target,
@@ -79,7 +68,7 @@ Error nothing_matches(const Query& query, const Spec& spec, const Located& targe
   std::vector<std::string> remedy{family ? "" : suggest_function(table, spec.symbol)};
   const bool suggested = !remedy[0].empty();
   remedy.emplace_back("A function that was inlined, or merged into another, cannot be traced.");
-  if (table.is_stripped()) remedy.push_back(stripped_remedy(spec));
+  if (table.is_stripped()) remedy.push_back(stripped_remedy());
   if (!suggested) remedy.push_back("See " + list_command(query, spec, target, "*"));
   return Error(cause, std::string(trim(join(remedy, " "))));
 }

@@ -22,6 +22,9 @@ using Strings = std::vector<std::string>;
 using symbols::ElfFile;
 using symbols::Mapping;
 
+constexpr auto kRights =
+    "Reading another user's process takes root, or CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.";
+
 bool is_path(const std::string& name) {
   return name.find('/') != std::string::npos;
 }
@@ -66,7 +69,10 @@ std::vector<Mapping> mapped_by_name(pid_t pid, const std::string& name) {
   const auto mappings = mapped_files(pid);
   if (name.empty()) {
     const auto program = symbols::read_link(symbols::proc_path(pid, "exe"));
-    if (program.empty()) throw os_error(fmt::format("cannot find the program of process {}", pid));
+    if (const int code = errno; program.empty()) {
+      throw os_error(fmt::format("cannot find the program of process {}", pid), code,
+                     code == EACCES ? kRights : "");
+    }
     return those_with(mappings, [&](const Mapping& one) { return one.path == program; });
   }
   for (const auto& spelling : {name, "lib" + name}) {
@@ -127,6 +133,11 @@ class Locator {
       if (mappings.empty()) waiting.push_back(pid);
     }
     if (found_.empty() || (!waiting.empty() && !name_.empty())) add_unmapped(waiting);
+    if (const auto hidden = std::ranges::find_if(waiting, symbols::hides_its_files);
+        hidden != waiting.end()) {
+      notices_.push_back(fmt::format("cannot see which files process {} runs, so {} is a guess. {}",
+                                     *hidden, found_.front().file->path, kRights));
+    }
     for (auto& located : found_) {
       if (!located.pids.empty())
         located.pids.insert(located.pids.end(), waiting.begin(), waiting.end());
@@ -159,8 +170,7 @@ class Locator {
     const auto path = model::escape_name(mapping.name());
     auto elf = symbols::open_mapped_file(pid, mapping);
     if (!elf) {
-      throw Error(fmt::format("cannot read {} as process {} has it mapped", path, pid),
-                  "Run readlat as root.");
+      throw Error(fmt::format("cannot read {} as process {} has it mapped", path, pid), kRights);
     }
     auto [located, is_new] = add(std::move(elf));
     located.pids.push_back(pid);

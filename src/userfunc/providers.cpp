@@ -45,7 +45,8 @@ Providers::Providers(const Query& query, const std::vector<Located>& targets)
       }
     }
   }
-  if (loaded || targets.empty()) return;
+  if (loaded || targets.empty() || std::ranges::any_of(query.pids, symbols::hides_its_files))
+    return;
   if (!query.pids.empty() || (!programs_.empty() && !is_program(targets[0].elf->image()))) {
     not_loaded_ = explain_absence(targets[0]);
   }

@@ -13,6 +13,7 @@
 #include "latency/syscall_names.h"
 #include "latency/syscalls.h"
 #include "latency/target_names.h"
+#include "symbol_options.h"
 #include "userfunc/resolve.h"
 
 namespace readlat::cli {
@@ -92,10 +93,8 @@ int list_command(const Arguments& arguments, const Inherited& inherited) {
   Arguments words;
   parser.flag("-r,--regexp", "read PATTERN as a regular expression", regex);
   std::vector<pid_t> pids;
-  parser.option("-p,--pid", "PID", "look for FILE in this process",
-                [&pids](const std::string& text) {
-                  pids.push_back(static_cast<pid_t>(parse_number(text, 1, INT32_MAX)));
-                });
+  parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes", add_ids_to(pids));
+  add_symbol_options(parser);
   parser.rest(words);
   if (!parser.parse({arguments.begin() + (has_kind ? 1 : 0), arguments.end()})) return 0;
   if (!has_kind) throw usage_error("list what?", "Use funcs, syscalls, tracepoints or events.");

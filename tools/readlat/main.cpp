@@ -7,6 +7,7 @@
 #include "base/output.h"
 #include "base/strings.h"
 #include "commands.h"
+#include "model/shell_word.h"
 
 namespace readlat::cli {
 namespace {
@@ -44,9 +45,10 @@ int dispatch(const Arguments& arguments) {
   names.reserve(kSubcommands.size());
   for (const auto& subcommand : kSubcommands) names.push_back(subcommand.name);
   const auto near = suggest(word, names);
-  throw usage_error(
-      "unknown command '" + word + "'",
-      near.empty() ? "To time a function, use --func " + word + ". See readlat --help." : near);
+  throw usage_error("unknown command '" + word + "'",
+                    near.empty() ? "To time a function, use --func " + model::shell_word(word) +
+                                       ". See readlat --help."
+                                 : near);
 }
 
 }  // namespace

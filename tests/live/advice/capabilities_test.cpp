@@ -57,6 +57,11 @@ TEST_F(CapabilitiesGuest, Paranoia) {
   EXPECT_THAT(as_user("doctor").out, Not(HasSubstr("paranoid")));
 }
 
+TEST_F(CapabilitiesGuest, AnotherUsersProgram) {
+  Process other({"cat"});
+  expect_refusal(as_user("--func :main -p " + std::to_string(other.pid())), 1, {"CAP_SYS_PTRACE"});
+}
+
 TEST_F(CapabilitiesGuest, DoctorAndTheTracerAgreeOnUprobes) {
   set_paranoia("2");
   const auto result = as_user("--func libc:write -- echo");

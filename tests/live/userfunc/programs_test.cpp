@@ -30,7 +30,10 @@ TEST(Sqlite, AsAWholeFamily) {
   EXPECT_GE(result.total.count("libsqlite3:sqlite3_step"), 101);
   expect_counts(result,
                 {{"libsqlite3:sqlite3_column_text", 100}, {"libsqlite3:sqlite3_open_v2", 1}});
-  expect_clean(result);
+  // Some of them end by jumping to the allocator, through a pointer.
+  const auto& ledger = result.total.ledger;
+  EXPECT_EQ(ledger.lost, (Counts{{"end_unseen", ledger.entered - ledger.recorded}})) << result;
+  EXPECT_EQ(ledger.unmatched_returns, 0);
 }
 
 std::string free_port() {

@@ -251,6 +251,12 @@ TEST(Probes, OfLibcStandWhereObjdumpSeesSuchInstructions) {
       const auto first = instructions[one.entry];
       EXPECT_FALSE(first.empty() || first.starts_with('v') || first.starts_with("lock")) << name;
       for (const auto& point : one.returns) {
+        if (point.kind == ReturnPoint::Kind::kAfterCall) {
+          const auto after = instructions.find(point.offset);
+          ASSERT_NE(after, instructions.end()) << name;
+          EXPECT_THAT(std::string(std::prev(after)->second), HasSubstr("call")) << name;
+          continue;
+        }
         const auto last = instructions[point.offset];
         EXPECT_TRUE(last.find("ret") != last.npos ||
                     (point.kind == ReturnPoint::Kind::kJumpAway && last.find("jmp") != last.npos))
