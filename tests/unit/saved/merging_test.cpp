@@ -96,10 +96,10 @@ TEST(Merging, JoinsBackendsButKeepsASubstituteApart) {
 TEST(Merging, LeavesUnmeasuredWhatOneRunDidNotMeasure) {
   auto a = latency_run(info_at("a"));
   record(a, {}, 100).self_ns = 60;
-  a.ledger = {4, 1, 1, false, 500, {{"no_room", 2}}, 0, 9};
+  a.ledger = {0, 4, 1, 1, false, 500, {{"no_room", 2}}, 0, 9};
   auto b = latency_run(info_at("b"));
   record(b, {}, 100);
-  b.ledger = {4, 1, 2, true, std::nullopt, {{"no_room", 1}}, 0, std::nullopt};
+  b.ledger = {0, 4, 1, 2, true, std::nullopt, {{"no_room", 1}}, 0, std::nullopt};
   for (const auto& runs :
        {load({latency_json(a), latency_json(b)}), load({latency_json(b), latency_json(a)})}) {
     const auto& ledger = runs.latency->ledger;

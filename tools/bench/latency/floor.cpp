@@ -11,7 +11,7 @@
 int main(int argc, char** argv) try {
   using namespace readlat;
   const std::string kind = argc > 1 ? argv[1] : "";
-  const auto skeleton = kernel::open_skeleton<floor_bpf>({});
+  const auto skeleton = kernel::open_skeleton({}, floor_bpf__create_skeleton);
   bpf_program* entry = bpf_object__find_program_by_name(skeleton->obj, (kind + "_in").c_str());
   bpf_program* leave = bpf_object__find_program_by_name(skeleton->obj, (kind + "_out").c_str());
   if (entry == nullptr || leave == nullptr) throw Error("name fentry, kprobe or syscall");
