@@ -68,6 +68,12 @@ enum return_flag {
   RETURN_MAY_COME_BACK = 1 << 18,
   // It is in a caller, on the instruction to which the call returns.
   RETURN_AFTER_CALL = 1 << 19,
+  // It is on the first instruction of a function that a tail call leads to.
+  RETURN_ARRIVES = 1 << 20,
+  // It is on such a tail call.
+  RETURN_HANDS_OVER = 1 << 21,
+  // No call ends there.
+  RETURN_PASSES = 1 << 22,
 };
 
 enum syscall_abi { ABI_NATIVE, ABI_COMPAT, ABI_X32, ABI_COUNT };
@@ -219,8 +225,9 @@ struct frame {
   __u64 mark;       // What its return will show too: a stack address, or a span's argument.
   __u64 nested_ns;  // The time in the traced calls that it made.
   __u16 site;
-  __u16 cpu : 15;
-  __u16 jumped_away : 1;  // A user function has made a tail call that cannot be followed.
+  __u16 cpu : 14;
+  __u16 handing_over : 1;  // A user function is between a tail call and its target.
+  __u16 jumped_away : 1;   // A user function has made a tail call that cannot be followed.
   // Of a user function: part of the return address, where a stack address can mislead.
   __u32 caller;
 };

@@ -60,7 +60,7 @@ static __always_inline void push_frame(struct thread* thread, struct call call, 
   frame->site = call.site;
   if (call.kind == SITE_USER) {
     frame->caller = call.caller;
-    frame->jumped_away = false;
+    frame->handing_over = frame->jumped_away = false;
   }
   if (rarely(settings.by & BY_CPU)) frame->cpu = bpf_get_smp_processor_id();
   if (rarely(settings.self_time)) frame->nested_ns = 0;

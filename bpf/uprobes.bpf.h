@@ -68,6 +68,32 @@ static __noinline bool has_jumped_away(const struct call* call) {
   return frame && frame->jumped_away;
 }
 
+// A call that an exception has left looks the same as a later call of its tail callee from the same
+// place, but for the jump between the two. Without that, the callee's return is not the call's end.
+static __noinline int follow_tail_call(const struct call* call, __u32 word) {
+  struct thread* thread = state.enabled ? find_thread(current_owner(IN_TASK)) : NULL;
+  struct frame* frame = thread ? frame_at(thread, find_frame(thread, call)) : NULL;
+  if (!frame || frame->jumped_away) return 0;
+  if (word & RETURN_ARRIVES && !frame->handing_over) {
+    retire(frame, false);
+    return trim_frames(thread);
+  }
+  frame->handing_over = !!(word & RETURN_HANDS_OVER);
+  return 0;
+}
+
+// For the probes around tail calls. True if the call does not end here.
+static __noinline bool goes_on(const struct call* call, __u32 word) {
+  if (word & (RETURN_ARRIVES | RETURN_HANDS_OVER)) follow_tail_call(call, word);
+  if (word & RETURN_PASSES) return true;
+  if (word & RETURN_JUMPS_AWAY) {
+    jump_away(call, word & RETURN_MAY_COME_BACK);
+    return true;
+  }
+  // That call may have ended unseen, and this may be another function's from the same caller.
+  return word & RETURN_MAY_COME_BACK && has_jumped_away(call);
+}
+
 SEC("uretprobe")
 int on_uretprobe(struct pt_regs* ctx) {
   stay_on_task_stack();
@@ -76,19 +102,14 @@ int on_uretprobe(struct pt_regs* ctx) {
   const __u32 site = word & (MAX_SITES - 1);
   struct call call = {
       .mark = PT_REGS_SP(ctx) - RETURN_ADDRESS_SIZE, .site = site, .kind = SITE_USER};
-  if (word & RETURN_AFTER_CALL) {
-    call.caller = (__u32)PT_REGS_IP(ctx);
-  } else if (site_at(site)->flags & SITE_OWN_RETURNS) {
-    call = user_call(ctx, site);
-  }
-  if (word & RETURN_JUMPS_AWAY) {
+  if (site_at(site)->flags & SITE_OWN_RETURNS) {
+    if (word & RETURN_AFTER_CALL) {
+      call.caller = (__u32)PT_REGS_IP(ctx);
+    } else {
+      call = user_call(ctx, site);
+    }
     const struct call copy = call;
-    return jump_away(&copy, word & RETURN_MAY_COME_BACK);
-  }
-  if (word & RETURN_MAY_COME_BACK) {
-    // That call may have ended unseen, and this may be another function's from the same caller.
-    const struct call copy = call;
-    if (has_jumped_away(&copy)) return 0;
+    if (word & ~((MAX_SITES - 1) | RETURN_SHARED) && goes_on(&copy, word)) return 0;
   }
   leave(call, IN_TASK, now_ns, (__s64)PT_REGS_RC(ctx), !(word & RETURN_SHARED));
   return 0;
@@ -107,8 +128,9 @@ int on_exec(__u64* ctx) {
   return trim_frames(thread);
 }
 
-// Without uprobe.multi, the probes that are set in one process hang on its first thread, and the
-// kernel takes them out when that ends.
+// The probes that are set in one process hang on its first thread. When that ends, the kernel takes
+// them out: at once, or with uprobe.multi as soon as the process or another tracer changes the
+// file's mappings or probes.
 SEC("raw_tp/sched_process_exit")
 int on_first_thread_exit(__u64* ctx) {
   struct task_struct* task = (struct task_struct*)ctx[0];

@@ -124,4 +124,8 @@ std::string suggest(std::string_view name, const std::vector<std::string_view>& 
   return best.empty() ? "" : "Did you mean " + join_words(best, "or") + "?";
 }
 
+bool is_one_of(std::string_view word, std::string_view words) {
+  return std::ranges::count(split(words, ' '), word) > 0;
+}
+
 }  // namespace readlat

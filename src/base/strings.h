@@ -35,4 +35,7 @@ bool list_pattern_matches(const std::string& pattern, const std::string& name);
 /// "Did you mean a, b or c?" for the few candidates nearest to `name`; empty if none is near.
 std::string suggest(std::string_view name, const std::vector<std::string_view>& candidates);
 
+/// Whether `word` is one of `words`, which are separated by spaces.
+bool is_one_of(std::string_view word, std::string_view words);
+
 }  // namespace readlat

@@ -58,7 +58,7 @@ std::optional<std::string> strict_failure(const model::LatencyReport& total) {
     return "the kernel skipped " + format_count(ledger.skipped_unseen, "probe");
   if (total.unprobed_processes > 0) return "some of the command's descendants were not probed";
   if (total.missed_births > 0) return "some descendants may not have been traced";
-  if (total.first_threads_ended > 0) return "a process lost its probes during the run";
+  if (total.first_threads_ended > 0) return "a process may have lost its probes during the run";
   if (!ledger.balances()) return "the ledger does not balance";
   return std::nullopt;
 }
@@ -101,7 +101,7 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
     warnings.push_back(fmt::format(
         "kernel workers submitted {} for others, as for dm-crypt, io.max and writeback. readlat "
         "cannot tell for which task, so those are billed to the workers, and a filter on tasks "
-        "leaves them out. readlat --disk -a --by comm shows them.",
+        "leaves them out. readlat --disk --by comm shows them.",
         format_count(total.worker_requests, "disk request")));
   }
   if (total.unprobed_processes > 0) {
@@ -116,8 +116,8 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
     warnings.push_back(kernel::describe_missed_births(total.missed_births));
   if (total.first_threads_ended > 0) {
     warnings.push_back(fmt::format(
-        "a process ended its first thread, and this kernel took its probes out then, so its later "
-        "calls are missing. With {}, they stay.",
+        "a process ended its first thread, by which the kernel knows where to set the probes, so "
+        "its later calls may be missing. With {}, the probes stay.",
         request.whom.follows_command() ? "--everywhere" : "-p and --children"));
   }
   if (!ledger.balances())

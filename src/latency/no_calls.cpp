@@ -21,8 +21,8 @@ std::string reason_for_syscall(const std::string& name, const EndedRun& run) {
     return std::ranges::count(run.total.targets, other, &model::Target::name) > 0;
   });
   if (others.empty()) return "";
-  return fmt::format("C libraries call {} instead. Try --syscall {}", join_words(others, "or"),
-                     join(others, ","));
+  return fmt::format("a program or its C library may call {} instead. Try --syscall {}",
+                     join_words(others, "or"), join(others, ","));
 }
 
 /// What holds for this target alone.
@@ -35,12 +35,14 @@ std::string own_reason(unsigned target, const EndedRun& run) {
     return "a read from the page cache makes no request, and a buffered write is submitted later, "
            "by a kernel thread. --reads and --writes time those";
   }
-  return planned.no_calls_reason;
+  // What was known at the start explains nothing if the probes were lost later.
+  return run.total.first_threads_ended > 0 ? "" : planned.no_calls_reason;
 }
 
 /// What holds for a run in which nothing at all was counted.
 std::string shared_reason(const EndedRun& run) {
   const Whom& whom = run.request.whom;
+  if (run.total.first_threads_ended > 0) return "the probes may have gone with the first thread";
   if (run.left_descendants_out)
     return "-p leaves out descendants, which may be doing the work. Add --children";
   std::vector<std::string> filters;
@@ -73,10 +75,10 @@ std::vector<std::string> explain_no_calls(const EndedRun& run) {
   }
   std::vector<std::string> notices;
   notices.reserve(by_reason.size() + 1);
-  for (const auto& [reason, names] : by_reason)
-    notices.push_back(fmt::format("{} had no calls: {}.", name_some(names), reason));
   if (const auto reason = ledger.entered == 0 ? shared_reason(run) : ""; !reason.empty())
     notices.push_back(fmt::format("no call was counted: {}.", reason));
+  for (const auto& [reason, names] : by_reason)
+    notices.push_back(fmt::format("{} had no calls: {}.", name_some(names), reason));
   return notices;
 }
 
@@ -90,15 +92,17 @@ ModuleWatch::ModuleWatch(const Plan& plan) {
   }
 }
 
-std::vector<std::string> ModuleWatch::notices() const {
+std::vector<std::string> ModuleWatch::take_notices() {
   std::vector<std::string> notices;
-  for (const auto& [name, module] : modules_) {
-    if (module_inode(name) == module.inode) continue;
+  std::erase_if(modules_, [&](const auto& entry) {
+    const auto& [name, module] = entry;
+    if (module_inode(name) == module.inode) return false;
     notices.push_back(
         fmt::format("module {} was unloaded during the run, so no later call of {} was seen. Start "
                     "readlat again once it is loaded.",
                     name, name_some(module.targets)));
-  }
+    return true;
+  });
   return notices;
 }
 

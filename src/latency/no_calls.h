@@ -24,8 +24,8 @@ class ModuleWatch {
   ModuleWatch() = default;
   explicit ModuleWatch(const Plan& plan);
 
-  /// One for each probed module that is no longer the one that was probed.
-  std::vector<std::string> notices() const;
+  /// One for each probed module that is no longer the one that was probed, and only once.
+  std::vector<std::string> take_notices();
 
  private:
   struct Module {

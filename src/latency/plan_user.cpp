@@ -60,7 +60,7 @@ void choose_processes(const Request& request, const std::set<pid_t>& chosen,
   } else if (request.whom.follows_command() && !request.everywhere) {
     confine_to_command(plan);
   }
-  if (!plan.uprobe_multi && std::ranges::any_of(plan.user, &UserProbe::is_confined))
+  if (std::ranges::any_of(plan.user, &UserProbe::is_confined))
     plan.hooks.push_back({"on_first_thread_exit", "sched_process_exit"});
 }
 

@@ -63,17 +63,12 @@ constexpr Replacement kReplacements[] = {
     {"fdatasync", "fsync"},
 };
 
-bool is_among(std::string_view name, std::string_view names) {
-  const auto list = split(names, ' ');
-  return std::ranges::find(list, name) != list.end();
-}
-
 }  // namespace
 
 std::vector<std::string> calls_used_instead(const std::string& name) {
   std::vector<std::string> found;
   for (const auto& [calls, instead] : kReplacements) {
-    if (!is_among(name, calls)) continue;
+    if (!is_one_of(name, calls)) continue;
     for (const auto other : split(instead, ' ')) {
       const auto call = syscall_table().find(std::string(other));
       if (other != name && call != syscall_table().end() && call->second[ABI_NATIVE])
@@ -85,9 +80,9 @@ std::vector<std::string> calls_used_instead(const std::string& name) {
 
 bool is_served_by_vdso(const std::string& name) {
 #if defined(__x86_64__)
-  if (is_among(name, "time getcpu")) return true;
+  if (is_one_of(name, "time getcpu")) return true;
 #endif
-  return is_among(name, "clock_gettime clock_getres gettimeofday");
+  return is_one_of(name, "clock_gettime clock_getres gettimeofday");
 }
 
 }  // namespace readlat::latency

@@ -136,7 +136,9 @@ class Sorter {
       const Prefixed inner(name.rest);
       add_kernel_function(inner.rest, inner.head);
     } else if (is_among(head, kTracepointPrefixes) || is_among(head, kSyscallPrefixes)) {
-      if (file_has_function(text, head)) return false;
+      const bool is_program = runs_program(user_query(request_, text), head) &&
+                              name.rest.find(':') == kNowhere && !is_spelled_as_syscall(name.rest);
+      if (is_program || file_has_function(text, head)) return false;
       add_tracepoint(text, name);
     } else if (is_known_module(head) ? !is_in_file(text, name) : is_hidden_module(text, name)) {
       add_kernel_function(name.rest, head);
@@ -193,10 +195,7 @@ class Sorter {
 }  // namespace
 
 userfunc::Query user_query(const Request& request, const std::string& spec) {
-  Whom whom = request.whom;
-  // An empty FILE means the program of -p, and not also those that its descendants run.
-  if (const auto parts = userfunc::split_spec(spec); parts && parts->file.empty())
-    whom.children = false;
+  const Whom& whom = request.whom;
   const auto pids = chosen_processes(whom);
   userfunc::Query query{.spec = spec,
                         .regex = request.regex,
@@ -204,6 +203,12 @@ userfunc::Query user_query(const Request& request, const std::string& spec) {
                         .returns = request.returns,
                         .most = Limits::kMostTargets};
   if (whom.follows_command()) query.command = whom.command;
+  if (whom.children) {
+    Whom named = whom;
+    named.children = false;
+    std::ranges::set_difference(pids, chosen_processes(named),
+                                std::inserter(query.descendants, query.descendants.end()));
+  }
   return query;
 }
 

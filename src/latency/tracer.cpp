@@ -170,7 +170,7 @@ std::vector<std::string> Tracer::closing_notices(const model::LatencyReport& tot
                                    .left_descendants_out = left_out_->any(forks)});
   if (const auto text = left_out_->notice_at_end(forks); text && total.ledger.entered > 0)
     notices.push_back(*text);
-  std::ranges::move(modules_.notices(), std::back_inserter(notices));
+  std::ranges::move(take_news(), std::back_inserter(notices));
   return notices;
 }
 

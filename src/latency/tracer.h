@@ -52,6 +52,9 @@ class Tracer {
   /// Stops counting, and gives the totals, with their details and the ledger in balance.
   model::LatencyReport stop();
 
+  /// What has happened to the probes since the last call.
+  std::vector<std::string> take_news() { return modules_.take_notices(); }
+
   /// After stop(): whom the run left out, and why a target had no calls.
   std::vector<std::string> closing_notices(const model::LatencyReport& total);
 

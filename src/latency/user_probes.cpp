@@ -8,14 +8,20 @@
 namespace readlat::latency {
 namespace {
 
-unsigned return_flags(const userfunc::Body& body, const userfunc::ReturnPoint& point) {
+unsigned ending_flags(const userfunc::Body& body, const userfunc::ReturnPoint& point) {
   using Kind = userfunc::ReturnPoint::Kind;
+  if (point.kind == Kind::kPass) return RETURN_PASSES;
   if (point.kind == Kind::kAfterCall) return RETURN_AFTER_CALL | RETURN_SHARED;
   if (point.kind == Kind::kReturn && !point.shared) return 0;
   const bool watched =
       std::ranges::count(body.returns, Kind::kAfterCall, &userfunc::ReturnPoint::kind) > 0;
   return (point.kind == Kind::kReturn ? RETURN_SHARED : RETURN_JUMPS_AWAY) |
          (watched ? RETURN_MAY_COME_BACK : 0);
+}
+
+unsigned return_flags(const userfunc::Body& body, const userfunc::ReturnPoint& point) {
+  return ending_flags(body, point) | (point.arrives ? RETURN_ARRIVES : 0) |
+         (point.hands_over ? RETURN_HANDS_OVER : 0);
 }
 
 }  // namespace

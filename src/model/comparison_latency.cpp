@@ -101,11 +101,9 @@ void note_running(const Ledger& ledger, const char* side, Comparison& result) {
                                      format_count(ledger.entered, "call")));
 }
 
-void note_unprobed(const LatencyReport& report, const char* side, Comparison& result) {
-  if (report.unprobed_processes == 0) return;
-  result.notes.push_back(
-      fmt::format("{}: the calls of {} of the command were not probed, and are in no figure", side,
-                  format_count(report.unprobed_processes, "descendant")));
+void note_gaps(const LatencyReport& report, const char* side, Comparison& result) {
+  for (const auto& line : describe_gaps(report))
+    result.notes.push_back(fmt::format("{}: {}", side, line));
 }
 
 }  // namespace
@@ -119,8 +117,8 @@ void compare_latency(const LatencyReport& before, const LatencyReport& after, bo
   }
   note_running(before.ledger, "before", result);
   note_running(after.ledger, "after", result);
-  note_unprobed(before, "before", result);
-  note_unprobed(after, "after", result);
+  note_gaps(before, "before", result);
+  note_gaps(after, "after", result);
 
   // A check rests on one bound of each run, and the checks share the risk of a false alarm.
   const auto checks = static_cast<double>(std::max<size_t>(rows.size() * gates.size(), 1));

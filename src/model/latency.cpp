@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/units.h"
+
 namespace readlat::model {
 namespace {
 
@@ -83,6 +85,15 @@ Histogram LatencyReport::total(const Target* target) const {
     all.merge(at->second.latency);
   }
   return all;
+}
+
+std::vector<std::string> describe_gaps(const LatencyReport& report) {
+  std::vector<std::string> lines;
+  for (const auto& gap : kGaps) {
+    if (report.*gap.count > 0)
+      lines.push_back(std::string(gap.what) + ": " + format_count(report.*gap.count));
+  }
+  return lines;
 }
 
 LatencyReport Intervals::next(const LatencyReport& total, const RunInfo& info) {

@@ -132,9 +132,9 @@ struct LatencyReport {
   std::optional<uint64_t> slow_calls_skipped;
   /// The command's descendants in which a shared library was not probed.
   uint64_t unprobed_processes = 0;
-  /// In a live run: at most so many descendants were never seen to start.
+  /// At most so many descendants were never seen to start.
   uint64_t missed_births = 0;
-  /// In a live run: the processes that lost their probes when their first thread ended.
+  /// The processes that may have lost their probes when their first thread ended.
   uint64_t first_threads_ended = 0;
   /// The disk requests that kernel threads submitted for tasks that cannot be named. It is 0 unless
   /// the run chooses or tells apart tasks.
@@ -148,6 +148,27 @@ struct LatencyReport {
   /// All the calls of one target, or of all.
   Histogram total(const Target* target = nullptr) const;
 };
+
+/// A count of things whose calls may be in no row, and not in the ledger either.
+struct Gap {
+  uint64_t LatencyReport::* count;
+  /// In JSON and in the metrics.
+  const char* name;
+  const char* what;
+};
+
+inline constexpr Gap kGaps[] = {
+    {&LatencyReport::unprobed_processes, "unprobed_processes",
+     "descendants of the command in which a shared library was not probed"},
+    {&LatencyReport::missed_births, "missed_births",
+     "new tasks that the kernel did not report, and whose calls may be missing"},
+    {&LatencyReport::first_threads_ended, "first_threads_ended",
+     "processes whose first thread ended, and whose later calls may be missing"},
+    {&LatencyReport::worker_requests, "worker_requests",
+     "disk requests from kernel workers that could not be billed to the tasks behind them"}};
+
+/// A line for each gap that the report has.
+std::vector<std::string> describe_gaps(const LatencyReport& report);
 
 /// Turns growing totals into intervals that add up to the last of them.
 class Intervals {

@@ -140,8 +140,7 @@ void LatencySum::add(const LatencyReport& report) {
     uint64_t& least = sum_.empty_call_ns.try_emplace(backend, ns).first->second;
     least = std::min(least, ns);
   }
-  add_exactly(sum_.unprobed_processes, report.unprobed_processes);
-  add_exactly(sum_.worker_requests, report.worker_requests);
+  for (const auto& gap : kGaps) add_exactly(sum_.*gap.count, report.*gap.count);
   if (const auto skipped = report.slow_calls_skipped) {
     add_exactly(sum_.slow_calls_skipped.emplace(sum_.slow_calls_skipped.value_or(0)), *skipped);
   }

@@ -114,8 +114,9 @@ std::string latency_json(const model::LatencyReport& report) {
   for (const auto& call : report.running) object["running"].push_back(call_json(call));
   for (const auto& call : report.slowest) object["slowest"].push_back(call_json(call));
   if (report.slow_calls_skipped) object["slow_calls_skipped"] = *report.slow_calls_skipped;
-  if (report.unprobed_processes > 0) object["unprobed_processes"] = report.unprobed_processes;
-  if (report.worker_requests > 0) object["worker_requests"] = report.worker_requests;
+  for (const auto& gap : model::kGaps) {
+    if (report.*gap.count > 0) object[gap.name] = report.*gap.count;
+  }
   return json_line(object);
 }
 

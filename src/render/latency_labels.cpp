@@ -59,16 +59,7 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
     lines.push_back(format_count(*report.slow_calls_skipped, "slow call") +
                     " came too fast to print; the histogram has them all");
   }
-  if (const uint64_t count = report.unprobed_processes; count > 0) {
-    lines.push_back(
-        fmt::format("the library was not probed in {} child process{}, whose calls are "
-                    "missing",
-                    format_count(count), count == 1 ? "" : "es"));
-  }
-  if (report.worker_requests > 0) {
-    lines.push_back(format_count(report.worker_requests, "disk request") +
-                    " came from kernel workers, and could not be billed to the tasks behind them");
-  }
+  std::ranges::move(model::describe_gaps(report), std::back_inserter(lines));
   return lines;
 }
 

@@ -139,8 +139,8 @@ model::LatencyReport parse_latency(const Field& object) {
     for (const auto& [backend, ns] : costs->members()) report.empty_call_ns[backend] = ns.count();
   }
   report.slow_calls_skipped = object.optional_count("slow_calls_skipped");
-  report.unprobed_processes = object.optional_count("unprobed_processes").value_or(0);
-  report.worker_requests = object.optional_count("worker_requests").value_or(0);
+  for (const auto& gap : model::kGaps)
+    report.*gap.count = object.optional_count(gap.name).value_or(0);
   return report;
 }
 

@@ -1,5 +1,7 @@
 #include "serve/metrics.h"
 
+#include <fmt/core.h>
+
 #include <limits>
 #include <map>
 #include <set>
@@ -59,7 +61,8 @@ void add_count(MetricFamily& family, std::optional<uint64_t> count, Labels label
   if (count) add_value(family, static_cast<double>(*count), std::move(labels));
 }
 
-MetricFamily one_counter(const char* name, const char* help, std::optional<uint64_t> count) {
+MetricFamily one_counter(const std::string& name, const std::string& help,
+                         std::optional<uint64_t> count) {
   MetricFamily family{name, help, MetricType::Counter};
   add_count(family, count);
   return family;
@@ -153,10 +156,11 @@ void add_ledger(const model::LatencyReport& report, Families& families) {
        one_counter("readlat_unmatched_returns_total", "Returns whose entry was not seen.",
                    ledger.unmatched_returns),
        one_counter("readlat_kernel_missed_total", "Probes that the kernel says it skipped.",
-                   ledger.kernel_missed),
-       one_counter("readlat_unprobed_processes_total",
-                   "The command's descendants in which a shared library is not probed.",
-                   report.unprobed_processes)});
+                   ledger.kernel_missed)});
+  for (const auto& gap : model::kGaps) {
+    families.push_back(one_counter(fmt::format("readlat_{}_total", gap.name),
+                                   fmt::format("The {}.", gap.what), report.*gap.count));
+  }
 }
 
 MetricFamily target_info(const model::LatencyReport& report) {

@@ -15,6 +15,7 @@ namespace {
 Families read_metrics(latency::Tracer& tracer) {
   auto report = tracer.snapshot();
   tracer.add_details(report);
+  for (const auto& text : tracer.take_news()) notice(text);
   return to_metrics(report);
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "symbols/debuginfod.h"
 #include "symbols/paths.h"
 
@@ -57,12 +58,14 @@ std::optional<DebugFile> DebugSearch::first_of(const std::vector<std::string>& c
       Fd fd = open_under(root, path);
       const bool denied = !fd && errno == EACCES && root.empty();
       if (!fd && !denied) continue;
-      auto image = ElfImage::from(std::move(fd));
+      const bool too_large = size_of(fd.get()) > kLargestElfFile;
+      auto image = too_large ? std::nullopt : ElfImage::from(std::move(fd));
       const bool readable = image && !image->sections().empty();
       // The debug file of another build would give wrong names.
       if (readable && fits(*image)) return DebugFile{std::move(*image), real_path(root, path)};
       unusable = path;
       reason = readable ? "it belongs to another build" : "it is cut short, or is not ELF";
+      if (too_large) reason = over_limit("it", kLargestElfFile);
       if (denied) reason = describe_errno(EACCES);
     }
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "symbols/compressed.h"
 #include "symbols/paths.h"
 
@@ -26,6 +27,7 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
   std::string real = real_path(root, path.substr(root.size()));
   Fd fd = open_regular_file(root.empty() ? path : root + real);
   if (!fd) throw os_error(fmt::format("cannot open '{}'", path));
+  if (size_of(fd.get()) > kLargestElfFile) throw Error(over_limit(path, kLargestElfFile));
   auto image = ElfImage::from(std::move(fd));
   if (!image) {
     throw Error(fmt::format("'{}' is not an ELF file", path),

@@ -14,6 +14,8 @@ struct Elf_Scn;
 
 namespace readlat::symbols {
 
+constexpr uint64_t kLargestElfFile = uint64_t{16} << 30U;
+
 /// Opens `path` for reading if it is a regular file. A device or a pipe is never opened.
 Fd open_regular_file(const std::string& path);
 

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "base/console.h"
 #include "base/file.h"
 #include "base/strings.h"
 #include "symbols/paths.h"
@@ -57,8 +58,15 @@ void JitMap::open() {
 void JitMap::refresh() {
   if (!file_) open();
   std::array<char, 1 << 14> block{};
-  for (ssize_t size = 0; file_ && (size = read(file_.get(), block.data(), block.size())) > 0;) {
-    append({block.data(), static_cast<size_t>(size)});
+  for (ssize_t size = 0; file_ && bytes_read_ <= kMostReadBytes &&
+                         (size = read(file_.get(), block.data(), block.size())) > 0;) {
+    bytes_read_ += static_cast<size_t>(size);
+    if (bytes_read_ <= kMostReadBytes) {
+      append({block.data(), static_cast<size_t>(size)});
+    } else {
+      unfinished_line_.clear();
+      notice(over_limit(path_, kMostReadBytes) + ", so its later names are left out");
+    }
   }
 }
 

@@ -38,6 +38,7 @@ class JitMap {
   std::optional<uid_t> owner_;
   bool shares_our_files_ = true;
   Fd file_;
+  uint64_t bytes_read_ = 0;
   std::string unfinished_line_;
   std::deque<std::string> names_;
   std::deque<Symbol> symbols_;

@@ -165,11 +165,21 @@ std::vector<ReturnPoint> BodyPlanner::return_points(const Entry& entry, const Ex
   using Kind = ReturnPoint::Kind;
   std::vector<ReturnPoint> points;
   const auto add = [&](uint64_t address, bool shared, Kind kind) {
-    points.push_back({code_.file().image().offset_of(address).value(), shared, kind});
+    const bool in_caller = kind == Kind::kAfterCall;
+    points.push_back({.offset = code_.file().image().offset_of(address).value(),
+                      .shared = shared,
+                      .kind = kind,
+                      .arrives = !in_caller && exits.arrivals.contains(address),
+                      .hands_over = !in_caller && exits.handovers.contains(address)});
   };
   for (const auto& [address, shared] : exits.points) {
     add(address, shared || entry.implementation,
         exits.jumps_away.contains(address) ? Kind::kJumpAway : Kind::kReturn);
+  }
+  std::set<uint64_t> passes = exits.arrivals;
+  passes.insert(exits.handovers.begin(), exits.handovers.end());
+  for (const uint64_t address : passes) {
+    if (!exits.points.empty() && !exits.points.contains(address)) add(address, true, Kind::kPass);
   }
   // A function that uses its return address may come back twice, as setjmp does.
   if (exits.jumps_away.empty() || uses_return_address(entry, exits)) return points;

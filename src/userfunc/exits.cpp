@@ -43,6 +43,7 @@ class ExitSearch {
     for (const auto& [address, shared] : exits_.points) {
       if (exits_.problem.empty()) check_point(address);
     }
+    if (exits_.problem.empty() && calls_) add_handovers();
     return std::move(exits_);
   }
 
@@ -74,6 +75,7 @@ class ExitSearch {
       return;
     }
     note_return_address(*one);
+    calls_ |= one->flow == Flow::kCall;
     if (one->flow == Flow::kCall || one->flow == Flow::kSwitch) visit_side_entries(*piece);
     if (one->flow == Flow::kJump || one->flow == Flow::kBranch) jump(*piece, *one);
     if (one->flow == Flow::kReturn) add_point(*piece, *one);
@@ -87,6 +89,8 @@ class ExitSearch {
   void visit_side_entries(const CheckedPiece& piece) {
     if (!swept_.insert(&piece).second) return;
     std::ranges::copy(piece.boundaries.landing_pads(), std::back_inserter(pending_));
+    side_entries_.insert(piece.cases.begin(), piece.cases.end());
+    side_entries_.insert(piece.far_cases.begin(), piece.far_cases.end());
     for (const uint64_t address : piece.cases) add_possible_entry(piece_at(address), address);
     for (const auto& one : piece.instructions) {
       if (piece.range.contains(one.reference)) add_possible_entry(&piece, one.reference);
@@ -125,7 +129,9 @@ class ExitSearch {
     // Assembly may run on into the next function. Compiled code ends so only if it cannot get here.
     if (swept_.contains(&piece)) return;
     for (uint64_t next = one.end(); next < one.end() + kWidestPadding; ++next) {
-      if (code_.range_at(next)) return pending_.push_back(next);
+      if (!code_.range_at(next)) continue;
+      side_entries_.insert(next);
+      return pending_.push_back(next);
     }
   }
 
@@ -138,14 +144,47 @@ class ExitSearch {
     if (is_past_the_end(one.target)) return;
     if (own_.contains(&piece) && one.import.empty()) exits_.jump_targets.insert(one.target);
     // If another file overrides the name, the call never gets to these returns and counts as lost.
-    if (const auto local = code_.exported(one.import)) return pending_.push_back(*local);
+    if (const auto local = code_.exported(one.import)) return follow(one, *local);
     if (!one.import.empty()) exits_.foreign.insert(one.import);
     // A conditional jump may not be taken, so its probe goes in the stub that it leads to.
     if (one.target != 0 && (one.import.empty() || one.flow == Flow::kBranch)) {
-      return pending_.push_back(one.target);
+      return follow(one, one.target);
     }
     exits_.jumps_away.insert(one.address);
     add_point(piece, one);
+  }
+
+  void follow(const Instruction& jump, uint64_t target) {
+    jumps_to_[target].push_back(&jump);
+    pending_.push_back(target);
+  }
+
+  /// Whether the jumps that were followed are the only way to the start of another function.
+  bool is_tail_callee(uint64_t address) {
+    const auto* piece = decoded_piece_at(address);
+    if (piece == nullptr || own_.contains(piece) || piece->range.start != address) return false;
+    const auto stack = code_.frames().entry_stack(address);
+    return (!stack || stack->is_current()) && piece->at(address)->probeable &&
+           !side_entries_.contains(address);
+  }
+
+  void add_handovers() {
+    for (const auto& [target, jumps] : jumps_to_) {
+      if (!is_tail_callee(target) || !std::ranges::all_of(jumps, &Instruction::probeable)) continue;
+      exits_.arrivals.insert(target);
+      for (const Instruction* jump : jumps) {
+        exits_.handovers.insert(jump->address);
+        if (jump->flow != Flow::kBranch) continue;
+        // A branch that is not taken arrives at the next instruction.
+        const auto& piece = *decoded_piece_at(jump->address);
+        const Instruction* next = piece.at(jump->end());
+        if (next != nullptr && next->probeable &&
+            !piece.boundaries.may_be_jumped_to(next->address) &&
+            !jumps_to_.contains(next->address)) {
+          exits_.arrivals.insert(next->address);
+        }
+      }
+    }
   }
 
   void add_point(const Piece& piece, const Instruction& one) {
@@ -171,6 +210,10 @@ class ExitSearch {
   std::set<const Piece*> own_;
   std::set<const Piece*> swept_;
   std::set<uint64_t> seen_;
+  std::map<uint64_t, std::vector<const Instruction*>> jumps_to_;
+  /// Where a switch may lead, or assembly may run on into the next function.
+  std::set<uint64_t> side_entries_;
+  bool calls_ = false;
   std::vector<uint64_t> pending_;
 };
 

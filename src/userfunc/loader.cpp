@@ -69,6 +69,27 @@ std::string replaced(std::string text, std::string_view word, std::string_view b
   return text;
 }
 
+/// An empty part of a list of folders is the working directory.
+std::string with_dots(std::string_view list) {
+  if (list.empty()) return "";
+  Strings folders;
+  for (const auto folder : split(list, ':')) folders.emplace_back(folder.empty() ? "." : folder);
+  return join(folders, ":");
+}
+
+/// The sorted paths, from the root, of what a folder holds.
+Strings entries_of(const Environment& environment, const std::string& listed) {
+  const bool relative = !listed.starts_with('/') && !environment.folder.empty();
+  const auto folder =
+      symbols::real_path(environment.root, relative ? environment.folder + "/" + listed : listed);
+  Strings paths;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(environment.root + folder, ignored))
+    paths.push_back(folder + "/" + entry.path().filename().native());
+  std::ranges::sort(paths);
+  return paths;
+}
+
 }  // namespace
 
 bool has_short_name(std::string_view path, std::string_view name) {
@@ -119,7 +140,7 @@ Environment Environment::own() {
 
 void Environment::set(std::string_view assignment) {
   const auto value = assignment.substr(assignment.find('=') + 1);
-  if (assignment.starts_with("LD_LIBRARY_PATH=")) library_path = value;
+  if (assignment.starts_with("LD_LIBRARY_PATH=")) library_path = with_dots(value);
   if (assignment.starts_with("LD_PRELOAD=")) preload = value;
 }
 
@@ -149,7 +170,7 @@ std::string Loader::loadable(std::string_view path) const {
 std::string Loader::folders_for(const symbols::ElfImage& image, const std::string& path,
                                 std::string& inherited) const {
   const auto listed = [&](int64_t tag) {
-    const auto folders = join(dynamic_strings(image, tag), ":");
+    auto folders = with_dots(join(dynamic_strings(image, tag), ":"));
     if (folders.find('$') == folders.npos) return folders;
     const auto origin = symbols::folder_of(symbols::real_path(environment_.root, path));
     return replaced(replaced(folders, "$ORIGIN", origin), "${ORIGIN}", origin);
@@ -164,6 +185,14 @@ std::string Loader::folders_for(const symbols::ElfImage& image, const std::strin
   return join({runpath.empty() ? inherited : "", environment_.library_path, runpath}, ":");
 }
 
+Strings Loader::levels_of(std::string_view folder) const {
+  Strings levels;
+  if (!is_musl(interpreter_))
+    levels = entries_of(environment_, fmt::format("{}/glibc-hwcaps", folder));
+  levels.emplace_back(folder);
+  return levels;
+}
+
 Strings Loader::find_needed(const std::string& name, std::string_view folders) const {
   if (name.find('/') != name.npos) return {name};
   if (name == base_name(interpreter_) || (is_musl(interpreter_) && is_part_of_musl(name))) {
@@ -172,7 +201,12 @@ Strings Loader::find_needed(const std::string& name, std::string_view folders) c
   const auto first_in = [&](std::string_view list) -> Strings {
     for (const auto folder : split(list, ':')) {
       if (folder.empty()) continue;
-      if (auto path = loadable(fmt::format("{}/{}", folder, name)); !path.empty()) return {path};
+      Strings paths;
+      for (const auto& level : levels_of(folder)) {
+        if (auto path = loadable(fmt::format("{}/{}", level, name)); !path.empty())
+          paths.push_back(std::move(path));
+      }
+      if (!paths.empty()) return paths;
     }
     return {};
   };
@@ -185,19 +219,15 @@ Strings Loader::find_needed(const std::string& name, std::string_view folders) c
 }
 
 Strings Loader::find_in(std::string_view folders, std::string_view name) const {
-  const auto& [root, library_path, preload, current] = environment_;
   Strings paths;
   for (const auto listed : split(folders, ':')) {
     if (listed.empty() || !paths.empty()) continue;
-    const bool relative = !listed.starts_with('/') && !current.empty();
-    const auto folder = symbols::real_path(root, (relative ? current + "/" : "").append(listed));
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(root + folder, ignored)) {
-      const auto path = folder + "/" + entry.path().filename().native();
-      if (has_short_name(path, name) && !loadable(path).empty()) paths.push_back(path);
+    for (const auto& level : levels_of(listed)) {
+      for (auto& path : entries_of(environment_, level)) {
+        if (has_short_name(path, name) && !loadable(path).empty()) paths.push_back(std::move(path));
+      }
     }
   }
-  std::ranges::sort(paths);
   return paths;
 }
 
@@ -208,6 +238,8 @@ Strings Loader::find_installed(std::string_view name) const {
       paths.push_back(library.path);
     }
   }
+  // Only glibc has a cache, and a musl beside it is not what its programs load.
+  if (!std::ranges::all_of(paths, is_musl)) std::erase_if(paths, is_musl);
   return paths.empty() ? find_in(system_folders_, name) : paths;
 }
 

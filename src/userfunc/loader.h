@@ -52,7 +52,7 @@ class Loader {
   std::string folders_for(const symbols::ElfImage& image, const std::string& path,
                           std::string& inherited) const;
 
-  /// The file for a name in DT_NEEDED. Several where the cache has builds for several levels of the
+  /// The file for a name in DT_NEEDED. Several where there are builds for several levels of the
   /// processor.
   std::vector<std::string> find_needed(const std::string& name, std::string_view folders) const;
 
@@ -68,6 +68,9 @@ class Loader {
   std::string loadable(std::string_view path) const;
 
  private:
+  /// The folder, after those in it that have builds for newer processors.
+  std::vector<std::string> levels_of(std::string_view folder) const;
+
   Environment environment_;
   std::string interpreter_;
   std::vector<CachedLibrary> cache_;

@@ -127,6 +127,7 @@ class Locator {
   std::vector<Located> run() && {
     std::vector<pid_t> waiting;
     for (const pid_t pid : query_.pids) {
+      if (name_.empty() && query_.descendants.contains(pid)) continue;
       const auto mappings =
           is_path(name_) ? mapped_by_path(pid, name_) : mapped_by_name(pid, name_);
       for (const auto& mapping : mappings) add_mapped(pid, mapping);

@@ -28,12 +28,18 @@ struct ReturnPoint {
     kJumpAway,
     /// In a caller, the instruction to which the call returns. Nothing else may lead there.
     kAfterCall,
+    /// No call ends here.
+    kPass,
   };
 
   uint64_t offset = 0;
   /// Other calls pass here too, so a hit that matches no frame is not an unmatched return.
   bool shared = false;
   Kind kind = Kind::kReturn;
+  /// A call gets here only straight from a point that `hands_over`, which is a tail call. One that
+  /// seems to be here without that was left by an exception or longjmp.
+  bool arrives = false;
+  bool hands_over = false;
 
   bool operator==(const ReturnPoint&) const = default;
 };

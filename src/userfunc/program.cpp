@@ -4,11 +4,8 @@
 #include <link.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
-#include "base/child.h"
-#include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"
 #include "symbols/mapping.h"
@@ -64,24 +61,6 @@ Strings paths_mentioned(const symbols::ElfImage& image, const std::string& name)
     if (has_short_name(path, name)) paths.emplace_back(path);
   }
   return paths;
-}
-
-bool is_wrapper(std::string_view path) {
-  constexpr std::array<std::string_view, 14> kWrappers{
-      "chrt",    "env",     "ionice", "nice",   "nohup",   "numactl", "prlimit",
-      "setarch", "setpriv", "setsid", "stdbuf", "taskset", "time",    "timeout"};
-  return std::ranges::count(kWrappers, symbols::base_name(path)) > 0;
-}
-
-void add_command(const Strings& command, std::vector<Program>& programs) {
-  auto environment = Environment::own();
-  for (const auto& word : command) {
-    environment.set(word);
-    const auto path = &word == command.data() ? find_executable(word) : executable_named(word);
-    if (path.empty()) continue;
-    if (auto program = program_at(path, environment)) programs.push_back(*std::move(program));
-    if (!is_wrapper(path)) break;
-  }
 }
 
 }  // namespace
@@ -155,16 +134,13 @@ std::vector<Program> programs_of(const std::vector<pid_t>& pids, const Strings& 
     if (!seen.insert(std::move(files)).second) continue;
     if (auto program = program_of(pid)) programs.push_back(*std::move(program));
   }
-  add_command(command, programs);
-  return programs;
-}
-
-std::string executable_named(const std::string& word) {
-  try {
-    return find_executable(word);
-  } catch (const Error&) {
-    return "";
+  for (auto& launch : launches_of(command)) {
+    auto program = program_at(launch.path, std::move(launch.environment));
+    if (!program) continue;
+    program->is_launcher = launch.runs_others;
+    programs.push_back(*std::move(program));
   }
+  return programs;
 }
 
 bool goes_by(const symbols::ElfFile& file, std::string_view name) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "symbols/elf_file.h"
+#include "userfunc/launchers.h"
 #include "userfunc/loader.h"
 
 namespace readlat::userfunc {
@@ -17,6 +18,8 @@ struct Program {
   /// 0 for a command.
   pid_t pid = 0;
   Environment environment;
+  /// A wrapper or a shell. What it loads says nothing about the programs that it runs.
+  bool is_launcher = false;
   /// In the order in which the loader looks names up, so the program is first. Never empty.
   std::vector<std::unique_ptr<symbols::ElfFile>> files;
 
@@ -34,12 +37,9 @@ std::optional<Program> program_of(pid_t pid);
 std::optional<Program> program_at(const std::string& path, Environment environment);
 
 /// The programs of a query: one for each group of processes that map the same files; or the
-/// command, and after a wrapper such as env or taskset the program that it runs.
+/// command, and the programs that it is seen to run if it is a wrapper or a shell.
 std::vector<Program> programs_of(const std::vector<pid_t>& pids,
                                  const std::vector<std::string>& command);
-
-/// The program that the shell would run for `word`; empty if there is none.
-std::string executable_named(const std::string& word);
 
 /// Whether people call the file `name`, after its path or its soname.
 bool goes_by(const symbols::ElfFile& file, std::string_view name);

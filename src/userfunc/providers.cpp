@@ -34,10 +34,13 @@ Providers::Providers(const Query& query, const std::vector<Located>& targets)
   };
   bool loaded = std::ranges::any_of(targets, [](auto& target) { return !target.pids.empty(); });
   for (const auto& program : programs_) {
-    // What a wrapper loads says nothing about the program that it runs.
-    if (program.pid == 0 && &program != &programs_.back()) continue;
+    if (program.is_launcher) continue;
     const auto target = std::ranges::find_if(program.files, is_target);
-    if (target == program.files.end()) continue;
+    if (target == program.files.end()) {
+      if (program.is_static() && !targets.empty() && !is_program(targets[0].elf->image()))
+        static_ = explain_static(program, targets[0]);
+      continue;
+    }
     loaded = true;
     for (auto file = program.files.begin(); file != target; ++file) {
       for (const auto name : dynamic_names((*file)->image()).exports) {
@@ -52,14 +55,15 @@ Providers::Providers(const Query& query, const std::vector<Located>& targets)
   }
 }
 
+Bypass Providers::explain_static(const Program& program, const Located& target) const {
+  return {fmt::format("{} is linked statically, and does not use {}",
+                      file_name(program.executable()), target.file->path),
+          name_of({&program, &program.executable()})};
+}
+
 Bypass Providers::explain_absence(const Located& target) const {
   const auto& path = target.file->path;
-  if (!programs_.empty() && programs_.back().is_static() && !is_program(target.elf->image())) {
-    const Program& program = programs_.back();
-    return {fmt::format("{} is linked statically, and does not use {}",
-                        file_name(program.executable()), path),
-            name_of({&program, &program.executable()})};
-  }
+  if (static_) return *static_;
   if (query_.pids.empty()) {
     return {.reason = fmt::format("{} does not load {} when it starts",
                                   file_name(programs_.back().executable()), path),
@@ -72,7 +76,9 @@ Bypass Providers::explain_absence(const Located& target) const {
 std::string Providers::name_of(const Definition& definition) const {
   const auto& [program, file] = definition;
   if (file != &program->executable()) return short_name(file->path());
-  return program->pid != 0 || program == programs_.data() ? "" : file->path();
+  const bool is_named =
+      program->pid != 0 ? !query_.descendants.contains(program->pid) : program == programs_.data();
+  return is_named ? "" : file->path();
 }
 
 std::optional<Bypass> Providers::overridden(std::string_view symbol) const {

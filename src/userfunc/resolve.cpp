@@ -113,7 +113,9 @@ class Resolver {
       result.functions.push_back(
           {name, std::move(bodies), absence ? absence->reason : std::move(reasons_[name])});
     }
-    if (absence && absence->certain) result.notices.push_back(describe(*absence));
+    if (const auto& bypass = absence ? absence : providers_.static_program();
+        bypass && bypass->certain)
+      result.notices.push_back(describe(*bypass));
     result.several_stacks = several_stacks_;
     std::ranges::move(notices_, std::back_inserter(result.notices));
     for (const auto& [reason, rows] : refusals_) {

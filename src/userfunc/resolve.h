@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,8 @@ struct Query {
   /// Whom the run traces; both empty for the whole machine.
   std::vector<pid_t> pids;
   std::vector<std::string> command;
+  /// Those of `pids` that the user did not name. An empty FILE does not mean their programs.
+  std::set<pid_t> descendants;
   Returns returns = Returns::kAuto;
   /// A pattern that matches more functions is refused.
   size_t most = SIZE_MAX;

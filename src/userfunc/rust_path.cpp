@@ -98,8 +98,10 @@ bool rust_path_matches(std::string_view wanted_path, std::string_view actual_pat
       last = '_';
     } else if (!name.empty()) {
       const bool shortened = depth > 0 && name.ends_with("::" + std::string(wanted_name));
-      if (name != wanted_name && !shortened) return false;
-      wanted.remove_prefix(wanted_name.size());
+      const bool skips_arguments = actual.substr(name.size()).starts_with('<') &&
+                                   wanted_name.starts_with(std::string(name) + "::");
+      if (name != wanted_name && !shortened && !skips_arguments) return false;
+      wanted.remove_prefix(skips_arguments ? name.size() : wanted_name.size());
       actual.remove_prefix(name.size());
       last = '_';
     } else if (wanted.starts_with(actual[0])) {

@@ -39,21 +39,6 @@ std::optional<uint64_t> lone_jump(const symbols::ElfImage& image, const Symbol& 
   return std::nullopt;
 }
 
-/// Whether two C names of one address look like an alias that the source declares.
-bool are_aliases(const Symbol& one, const Symbol& other) {
-  const auto is_c = [](const Symbol& symbol) {
-    return symbols::mangling_of(symbol.name) == symbols::Mangling::kNone;
-  };
-  const auto is_inner_name = [](const Symbol& inner, const Symbol& outer) {
-    const auto name = parse_symbol(outer.name).stem;
-    const auto core = name.substr(std::min(name.find_first_not_of('_'), name.size()));
-    return inner.binding == STB_WEAK || inner.old_version ||
-           inner.name == std::string(name) + "64" ||
-           (inner.name.starts_with('_') && inner.name.find(core) != name.npos);
-  };
-  return is_c(one) && is_c(other) && (is_inner_name(one, other) || is_inner_name(other, one));
-}
-
 }  // namespace
 
 Sharers::Sharers(Code& code) : code_(code), is_c_library_(is_runtime_file(code.file().path())) {
@@ -87,13 +72,9 @@ std::vector<std::string> Sharers::of(const std::vector<const Symbol*>& symbols,
   for (const Symbol* own : symbols) {
     // The C library has many names for one function, and is not linked with folding.
     if (is_c_library_ || std::ranges::count(entries, own->address, &Entry::address) == 0) continue;
-    for (const auto& other : code_.file().symbols().aliases(*own)) {
-      if (!are_aliases(*own, other)) others.push_back(&other);
-    }
+    for (const auto& other : code_.file().symbols().aliases(*own)) others.push_back(&other);
     const auto [first, last] = jumps_.equal_range(own->address);
-    for (auto jump = first; jump != last; ++jump) {
-      if (!are_aliases(*own, *jump->second)) others.push_back(jump->second);
-    }
+    for (auto jump = first; jump != last; ++jump) others.push_back(jump->second);
   }
   std::set<std::string> seen, own_names;
   for (const Symbol* own : symbols) {

@@ -88,6 +88,12 @@ void remark_on_bare_number(Parser& parser, const std::string& name, std::string_
                             fmt::format(fmt::runtime(advice), number)));
 }
 
+void remark_on_text_options(Parser& parser, const OutputOptions& output) {
+  if (output.format == "text") return;
+  parser.remark_no_effect({"--timestamp", "--microseconds", "--milliseconds", "--top"},
+                          "with --format " + output.format);
+}
+
 void add_whom_options(Parser& parser, Whom& whom) {
   parser.id_option("-p,--pid", "PID,...", "these processes, with all their threads, until they end",
                    add_ids_to(whom.pids));

@@ -54,4 +54,7 @@ void add_tail_option(Parser& parser, std::optional<model::Tail>& tail);
 /// The position of `value` in `choices`, or a usage error that lists them.
 size_t parse_choice(std::string_view value, const std::vector<std::string>& choices);
 
+/// For the options that only the text format heeds.
+void remark_on_text_options(Parser& parser, const OutputOptions& output);
+
 }  // namespace readlat::cli

@@ -56,6 +56,7 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
               allow_unknown);
   add_row_options(parser, load.by, top);
   add_output_options(parser, options, {"text", "json"});
+  parser.after_parse([&] { remark_on_text_options(parser, options); });
   const auto files = parse_files(parser, arguments);
   if (!files) return 0;
   if (files->size() != 2) {

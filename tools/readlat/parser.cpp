@@ -139,8 +139,7 @@ Arguments Parser::mend(const Arguments& words) const {
 }
 
 bool Parser::given(const std::string& name) const {
-  const auto* option = app_->get_option_no_throw(name);
-  return option != nullptr && option->count() > 0;
+  return given_.contains(name);
 }
 
 std::vector<std::string> Parser::values(const std::string& name) const {
@@ -194,6 +193,10 @@ bool Parser::parse_quietly(const Arguments& arguments) {
   } else if (!words.empty()) {
     throw usage_error("unexpected argument '" + words.front() + "'", help_hint_);
   }
+  for (const auto* option : app_->get_options()) {
+    if (option->count() > 0) given_.insert(option->get_name());
+  }
+  remarks_.clear();
   remark_on_repeats();
   for (const auto& check : checks_) check();
   return true;

@@ -50,7 +50,7 @@ class Parser {
   /// False if the help was asked for, and printed. Throws usage errors, and prints the remarks.
   bool parse(const Arguments& arguments);
 
-  /// The same, but it leaves the remarks to the caller.
+  /// The same, but it leaves the remarks to the caller. It can be given a command line in parts.
   bool parse_quietly(const Arguments& arguments);
 
   /// Whether the option of this long name was used, and what each use gave it.
@@ -71,6 +71,7 @@ class Parser {
   std::vector<std::function<void()>> checks_;
   std::vector<std::string> remarks_;
   std::set<std::string> id_options_;
+  std::set<std::string> given_;
   /// By the long name of each option that takes a value.
   std::map<std::string, std::vector<std::string>> values_;
   std::unique_ptr<CLI::App> app_;

@@ -43,6 +43,11 @@ std::optional<ReportRequest> parse_report_request(const Arguments& arguments) {
   parser.flag("-T,--timestamp", "add the time of day", request.text.time_of_day);
   add_output_options(parser, request.output,
                      {"text", "json", "csv", "html", "folded", "flamegraph", "pprof"});
+  parser.after_parse([&] {
+    remark_on_text_options(parser, request.output);
+    if (parser.given("--microseconds") && parser.given("--milliseconds"))
+      parser.remark("-u contradicts -m, and the last one counts");
+  });
   auto files = parse_files(parser, arguments);
   if (!files) return std::nullopt;
   request.files = std::move(*files);

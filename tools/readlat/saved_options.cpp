@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/console.h"
 #include "base/error.h"
 #include "base/strings.h"
 
@@ -36,12 +37,13 @@ std::optional<Arguments> parse_files(Parser& parser, const Arguments& arguments)
   Arguments files;
   parser.rest(rest);
   while (!rest.empty()) {
-    if (!parser.parse(Arguments(rest))) return std::nullopt;
+    if (!parser.parse_quietly(Arguments(rest))) return std::nullopt;
     const auto option =
         std::ranges::find_if(rest, [](auto& word) { return word.starts_with('-'); });
     files.insert(files.end(), rest.begin(), option);
     rest.erase(rest.begin(), option);
   }
+  std::ranges::for_each(parser.remarks(), notice);
   std::ranges::replace(files, stdin_word, std::string("-"));
   if (dashes != arguments.end()) files.insert(files.end(), dashes + 1, arguments.end());
   return files;

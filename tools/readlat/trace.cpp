@@ -85,10 +85,7 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   parser.after_parse([&] {
     if (!options.request.slower_than)
       parser.remark_no_effect({"--max-rate"}, "without --slower-than");
-    if (const auto& format = options.output.format; format != "text") {
-      parser.remark_no_effect({"--timestamp", "--microseconds", "--milliseconds", "--top"},
-                              "with --format " + format);
-    }
+    remark_on_text_options(parser, options.output);
   });
   if (!parser.parse(arguments)) return false;
   require_target(options.request);

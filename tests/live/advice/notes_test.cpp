@@ -50,6 +50,17 @@ TEST(Notes, AnOptionThatDoesNothingOrSomethingElse) {
               HasSubstr("without --during"));
 }
 
+TEST(Notes, OfReportAndDiffComeOnceWhereverTheFilesStand) {
+  const TempDir folder;
+  const auto saved = folder / "run.json";
+  messages("--syscall execve --format json -o " + saved + " -- true");
+  const std::string note = "readlat: note: --top has no effect with --format json\n";
+  EXPECT_EQ(messages("report --top 3 " + saved + " --format json"), note);
+  EXPECT_EQ(messages("report --top 3 --format json " + saved + " --by none"), note);
+  EXPECT_THAT(messages("diff --top 3 " + saved + " " + saved + " --format json"), HasSubstr(note));
+  EXPECT_THAT(messages("report -u -m " + saved), HasSubstr("-u contradicts -m"));
+}
+
 TEST(Notes, NoneForASoundCommandLine) {
   for (const char* arguments :
        {"--syscall execve --syscall close --by comm --by pid --max-keys 9 -d 10 -i 1 -T -u -o "

@@ -112,11 +112,11 @@ TEST_F(Languages, FoldedFunctionsAreNamed) {
   folder_.write("app.c", R"(
     volatile int sink;
     __attribute__((noinline)) void pay(int n) { sink += n * 3; sink ^= n; }
-    __attribute__((noinline)) void refund(int n) { sink += n * 3; sink ^= n; }
+    __attribute__((noinline)) void _repay(int n) { sink += n * 3; sink ^= n; }
     __attribute__((noinline)) void audit(int n) { sink -= n; }
-    int main(int n, char** words) { pay(n); refund(n); refund(n); audit(n); })");
+    int main(int n, char** words) { pay(n); _repay(n); _repay(n); audit(n); })");
   sh("clang -O2 -ffunction-sections -fuse-ld=lld -Wl,--icf=all -o app app.c");
-  EXPECT_THAT(expect_calls(":pay", 3), HasSubstr("shares its code with refund"));
+  EXPECT_THAT(expect_calls(":pay", 3), HasSubstr("shares its code with _repay"));
   EXPECT_THAT(expect_calls(":audit", 1), Not(HasSubstr("shares")));
 }
 

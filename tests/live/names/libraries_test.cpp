@@ -37,6 +37,26 @@ TEST_F(Libraries, OfAPrivateCopyBehindAWrapper) {
   expect_calls("libc:getppid", 9, {"env", "LD_LIBRARY_PATH=lib", "./app"});
 }
 
+TEST_F(Libraries, OfAProgramBehindAShell) {
+  sh("cp -L /lib/ld-musl-*.so.1 lib; musl-gcc -o app app.c -Wl,-dynamic-linker,$PWD/$(ls "
+     "lib/ld-*); gcc -static -o lone app.c");
+  folder_.write("entry", "#!/usr/bin/env sh\n# Starts it.\nset -e\nexec \"$@\"\n");
+  sh("chmod +x entry");
+  // The shell may add a call of its own.
+  for (const Argv& command : {Argv{"sh", "-c", "exec ./app"}, Argv{"./entry", "./app"}}) {
+    EXPECT_GE(parse_trace(attempt("libc:getppid", command)).total.ledger.recorded, 9u);
+  }
+  EXPECT_THAT(attempt("libc:getppid", {"sh", "-c", "./lone; cat"}).err,
+              HasSubstr("lone is linked statically"));
+}
+
+TEST_F(Libraries, InTheWorkingDirectoryOrForANewerProcessor) {
+  sh("mkdir -p lib/glibc-hwcaps/x86-64-v2; cp lib/libshim.so.2 .; gcc -o app app.c libshim.so.2");
+  expect_calls("libshim:getppid", 9, {"env", "LD_LIBRARY_PATH=:lib", "./app"});
+  sh("mv libshim.so.2 lib/glibc-hwcaps/x86-64-v2");
+  expect_calls("libshim:getppid", 9, {"env", "LD_LIBRARY_PATH=lib", "./app"});
+}
+
 TEST_F(Libraries, ThatComeLaterThroughDlopen) {
   for (const char* flags : {R"(-DPLUGIN='"libshim.so.2"' -Wl,-rpath,'$ORIGIN/lib')",
                             R"(-DPLUGIN='"./lib/libshim.so.2"')"}) {

@@ -44,7 +44,8 @@ TEST_F(Sources, MiniDebugInfo) {
 TEST_F(Sources, DwarfHoweverItIsPacked) {
   for (const std::string packing : {"zlib", "zlib-gnu", "zstd"}) {
     SCOPED_TRACE(packing);
-    sh("gcc -O1 -g -fno-asynchronous-unwind-tables -o app app.c; objcopy -N grind -N main -x "
+    sh("gcc -O1 -g -fno-asynchronous-unwind-tables -o app app.c; objcopy -S "
+       "--keep-section='.debug_*' "
        "--compress-debug-sections=" +
        packing + " app");
     expect_names();

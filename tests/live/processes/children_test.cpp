@@ -146,7 +146,10 @@ TEST(PerfUprobeGuest, FirstThreadThatEndsTakesTheProbesAndTheRunSaysSo) {
 }
 
 TEST(PreemptedGuest, FirstThreadMayEndDuringTheRun) {
-  EXPECT_EQ(parse_trace(measure("--func :outer --strict", kBeheaded)).total.count(":outer"), 21u);
+  const auto result = parse_trace(measure("--func :outer", kBeheaded));
+  EXPECT_EQ(result.total.count(":outer"), 21u);
+  EXPECT_THAT(result.err, HasSubstr("ended its first thread"));
+  EXPECT_THAT(result.out, HasSubstr(R"("first_threads_ended":1)"));
 }
 
 }  // namespace

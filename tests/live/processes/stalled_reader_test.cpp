@@ -1,5 +1,6 @@
 // A reader of the output that takes nothing, like a pager that was left open.
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -39,12 +40,6 @@ class StalledReader : public testing::Test {
     return false;
   }
 
-  static bool await_probes(const Process& readlat, bool wanted) {
-    for (int i = 0; i < 3000 && has_probes(readlat) != wanted; ++i)
-      std::this_thread::sleep_for(10ms);
-    return has_probes(readlat) == wanted;
-  }
-
   TempDir folder_;
   std::string pipe_ = folder_ / "pipe";
   Fd reader_;
@@ -82,8 +77,10 @@ TEST_F(StalledReader, DoesNotBlockSignals) {
 
 TEST_F(StalledReader, OfStderrToo) {
   Process readlat(command(std::string(kFlood) + " -d 1 --format csv", ">$0 2>&1"));
-  ASSERT_TRUE(await_probes(readlat, true));
-  EXPECT_TRUE(await_probes(readlat, false));
+  pollfd output{.fd = reader_.get(), .events = POLLIN};
+  ASSERT_EQ(poll(&output, 1, 30'000), 1);
+  for (int i = 0; i < 3000 && has_probes(readlat); ++i) std::this_thread::sleep_for(10ms);
+  EXPECT_FALSE(has_probes(readlat));
   readlat.signal(SIGTERM);
   EXPECT_EQ(readlat.finish().status, 1);
 }

@@ -100,7 +100,7 @@ TEST(Nginx, EachRequestOfOldAndNewWorkersIsCountedOnce) {
                     folder.path(), count));
   };
 
-  Tracer tracer(words("--func :ngx_http_process_request --syscall sendfile64 --children --strict") +
+  Tracer tracer(words("--func :ngx_http_process_request --syscall sendfile --children --strict") +
                 server.option());
   fetch(30);
   server.signal(SIGHUP);  // It replaces its workers.

@@ -19,7 +19,7 @@ TEST(Spans, BadOnesAreRefused) {
   const auto span = [](const char* text) { return run_readlat({"--span", text, "--", "true"}); };
   expect_refusal(span("sys_enter"), 2, {"--span"});
   expect_refusal(span("sys_enter,sys_exot"), 1, {"sys_exot", "sys_exit"});
-  expect_refusal(span("sys_enter_read,sys_exit_read"), 1, {"--syscall"});
+  expect_refusal(span("sys_enter_read,sys_exit_write"), 1, {"--syscall"});
 }
 
 TEST(SpansGuest, TimesLockWaits) {

@@ -56,6 +56,21 @@ TEST(JumpAway, DoesNotEndWithALaterCall) {
   expect_ends(":to_pointer_or_ordinary", "shared 2", 2, 2);
 }
 
+void expect_callee_told_apart() {
+  const auto result = trace(funcs(":to_ordinary"), user("jumps", "callee 3"));
+  expect_counts(result, {{":to_ordinary", 3}});
+  EXPECT_EQ(result.total.ledger.lost, (Counts{{"never_returned", 6}}));
+  EXPECT_GE(result.total.row(":to_ordinary").min_ns, 10 * kMillisecond);
+}
+
+TEST(TailCall, ThatWasLeftDoesNotEndWithALaterCallOfItsCallee) {
+  expect_callee_told_apart();
+}
+
+TEST(UserGuest, TailCallThatWasLeftDoesNotEndWithALaterCallOfItsCallee) {
+  expect_callee_told_apart();
+}
+
 TEST(LoneReturn, TakesTwoProbesInTheRightOrder) {
   const auto result = trace(funcs(":lone_return") + words_of("--returns instructions"),
                             user("jumps", "lone_return 5"));

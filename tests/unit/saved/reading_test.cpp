@@ -71,7 +71,8 @@ TEST(Reading, GivesBackWhatWasSaved) {
   run.rows[{.target = run.targets[0], .other = true}].latency.record(55, 3);
   run.slowest = {
       {run.targets[0], 1'767'323'045'678'901, 55, "dd", 7, 8, "/a", "reg", 0, 512, -5, "EIO"}};
-  run.slow_calls_skipped = run.unprobed_processes = 2;
+  run.slow_calls_skipped = 2;
+  for (const auto& gap : model::kGaps) run.*gap.count = 3;
   run.ledger = {0, 9, 5, 1, true, 77, {{"no_room", 3}}, 4, std::nullopt};
   EXPECT_EQ(rendered(load({latency_json(run)})), latency_json(run));
 }

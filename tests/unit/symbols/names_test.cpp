@@ -20,7 +20,7 @@ TEST(Demangle, GivesNamesAsPeopleWriteThem) {
       {"_ZN12_GLOBAL__N_14walkEPFviE", "(anonymous namespace)::walk"},
       {"_ZZ4mainENKUlvE_clEv", "main::{lambda()#1}::operator()"},
       {"_ZltIiEb1AIT_ES2_", "operator< <int>"},
-      {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write::h0123456789abcdef"},
+      {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
   };
   for (const auto& [symbol, name] : names) EXPECT_EQ(function_name(symbol), name);
 }

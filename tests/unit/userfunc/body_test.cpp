@@ -26,15 +26,15 @@ BodyPlan plan_first(int machine, const Functions& functions,
 }
 
 /// "0 -> 3 8s 9j 20a": the entry and the returns, from the start of the code. s is a shared
-/// return, j a jump away, and a the place after a call.
+/// return, j a jump away, and a the place after a call. 5> is a tail call, and >16 its target.
 std::string probes(const BodyPlan& plan) {
   if (!plan.refusal.empty()) return plan.refusal;
   auto text = std::to_string(plan.body.entry - kTinyStart) + " ->";
-  for (const auto& [offset, shared, kind] : plan.body.returns) {
-    text += " " + std::to_string(offset - kTinyStart);
+  for (const auto& [offset, shared, kind, arrives, hands_over] : plan.body.returns) {
+    text += (arrives ? " >" : " ") + std::to_string(offset - kTinyStart) + (hands_over ? ">" : "");
     if (kind == ReturnPoint::Kind::kReturn) {
       text += shared ? "s" : "";
-    } else {
+    } else if (kind != ReturnPoint::Kind::kPass) {
       text += kind == ReturnPoint::Kind::kJumpAway ? "j" : "a";
     }
   }

@@ -258,6 +258,12 @@ TEST(Probes, OfLibcStandWhereObjdumpSeesSuchInstructions) {
           continue;
         }
         const auto last = instructions[point.offset];
+        if (point.kind == ReturnPoint::Kind::kPass) {
+          EXPECT_FALSE(last.empty()) << name;
+          EXPECT_EQ(point.hands_over && !point.arrives ? last[0] : 'j', 'j')
+              << name << ": " << last;
+          continue;
+        }
         EXPECT_TRUE(last.find("ret") != last.npos ||
                     (point.kind == ReturnPoint::Kind::kJumpAway && last.find("jmp") != last.npos))
             << name << ": " << last;

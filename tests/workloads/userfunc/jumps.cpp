@@ -54,6 +54,12 @@ KEEP int to_pointer_or_ordinary(int value) {
 
 KEEP void lone_return() {}
 
+// 1 throws before the jump, and 2 after it.
+KEEP int to_ordinary(int throws) {
+  sink = nap(throws & 1);
+  return ordinary(throws & 2);
+}
+
 namespace {
 
 // The handler goes on at the instruction after the call.
@@ -81,8 +87,20 @@ void forward_once() {
   }
 }
 
-KEEP void call_through(int (*function)(int)) {
-  sink = function(0);
+KEEP void call_through(int (*function)(int), int throws = 0) {
+  sink = function(throws);
+}
+
+// Each call that throws is followed by one of its tail callee, from the same place.
+void throw_then_call_the_callee() {
+  for (int throws = 2; throws >= 0; --throws) {
+    try {
+      call_through(to_ordinary, throws);
+    } catch (int) {
+      sink = 4;
+    }
+    call_through(ordinary);
+  }
 }
 
 // The second call passes a return that the first could have ended at, with the same caller.
@@ -112,6 +130,7 @@ int main(int, char** argv) {
                       {"caught", catch_and_go_on},
                       {"forward_once", forward_once},
                       {"shared", share_a_caller},
+                      {"callee", throw_then_call_the_callee},
                       {"lone_return", lone_return},
                       {nullptr, nullptr}};
   return run_acts(argv, acts);
