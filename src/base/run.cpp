@@ -74,7 +74,12 @@ Run::Run(const Whom& whom, const Timing& timing, const Inherited& inherited,
       throw os_error("cannot watch a process");
     }
   }
-  set_patience([this](Duration /*stalled*/) { return !is_over(); });
+  set_patience([this](Duration stalled) {
+    // The probes are on before the clock starts, and no deadline would take them off.
+    const bool delays_start =
+        timing_.duration && deadline_ == Clock::time_point::max() && stalled >= kReaderGrace;
+    return !delays_start && !is_over();
+  });
 }
 
 // The signals stay blocked, and an error may yet be written.

@@ -1,6 +1,5 @@
 // A reader of the output that takes nothing, like a pager that was left open.
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -75,11 +74,17 @@ TEST_F(StalledReader, DoesNotBlockSignals) {
   }
 }
 
-TEST_F(StalledReader, OfStderrToo) {
+TEST_F(StalledReader, OfStderrTooFromTheStart) {
+  const Fd writer(open(pipe_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  ASSERT_EQ(write(writer.get(), std::string(4096, ' ').data(), 4096), 4096);
   Process readlat(command(std::string(kFlood) + " -d 1 --format csv", ">$0 2>&1"));
-  pollfd output{.fd = reader_.get(), .events = POLLIN};
-  ASSERT_EQ(poll(&output, 1, 30'000), 1);
-  for (int i = 0; i < 3000 && has_probes(readlat); ++i) std::this_thread::sleep_for(10ms);
+  // For a moment, the tests of the kernel's features look like probes.
+  int polls_with_probes = 0;
+  for (int i = 0; i < 3000 && (polls_with_probes < 20 || has_probes(readlat)); ++i) {
+    polls_with_probes += int{has_probes(readlat)};
+    std::this_thread::sleep_for(10ms);
+  }
+  EXPECT_GE(polls_with_probes, 20);
   EXPECT_FALSE(has_probes(readlat));
   readlat.signal(SIGTERM);
   EXPECT_EQ(readlat.finish().status, 1);

@@ -30,6 +30,33 @@ TEST(DisksGuest, APartitionHasOnlyItsOwnRequests) {
   shell("delpart /dev/vda 1; rm /run/link-to-disk");
 }
 
+/// Its number depends on which of its controllers is found first.
+std::string nvme_disk() {
+  return run_shell("lsblk -do NAME | grep nvme | tr -d '\\n'").out;
+}
+
+TEST(DisksGuest, AMultipathDiskHasTheNameThatLsblkShows) {
+  shell("test $(ls -d /sys/block/nvme?c?n1 | wc -l) = 2");
+  const auto disk = nvme_disk();
+  const auto reads = files("/dev", "direct=" + disk + " pread=6 direct=vda pread=2");
+  EXPECT_THAT(trace_details(words("--disk --by device"), reads).tally(),
+              testing::UnorderedElementsAre("disk|" + disk + ": 6, 24576", "disk|vda: 2, 8192"));
+  EXPECT_THAT(trace_details(words("--by op --device " + disk), reads).tally(),
+              testing::ElementsAre("disk|read: 6, 24576"));
+}
+
+TEST(DisksGuest, EncryptedWritesAreReported) {
+  const auto disk = nvme_disk();
+  const std::string dmsetup = "DM_DISABLE_UDEV=1 /sbin/dmsetup ";
+  shell(dmsetup + "create vault --table '0 2048 crypt aes-ecb " + std::string(32, 'a') +
+        " 0 /dev/" + disk + " 0'");
+  expect_refusal(run_readlat(words("--device vault -- true")), 2, {disk});
+  const auto result = trace({"--device", disk}, files("/dev", "direct=dm-0 pwrite=5"));
+  EXPECT_EQ(result.total.count("disk"), 0U);
+  EXPECT_THAT(result.err, HasSubstr("kernel workers submitted 5 disk requests"));
+  shell(dmsetup + "remove vault");
+}
+
 TEST(DisksGuest, ThrottledRequestsKeepTheirCgroupOrAreReported) {
   shell(R"(cd /sys/fs/cgroup; echo +io >cgroup.subtree_control; mkdir throttled
            echo $(cat /sys/block/vda/dev) riops=10 >throttled/io.max)");
