@@ -90,9 +90,7 @@ static __noinline int end_times(struct thread* thread, struct frame* frame, __u6
   return 0;
 }
 
-static __noinline struct cell* find_cell(struct cell_key* key) {
-  struct cell* cell = bpf_map_lookup_elem(&cells, key);
-  if (cell) return cell;
+static __noinline struct cell* make_cell(struct cell_key* key) {
   // Files get half of the room, so that they cannot crowd out the bands.
   if (key->file && state.file_cells >= MAX_CELLS / 2) key->file = 0;
   if (insert_new(&cells, key, &empty_cell) == 0 && key->file) {
@@ -134,7 +132,8 @@ static __noinline int add_to_cell(struct frame* frame, __u32 row, __u64 ns) {
     largest = call->ns[i];
     key.cell.cause = i;
   }
-  struct cell* cell = find_cell(&key.cell);
+  struct cell* cell = bpf_map_lookup_elem(&cells, &key.cell);
+  if (unlikely(!cell)) cell = make_cell(&key.cell);
   if (!cell) return 0;
   if (ns >= WORTH_A_PATH_NS && cell->count == 0) keep_path(io->file);
   const __u64* from = (const __u64*)call;

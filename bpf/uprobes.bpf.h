@@ -12,17 +12,17 @@ static __always_inline void stay_on_task_stack(void) {
 }
 
 // The kernel's return probe, whichever tracer set it, swaps the return address of the call at
-// `stack_pointer` for that of a trampoline, and keeps the real one in a list.
-static __noinline __u64 real_return_address(__u64 address, __u64 stack_pointer) {
+// `stack_pointer` for that of a trampoline, and keeps the real one in a list. These are low halves.
+static __noinline __u32 real_return_address(__u32 address, __u64 stack_pointer) {
   enum { MOST_STALE = 8 };
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
   if (!bpf_core_field_exists(task->utask)) return address;
-  if (address != BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr)) return address;
+  if (address != (__u32)BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr)) return address;
   struct return_instance* swapped = BPF_CORE_READ(task, utask, return_instances);
 #pragma nounroll
   for (int i = 0; i < MOST_STALE && swapped; i++) {
     if (BPF_CORE_READ(swapped, stack) == stack_pointer)
-      return BPF_CORE_READ(swapped, orig_ret_vaddr);
+      return (__u32)BPF_CORE_READ(swapped, orig_ret_vaddr);
     swapped = BPF_CORE_READ(swapped, next);
   }
   return address;
@@ -35,14 +35,14 @@ static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site) {
   struct call call = {.mark = PT_REGS_SP(ctx), .site = site, .kind = SITE_USER};
   if (!(site_at(site)->flags & SITE_OWN_RETURNS)) return call;
 #if defined(__TARGET_ARCH_x86)
-  __u64 address = 0;
+  __u32 address = 0;
   bpf_probe_read_user(&address, sizeof address, (void*)call.mark);
 #else
-  __u64 address = PT_REGS_RET(ctx);
+  __u32 address = (__u32)PT_REGS_RET(ctx);
 #endif
   // The trampoline starts a page.
   if (unlikely(address % SMALLEST_PAGE == 0)) address = real_return_address(address, call.mark);
-  call.caller = (__u32)address;
+  call.caller = address;
   return call;
 }
 
@@ -108,8 +108,10 @@ int on_uretprobe(struct pt_regs* ctx) {
     } else {
       call = user_call(ctx, site);
     }
-    const struct call copy = call;
-    if (word & ~((MAX_SITES - 1) | RETURN_SHARED) && goes_on(&copy, word)) return 0;
+    if (unlikely(word & ~((MAX_SITES - 1) | RETURN_SHARED))) {
+      const struct call copy = call;
+      if (goes_on(&copy, word)) return 0;
+    }
   }
   leave(call, IN_TASK, now_ns, (__s64)PT_REGS_RC(ctx), !(word & RETURN_SHARED));
   return 0;
