@@ -139,6 +139,6 @@ int on_first_thread_exit(__u64* ctx) {
   if (BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid)) return 0;
   const bool lives_on = BPF_CORE_READ(task, signal, live.counter) > 0 &&
                         !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT);
-  if (lives_on && whom_id_chosen(current_task())) atomic_add(&state.first_threads_ended, 1);
+  if (lives_on && whom_touches_process(current_task())) atomic_add(&state.first_threads_ended, 1);
   return 0;
 }

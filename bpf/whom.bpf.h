@@ -104,6 +104,15 @@ static __always_inline bool whom_id_chosen(struct task_struct* task) {
   return whom.mode == WHOM_UNMARKED;
 }
 
+// Whether any thread of the current process is chosen by its id.
+static __always_inline bool whom_touches_process(struct task_struct* task) {
+  const __u32 pid = current_pid(task);
+  for (__u32 i = 0; i < WHOM_MAX_OWNERS && i < whom.owner_count; i++) {
+    if (whom.owners[i] == pid) return true;
+  }
+  return whom.owner_count > WHOM_MAX_OWNERS || whom_id_chosen(task);
+}
+
 static __always_inline bool is_among(const __u64 comm[2], const volatile struct whom_name* names,
                                      __u32 count) {
   for (__u32 i = 0; i < WHOM_MAX_COMMS && i < count; i++) {

@@ -8,6 +8,7 @@
 enum {
   WHOM_MAX_COMMS = 8,
   WHOM_MAX_CGROUPS = 8,
+  WHOM_MAX_OWNERS = 15,
   WHOM_CPU_WORDS = 8192 / 64,
   // whom_ids has a bit for every possible process id, then one for every possible thread id.
   WHOM_ID_LIMIT = 4 * 1024 * 1024,
@@ -42,6 +43,9 @@ struct whom_settings {
   struct whom_name comms[WHOM_MAX_COMMS];
   struct whom_name not_comms[WHOM_MAX_COMMS];
   __u64 cpus[WHOM_CPU_WORDS];
+  // The processes of the marked threads. If there are too many, any process may be one.
+  __u32 owner_count;
+  __u32 owners[WHOM_MAX_OWNERS];
 };
 
 #ifdef __cplusplus
@@ -50,4 +54,4 @@ struct whom_settings {
 #define ABI_SIZE(type, bytes) _Static_assert(sizeof(struct type) == (bytes), #type)
 #endif
 
-ABI_SIZE(whom_settings, 1576);
+ABI_SIZE(whom_settings, 1640);

@@ -79,6 +79,11 @@ Selection::Selection(Whom whom, bpf_object* object, whom_settings& settings)
   settings.self_pid = static_cast<__u32>(getpid());
   settings.pid_namespace = own_pid_namespace();
   settings.marks_threads = !whom_.tids.empty();
+  for (const pid_t pid : chosen_processes({.tids = whom_.tids})) {
+    if (settings.owner_count < WHOM_MAX_OWNERS)
+      settings.owners[settings.owner_count] = static_cast<__u32>(pid);
+    ++settings.owner_count;
+  }
   settings.children_inherit =
       whom_.follows_command() || whom_.follows_children() || mode_ == WHOM_UNMARKED;
   for (const auto& name : whom_.comms) {

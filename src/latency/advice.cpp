@@ -58,7 +58,7 @@ std::optional<std::string> strict_failure(const model::LatencyReport& total) {
     return "the kernel skipped " + format_count(ledger.skipped_unseen, "probe");
   if (total.unprobed_processes > 0) return "some of the command's descendants were not probed";
   if (total.missed_births > 0) return "some descendants may not have been traced";
-  if (total.first_threads_ended > 0) return "a process may have lost its probes during the run";
+  if (total.probes_lost) return "a process lost its probes during the run";
   if (!ledger.balances()) return "the ledger does not balance";
   return std::nullopt;
 }

@@ -119,6 +119,8 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.worker_requests = engine_->worker_requests();
   report.missed_births = engine_->selection().missed_births();
   report.first_threads_ended = load(engine_->state().first_threads_ended);
+  report.probes_lost =
+      report.first_threads_ended > 0 && (!plan_.uprobe_multi || report.ledger.entered == 0);
   if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
   if (!request_.explain) return;
 

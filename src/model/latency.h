@@ -136,6 +136,8 @@ struct LatencyReport {
   uint64_t missed_births = 0;
   /// The processes that may have lost their probes when their first thread ended.
   uint64_t first_threads_ended = 0;
+  /// In a live run: they surely did, or no call was seen at all.
+  bool probes_lost = false;
   /// The disk requests that kernel threads submitted for tasks that cannot be named. It is 0 unless
   /// the run chooses or tells apart tasks.
   uint64_t worker_requests = 0;

@@ -61,7 +61,8 @@ model::RunPart part_of(const model::RunInfo& info, std::string id) {
 
 Error counted_twice(const std::string& earlier_place) {
   return Error(fmt::format("this run was read before ({}), and would count twice", earlier_place),
-               "Give each run once. A merged file holds all the runs that it was made of.");
+               "Give each run once. A merged file holds all the runs that it was made of, and an "
+               "interval that was edited no longer counts as a part of its run.");
 }
 
 Error too_many_copies(const std::string& what) {

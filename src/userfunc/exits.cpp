@@ -159,31 +159,58 @@ class ExitSearch {
     pending_.push_back(target);
   }
 
-  /// Whether the jumps that were followed are the only way to the start of another function.
+  /// Whether the jumps that were followed are the only way to the start of another function. A
+  /// nameless cold part that only throws is none.
   bool is_tail_callee(uint64_t address) {
     const auto* piece = decoded_piece_at(address);
     if (piece == nullptr || own_.contains(piece) || piece->range.start != address) return false;
     const auto stack = code_.frames().entry_stack(address);
+    const auto may_end = [](const Instruction& one) {
+      return one.flow == Flow::kReturn || one.flow == Flow::kJump;
+    };
     return (!stack || stack->is_current()) && piece->at(address)->probeable &&
-           !side_entries_.contains(address);
+           !side_entries_.contains(address) && std::ranges::any_of(piece->instructions, may_end);
   }
 
-  void add_handovers() {
-    for (const auto& [target, jumps] : jumps_to_) {
-      if (!is_tail_callee(target) || !std::ranges::all_of(jumps, &Instruction::probeable)) continue;
-      exits_.arrivals.insert(target);
-      for (const Instruction* jump : jumps) {
-        exits_.handovers.insert(jump->address);
-        if (jump->flow != Flow::kBranch) continue;
-        // A branch that is not taken arrives at the next instruction.
-        const auto& piece = *decoded_piece_at(jump->address);
-        const Instruction* next = piece.at(jump->end());
-        if (next != nullptr && next->probeable &&
-            !piece.boundaries.may_be_jumped_to(next->address) &&
-            !jumps_to_.contains(next->address)) {
-          exits_.arrivals.insert(next->address);
-        }
+  /// Whether a call that has got to `start` can get there again.
+  bool is_on_cycle(uint64_t start) const {
+    std::set<const Piece*> reached{decoded_piece_at(start)};
+    for (size_t before = 0; before != reached.size();) {
+      before = reached.size();
+      for (const auto& [target, jumps] : jumps_to_) {
+        const auto is_reached = [&](auto* jump) {
+          return reached.contains(decoded_piece_at(jump->address));
+        };
+        if (std::ranges::none_of(jumps, is_reached)) continue;
+        if (target == start) return true;
+        reached.insert(decoded_piece_at(target));
       }
+    }
+    return false;
+  }
+
+  /// A probe on a branch is also hit each time that it is not taken.
+  bool may_repeat(const Instruction& jump) const {
+    const Piece& piece = *decoded_piece_at(jump.address);
+    const auto goes_back = [&](const Instruction& one) {
+      const bool jumps = one.flow == Flow::kJump || one.flow == Flow::kBranch;
+      return one.flow == Flow::kSwitch ||
+             (jumps && piece.range.contains(one.target) && one.target <= one.address);
+    };
+    return jump.flow == Flow::kBranch && std::ranges::any_of(piece.instructions, goes_back);
+  }
+
+  /// A probe in a loop would add more time than the call takes, so loops get none.
+  void add_handovers() {
+    const auto takes_probe = [&](const Instruction* jump) {
+      return jump->probeable && !may_repeat(*jump);
+    };
+    for (const auto& [target, jumps] : jumps_to_) {
+      if (!is_tail_callee(target) || !std::ranges::all_of(jumps, takes_probe) ||
+          is_on_cycle(target))
+        continue;
+      exits_.arrivals.insert(target);
+      for (const Instruction* jump : jumps) exits_.handovers.insert(jump->address);
     }
   }
 

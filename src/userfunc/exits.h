@@ -20,8 +20,8 @@ struct Exits {
   std::set<uint64_t> jumps_away;
   /// ...to these functions of other files, or through a pointer.
   std::set<std::string_view> foreign;
-  /// The tail calls that were followed, and the places at which a call can be just after one of
-  /// them and in no other way. Both are empty if the code calls nothing that could throw.
+  /// The tail calls that were followed, and their targets, where a call can get to these in no
+  /// other way and at most once. Both are empty if the code calls nothing that could throw.
   std::set<uint64_t> handovers;
   std::set<uint64_t> arrivals;
   bool reads_return_address = false;

@@ -1,7 +1,6 @@
 #include "userfunc/launchers.h"
 
 #include <algorithm>
-#include <set>
 #include <span>
 
 #include "base/child.h"
@@ -17,7 +16,7 @@ using Strings = std::vector<std::string>;
 
 /// These bound the time that readlat takes to start.
 constexpr size_t kLongestScript = 1 << 16;
-constexpr size_t kMostLaunches = 16;
+constexpr size_t kMostLaunches = 32;
 
 constexpr std::string_view kWrappers =
     "chrt env ionice nice nohup numactl prlimit setarch setpriv setsid stdbuf taskset time timeout";
@@ -66,9 +65,15 @@ class LaunchSearch {
 
   void add_program(const std::string& path, std::span<const std::string> arguments,
                    const Environment& environment) {
+    const auto name = symbols::base_name(path);
+    const auto is_same = [&](const Launch& known) {
+      return known.path == path && known.environment == environment;
+    };
+    if (!is_one_of(name, kWrappers) && !is_one_of(name, kShells) &&
+        std::ranges::any_of(launches, is_same))
+      return;
     const size_t index = launches.size();
     launches.push_back({path, environment});
-    const auto name = symbols::base_name(path);
     if (is_one_of(name, kWrappers)) {
       add_command(arguments, environment, true);
     } else if (is_one_of(name, kShells)) {
@@ -78,8 +83,7 @@ class LaunchSearch {
       if (words.empty()) return;
       words[0].push_back(path);
       words[0].insert(words[0].end(), arguments.begin(), arguments.end());
-      // After env, the script would be taken for the program if its interpreter is missing.
-      if (scripts_.insert(path).second) add_command(words[0], environment, false);
+      add_command(words[0], environment, false);
     }
     launches[index].runs_others = launches.size() > index + 1;
   }
@@ -93,10 +97,15 @@ class LaunchSearch {
   }
 
   void add_shell(std::span<const std::string> arguments, Environment environment) {
-    const auto first =
-        std::ranges::find_if(arguments, [](auto& word) { return !word.starts_with('-'); });
+    bool is_inline = false;
+    auto first = arguments.begin();
+    for (; first != arguments.end() && first->find_first_of("-+") == 0; ++first) {
+      if (first->starts_with("--")) continue;
+      is_inline |= first->find('c') != std::string::npos;
+      const bool takes_name = first->find_first_of("oO") != std::string::npos;
+      if (takes_name && std::next(first) != arguments.end()) ++first;
+    }
     if (first == arguments.end()) return;
-    const bool is_inline = first != arguments.begin() && std::prev(first)->ends_with('c');
     for (const auto& words : commands_in(is_inline ? *first : read_script(*first))) {
       if (words[0] == "export") {
         for (const auto& word : words) environment.set(word);
@@ -108,8 +117,6 @@ class LaunchSearch {
       }
     }
   }
-
-  std::set<std::string> scripts_;
 };
 
 }  // namespace

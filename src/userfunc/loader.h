@@ -33,6 +33,8 @@ struct Environment {
   /// The working directory; empty for readlat's own.
   std::string folder;
 
+  bool operator==(const Environment&) const = default;
+
   static Environment own();
 
   /// Takes "NAME=VALUE", if the loader reads NAME.

@@ -66,8 +66,10 @@ Strings paths_mentioned(const symbols::ElfImage& image, const std::string& name)
 }  // namespace
 
 bool Program::is_static() const {
-  // The loader itself can be run as a program.
-  return files.size() == 1 && interpreter_of(executable().image()).empty();
+  // The loader itself can be run as a program, and has a soname.
+  const auto& image = executable().image();
+  return files.size() == 1 && interpreter_of(image).empty() &&
+         dynamic_strings(image, DT_SONAME).empty();
 }
 
 Strings Program::would_load(const std::string& name) const {
@@ -134,10 +136,12 @@ std::vector<Program> programs_of(const std::vector<pid_t>& pids, const Strings& 
     if (!seen.insert(std::move(files)).second) continue;
     if (auto program = program_of(pid)) programs.push_back(*std::move(program));
   }
-  for (auto& launch : launches_of(command)) {
+  auto launches = launches_of(command);
+  for (auto& launch : launches) {
     auto program = program_at(launch.path, std::move(launch.environment));
     if (!program) continue;
     program->is_launcher = launch.runs_others;
+    program->is_first_word = &launch == launches.data();
     programs.push_back(*std::move(program));
   }
   return programs;

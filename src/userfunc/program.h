@@ -20,6 +20,8 @@ struct Program {
   Environment environment;
   /// A wrapper or a shell. What it loads says nothing about the programs that it runs.
   bool is_launcher = false;
+  /// It is what an empty FILE means for a command.
+  bool is_first_word = false;
   /// In the order in which the loader looks names up, so the program is first. Never empty.
   std::vector<std::unique_ptr<symbols::ElfFile>> files;
 

@@ -33,14 +33,12 @@ Providers::Providers(const Query& query, const std::vector<Located>& targets)
     });
   };
   bool loaded = std::ranges::any_of(targets, [](auto& target) { return !target.pids.empty(); });
+  bool launcher_loads = false;
   for (const auto& program : programs_) {
-    if (program.is_launcher) continue;
     const auto target = std::ranges::find_if(program.files, is_target);
-    if (target == program.files.end()) {
-      if (program.is_static() && !targets.empty() && !is_program(targets[0].elf->image()))
-        static_ = explain_static(program, targets[0]);
-      continue;
-    }
+    if (target == program.files.end()) continue;
+    launcher_loads |= program.is_launcher;
+    if (program.is_launcher) continue;
     loaded = true;
     for (auto file = program.files.begin(); file != target; ++file) {
       for (const auto name : dynamic_names((*file)->image()).exports) {
@@ -52,18 +50,18 @@ Providers::Providers(const Query& query, const std::vector<Located>& targets)
     return;
   if (!query.pids.empty() || (!programs_.empty() && !is_program(targets[0].elf->image()))) {
     not_loaded_ = explain_absence(targets[0]);
+    if (launcher_loads && !not_loaded_->certain) not_loaded_.reset();
   }
-}
-
-Bypass Providers::explain_static(const Program& program, const Located& target) const {
-  return {fmt::format("{} is linked statically, and does not use {}",
-                      file_name(program.executable()), target.file->path),
-          name_of({&program, &program.executable()})};
 }
 
 Bypass Providers::explain_absence(const Located& target) const {
   const auto& path = target.file->path;
-  if (static_) return *static_;
+  const auto program = std::ranges::find_if(programs_, &Program::is_static);
+  if (program != programs_.end() && !is_program(target.elf->image())) {
+    return {fmt::format("{} is linked statically, and does not use {}",
+                        file_name(program->executable()), path),
+            name_of({&*program, &program->executable()})};
+  }
   if (query_.pids.empty()) {
     return {.reason = fmt::format("{} does not load {} when it starts",
                                   file_name(programs_.back().executable()), path),
@@ -77,7 +75,7 @@ std::string Providers::name_of(const Definition& definition) const {
   const auto& [program, file] = definition;
   if (file != &program->executable()) return short_name(file->path());
   const bool is_named =
-      program->pid != 0 ? !query_.descendants.contains(program->pid) : program == programs_.data();
+      program->pid != 0 ? !query_.descendants.contains(program->pid) : program->is_first_word;
   return is_named ? "" : file->path();
 }
 

@@ -29,9 +29,6 @@ class Providers {
   /// Set if none of the programs has any of the targets loaded.
   const std::optional<Bypass>& not_loaded() const { return not_loaded_; }
 
-  /// Set if a target is a library, and one of the programs is linked statically.
-  const std::optional<Bypass>& static_program() const { return static_; }
-
   /// Set if a program has a target loaded, but binds this symbol to a file that comes before it.
   std::optional<Bypass> overridden(std::string_view symbol) const;
 
@@ -45,13 +42,11 @@ class Providers {
   };
 
   std::string name_of(const Definition& definition) const;
-  Bypass explain_static(const Program& program, const Located& target) const;
   Bypass explain_absence(const Located& target) const;
 
   const Query& query_;
   std::vector<Program> programs_;
   std::optional<Bypass> not_loaded_;
-  std::optional<Bypass> static_;
   /// What the files before a target export.
   std::unordered_map<std::string_view, Definition> earlier_;
 };

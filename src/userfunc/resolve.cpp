@@ -111,11 +111,9 @@ class Resolver {
     const auto& absence = providers_.not_loaded();
     for (auto& [name, bodies] : functions_) {
       result.functions.push_back(
-          {name, std::move(bodies), absence ? absence->reason : std::move(reasons_[name])});
+          {name, std::move(bodies), absence ? absence->reason : reasons_[name]});
     }
-    if (const auto& bypass = absence ? absence : providers_.static_program();
-        bypass && bypass->certain)
-      result.notices.push_back(describe(*bypass));
+    if (absence && absence->certain) result.notices.push_back(describe(*absence));
     result.several_stacks = several_stacks_;
     std::ranges::move(notices_, std::back_inserter(result.notices));
     for (const auto& [reason, rows] : refusals_) {

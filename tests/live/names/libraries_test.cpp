@@ -46,8 +46,10 @@ TEST_F(Libraries, OfAProgramBehindAShell) {
   for (const Argv& command : {Argv{"sh", "-c", "exec ./app"}, Argv{"./entry", "./app"}}) {
     EXPECT_GE(parse_trace(attempt("libc:getppid", command)).total.ledger.recorded, 9u);
   }
-  EXPECT_THAT(attempt("libc:getppid", {"sh", "-c", "./lone; cat"}).err,
-              HasSubstr("lone is linked statically"));
+  EXPECT_THAT(attempt("libc:getppid", {"bash", "-eo", "pipefail", "-cu", "--", "./lone"}).err,
+              testing::ContainsRegex("lone is linked statically.*use /.*/lone:getppid"));
+  EXPECT_THAT(attempt("libc:getppid", {"sh", "-c", "false && ./lone; cat"}).err,
+              Not(HasSubstr("statically")));
 }
 
 TEST_F(Libraries, InTheWorkingDirectoryOrForANewerProcessor) {

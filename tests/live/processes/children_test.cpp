@@ -1,4 +1,6 @@
 // Which processes -p, --children and a command stand for.
+#include <filesystem>
+
 #include <sys/wait.h>
 
 #include "processes.h"
@@ -145,8 +147,20 @@ TEST(PerfUprobeGuest, FirstThreadThatEndsTakesTheProbesAndTheRunSaysSo) {
               Not(HasSubstr("first thread")));
 }
 
+TEST(FirstThread, ThatEndsIsNoticedWhenAnotherThreadIsTraced) {
+  Ready workload(kBeheaded);
+  std::string thread;
+  for (const auto& task :
+       std::filesystem::directory_iterator("/proc/" + id_of(workload) + "/task")) {
+    if (task.path().filename() != id_of(workload)) thread = task.path().filename();
+  }
+  Tracer tracer({"--func", ":outer", "-t", thread});
+  workload.finish();
+  EXPECT_THAT(tracer.finish().err, HasSubstr("ended its first thread"));
+}
+
 TEST(PreemptedGuest, FirstThreadMayEndDuringTheRun) {
-  const auto result = parse_trace(measure("--func :outer", kBeheaded));
+  const auto result = parse_trace(measure("--func :outer --strict", kBeheaded));
   EXPECT_EQ(result.total.count(":outer"), 21u);
   EXPECT_THAT(result.err, HasSubstr("ended its first thread"));
   EXPECT_THAT(result.out, HasSubstr(R"("first_threads_ended":1)"));

@@ -71,6 +71,12 @@ TEST(UserGuest, TailCallThatWasLeftDoesNotEndWithALaterCallOfItsCallee) {
   expect_callee_told_apart();
 }
 
+// A million traps would take a second or more.
+TEST(TailCall, PutsNoProbeInALoop) {
+  const auto result = expect_ends(":to_loops", "loops 3", 3, 0);
+  EXPECT_LT(result.total.row(":to_loops").min_ns, 200 * kMillisecond);
+}
+
 TEST(LoneReturn, TakesTwoProbesInTheRightOrder) {
   const auto result = trace(funcs(":lone_return") + words_of("--returns instructions"),
                             user("jumps", "lone_return 5"));

@@ -54,6 +54,27 @@ KEEP int to_pointer_or_ordinary(int value) {
 
 KEEP void lone_return() {}
 
+// Its first instruction is the start of its loop.
+KEEP int count_down(volatile int* rounds) {
+  while (*rounds > 0) *rounds = *rounds - 1;
+  return 0;
+}
+
+volatile int rounds_left;
+
+// The loop branches to a cold part.
+KEEP int check_each(volatile int* rounds) {
+  for (int i = 0; i < 1'000'000; ++i) {
+    if (sink < 0) throw int{i};
+  }
+  return count_down(rounds);
+}
+
+KEEP int to_loops() {
+  rounds_left = nap(0) * 0 + 1'000'000;
+  return check_each(&rounds_left);
+}
+
 // 1 throws before the jump, and 2 after it.
 KEEP int to_ordinary(int throws) {
   sink = nap(throws & 1);
@@ -131,6 +152,7 @@ int main(int, char** argv) {
                       {"forward_once", forward_once},
                       {"shared", share_a_caller},
                       {"callee", throw_then_call_the_callee},
+                      {"loops", [] { sink = to_loops(); }},
                       {"lone_return", lone_return},
                       {nullptr, nullptr}};
   return run_acts(argv, acts);
