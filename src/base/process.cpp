@@ -80,6 +80,10 @@ Fd open_pidfd(pid_t pid) {
   return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
 }
 
+std::vector<pid_t> threads_of(pid_t pid) {
+  return ids_in(fmt::format("/proc/{}/task", pid));
+}
+
 bool thread_is_alive(pid_t tid) {
   if (sched_getscheduler(tid) < 0 && errno == ESRCH) return false;
   const auto stat = try_read_file(fmt::format("/proc/{}/stat", tid));
@@ -89,7 +93,7 @@ bool thread_is_alive(pid_t tid) {
 
 pid_t live_thread(pid_t pid) {
   if (thread_is_alive(pid)) return pid;
-  for (const pid_t tid : ids_in(fmt::format("/proc/{}/task", pid))) {
+  for (const pid_t tid : threads_of(pid)) {
     if (thread_is_alive(tid)) return tid;
   }
   return pid;

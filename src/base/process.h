@@ -29,6 +29,9 @@ void restore_process(const Inherited& inherited);
 /// A descriptor that becomes readable when the process ends; none, with errno set, on failure.
 Fd open_pidfd(pid_t pid);
 
+/// The threads that a process has now; none if it has ended.
+std::vector<pid_t> threads_of(pid_t pid);
+
 /// False for a thread that has ended, even if it is not yet reaped.
 bool thread_is_alive(pid_t tid);
 

@@ -8,6 +8,7 @@
 
 #include "base/cgroup.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "events/event.h"
 #include "events/files.h"
 #include "events/open.h"
@@ -81,8 +82,9 @@ std::vector<Subject> task_subjects(const Whom& whom, std::optional<pid_t> comman
     subjects.push_back({.tid = command.value(), .inherit = true, .on_exec = true});
   }
   std::set<pid_t> seen;
+  // An event follows one thread, and with `inherit` those that it starts later.
   for (const pid_t pid : whole_processes(whom)) {
-    for (const pid_t tid : events::threads_of(pid)) {
+    for (const pid_t tid : threads_of(pid)) {
       if (seen.insert(tid).second) subjects.push_back({.tid = tid, .inherit = true});
     }
   }

@@ -10,8 +10,6 @@
 #include "base/file.h"
 #include "base/paranoia.h"
 #include "base/process.h"
-#include "base/strings.h"
-#include "events/files.h"
 
 namespace readlat::events {
 namespace {
@@ -129,14 +127,6 @@ bool is_clock(const perf_event_attr& attr) {
 bool has_tasks(const Fd& event) {
   pollfd hung_up{.fd = event.get()};
   return poll(&hung_up, 1, 0) == 0;
-}
-
-std::vector<pid_t> threads_of(pid_t pid) {
-  std::vector<pid_t> threads;
-  for (const auto& name : list_folder(fmt::format("/proc/{}/task", pid))) {
-    if (const auto tid = to_unsigned(name)) threads.push_back(static_cast<pid_t>(*tid));
-  }
-  return threads;
 }
 
 }  // namespace readlat::events

@@ -54,10 +54,6 @@ bool happens_in_kernel(const perf_event_attr& attr);
 /// Whether it is cpu-clock or task-clock, whose count takes no notice of :u and :k.
 bool is_clock(const perf_event_attr& attr);
 
-/// The threads that a process has now; none if it has ended. An event follows one thread, and with
-/// `inherit` those that it starts later.
-std::vector<pid_t> threads_of(pid_t pid);
-
 /// Whether the task of an event, or any that has inherited it, is alive. The event needs a ring.
 bool has_tasks(const Fd& event);
 

@@ -35,7 +35,7 @@ size_t default_ring_bytes(const perf_event_attr& attr, size_t cpus) {
 /// Events for each thread on each CPU can be more than there are descriptors, or time to open.
 bool too_many_threads(const Whom& whom, size_t cpus) {
   size_t threads = 0;
-  for (const pid_t pid : chosen_processes(whom)) threads += events::threads_of(pid).size();
+  for (const pid_t pid : chosen_processes(whom)) threads += threads_of(pid).size();
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   const bool may_watch_cpus = has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
@@ -117,7 +117,7 @@ void EventSet::follow_processes() {
     const auto chosen = chosen_processes(whom_);
     const auto whole = whole_processes(whom_);
     for (const pid_t pid : chosen) {
-      for (const pid_t tid : events::threads_of(pid)) {
+      for (const pid_t tid : threads_of(pid)) {
         if (!opened.insert(tid).second) continue;
         if (pass > 0) has_late_threads_ = true;
         open_on(tid, std::ranges::count(whole, pid) + std::ranges::count(whom_.tids, tid) != 0);

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "events/open.h"
 
 namespace readlat::sample {
 namespace {
@@ -28,7 +27,7 @@ std::shared_ptr<AddressSpace> Tasks::snapshot(pid_t tid) {
 
 void Tasks::read_process(pid_t pid) {
   const auto space = snapshot(live_thread(pid));
-  for (const pid_t tid : events::threads_of(pid)) tasks_[tid] = {read_comm(pid, tid), space};
+  for (const pid_t tid : threads_of(pid)) tasks_[tid] = {read_comm(pid, tid), space};
 }
 
 void Tasks::read_all_processes() {

@@ -19,7 +19,7 @@ bool always_jumps_to(Code& code, const Piece& piece, const std::set<uint64_t>& e
   if (!piece.complete()) return false;
   const auto stays_or_arrives = [&](const Instruction& one) {
     if (one.flow == Flow::kReturn || one.flow == Flow::kSwitch) return false;
-    if (one.flow != Flow::kJump && one.flow != Flow::kBranch) return true;
+    if (!one.is_jump_or_branch()) return true;
     return piece.range.contains(one.target) || entries.contains(code.destination(one));
   };
   const Flow last = piece.instructions.back().flow;

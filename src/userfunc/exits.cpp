@@ -77,7 +77,7 @@ class ExitSearch {
     note_return_address(*one);
     calls_ |= one->flow == Flow::kCall;
     if (one->flow == Flow::kCall || one->flow == Flow::kSwitch) visit_side_entries(*piece);
-    if (one->flow == Flow::kJump || one->flow == Flow::kBranch) jump(*piece, *one);
+    if (one->is_jump_or_branch()) jump(*piece, *one);
     if (one->flow == Flow::kReturn) add_point(*piece, *one);
     if (one->flow != Flow::kJump && one->flow != Flow::kSwitch && one->flow != Flow::kReturn &&
         one->flow != Flow::kTrap) {
@@ -193,9 +193,9 @@ class ExitSearch {
   bool may_repeat(const Instruction& jump) const {
     const Piece& piece = *decoded_piece_at(jump.address);
     const auto goes_back = [&](const Instruction& one) {
-      const bool jumps = one.flow == Flow::kJump || one.flow == Flow::kBranch;
       return one.flow == Flow::kSwitch ||
-             (jumps && piece.range.contains(one.target) && one.target <= one.address);
+             (one.is_jump_or_branch() && piece.range.contains(one.target) &&
+              one.target <= one.address);
     };
     return jump.flow == Flow::kBranch && std::ranges::any_of(piece.instructions, goes_back);
   }

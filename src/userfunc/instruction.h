@@ -63,6 +63,7 @@ struct Instruction {
   bool reads_link_register = false;
 
   uint64_t end() const { return address + size; }
+  bool is_jump_or_branch() const { return flow == Flow::kJump || flow == Flow::kBranch; }
 };
 
 using Bytes = std::span<const uint8_t>;

@@ -66,17 +66,17 @@ class LaunchSearch {
   void add_program(const std::string& path, std::span<const std::string> arguments,
                    const Environment& environment) {
     const auto name = symbols::base_name(path);
+    const bool is_wrapper = is_one_of(name, kWrappers);
+    const bool is_shell = is_one_of(name, kShells);
     const auto is_same = [&](const Launch& known) {
       return known.path == path && known.environment == environment;
     };
-    if (!is_one_of(name, kWrappers) && !is_one_of(name, kShells) &&
-        std::ranges::any_of(launches, is_same))
-      return;
+    if (!is_wrapper && !is_shell && std::ranges::any_of(launches, is_same)) return;
     const size_t index = launches.size();
     launches.push_back({path, environment});
-    if (is_one_of(name, kWrappers)) {
+    if (is_wrapper) {
       add_command(arguments, environment, true);
-    } else if (is_one_of(name, kShells)) {
+    } else if (is_shell) {
       add_shell(arguments, environment);
     } else if (const auto script = read_script(path); script.starts_with("#!")) {
       auto words = commands_in(script.substr(2, script.find('\n') - 2));

@@ -34,7 +34,7 @@ CallGraph::Node CallGraph::summarize(const Piece& piece) const {
   for (const auto& one : piece.instructions) {
     node.own.blocks |= one.flow == Flow::kSystemCall;
     node.branches |= one.flow == Flow::kBranch || one.flow == Flow::kSwitch;
-    if (one.flow != Flow::kCall && one.flow != Flow::kJump && one.flow != Flow::kBranch) continue;
+    if (one.flow != Flow::kCall && !one.is_jump_or_branch()) continue;
     if (one.import.empty() && one.target != 0) {
       if (!piece.range.contains(one.target)) node.callees.insert(one.target);
     } else if (one.import.empty()) {

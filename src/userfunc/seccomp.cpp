@@ -9,12 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 
 #include "base/file.h"
+#include "base/process.h"
 
 namespace readlat::userfunc {
 namespace {
@@ -82,15 +83,12 @@ bool seccomp_filters_trampoline() {
 }
 
 bool is_under_seccomp(pid_t pid) {
-  std::error_code error;
-  for (std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", pid), error), end;
-       !error && thread != end; thread.increment(error)) {
-    const auto status = try_read_file(thread->path() / "status").value_or("");
-    if (status.find("\nSeccomp:\t") != status.npos && status.find("\nSeccomp:\t0") == status.npos) {
-      return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(threads_of(pid), [&](pid_t tid) {
+    const auto status =
+        try_read_file(fmt::format("/proc/{}/task/{}/status", pid, tid)).value_or("");
+    return status.find("\nSeccomp:\t") != status.npos &&
+           status.find("\nSeccomp:\t0") == status.npos;
+  });
 }
 
 }  // namespace readlat::userfunc

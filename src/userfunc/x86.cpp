@@ -127,7 +127,7 @@ class X86Decoder {
         result.table = operand.mem.disp;
       }
     }
-    if (result.flow == Flow::kCall || result.flow == Flow::kJump || result.flow == Flow::kBranch) {
+    if (result.flow == Flow::kCall || result.is_jump_or_branch()) {
       if (operands.empty()) return;
       if (operands[0].type == X86_OP_IMM) result.target = operands[0].imm;
       result.origin = origin_of(operands[0]);

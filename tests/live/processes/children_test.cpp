@@ -1,8 +1,7 @@
 // Which processes -p, --children and a command stand for.
-#include <filesystem>
-
 #include <sys/wait.h>
 
+#include "base/process.h"
 #include "processes.h"
 #include "readlat/latency.h"
 
@@ -150,9 +149,8 @@ TEST(PerfUprobeGuest, FirstThreadThatEndsTakesTheProbesAndTheRunSaysSo) {
 TEST(FirstThread, ThatEndsIsNoticedWhenAnotherThreadIsTraced) {
   Ready workload(kBeheaded);
   std::string thread;
-  for (const auto& task :
-       std::filesystem::directory_iterator("/proc/" + id_of(workload) + "/task")) {
-    if (task.path().filename() != id_of(workload)) thread = task.path().filename();
+  for (const pid_t tid : threads_of(workload.pid())) {
+    if (tid != workload.pid()) thread = std::to_string(tid);
   }
   Tracer tracer({"--func", ":outer", "-t", thread});
   workload.finish();

@@ -2,6 +2,7 @@
 
 #include "base/cpus.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "events/event.h"
 #include "events/open.h"
 #include "sampled.h"
@@ -29,7 +30,7 @@ TEST(Whom, AProcessHasAllItsThreadsButNotItsChildren) {
 TEST(Whom, AThreadIsOnlyThatThread) {
   Process program({workload("faults"), "threads", "100"});
   program.await_out("ready");
-  const auto threads = events::threads_of(program.pid());
+  const auto threads = threads_of(program.pid());
   const pid_t worker = threads.front() == program.pid() ? threads.back() : threads.front();
   Process readlat(every_fault({"-t", std::to_string(worker), "--by", "tid"}));
   readlat.await_err("Tracing");
