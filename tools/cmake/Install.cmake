@@ -47,7 +47,8 @@ foreach(library counters latency)
   endforeach()
   install(EXPORT readlat-${library} NAMESPACE readlat:: DESTINATION ${config_dir} COMPONENT dev)
 endforeach()
+# Every release keeps the interface of all earlier ones, whatever its number.
 write_basic_package_version_file(${generated}/readlat-config-version.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 install(FILES ${packaging}/readlat-config.cmake ${generated}/readlat-config-version.cmake
         DESTINATION ${config_dir} COMPONENT dev)

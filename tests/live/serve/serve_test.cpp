@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <sstream>
 
 #include "base/file.h"
 #include "served.h"
@@ -52,6 +53,21 @@ TEST(Serve, CountsExactlyAndKeepsNamesAsText) {
 
   server.signal(SIGTERM);
   EXPECT_EQ(server.finish().status, 128 + SIGTERM);
+}
+
+TEST(Serve, KeepsTheReleasedMetrics) {
+  Server server({"--syscall", "pread64", "--by", "comm,file", "-e", "page-faults"},
+                calls("name=app pread=10 say=done wait"));
+  server.await_out("done");
+  const auto scrape = server.scrape();
+  std::istringstream released(
+      read_file(source_path("tests/fixtures/released/0.1.0/output/metrics.txt")));
+  for (std::string line; std::getline(released, line);) {
+    // A "# TYPE" line counts whole. Of a series, the name and the labels count, but not the value.
+    const auto kept = line.starts_with('#') ? line + "\n" : line.substr(0, line.rfind(' ') + 1);
+    EXPECT_THAT(scrape.text, HasSubstr("\n" + kept));
+  }
+  EXPECT_EQ(scrape.sum("readlat_calls_with_events_total", R"(comm="app")"), 10);
 }
 
 TEST(Serve, NamesFilesAndSubstitutesWithoutPrivileges) {

@@ -1,0 +1,6 @@
+readlat_live_tests(released readlat::counters readlat::latency)
+add_dependencies(live_released workload_calls workload_planted)
+readlat_guest_tests(released SERIES NONE)
+if(TARGET readlat_serve)
+  target_compile_definitions(live_released PRIVATE READLAT_HAS_SERVE)
+endif()
