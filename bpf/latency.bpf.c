@@ -1,10 +1,10 @@
 // The tracer. It is one object, so that every kind of probe shares the same maps; a run loads only
 // the programs that its plan needs.
-#include "common.bpf.h"
+#include "core/common.bpf.h"
 
-#include "functions.bpf.h"
-#include "requests.bpf.h"
-#include "scheduler.bpf.h"
-#include "spans.bpf.h"
-#include "syscalls.bpf.h"
-#include "uprobes.bpf.h"
+#include "measure/scheduler.bpf.h"
+#include "probes/functions.bpf.h"
+#include "probes/io_uring.bpf.h"
+#include "probes/spans.bpf.h"
+#include "probes/syscalls.bpf.h"
+#include "probes/uprobes.bpf.h"

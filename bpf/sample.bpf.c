@@ -1,7 +1,7 @@
 // Runs on each overflow of the sampled event, before the kernel copies any stack.
-#include "whom.bpf.h"
+#include "filter/tasks.bpf.h"
 
-#include "sample_abi.h"
+#include "abi/sample.h"
 
 const volatile bool note_cgroups = false;
 // The size of `sampled`, or 0 without --during.
@@ -38,7 +38,7 @@ static __always_inline bool note_cgroup(void* ctx, struct sample_state* state) {
   return true;
 }
 
-static __always_inline void mark_thread(void) {
+static __always_inline void note_thread(void) {
   const __u32 index = (__u32)bpf_get_current_pid_tgid() % sampled_threads;
   __u64* seen_ns = bpf_map_lookup_elem(&sampled, &index);
   if (seen_ns) *seen_ns = bpf_ktime_get_ns();
@@ -51,8 +51,8 @@ int choose_sample(struct bpf_perf_event_data* ctx) {
   struct sample_state* state = bpf_map_lookup_elem(&states, &first);
   if (!state) return 0;
   state->seen++;
-  if (!whom_chosen(current_task())) return 0;
+  if (!task_passes(current_task())) return 0;
   state->kept++;  // The kernel never nests these programs on one CPU.
-  if (sampled_threads) mark_thread();
+  if (sampled_threads) note_thread();
   return !note_cgroups || note_cgroup(ctx, state);
 }

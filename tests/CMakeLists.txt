@@ -11,6 +11,7 @@ include(guest/Guests.cmake)
 function(readlat_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
+  readlat_unity(${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_compile_options(${name} PRIVATE -O0)  # Tests take longer to compile than to run.
   target_link_libraries(${name} PRIVATE test_support GTest::gmock GTest::gtest_main ${ARGN})

@@ -4,42 +4,42 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "latency/advice.h"
-#include "latency/tracer.h"
+#include "trace/advice.h"
+#include "trace/tracer.h"
 
 namespace readlat {
 namespace {
 
 using std::chrono::steady_clock;
 
-latency::Key to_key(const std::string& name) {
-  const auto& names = latency::key_names();
+trace::Key to_key(const std::string& name) {
+  const auto& names = trace::key_names();
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) {
     throw usage_error("unknown key '" + name + "'", "Use " + join_words(names, "or") + ".");
   }
-  return static_cast<latency::Key>(found - names.begin());
+  return static_cast<trace::Key>(found - names.begin());
 }
 
-latency::Request to_request(const LatencyOptions& options) {
-  latency::Request request{.functions = options.functions,
-                           .syscalls = options.syscalls,
-                           .disk = options.disk,
-                           .whom = {.pids = options.pids,
-                                    .tids = options.tids,
-                                    .comms = options.comms,
-                                    .children = options.children},
-                           .strict = options.strict};
+trace::Request to_request(const LatencyOptions& options) {
+  trace::Request request{.functions = options.functions,
+                         .syscalls = options.syscalls,
+                         .disk = options.disk,
+                         .tasks = {.pids = options.pids,
+                                   .tids = options.tids,
+                                   .comms = options.comms,
+                                   .children = options.children},
+                         .strict = options.strict};
   if (!request.has_target()) {
     throw usage_error("there is nothing to time", "Set functions, syscalls or disk.");
   }
-  for (const auto& path : options.cgroups) request.whom.cgroups.push_back(find_cgroup(path));
+  for (const auto& path : options.cgroups) request.tasks.cgroups.push_back(find_cgroup(path));
   for (const auto& name : options.by) {
     if (const auto key = to_key(name); !request.keyed_by(key)) request.by.push_back(key);
   }
   request.limits.keys = options.max_keys.value_or(request.limits.keys);
-  if (request.limits.keys < 1 || request.limits.keys > latency::Limits::kMostKeys) {
-    throw usage_error(fmt::format("max_keys must be from 1 to {}", latency::Limits::kMostKeys));
+  if (request.limits.keys < 1 || request.limits.keys > trace::Limits::kMaxKeys) {
+    throw usage_error(fmt::format("max_keys must be from 1 to {}", trace::Limits::kMaxKeys));
   }
   return request;
 }
@@ -98,7 +98,7 @@ std::optional<uint64_t> LatencyRow::percentile_ns(double share) const {
 
 struct LatencyTrace::State {
   /// Empty once stopped.
-  std::optional<latency::Tracer> tracer;
+  std::optional<trace::Tracer> tracer;
   steady_clock::time_point start;
   std::vector<std::string> notices;
   LatencySnapshot last;
@@ -131,7 +131,7 @@ LatencySnapshot LatencyTrace::stop() {
     const auto total = tracer->stop();
     state_->last = to_snapshot(total, elapsed);
     for (const auto& texts :
-         {latency::warnings_for(total, tracer->request()), tracer->closing_notices(total)}) {
+         {trace::warnings_for(total, tracer->request()), tracer->closing_notices(total)}) {
       state_->notices.insert(state_->notices.end(), texts.begin(), texts.end());
     }
     tracer.reset();

@@ -1,1 +1,1 @@
-readlat_library(base PUBLIC readlat_model)
+readlat_library(base)

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <string>
 
+#include "base/escape.h"
 #include "base/stream.h"
 #include "base/strings.h"
-#include "model/names.h"
 
 namespace readlat {
 namespace {
@@ -29,7 +29,7 @@ bool is_capable_terminal(int fd) {
 
 void say(std::string_view line) {
   std::string text;
-  for (const auto piece : split(line, '\n')) text += model::escape_controls(piece) + '\n';
+  for (const auto piece : split(line, '\n')) text += escape_controls(piece) + '\n';
   put(text);
 }
 
@@ -54,7 +54,7 @@ ProgressLine::ProgressLine() : terminal_(is_capable_terminal(STDERR_FILENO)) {}
 
 void ProgressLine::show(std::string_view text) {
   if (!terminal_) return;
-  put(std::string(kEraseLine) + model::escape_controls(text));
+  put(std::string(kEraseLine) + escape_controls(text));
   drawn_ = true;
 }
 

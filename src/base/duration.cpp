@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "model/units.h"
+#include "base/units.h"
 
 namespace readlat {
 
@@ -32,7 +32,7 @@ Duration parse_duration(std::string_view text, Duration min) {
     const double ns = std::round(number * unit_ns);
     if (ns < static_cast<double>(min.count()) || ns > kYearNs) {
       throw usage_error(fmt::format("'{}' is not from {} to a year", text,
-                                    model::format_ns(static_cast<uint64_t>(min.count()))));
+                                    format_ns(static_cast<uint64_t>(min.count()))));
     }
     return Duration(static_cast<int64_t>(ns));
   }

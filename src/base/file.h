@@ -7,11 +7,11 @@
 namespace readlat {
 
 /// Far more than any file of /proc or /etc holds.
-constexpr uint64_t kMostReadBytes = uint64_t{256} << 20U;
+constexpr uint64_t kMaxReadBytes = uint64_t{256} << 20U;
 
 /// The whole file, or nothing, with errno set: to EFBIG past `most_bytes`.
 std::optional<std::string> try_read_file(const std::string& path,
-                                         uint64_t most_bytes = kMostReadBytes);
+                                         uint64_t most_bytes = kMaxReadBytes);
 
 /// The size of a regular file, and 0 for any other.
 uint64_t size_of(int fd);

@@ -106,7 +106,7 @@ bool list_pattern_matches(const std::string& pattern, const std::string& name) {
 }
 
 std::string suggest(std::string_view name, const std::vector<std::string_view>& candidates) {
-  constexpr size_t kMost = 3;
+  constexpr size_t kMax = 3;
   const size_t limit = std::clamp<size_t>(name.size() / 3, 1, 3);
   std::set<std::pair<size_t, std::string_view>> near;
   for (const auto candidate : candidates) {
@@ -119,7 +119,7 @@ std::string suggest(std::string_view name, const std::vector<std::string_view>& 
   }
   std::vector<std::string> best;
   for (const auto& [distance, candidate] : near) {
-    if (best.size() < kMost) best.emplace_back(candidate);
+    if (best.size() < kMax) best.emplace_back(candidate);
   }
   return best.empty() ? "" : "Did you mean " + join_words(best, "or") + "?";
 }

@@ -141,12 +141,12 @@ bool array_is_open(std::string_view text) {
 }  // namespace
 
 std::vector<ConfigEntry> read_config(const std::string& file) {
-  constexpr uint64_t kMostBytes = 1 << 20U;
-  const auto text = try_read_file(file, kMostBytes);
+  constexpr uint64_t kMaxBytes = 1 << 20U;
+  const auto text = try_read_file(file, kMaxBytes);
   if (text) return parse_config(*text, file);
   const int code = errno;
   if (code == EFBIG)
-    throw usage_error("--config: " + over_limit(file, kMostBytes),
+    throw usage_error("--config: " + over_limit(file, kMaxBytes),
                       "Check that it is the right file.");
   throw usage_error(os_error("--config: cannot read " + file, code).what());
 }

@@ -41,12 +41,13 @@ Counters::Counters(const Plan& plan, const std::vector<Subject>& subjects) {
 
 // A thread that appears while the counters are being opened may or may not have inherited them,
 // and nothing tells which. So the only safe way is to start over.
-Counters Counters::for_tasks(const Plan& plan, const Whom& whom, std::optional<pid_t> command) {
+Counters Counters::for_tasks(const Plan& plan, const TaskFilter& tasks,
+                             std::optional<pid_t> command) {
   constexpr int kAttempts = 20;
   for (int attempt = 1;; ++attempt) {
-    const auto subjects = task_subjects(whom, command);
+    const auto subjects = task_subjects(tasks, command);
     Counters counters(plan, subjects);
-    const size_t unsure = count_new_threads(subjects, task_subjects(whom, command));
+    const size_t unsure = count_new_threads(subjects, task_subjects(tasks, command));
     if (unsure == 0) return counters;
     if (attempt < kAttempts) continue;
     counters.notices_.insert(fmt::format(

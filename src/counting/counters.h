@@ -19,7 +19,8 @@ class Counters {
 
   /// Opens them for the threads of -p, -t or the command, none of which is missed or counted twice
   /// even if the process starts threads meanwhile.
-  static Counters for_tasks(const Plan& plan, const Whom& whom, std::optional<pid_t> command);
+  static Counters for_tasks(const Plan& plan, const TaskFilter& tasks,
+                            std::optional<pid_t> command);
 
   void start() const;
   void stop() const;

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/escape.h"
 #include "events/open.h"
-#include "model/names.h"
 
 namespace readlat::counting {
 namespace {
@@ -47,14 +47,14 @@ CounterRow make_row(const PlannedEvent& planned, const std::vector<Sample>& samp
   const auto& event = planned.event;
   const auto encoding = planned.is_time() ? events::Encoding() : event.encodings.front();
   const bool user_only = std::ranges::any_of(samples, &Sample::user_only);
-  CounterRow row{.event = model::escape_name(event.name),
-                 .measures = model::escape_name(part_of_machine(event, encoding) + event.canonical),
+  CounterRow row{.event = escape_name(event.name),
+                 .measures = escape_name(part_of_machine(event, encoding) + event.canonical),
                  .group = planned.group,
                  .mode = mode_of(encoding.attr, user_only),
                  .user_only = user_only && !events::is_clock(encoding.attr),
                  .snapshot = event.snapshot,
                  .scale = event.scale,
-                 .unit = model::escape_name(event.unit)};
+                 .unit = escape_name(event.unit)};
   for (const auto& sample : samples) {
     if (sample.reason != nullptr) row.reason = sample.reason;
   }

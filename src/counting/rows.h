@@ -7,7 +7,7 @@
 
 #include "counting/plan.h"
 #include "counting/subjects.h"
-#include "model/counters.h"
+#include "model/counters/report.h"
 
 namespace readlat::counting {
 

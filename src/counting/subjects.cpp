@@ -7,12 +7,12 @@
 #include <set>
 
 #include "base/cgroup.h"
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "events/event.h"
 #include "events/files.h"
 #include "events/open.h"
-#include "model/names.h"
 
 namespace readlat::counting {
 namespace {
@@ -40,7 +40,7 @@ void check_counting(const Subject& subject) {
 }
 
 std::string path_below(const Subject& parent, const std::string& name) {
-  return (parent.path == "/" ? "" : *parent.path) + "/" + model::escape_name(name);
+  return (parent.path == "/" ? "" : *parent.path) + "/" + escape_name(name);
 }
 
 void add_descendants(std::vector<Subject>& subjects) {
@@ -60,19 +60,19 @@ void add_descendants(std::vector<Subject>& subjects) {
 
 }  // namespace
 
-std::vector<Subject> task_subjects(const Whom& whom, std::optional<pid_t> command) {
+std::vector<Subject> task_subjects(const TaskFilter& tasks, std::optional<pid_t> command) {
   std::vector<Subject> subjects;
-  if (whom.follows_command()) {
+  if (tasks.follows_command()) {
     subjects.push_back({.tid = command.value(), .inherit = true, .on_exec = true});
   }
   std::set<pid_t> seen;
   // An event follows one thread, and with `inherit` those that it starts later.
-  for (const pid_t pid : whole_processes(whom)) {
+  for (const pid_t pid : whole_processes(tasks)) {
     for (const pid_t tid : threads_of(pid)) {
       if (seen.insert(tid).second) subjects.push_back({.tid = tid, .inherit = true});
     }
   }
-  for (const pid_t tid : whom.tids) {
+  for (const pid_t tid : tasks.tids) {
     if (seen.insert(tid).second) subjects.push_back({.tid = tid});
   }
   return subjects;
@@ -102,7 +102,7 @@ std::vector<Subject> cgroup_subjects(const std::vector<std::string>& folders, bo
     if (!fd) throw os_error("cannot read cgroup " + folder);
     check_counting(subjects.emplace_back(Subject{.cgroup = std::move(fd), .folder = folder}));
     if (!each) continue;
-    subjects.back().path = model::escape_name(names.path(cgroup_id(folder)));
+    subjects.back().path = escape_name(names.path(cgroup_id(folder)));
     const size_t first_child = subjects.size();
     add_descendants(subjects);
     if (first_child < subjects.size()) check_counting(subjects[first_child]);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/fd.h"
-#include "base/whom.h"
+#include "base/task_filter.h"
 
 namespace readlat::counting {
 
@@ -26,7 +26,7 @@ struct Subject {
 };
 
 /// The command, or each thread that -p and -t choose at this moment.
-std::vector<Subject> task_subjects(const Whom& whom, std::optional<pid_t> command);
+std::vector<Subject> task_subjects(const TaskFilter& tasks, std::optional<pid_t> command);
 
 /// Leaves out the folders that lie inside another, which would be counted twice.
 std::vector<std::string> outermost_cgroups(const std::vector<std::string>& folders);

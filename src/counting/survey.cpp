@@ -2,12 +2,12 @@
 
 #include <set>
 
+#include "base/escape.h"
 #include "base/strings.h"
 #include "events/meaning.h"
 #include "events/open.h"
 #include "events/pfm.h"
 #include "events/tracepoints.h"
-#include "model/names.h"
 
 namespace readlat::counting {
 namespace {
@@ -29,14 +29,14 @@ Opens try_open(const events::Event& event, const events::Encoding& encoding) {
 
 void add_rows(std::vector<model::EventRow>& rows, const events::Event& event) {
   for (const auto& encoding : event.encodings) {
-    rows.push_back({.name = model::escape_name(event.name),
-                    .pmu = model::escape_name(encoding.pmu),
+    rows.push_back({.name = escape_name(event.name),
+                    .pmu = escape_name(encoding.pmu),
                     .type = encoding.attr.type,
                     .config = encoding.attr.config,
                     .config1 = encoding.attr.config1,
                     .config2 = encoding.attr.config2,
                     .scale = event.scale,
-                    .unit = model::escape_name(event.unit),
+                    .unit = escape_name(event.unit),
                     .cpus = format_cpu_list(encoding.cpus),
                     .opens = try_open(event, encoding),
                     .meaning = events::meaning_of(event.canonical)});
@@ -91,9 +91,9 @@ std::vector<model::EventRow> survey_events(const events::Catalogue& catalogue,
       try {
         add_rows(rows, catalogue.resolve(name));
       } catch (const Error& error) {
-        rows.push_back({.name = model::escape_name(name),
+        rows.push_back({.name = escape_name(name),
                         .opens = Opens::kInvalid,
-                        .problem = model::escape_name(error.what())});
+                        .problem = escape_name(error.what())});
       }
     }
   }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "events/catalogue.h"
-#include "model/event_list.h"
+#include "model/counters/event_list.h"
 
 namespace readlat::counting {
 

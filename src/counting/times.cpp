@@ -83,26 +83,26 @@ void CpuTime::add(const CpuTime& more) {
   if (more.obstacle != nullptr) obstacle = more.obstacle;
 }
 
-Times::Times(const Plan& plan, const Whom& whom, std::optional<pid_t> command)
-    : plan_(plan), whom_(whom), command_(command), at_start_(plan.events.size()) {
-  if (whom.follows_command()) return;
+Times::Times(const Plan& plan, const TaskFilter& tasks, std::optional<pid_t> command)
+    : plan_(plan), tasks_(tasks), command_(command), at_start_(plan.events.size()) {
+  if (tasks.follows_command()) return;
   for (size_t i = 0; i < plan.events.size(); ++i) {
     if (plan.events[i].is_time()) at_start_[i] = cpu_time(plan.events[i].only_on);
   }
 }
 
 CpuTime Times::cpu_time(const CpuList& cpus) const {
-  if (!whom_.by_id() && whom_.cgroups.empty()) return of_cpus(cpus);
+  if (!tasks_.by_id() && tasks_.cgroups.empty()) return of_cpus(cpus);
   if (!cpus.empty()) return {.obstacle = "the kernel does not keep it for each CPU"};
-  if (whom_.follows_command()) return of_command(command_.value());
-  if (whom_.follows_children())
+  if (tasks_.follows_command()) return of_command(command_.value());
+  if (tasks_.follows_children())
     return {.obstacle = "the kernel keeps no sum for --children; use task-clock"};
   CpuTime time;
-  for (const pid_t pid : whom_.pids) time.add(of_task(pid, true));
-  for (const pid_t tid : whom_.tids) {
-    if (std::ranges::count(whom_.pids, process_of(tid)) == 0) time.add(of_task(tid, false));
+  for (const pid_t pid : tasks_.pids) time.add(of_task(pid, true));
+  for (const pid_t tid : tasks_.tids) {
+    if (std::ranges::count(tasks_.pids, process_of(tid)) == 0) time.add(of_task(tid, false));
   }
-  for (const auto& folder : outermost_cgroups(whom_.cgroups)) time.add(of_cgroup(folder));
+  for (const auto& folder : outermost_cgroups(tasks_.cgroups)) time.add(of_cgroup(folder));
   return time;
 }
 
@@ -119,7 +119,7 @@ std::vector<Sample> Times::read(double seconds) const {
     const CpuTime now = cpu_time(plan_.events[i].only_on);
     sample.reading.raw = now.*part - std::min(now.*part, at_start_[i].*part);
     sample.reason = now.obstacle != nullptr ? now.obstacle : at_start_[i].obstacle;
-    sample.total_only = whom_.follows_command();
+    sample.total_only = tasks_.follows_command();
   }
   return samples;
 }

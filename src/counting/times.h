@@ -12,7 +12,7 @@ namespace readlat::counting {
 class Times {
  public:
   /// `plan` and `whom` must outlive it. It measures from here on.
-  Times(const Plan& plan, const Whom& whom, std::optional<pid_t> command);
+  Times(const Plan& plan, const TaskFilter& tasks, std::optional<pid_t> command);
 
   /// A sample for each of the plan's times, `seconds` into the run.
   std::vector<Sample> read(double seconds) const;
@@ -31,7 +31,7 @@ class Times {
   CpuTime cpu_time(const CpuList& cpus) const;
 
   const Plan& plan_;
-  const Whom& whom_;
+  const TaskFilter& tasks_;
   std::optional<pid_t> command_;
   /// For each of the plan's events.
   std::vector<CpuTime> at_start_;

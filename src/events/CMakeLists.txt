@@ -1,6 +1,7 @@
 option(READLAT_LINK_PFM "Link libpfm4 instead of loading it on demand, as a static build must" OFF)
 
-readlat_library(events ${CMAKE_DL_LIBS} PUBLIC readlat_base)
+readlat_library(events ${CMAKE_DL_LIBS} PUBLIC readlat_model)
+readlat_replaceable(pfm.cpp)
 add_library(readlat::counters ALIAS readlat_events)
 set_target_properties(readlat_events PROPERTIES EXPORT_NAME counters)
 target_compile_features(readlat_events PUBLIC cxx_std_20)

@@ -6,7 +6,7 @@
 #include "events/catalogue.h"
 #include "events/open.h"
 #include "events/syntax.h"
-#include "model/counters.h"
+#include "model/counters/report.h"
 #include "readlat/counters.h"
 
 namespace readlat {

@@ -27,12 +27,12 @@ std::vector<std::string> list_folder(const std::string& path) {
 
 std::optional<std::string> read_value(const std::string& path) {
   // What sysfs holds. A folder of the user's that stands in for it may hold anything.
-  constexpr uint64_t kMostBytes = 64 << 10U;
+  constexpr uint64_t kMaxBytes = 64 << 10U;
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return std::nullopt;
   if (!S_ISREG(status.st_mode)) throw Error(path + " is not a regular file", "Remove it.");
-  const auto content = try_read_file(path, kMostBytes);
-  if (!content && errno == EFBIG) throw Error(over_limit(path, kMostBytes), "It takes one line.");
+  const auto content = try_read_file(path, kMaxBytes);
+  if (!content && errno == EFBIG) throw Error(over_limit(path, kMaxBytes), "It takes one line.");
   if (!content) return std::nullopt;
   return std::string(trim(without_byte_order_mark(*content)));
 }

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "events/event.h"
-#include "model/counters.h"
+#include "model/counters/report.h"
 
 namespace readlat::events {
 

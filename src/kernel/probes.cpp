@@ -88,7 +88,7 @@ Attempt attach_uprobe(int program, Edge edge, const std::string& path, uint64_t 
   return attach_to_pmu(program, "uprobe", edge, path.c_str(), offset, pid, cookie);
 }
 
-Attempt attach_kprobes(int program, Edge edge, const Places& places) {
+Attempt attach_kprobe_multi(int program, Edge edge, const Places& places) {
   const struct {
     uint32_t flags, count;
     uint64_t names, addresses, cookies;
@@ -97,8 +97,8 @@ Attempt attach_kprobes(int program, Edge edge, const Places& places) {
   return create_link(program, 0, BPF_TRACE_KPROBE_MULTI, details);
 }
 
-Attempt attach_uprobes(int program, Edge edge, const std::string& path, const Places& places,
-                       pid_t pid) {
+Attempt attach_uprobe_multi(int program, Edge edge, const std::string& path, const Places& places,
+                            pid_t pid) {
   const struct {
     uint64_t path, offsets, counter_offsets, cookies;
     uint32_t count, flags;
@@ -144,8 +144,9 @@ bool has_uprobe_multi() {
   const auto program = load_empty(BPF_PROG_TYPE_KPROBE, kUprobeMulti);
   const Places start{.addresses = {0}, .cookies = {0}};
   // The first kernels to have it matched a pid against one thread only; the fix also rejects -1.
-  return program && attach_uprobes(program.fd.get(), Edge::kEntry, "/", start, 0).error == EBADF &&
-         attach_uprobes(program.fd.get(), Edge::kEntry, "/", start, -1).error == EINVAL;
+  return program &&
+         attach_uprobe_multi(program.fd.get(), Edge::kEntry, "/", start, 0).error == EBADF &&
+         attach_uprobe_multi(program.fd.get(), Edge::kEntry, "/", start, -1).error == EINVAL;
 }
 
 std::optional<uint64_t> kprobe_misses(int link) {

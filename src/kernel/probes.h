@@ -36,9 +36,9 @@ struct Places {
 /// BPF_TRACE_UPROBE_MULTI, which Debian 12's headers lack.
 constexpr auto kUprobeMulti = static_cast<bpf_attach_type>(48);
 
-Attempt attach_kprobes(int program, Edge edge, const Places& places);
-Attempt attach_uprobes(int program, Edge edge, const std::string& path, const Places& places,
-                       pid_t pid);
+Attempt attach_kprobe_multi(int program, Edge edge, const Places& places);
+Attempt attach_uprobe_multi(int program, Edge edge, const std::string& path, const Places& places,
+                            pid_t pid);
 
 /// Why this process may not attach through a perf event, if that is what the errno says.
 std::optional<Error> perf_denial(int code);

@@ -13,7 +13,7 @@ using Instructions = std::vector<bpf_insn>;
 
 /// A 64-bit constant takes two instructions, and `change` gets both.
 template <class Change>
-Instructions with_stamps_changed(const bpf_program* program, uint32_t marker, Change change) {
+Instructions with_patches(const bpf_program* program, uint32_t marker, Change change) {
   const bpf_insn* first = bpf_program__insns(program);
   Instructions code(first, first + bpf_program__insn_cnt(program));
   for (size_t i = 0; i + 1 < code.size(); ++i) {
@@ -26,7 +26,7 @@ Instructions with_stamps_changed(const bpf_program* program, uint32_t marker, Ch
 }
 
 Instructions with_value(const bpf_program* program, uint32_t marker, uint32_t value) {
-  return with_stamps_changed(program, marker, [value](bpf_insn& low, bpf_insn& /*high*/) {
+  return with_patches(program, marker, [value](bpf_insn& low, bpf_insn& /*high*/) {
     low.imm = static_cast<int32_t>(value);
   });
 }
@@ -54,20 +54,20 @@ Attempt Attempt::from(long result) {
   return {.fd = Fd(static_cast<int>(result)), .error = result < 0 ? errno : 0};
 }
 
-void stamp_value(bpf_program* program, uint32_t marker, uint32_t value) {
+void patch_value(bpf_program* program, uint32_t marker, uint32_t value) {
   replace(program, with_value(program, marker, value));
 }
 
-void stamp_variable(bpf_program* program, uint32_t marker, uint32_t variable_id) {
-  replace(program, with_stamps_changed(program, marker, [=](bpf_insn& low, bpf_insn& high) {
+void patch_variable(bpf_program* program, uint32_t marker, uint32_t variable_id) {
+  replace(program, with_patches(program, marker, [=](bpf_insn& low, bpf_insn& high) {
             low.src_reg = BPF_PSEUDO_BTF_ID;
             low.imm = static_cast<int32_t>(variable_id);
             high.imm = 0;
           }));
 }
 
-void stamp_tail_call(bpf_program* program, uint32_t marker) {
-  replace(program, with_stamps_changed(program, marker, [](bpf_insn& low, bpf_insn& high) {
+void patch_tail_call(bpf_program* program, uint32_t marker) {
+  replace(program, with_patches(program, marker, [](bpf_insn& low, bpf_insn& high) {
             low = {.code = BPF_ALU64 | BPF_MOV | BPF_K};
             high = {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_tail_call};
           }));

@@ -29,13 +29,13 @@ struct BtfFunction {
 };
 
 /// Before loading: sets the lower half of each stamp.
-void stamp_value(bpf_program* program, uint32_t marker, uint32_t value);
+void patch_value(bpf_program* program, uint32_t marker, uint32_t value);
 
 /// Before loading: makes each stamp the address of a kernel variable.
-void stamp_variable(bpf_program* program, uint32_t marker, uint32_t variable_id);
+void patch_variable(bpf_program* program, uint32_t marker, uint32_t variable_id);
 
 /// Before loading: makes each stamp a tail call. The stamps must be in dead code.
-void stamp_tail_call(bpf_program* program, uint32_t marker);
+void patch_tail_call(bpf_program* program, uint32_t marker);
 
 /// A copy of an object's ELF image in which the atomic add that comes two instructions after each
 /// stamp fetches, which makes it a full memory barrier. Subprograms can be reached only in this

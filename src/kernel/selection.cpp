@@ -13,14 +13,14 @@
 #include "base/console.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "base/units.h"
 #include "kernel/features.h"
 #include "kernel/program.h"
-#include "model/units.h"
 
 namespace readlat::kernel {
 namespace {
 
-constexpr std::array<std::string_view, 2> kBirthPrograms{"whom_on_birth", "whom_on_fork"};
+constexpr std::array<std::string_view, 2> kBirthPrograms{"on_new_task", "on_fork"};
 
 void check_count(const char* option, size_t count, size_t limit) {
   if (count <= limit) return;
@@ -42,11 +42,11 @@ std::string describe_missed_births(uint64_t count) {
   return fmt::format(
       "the kernel skipped the probes that see new processes, so up to {} may be missing, with all "
       "that they started. --cgroup chooses processes without those probes.",
-      model::format_count(count, "descendant"));
+      format_count(count, "descendant"));
 }
 
-__u32 encode_names(const char* option, const std::vector<std::string>& names, whom_name* encoded) {
-  check_count(option, names.size(), WHOM_MAX_COMMS);
+__u32 encode_names(const char* option, const std::vector<std::string>& names, short_name* encoded) {
+  check_count(option, names.size(), FILTER_MAX_COMMS);
   for (const auto& name : names) {
     const size_t length = std::min(name.size(), sizeof encoded->words - 1);
     if (length < name.size()) {
@@ -67,94 +67,95 @@ __u32 own_pid_namespace() {
   return static_cast<__u32>(status.st_ino);
 }
 
-Selection::Selection(Whom whom, bpf_object* object, whom_settings& settings)
-    : whom_(std::move(whom)), object_(object) {
-  if (whom_.by_id()) {
-    mode_ = WHOM_MARKED;
-  } else if (!whom_.command.empty()) {
-    mode_ = WHOM_UNMARKED;  // The forked child is readlat, and left out, until it executes.
+Selection::Selection(TaskFilter tasks, bpf_object* object, task_filter_settings& settings)
+    : tasks_(std::move(tasks)), object_(object) {
+  if (tasks_.by_id()) {
+    mode_ = FILTER_LISTED;
+  } else if (!tasks_.command.empty()) {
+    mode_ = FILTER_UNLISTED;  // The forked child is readlat, and left out, until it executes.
   }
-  check_count("--cgroup", whom_.cgroups.size(), WHOM_MAX_CGROUPS);
+  check_count("--cgroup", tasks_.cgroups.size(), FILTER_MAX_CGROUPS);
   settings.mode = mode_;
   settings.self_pid = static_cast<__u32>(getpid());
   settings.pid_namespace = own_pid_namespace();
-  settings.marks_threads = !whom_.tids.empty();
-  for (const pid_t pid : chosen_processes({.tids = whom_.tids})) {
-    if (settings.owner_count < WHOM_MAX_OWNERS)
+  settings.lists_threads = !tasks_.tids.empty();
+  for (const pid_t pid : chosen_processes({.tids = tasks_.tids})) {
+    if (settings.owner_count < FILTER_MAX_OWNERS)
       settings.owners[settings.owner_count] = static_cast<__u32>(pid);
     ++settings.owner_count;
   }
   settings.children_inherit =
-      whom_.follows_command() || whom_.follows_children() || mode_ == WHOM_UNMARKED;
-  for (const auto& name : whom_.comms) {
+      tasks_.follows_command() || tasks_.follows_children() || mode_ == FILTER_UNLISTED;
+  for (const auto& name : tasks_.comms) {
     if (name.find(',') != std::string::npos)
       notice("--comm takes '" + name + "' as one name; repeat it for several");
   }
-  settings.comm_count = encode_names("--comm", whom_.comms, settings.comms);
-  settings.not_comm_count = encode_names("--not-comm", whom_.not_comms, settings.not_comms);
-  settings.cgroup_count = static_cast<__u32>(whom_.cgroups.size());
-  settings.by_cpu = !whom_.cpus.empty();
-  for (const int cpu : whom_.cpus) settings.cpus[cpu / 64] |= 1ULL << (cpu % 64);
+  settings.comm_count = encode_names("--comm", tasks_.comms, settings.comms);
+  settings.not_comm_count = encode_names("--not-comm", tasks_.not_comms, settings.not_comms);
+  settings.cgroup_count = static_cast<__u32>(tasks_.cgroups.size());
+  settings.by_cpu = !tasks_.cpus.empty();
+  for (const int cpu : tasks_.cpus) settings.cpus[cpu / 64] |= 1ULL << (cpu % 64);
   settings.typed_task = has_own_btf() && has_helper(BPF_FUNC_get_current_task_btf);
 
-  if (mode_ == WHOM_ALL_BUT_SELF) {
-    bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "whom_ids"), 1);
+  if (mode_ == FILTER_ALL_BUT_SELF) {
+    bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "listed_ids"), 1);
   } else {
     for (auto* program : birth_programs(object_)) enable(program);
   }
-  if (whom_.cgroups.empty()) {  // A kernel without cgroups lacks the map type.
-    bpf_map__set_autocreate(bpf_object__find_map_by_name(object_, "whom_cgroups"), false);
+  if (tasks_.cgroups.empty()) {  // A kernel without cgroups lacks the map type.
+    bpf_map__set_autocreate(bpf_object__find_map_by_name(object_, "filter_cgroups"), false);
   }
 }
 
 void Selection::activate() {
-  for (__u32 index = 0; index < whom_.cgroups.size(); ++index) {
-    const Fd folder(open(whom_.cgroups[index].c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  for (__u32 index = 0; index < tasks_.cgroups.size(); ++index) {
+    const Fd folder(open(tasks_.cgroups[index].c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     const int fd = folder.get();
-    const int map = bpf_object__find_map_fd_by_name(object_, "whom_cgroups");
+    const int map = bpf_object__find_map_fd_by_name(object_, "filter_cgroups");
     if (!folder || bpf_map_update_elem(map, &index, &fd, BPF_ANY) != 0) {
       const int code = errno;
-      throw os_error("cannot follow cgroup " + whom_.cgroups[index], code);
+      throw os_error("cannot follow cgroup " + tasks_.cgroups[index], code);
     }
   }
-  if (mode_ == WHOM_ALL_BUT_SELF) return;
-  ids_.emplace(bpf_object__find_map_fd_by_name(object_, "whom_ids"), 0,
-               WHOM_ID_WORDS * sizeof(__u64));
-  for (const pid_t pid : whom_.pids) mark(static_cast<unsigned>(pid), true);
-  for (const pid_t tid : whom_.tids) mark(WHOM_ID_LIMIT + static_cast<unsigned>(tid), true);
-  if (mode_ == WHOM_UNMARKED) mark(static_cast<unsigned>(getpid()), true);
+  if (mode_ == FILTER_ALL_BUT_SELF) return;
+  ids_.emplace(bpf_object__find_map_fd_by_name(object_, "listed_ids"), 0,
+               FILTER_ID_WORDS * sizeof(__u64));
+  for (const pid_t pid : tasks_.pids) set_listed(static_cast<unsigned>(pid), true);
+  for (const pid_t tid : tasks_.tids)
+    set_listed(FILTER_ID_LIMIT + static_cast<unsigned>(tid), true);
+  if (mode_ == FILTER_UNLISTED) set_listed(static_cast<unsigned>(getpid()), true);
   for (const auto* program : birth_programs(object_)) births_.push_back(attach(program));
-  if (whom_.follows_children()) mark_descendants();
+  if (tasks_.follows_children()) list_descendants();
 }
 
 /// The children of a marked process are marked at birth. Those of one that was not marked yet show
 /// in the next round.
-void Selection::mark_descendants() {
-  for (auto parents = whom_.pids;;) {
+void Selection::list_descendants() {
+  for (auto parents = tasks_.pids;;) {
     const auto found = descendants_of(parents);
-    if (std::ranges::all_of(found, [this](pid_t pid) { return is_marked(pid); })) return;
-    for (const pid_t pid : found) mark(static_cast<unsigned>(pid), true);
+    if (std::ranges::all_of(found, [this](pid_t pid) { return is_listed(pid); })) return;
+    for (const pid_t pid : found) set_listed(static_cast<unsigned>(pid), true);
     // Any of them may become an orphan before the next round.
     parents.insert(parents.end(), found.begin(), found.end());
   }
 }
 
-bool Selection::is_marked(pid_t pid) const {
+bool Selection::is_listed(pid_t pid) const {
   return (std::atomic_ref(ids_->as<__u64>()[pid / 64]).load() >> (pid % 64) & 1) != 0;
 }
 
 uint64_t Selection::forks() const {
-  return ids_ ? std::atomic_ref(ids_->as<__u64>()[WHOM_FORKS_WORD]).load() : 0;
+  return ids_ ? std::atomic_ref(ids_->as<__u64>()[FILTER_FORKS_WORD]).load() : 0;
 }
 
 bool Selection::any_alive() {
-  if (mode_ != WHOM_MARKED) return false;
-  if (witness_ != 0 && is_marked(witness_) && process_is_alive(witness_)) return true;
+  if (mode_ != FILTER_LISTED) return false;
+  if (witness_ != 0 && is_listed(witness_) && process_is_alive(witness_)) return true;
   // One that forks and ends during a search can hide its child from that search.
   for (;;) {
     const uint64_t before = forks();
     for (const pid_t pid : list_processes()) {
-      if (!is_marked(pid) || !process_is_alive(pid)) continue;
+      if (!is_listed(pid) || !process_is_alive(pid)) continue;
       witness_ = pid;
       return true;
     }
@@ -163,7 +164,7 @@ bool Selection::any_alive() {
 }
 
 uint64_t Selection::missed_births() const {
-  if (!whom_.follows_command() && !whom_.follows_children()) return 0;
+  if (!tasks_.follows_command() && !tasks_.follows_children()) return 0;
   uint64_t fewest = UINT64_MAX;
   for (const auto* program : birth_programs(object_))
     fewest = std::min(fewest, recursion_misses(bpf_program__fd(program)).value_or(0));
@@ -175,14 +176,14 @@ bool Selection::sees_births(const bpf_program* program) {
 }
 
 void Selection::admit_command(pid_t pid) {
-  if (whom_.follows_command()) mark(static_cast<unsigned>(pid), true);
-  if (mode_ == WHOM_UNMARKED) mark(static_cast<unsigned>(pid), false);
+  if (tasks_.follows_command()) set_listed(static_cast<unsigned>(pid), true);
+  if (mode_ == FILTER_UNLISTED) set_listed(static_cast<unsigned>(pid), false);
 }
 
-void Selection::mark(unsigned id, bool marked) {
+void Selection::set_listed(unsigned id, bool listed) {
   const std::atomic_ref word(ids_->as<__u64>()[id / 64]);
   const __u64 bit = 1ULL << (id % 64);
-  if (marked) {
+  if (listed) {
     word.fetch_or(bit);
   } else {
     word.fetch_and(~bit);

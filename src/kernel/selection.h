@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "base/whom.h"
+#include "abi/task_filter.h"
+#include "base/task_filter.h"
 #include "kernel/mapping.h"
 #include "kernel/object.h"
-#include "whom_abi.h"
 
 namespace readlat::kernel {
 
@@ -13,7 +13,7 @@ namespace readlat::kernel {
 __u32 own_pid_namespace();
 
 /// Writes `names` for is_among() in whom.bpf.h, and returns their number. Throws past the limit.
-__u32 encode_names(const char* option, const std::vector<std::string>& names, whom_name* encoded);
+__u32 encode_names(const char* option, const std::vector<std::string>& names, short_name* encoded);
 
 /// What to tell the user of Selection::missed_births().
 std::string describe_missed_births(uint64_t count);
@@ -27,7 +27,7 @@ std::string describe_missed_births(uint64_t count);
 class Selection {
  public:
   /// Before the object loads.
-  Selection(Whom whom, bpf_object* object, whom_settings& settings);
+  Selection(TaskFilter tasks, bpf_object* object, task_filter_settings& settings);
 
   /// After it has loaded, and before the command is forked.
   void activate();
@@ -48,13 +48,13 @@ class Selection {
   static bool sees_births(const bpf_program* program);
 
  private:
-  void mark(unsigned id, bool marked);
-  bool is_marked(pid_t pid) const;
-  void mark_descendants();
+  void set_listed(unsigned id, bool listed);
+  bool is_listed(pid_t pid) const;
+  void list_descendants();
 
-  Whom whom_;
+  TaskFilter tasks_;
   bpf_object* object_;
-  whom_mode mode_ = WHOM_ALL_BUT_SELF;
+  filter_mode mode_ = FILTER_ALL_BUT_SELF;
   std::optional<Mapping> ids_;
   std::vector<Link> births_;
   /// The process that any_alive() found last.

@@ -77,13 +77,13 @@ btf* read_own_btf() {
 
 std::unique_ptr<btf, Deleter<btf__free>> read_btf_file(const std::string& path) {
   // libbpf reads raw BTF whole, and of a vmlinux, which may hold DWARF too, only one section.
-  constexpr uint64_t kMostRawBytes = uint64_t{256} << 20U;
-  constexpr uint64_t kMostElfBytes = uint64_t{4} << 30U;
-  check_input_file("--btf", path, kMostElfBytes);
+  constexpr uint64_t kMaxRawBytes = uint64_t{256} << 20U;
+  constexpr uint64_t kMaxElfBytes = uint64_t{4} << 30U;
+  check_input_file("--btf", path, kMaxElfBytes);
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   uint16_t magic = 0;
   if (read(file.get(), &magic, sizeof magic) > 0 && magic == BTF_MAGIC)
-    check_input_file("--btf", path, kMostRawBytes);
+    check_input_file("--btf", path, kMaxRawBytes);
   return std::unique_ptr<btf, Deleter<btf__free>>(btf__parse(path.c_str(), nullptr));
 }
 

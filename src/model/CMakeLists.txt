@@ -1,2 +1,2 @@
-readlat_library(model)
+readlat_library(model PUBLIC readlat_base)
 target_include_directories(readlat_model PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/bpf>)

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "model/counters.h"
-#include "model/event_list.h"
-#include "model/heat_map.h"
-#include "model/latency.h"
-#include "model/profile.h"
+#include "model/counters/event_list.h"
+#include "model/counters/report.h"
+#include "model/latency/heat_map.h"
+#include "model/latency/report.h"
+#include "model/profile/profile.h"
 
 namespace readlat::model {
 

@@ -1,12 +1,15 @@
-readlat_library(render nlohmann_json::nlohmann_json PUBLIC readlat_model)
-include(profile.cmake)
+find_package(ZLIB REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+readlat_library(render nlohmann_json::nlohmann_json ZLIB::ZLIB PUBLIC readlat_model)
 
-# Each file of page/ becomes a string literal to #include, so that the program needs no data files.
-file(GLOB assets CONFIGURE_DEPENDS page/*.css page/*.js)
+# Each style sheet and script becomes a string literal to #include, so that the program needs no
+# data files.
+file(GLOB_RECURSE assets CONFIGURE_DEPENDS *.css *.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
 foreach(asset IN LISTS assets)
   cmake_path(GET asset FILENAME name)
   file(READ ${asset} content)
   file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "R\"asset(@content@)asset\"\n" @ONLY)
 endforeach()
-target_include_directories(readlat_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(readlat_render SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
+                           ${PROTOZERO_INCLUDE_DIR})

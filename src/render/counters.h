@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "model/counters.h"
-#include "model/event_list.h"
+#include "model/counters/event_list.h"
+#include "model/counters/report.h"
 
 namespace readlat::render {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/comparison.h"
+#include "model/compare/comparison.h"
 
 namespace readlat::render {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "render/sink.h"
 
 /// The formats of `readlat sample`. Each takes a normalized profile.

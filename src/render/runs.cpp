@@ -4,15 +4,15 @@
 
 #include <utility>
 
+#include "base/units.h"
 #include "model/merge.h"
-#include "model/units.h"
 #include "readlat/error.h"
 #include "render/counters.h"
-#include "render/html_page.h"
-#include "render/latency_csv.h"
-#include "render/latency_json.h"
-#include "render/latency_labels.h"
+#include "render/csv/latency.h"
+#include "render/html/page.h"
+#include "render/json/latency.h"
 #include "render/profile.h"
+#include "render/words/labels.h"
 
 namespace readlat::render {
 namespace {
@@ -26,7 +26,7 @@ void runs_json(const model::Runs& runs, const Sink& sink) {
 
 std::string origin_line(const model::RunInfo& info) {
   if (info.scope == model::Scope::kInterval) return "";
-  return fmt::format("{} ({}), {}\n", info.host, info.kernel, model::format_utc(info.start_ms));
+  return fmt::format("{} ({}), {}\n", info.host, info.kernel, format_utc(info.start_ms));
 }
 
 }  // namespace

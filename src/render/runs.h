@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "model/runs.h"
-#include "render/latency_text.h"
 #include "render/sink.h"
+#include "render/text/latency.h"
 
 namespace readlat::render {
 

@@ -1,21 +1,21 @@
 #include "sample/call_filter.h"
 
-#include "latency/slots.h"
+#include "trace/read/slots.h"
 
 namespace readlat::sample {
 namespace {
 
-latency::Request make_request(const Options& options, bool marked) {
-  latency::Request request{.whom = options.whom,
-                           .slower_than = options.slower_than.value_or(Duration(0)),
-                           .only_sampled = marked,
-                           .returns = options.returns,
-                           .everywhere = options.everywhere,
-                           .strict = options.strict,
-                           .limits = {.slow_per_second = 0},
-                           .load = options.load};
+trace::Request make_request(const Options& options, bool marked) {
+  trace::Request request{.tasks = options.tasks,
+                         .slower_than = options.slower_than.value_or(Duration(0)),
+                         .only_sampled = marked,
+                         .returns = options.returns,
+                         .everywhere = options.everywhere,
+                         .strict = options.strict,
+                         .limits = {.slow_per_second = 0},
+                         .load = options.load};
   // A call may begin on another CPU than that of its samples.
-  request.whom.cpus.clear();
+  request.tasks.cpus.clear();
   for (const auto& target : options.during) {
     if (target.starts_with(kSyscallPrefix)) {
       request.syscalls.push_back(target.substr(kSyscallPrefix.size()));
@@ -42,7 +42,7 @@ CallFilter::CallFilter(const Options& options, bool marked, Sieve::Keep keep)
       tracer_(make_request(options, marked)),
       sieve_(slower_than_ns_, std::move(keep)) {}
 
-void CallFilter::match(const std::vector<latency::SlowCall>& calls) {
+void CallFilter::match(const std::vector<trace::SlowCall>& calls) {
   for (const auto& [call, start_ns] : calls) {
     sieve_.call_ended(call.tid, start_ns, start_ns + call.latency_ns);
   }
@@ -53,7 +53,7 @@ void CallFilter::advance(const std::function<void()>& read_samples) {
   const auto calls = tracer_.take_slow_calls();
   read_samples();
   match(calls);
-  if (latency::monotonic_now_ns() >= next_sweep_ns_) sweep();
+  if (trace::monotonic_now_ns() >= next_sweep_ns_) sweep();
 }
 
 bool CallFilter::more_calls_missing(const model::LatencyReport& report) {
@@ -66,12 +66,12 @@ bool CallFilter::more_calls_missing(const model::LatencyReport& report) {
 void CallFilter::sweep() {
   // Also how long a preempted probe has to report its call.
   constexpr uint64_t kPeriodNs = 300'000'000;
-  const uint64_t now_ns = latency::monotonic_now_ns();
+  const uint64_t now_ns = trace::monotonic_now_ns();
   const auto running = tracer_.calls_in_flight();
   auto report = tracer_.snapshot();
   tracer_.add_details(report);
   sieve_.sweep(running, now_ns, more_calls_missing(report));
-  next_sweep_ns_ = latency::monotonic_now_ns() + kPeriodNs;
+  next_sweep_ns_ = trace::monotonic_now_ns() + kPeriodNs;
 }
 
 model::SampleLedger CallFilter::finish() {

@@ -2,9 +2,9 @@
 
 #include <chrono>
 
-#include "latency/tracer.h"
 #include "sample/options.h"
 #include "sample/sieve.h"
+#include "trace/tracer.h"
 
 namespace readlat::sample {
 
@@ -15,8 +15,8 @@ class CallFilter {
   /// were sampled have to leave the kernel.
   CallFilter(const Options& options, bool marked, Sieve::Keep keep);
 
-  latency::Tracer& tracer() { return tracer_; }
-  const latency::Tracer& tracer() const { return tracer_; }
+  trace::Tracer& tracer() { return tracer_; }
+  const trace::Tracer& tracer() const { return tracer_; }
 
   /// After the tracer's start().
   model::During describe() const { return {tracer_.targets(), slower_than_ns_}; }
@@ -33,12 +33,12 @@ class CallFilter {
   const std::vector<std::string>& closing_notices() const { return closing_notices_; }
 
  private:
-  void match(const std::vector<latency::SlowCall>& calls);
+  void match(const std::vector<trace::SlowCall>& calls);
   void sweep();
   bool more_calls_missing(const model::LatencyReport& report);
 
   uint64_t slower_than_ns_;
-  latency::Tracer tracer_;
+  trace::Tracer tracer_;
   Sieve sieve_;
   std::vector<std::string> closing_notices_;
   uint64_t next_sweep_ns_ = 0;

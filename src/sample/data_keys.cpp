@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/strings.h"
-#include "model/names.h"
 
 namespace readlat::sample {
 namespace {
@@ -45,7 +45,7 @@ DataKeys::Values DataKeys::of(const RawSample& sample, const symbols::MemoryMap&
   if (sample.is_foreign()) return {"[guest]", "[guest]", "[guest]"};
   const bool in_kernel = static_cast<int64_t>(address) < 0;
   const auto place = in_kernel ? place_in_kernel(address, kernel) : memory.place_of(address);
-  Values values{model::escape_name(place.name), block_of(address, place, pages_),
+  Values values{escape_name(place.name), block_of(address, place, pages_),
                 block_of(address, place, lines_)};
   const uint64_t block_size = lines_.size != 0 ? lines_.size : pages_.size;
   if (place.offset) {
@@ -59,7 +59,7 @@ DataKeys::Values DataKeys::of(const RawSample& sample, const symbols::MemoryMap&
 // Shared memory goes by its file, so that the processes that share a line meet in one row.
 std::string DataKeys::block_of(uint64_t address, const symbols::DataPlace& place, Blocks& blocks) {
   if (blocks.size == 0) return {};
-  auto name = place.shared_as ? fmt::format("{}+{:#x}", model::escape_name(*place.shared_as),
+  auto name = place.shared_as ? fmt::format("{}+{:#x}", escape_name(*place.shared_as),
                                             *place.offset / blocks.size * blocks.size)
                               : fmt::format("{:#x}", address / blocks.size * blocks.size);
   if (blocks.seen.size() < kMaxBlocks) blocks.seen.insert(name);

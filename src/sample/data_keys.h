@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "sample/options.h"
 #include "sample/records.h"
 #include "symbols/kernel_symbols.h"

@@ -33,9 +33,9 @@ size_t default_ring_bytes(const perf_event_attr& attr, size_t cpus) {
 }
 
 /// Events for each thread on each CPU can be more than there are descriptors, or time to open.
-bool too_many_threads(const Whom& whom, size_t events_per_thread) {
+bool too_many_threads(const TaskFilter& tasks, size_t events_per_thread) {
   size_t threads = 0;
-  for (const pid_t pid : chosen_processes(whom)) threads += threads_of(pid).size();
+  for (const pid_t pid : chosen_processes(tasks)) threads += threads_of(pid).size();
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   const bool may_watch_cpus = has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
@@ -68,7 +68,7 @@ void control(std::span<const Fd> events, unsigned long request) {
 
 EventSet::EventSet(const Plan& plan, const Options& options, const KernelFilter* filter,
                    std::optional<pid_t> command)
-    : plan_(plan), options_(options), whom_(options.whom), filter_(filter) {
+    : plan_(plan), options_(options), tasks_(options.tasks), filter_(filter) {
   const CpuList online = online_cpus();
   const auto sampled = std::ranges::count_if(online, [this](int cpu) { return is_sampled(cpu); });
   if (sampled == 0) throw Error(plan_.event.name + " exists on none of the chosen CPUs");
@@ -78,15 +78,15 @@ EventSet::EventSet(const Plan& plan, const Options& options, const KernelFilter*
   for (const int cpu : online) add_rings(cpu);
 
   const size_t events_per_cpu = events::is_software(plan.attr()) ? 2 : 3;
-  if (whom_.follows_command()) {
+  if (tasks_.follows_command()) {
     open_on(command.value(), !plan.on_whole_cpus);
-  } else if (whom_.by_id() && !plan.on_whole_cpus &&
-             !too_many_threads(whom_, events_per_cpu * online.size())) {
+  } else if (tasks_.by_id() && !plan.on_whole_cpus &&
+             !too_many_threads(tasks_, events_per_cpu * online.size())) {
     follow_processes();
   } else {
     open_on(-1, true);
   }
-  if (!whom_.follows_command()) {
+  if (!tasks_.follows_command()) {
     control(news_, PERF_EVENT_IOC_ENABLE);
   } else if (plan.on_whole_cpus) {
     for (const int cpu : online) open_sampled(-1, cpu);
@@ -95,7 +95,7 @@ EventSet::EventSet(const Plan& plan, const Options& options, const KernelFilter*
 
 bool EventSet::is_sampled(int cpu) const {
   return plan_.event.on_cpu(cpu) != nullptr &&
-         (whom_.cpus.empty() || std::ranges::binary_search(whom_.cpus, cpu));
+         (tasks_.cpus.empty() || std::ranges::binary_search(tasks_.cpus, cpu));
 }
 
 // A process may map a library on one CPU and run it on another, so news comes from all of them.
@@ -139,18 +139,18 @@ EventSet::Arrival EventSet::welcome(int cpu) {
 }
 
 void EventSet::follow_processes() {
-  constexpr int kMostPasses = 8;
+  constexpr int kMaxPasses = 8;
   std::set<pid_t> opened;
   size_t before = SIZE_MAX;
-  for (int pass = 0; pass < kMostPasses && opened.size() != before; ++pass) {
+  for (int pass = 0; pass < kMaxPasses && opened.size() != before; ++pass) {
     before = opened.size();
-    const auto chosen = chosen_processes(whom_);
-    const auto whole = whole_processes(whom_);
+    const auto chosen = chosen_processes(tasks_);
+    const auto whole = whole_processes(tasks_);
     for (const pid_t pid : chosen) {
       for (const pid_t tid : threads_of(pid)) {
         if (!opened.insert(tid).second) continue;
         if (pass > 0) has_late_threads_ = true;
-        open_on(tid, std::ranges::count(whole, pid) + std::ranges::count(whom_.tids, tid) != 0);
+        open_on(tid, std::ranges::count(whole, pid) + std::ranges::count(tasks_.tids, tid) != 0);
       }
     }
   }
@@ -171,7 +171,7 @@ void EventSet::open_news(pid_t tid, int cpu) {
 
 void EventSet::open_sampled(pid_t tid, int cpu) {
   if (!is_sampled(cpu)) return;
-  const bool inherit = whom_.follows_command() || !whom_.pids.empty();
+  const bool inherit = tasks_.follows_command() || !tasks_.pids.empty();
   Fd event = open(plan_.event.on_cpu(cpu)->attr, tid, cpu, inherit);
   if (!event) return;
   if (filter_ != nullptr) filter_->attach(event);
@@ -183,7 +183,7 @@ void EventSet::open_sampled(pid_t tid, int cpu) {
 
 Fd EventSet::open(perf_event_attr attr, pid_t tid, int cpu, bool inherit) const {
   attr.inherit = inherit && tid != -1;
-  attr.enable_on_exec = whom_.follows_command() && tid != -1;
+  attr.enable_on_exec = tasks_.follows_command() && tid != -1;
   const events::Where where{.tid = tid, .cpu = cpu};
   auto opened = events::open_event(attr, where);
   if (!opened.fd && opened.error != ESRCH && opened.error != ENODEV) {
@@ -194,7 +194,7 @@ Fd EventSet::open(perf_event_attr attr, pid_t tid, int cpu, bool inherit) const 
 
 // The clocks start last and stop first, so that the difference never looks like a shared counter.
 void EventSet::start() const {
-  if (whom_.follows_command() && !plan_.on_whole_cpus) return;
+  if (tasks_.follows_command() && !plan_.on_whole_cpus) return;
   control(sampled_, PERF_EVENT_IOC_ENABLE);
   control(clocks_, PERF_EVENT_IOC_ENABLE);
 }

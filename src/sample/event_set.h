@@ -64,7 +64,7 @@ class EventSet {
 
   const Plan& plan_;
   const Options& options_;
-  const Whom& whom_;
+  const TaskFilter& tasks_;
   const KernelFilter* filter_;
   size_t news_bytes_ = 0;
   size_t sample_bytes_ = 0;

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "model/names.h"
+#include "base/escape.h"
 #include "symbols/demangle.h"
 #include "symbols/unwind.h"
 
@@ -42,18 +42,18 @@ model::Frame Frames::describe(const Place& place) const {
   if (place.guest) return {.function = "[guest]", .file = "[guest]"};
   if (!place.module && place.position == symbols::kSkippedCaller)
     return {"[unknown caller]", "[unknown]"};
-  model::Frame frame{.file = model::escape_name(file_at(place)), .kernel = place.kernel};
+  model::Frame frame{.file = escape_name(file_at(place)), .kernel = place.kernel};
   if (place.module) {
-    frame.function = model::escape_name(place.module->name(place.position));
+    frame.function = escape_name(place.module->name(place.position));
   } else if (const auto function = function_at(place)) {
-    frame.function = model::escape_name(function->symbol);
+    frame.function = escape_name(function->symbol);
   } else {
     frame.function = fmt::format("[{}]+{:#x}", place.kernel ? "kernel" : "unknown", place.position);
   }
   if (frame.file.empty()) frame.file = "[unknown]";
   if (with_lines_ && place.module) {
     if (const auto line = place.module->source_line(place.position)) {
-      frame.source = model::escape_name(line->file);
+      frame.source = escape_name(line->file);
       frame.line = line->line;
     }
   }

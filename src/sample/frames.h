@@ -6,7 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "symbols/address_space.h"
 #include "symbols/kernel_symbols.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/units.h"
+#include "base/units.h"
 
 namespace readlat::sample {
 
@@ -27,8 +27,8 @@ std::optional<std::string> explain_missing_overflows(const model::Sampling& samp
       "{} happened {}, which should give {} {} and gave {}. Either the processor cannot sample "
       "it precisely, so try another event, or this one without :p; or most tasks end within one "
       "period, so lower -c.",
-      sampling.event, model::format_count(reading.raw, "time"), is_bound ? "at least" : "about",
-      model::format_count(expected, "sample"), model::format_count(overflows));
+      sampling.event, format_count(reading.raw, "time"), is_bound ? "at least" : "about",
+      format_count(expected, "sample"), format_count(overflows));
 }
 
 std::optional<std::string> explain_lowered_rate(std::optional<uint64_t> before,

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "model/counters.h"
-#include "model/profile.h"
+#include "model/counters/report.h"
+#include "model/profile/profile.h"
 
 /// Warnings about what a PMU or the kernel did without a word.
 namespace readlat::sample {

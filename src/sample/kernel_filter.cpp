@@ -4,8 +4,8 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
+#include "abi/sample.h"
 #include "kernel/selection.h"
-#include "sample_abi.h"
 
 // After the types that it names.
 #include "sample.skel.h"
@@ -13,16 +13,16 @@
 namespace readlat::sample {
 
 struct KernelFilter::Loaded {
-  Loaded(const Whom& whom, const kernel::LoadOptions& options)
+  Loaded(const TaskFilter& tasks, const kernel::LoadOptions& options)
       : skeleton(kernel::open_skeleton(options, sample_bpf__create_skeleton)),
-        selection(whom, skeleton->obj, skeleton->rodata->whom) {}
+        selection(tasks, skeleton->obj, skeleton->rodata->task_filter) {}
 
   kernel::Skeleton<sample_bpf> skeleton;
   kernel::Selection selection;
 };
 
 KernelFilter::KernelFilter(const Options& options, int sampled_map)
-    : loaded_(std::make_unique<Loaded>(options.whom, options.load)) {
+    : loaded_(std::make_unique<Loaded>(options.tasks, options.load)) {
   loaded_->skeleton->rodata->note_cgroups = options.by_cgroup();
   if (sampled_map >= 0) {
     bpf_map* sampled = loaded_->skeleton->maps.sampled;

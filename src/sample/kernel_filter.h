@@ -14,7 +14,7 @@ namespace readlat::sample {
 /// The BPF program that decides, on each overflow, whether the task is one of the chosen.
 class KernelFilter {
  public:
-  /// Before the command is forked. `sampled_map` is latency::Tracer's, or -1.
+  /// Before the command is forked. `sampled_map` is trace::Tracer's, or -1.
   KernelFilter(const Options& options, int sampled_map);
   ~KernelFilter();
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/duration.h"
-#include "base/whom.h"
+#include "base/task_filter.h"
 #include "events/event.h"
 #include "kernel/object.h"
 #include "userfunc/resolve.h"
@@ -35,7 +35,7 @@ struct Options {
   bool max_frequency = false;
   bool strict = false;
 
-  Whom whom;
+  TaskFilter tasks;
   kernel::LoadOptions load;
 
   Unwind unwind = Unwind::kAuto;
@@ -54,7 +54,7 @@ struct Options {
   /// Only inside calls to these: kernel functions, "syscall:NAME" or "FILE:SYMBOL".
   std::vector<std::string> during;
   std::optional<Duration> slower_than;
-  /// These two are as in latency::Request. A trampoline would hide the function's callers.
+  /// These two are as in trace::Request. A trampoline would hide the function's callers.
   userfunc::Returns returns = userfunc::Returns::kInstructions;
   bool everywhere = false;
 

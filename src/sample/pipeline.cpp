@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/console.h"
-#include "model/names.h"
-#include "model/units.h"
+#include "base/escape.h"
+#include "base/units.h"
 #include "sample/stack_walk.h"
 
 namespace readlat::sample {
@@ -68,7 +68,7 @@ Sample Pipeline::resolve(const RawSample& raw, Task& task) {
   for (const auto& place : places) sample.stack.frames.push_back(frames_.number_of(place));
   if (watcher_) sample.places = std::move(places);  // They are most of a held sample's size.
   const bool outside = raw.tid == 0 && raw.user_ip;
-  sample.stack.comm = outside ? "(outside)" : model::escape_name(task.comm);
+  sample.stack.comm = outside ? "(outside)" : escape_name(task.comm);
   add_keys(raw, task, sample);
   return sample;
 }
@@ -91,7 +91,7 @@ void Pipeline::add_keys(const RawSample& raw, Task& task, Sample& sample) {
       case Key::kCpu:
         return std::to_string(raw.cpu);
       case Key::kCgroup:
-        return model::escape_name(cgroups_->path(raw, task));
+        return escape_name(cgroups_->path(raw, task));
       case Key::kData:
         return data.data;
       case Key::kPage:
@@ -137,7 +137,7 @@ model::Profile Pipeline::finish() {
     notice(
         fmt::format("the pages or cache lines after the first {} share the row (other). Sample "
                     "less often, or use --by data.",
-                    model::format_count(DataKeys::kMaxBlocks)));
+                    format_count(DataKeys::kMaxBlocks)));
   }
   model::Profile profile{.ledger = {.filtered = filtered_}, .frames = frames_.finish()};
   for (const Key key : options_.keys) {

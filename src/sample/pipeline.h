@@ -5,14 +5,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "sample/code_filter.h"
 #include "sample/data_keys.h"
 #include "sample/frames.h"
 #include "sample/plan.h"
 #include "sample/plugin.h"
 #include "sample/sample.h"
-#include "sample/task_filter.h"
+#include "sample/task_matcher.h"
 
 namespace readlat::sample {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/strings.h"
 #include "events/meaning.h"
-#include "model/names.h"
 #include "sample/records.h"
 
 namespace readlat::sample {
@@ -88,7 +88,7 @@ void complete(perf_event_attr& attr, const Plan& plan, const Options& options) {
   if (plan.keeps_only_misses || (!options.plugin.empty() && !plan.event.data_source_needs_group)) {
     attr.sample_type |= PERF_SAMPLE_DATA_SRC;
   }
-  if (!options.whom.cgroups.empty() || options.by_cgroup()) {
+  if (!options.tasks.cgroups.empty() || options.by_cgroup()) {
     attr.sample_type |= PERF_SAMPLE_CGROUP;
   }
   attr.exclude_callchain_kernel = attr.exclude_kernel;
@@ -104,7 +104,7 @@ events::Where trial_place(const Plan& plan, const events::Encoding& encoding,
                           const Options& options) {
   CpuList cpus = online_cpus();
   std::erase_if(cpus, [&encoding](int cpu) { return !encoding.covers(cpu); });
-  return {.tid = options.whom.by_id() && !plan.on_whole_cpus ? 0 : -1,
+  return {.tid = options.tasks.by_id() && !plan.on_whole_cpus ? 0 : -1,
           .cpu = (cpus.empty() ? encoding.cpus : cpus).front()};
 }
 
@@ -198,13 +198,13 @@ void settle_moments(Plan& plan, const Options& options, const Opener& open) {
 }
 
 int try_event(Plan& plan, const Options& options, const Opener& open) {
-  plan.sampling.event = model::escape_name(plan.event.name);
+  plan.sampling.event = escape_name(plan.event.name);
   plan.sampling.unwind = kUnwindNames.at(static_cast<size_t>(options.unwind));
   choose_rate(plan, options);
   for (auto& encoding : plan.event.encodings) complete(encoding.attr, plan, options);
   for (auto& encoding : plan.event.encodings) {
     int error = try_encoding(plan, encoding, options, open);
-    if (error == EINVAL && plan.event.precision == Precision::kAlways && options.whom.by_id()) {
+    if (error == EINVAL && plan.event.precision == Precision::kAlways && options.tasks.by_id()) {
       plan.on_whole_cpus = true;  // IBS follows a task only from Linux 6.2.
       error = try_encoding(plan, encoding, options, open);
     }
@@ -268,7 +268,7 @@ Plan plan_with_addresses(const Plan& wanted, const Options& options,
   }
   plan.event.modifiers = wanted.event.modifiers;
   for (auto& encoding : plan.event.encodings) plan.event.modifiers.apply(encoding.attr);
-  plan.sampling.substitute_for = model::escape_name(name);
+  plan.sampling.substitute_for = escape_name(name);
   plan.keeps_only_misses = plan.event.precision == Precision::kAlways;
   depart(plan, options, name + " gives no addresses",
          fmt::format("samples {}: {}", *loads,
@@ -313,7 +313,7 @@ Plan make_plan(Options options, const events::Catalogue& catalogue, const Opener
   }
   if (options.by_address() && !gives_addresses(plan.event))
     plan = plan_with_addresses(plan, options, catalogue);
-  keep_chosen_kinds(plan.event, options.whom.cpus);
+  keep_chosen_kinds(plan.event, options.tasks.cpus);
   int error = try_event(plan, options, open);
   if (events::is_unsupported(error) && events::is_processor_event(plan.attr()) &&
       !options.by_address()) {

@@ -7,7 +7,7 @@
 
 #include "events/catalogue.h"
 #include "events/open.h"
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "sample/options.h"
 #include "sample/records.h"
 

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "base/file.h"
-#include "model/shell_word.h"
+#include "base/shell_word.h"
 #include "sample/instruction.h"
 #include "symbols/demangle.h"
 
@@ -99,7 +99,7 @@ void Plugin::check(int result, const char* entry) const {
   throw Error(fmt::format("the plug-in '{}' failed: {}() returned {}", file_.path, entry, result),
               fmt::format("Check its --dlarg values; readlat sample --list-dlfilters --dlfilter {} "
                           "describes it.",
-                          model::shell_word(file_.path)));
+                          shell_word(file_.path)));
 }
 
 bool Plugin::ask(PluginFile::Filter filter, const char* name, const Subject& subject) {

@@ -29,10 +29,10 @@ std::string find_plugin(const std::string& name) {
 
 /// dlopen() would hang on a pipe, and crash on a file that is cut short.
 void check_file(const std::string& path) {
-  constexpr uint64_t kMostBytes = uint64_t{1} << 30U;
+  constexpr uint64_t kMaxBytes = uint64_t{1} << 30U;
   Fd file = symbols::open_regular_file(path);
   if (!file) throw os_error(fmt::format("cannot open the plug-in '{}'", path));
-  check_input_file("--dlfilter", path, kMostBytes);
+  check_input_file("--dlfilter", path, kMaxBytes);
   const auto image = symbols::ElfImage::from(std::move(file));
   if (!image || !image->is_whole()) {
     throw Error(fmt::format("the plug-in '{}' is not a whole shared library", path),

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "sample_abi.h"
+#include "abi/sample.h"
 #include "symbols/frame_rule.h"
 #include "symbols/mapping.h"
 

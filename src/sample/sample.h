@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "sample/frames.h"
 
 namespace readlat::sample {

@@ -16,7 +16,7 @@ Sampler::Sampler(const Options& options, const Plan& plan, Pipeline::Watcher wat
       plan_(plan),
       pipeline_(options, plan, std::move(watcher)),
       tasks_(plan.follows_data),
-      left_out_(options.whom) {
+      left_out_(options.tasks) {
   const bool in_kernel = can_choose_in_kernel();
   if (!options.during.empty()) {
     call_filter_.emplace(options, in_kernel,
@@ -25,7 +25,7 @@ Sampler::Sampler(const Options& options, const Plan& plan, Pipeline::Watcher wat
   if (in_kernel) {
     kernel_filter_.emplace(options, call_filter_ ? call_filter_->tracer().sampled_map() : -1);
   } else {
-    task_filter_.emplace(options.whom, plan.on_whole_cpus);
+    task_matcher_.emplace(options.tasks, plan.on_whole_cpus);
   }
 }
 
@@ -53,16 +53,16 @@ void Sampler::start(std::optional<pid_t> command) {
   if (call_filter_) call_filter_->tracer().start(command);
   events_.emplace(plan_, options_, kernel_filter_ ? &*kernel_filter_ : nullptr, command);
   // Only now that news flows, so that no mapping falls between the two.
-  if (!options_.whom.by_id()) tasks_.read_all_processes();
-  for (const pid_t pid : chosen_processes(options_.whom)) tasks_.read_process(pid);
-  if (task_filter_) task_filter_->start(command);
+  if (!options_.tasks.by_id()) tasks_.read_all_processes();
+  for (const pid_t pid : chosen_processes(options_.tasks)) tasks_.read_process(pid);
+  if (task_matcher_) task_matcher_->start(command);
   events_->start();
 }
 
 bool Sampler::any_chosen_alive() {
   if (kernel_filter_) return kernel_filter_->selection().any_alive();
   // The filter has not heard of the latest births.
-  return events_->has_heirs() || task_filter_->any_alive();
+  return events_->has_heirs() || task_matcher_->any_alive();
 }
 
 model::Sampling Sampler::sampling() const {
@@ -125,7 +125,7 @@ void Sampler::take_sample(Record record) {
   if (!cgroup_on_cpu_.empty()) sample.noted_cgroup = cgroup_on_cpu_[sample.cpu];
   if (events_->is_duplicate(sample)) return;
   Task& task = tasks_.get(sample.pid, sample.tid);
-  if (task_filter_ && !task_filter_->chooses(sample, task)) return;
+  if (task_matcher_ && !task_matcher_->chooses(sample, task)) return;
   auto passed = pipeline_.take(sample, task);
   if (!passed) return;
   if (call_filter_) {
@@ -160,7 +160,7 @@ void Sampler::take_news(Record record) {
     case PERF_RECORD_COMM:
       return tasks_.on_name(parse_name(record));
     case PERF_RECORD_FORK:
-      if (task_filter_) task_filter_->on_birth(parse_task(record));
+      if (task_matcher_) task_matcher_->on_birth(parse_task(record));
       return tasks_.on_birth(parse_task(record));
     case PERF_RECORD_EXIT:
       events_->forget(parse_task(record).tid);
@@ -209,7 +209,7 @@ model::Profile Sampler::finish(const model::RunInfo& info) {
   profile.info.missed_cpus = missed_cpus_;
   profile.sampling = sampling();
   const uint64_t forks =
-      kernel_filter_ ? kernel_filter_->selection().forks() : task_filter_->forks();
+      kernel_filter_ ? kernel_filter_->selection().forks() : task_matcher_->forks();
   if (const auto text = left_out_.notice_at_end(forks); text && !call_filter_)
     closing_.notices.push_back(*text);
   if (kernel_filter_) closing_.missed_births = kernel_filter_->selection().missed_births();

@@ -68,7 +68,7 @@ class Sampler {
   std::optional<CallFilter> call_filter_;
   /// One of the two.
   std::optional<KernelFilter> kernel_filter_;
-  std::optional<TaskFilter> task_filter_;
+  std::optional<TaskMatcher> task_matcher_;
   Tasks tasks_;
   LeftOutDescendants left_out_;
   Closing closing_;

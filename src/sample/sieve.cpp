@@ -80,7 +80,7 @@ void Sieve::sweep_thread(Queue& queue, const Starts& starts, bool calls_missing)
   queue = std::move(left);
 }
 
-void Sieve::sweep(std::span<const latency::CallInFlight> running, uint64_t now_ns,
+void Sieve::sweep(std::span<const trace::CallInFlight> running, uint64_t now_ns,
                   bool calls_missing) {
   std::unordered_map<int64_t, Starts> starts;
   for (const auto& call : running) {

@@ -6,8 +6,8 @@
 #include <span>
 #include <unordered_map>
 
-#include "latency/in_flight.h"
 #include "sample/sample.h"
+#include "trace/read/in_flight.h"
 
 namespace readlat::sample {
 
@@ -17,9 +17,9 @@ class Sieve {
  public:
   using Keep = std::function<void(Sample)>;
 
-  static constexpr size_t kMostBytes = size_t{64} << 20;
+  static constexpr size_t kMaxBytes = size_t{64} << 20;
 
-  Sieve(uint64_t slower_than_ns, Keep keep, size_t most_bytes = kMostBytes)
+  Sieve(uint64_t slower_than_ns, Keep keep, size_t most_bytes = kMaxBytes)
       : slower_than_ns_(slower_than_ns), keep_(std::move(keep)), room_(most_bytes) {}
 
   /// Those of one thread come in the order of their times.
@@ -31,7 +31,7 @@ class Sieve {
   /// `running` was read after `now_ns`, and after all the samples held. A call leaves that list
   /// before it is reported, so a sample is dropped only when two sweeps find it in none.
   /// `calls_missing`: since the last sweep a call has ended that will never be reported.
-  void sweep(std::span<const latency::CallInFlight> running, uint64_t now_ns, bool calls_missing);
+  void sweep(std::span<const trace::CallInFlight> running, uint64_t now_ns, bool calls_missing);
 
   /// After a last sweep and the last calls. It fills in `filtered` and the undecided samples.
   model::SampleLedger finish(bool calls_missing);

@@ -1,1 +1,1 @@
-readlat_library(saved nlohmann_json::nlohmann_json PUBLIC readlat_base)
+readlat_library(saved nlohmann_json::nlohmann_json PUBLIC readlat_model)

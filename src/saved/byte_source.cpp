@@ -20,7 +20,7 @@ constexpr std::array kPackings{Packing{"\x1f\x8b", "zcat"}, Packing{"\x28\xb5\x2
                                Packing{"\xfd\x37zX", "xzcat"}};
 
 Error too_large(const std::string& name) {
-  return Error(over_limit(name, kMostFileBytes),
+  return Error(over_limit(name, kMaxFileBytes),
                "Give only its last line, which is the run's total, or a part of its lines.");
 }
 
@@ -34,7 +34,7 @@ ByteSource::ByteSource(const std::string& path)
     const int code = errno;
     throw os_error("cannot read " + name_, code);
   }
-  if (size_of(file_.get()) > kMostFileBytes) throw too_large(name_);
+  if (size_of(file_.get()) > kMaxFileBytes) throw too_large(name_);
 }
 
 bool ByteSource::read_more() {
@@ -45,7 +45,7 @@ bool ByteSource::read_more() {
     if (code != EINTR) throw os_error("cannot read " + name_, code);
   }
   bytes_read_ += static_cast<uint64_t>(size);
-  if (bytes_read_ > kMostFileBytes) throw too_large(name_);
+  if (bytes_read_ > kMaxFileBytes) throw too_large(name_);
   raw_.append(piece.data(), static_cast<size_t>(size));
   return size > 0;
 }

@@ -8,7 +8,7 @@
 
 namespace readlat::saved {
 
-constexpr uint64_t kMostFileBytes = uint64_t{1024} << 30U;
+constexpr uint64_t kMaxFileBytes = uint64_t{1024} << 30U;
 
 /// A file of JSON, piece by piece, in UTF-8 even if it was saved in UTF-16.
 class ByteSource {

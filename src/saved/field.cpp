@@ -5,8 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/escape.h"
 #include "base/strings.h"
-#include "model/names.h"
 
 namespace readlat::saved {
 namespace {
@@ -80,7 +80,7 @@ std::vector<std::pair<std::string, Field>> Field::members() const {
   if (!value_->is_object()) throw error("is not an object");
   std::vector<std::pair<std::string, Field>> members;
   for (const auto& item : value_->items()) {
-    members.emplace_back(model::escape_controls(item.key()), Field(*tree_, item.value()));
+    members.emplace_back(escape_controls(item.key()), Field(*tree_, item.value()));
   }
   return members;
 }
@@ -110,7 +110,7 @@ std::string_view Field::unescaped_text() const {
 }
 
 std::string Field::text() const {
-  return model::escape_controls(unescaped_text());
+  return escape_controls(unescaped_text());
 }
 
 std::vector<std::string> Field::texts() const {

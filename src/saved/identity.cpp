@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "base/strings.h"
-#include "model/counters_merge.h"
-#include "model/profile_merge.h"
+#include "model/counters/merge.h"
+#include "model/profile/merge.h"
 
 namespace readlat::saved {
 namespace {
@@ -66,7 +66,7 @@ Error counted_twice(const std::string& earlier_place) {
 }
 
 Error too_many_copies(const std::string& what) {
-  return Error(fmt::format("{} has more copies than the limit of {}", what, kMostCopies),
+  return Error(fmt::format("{} has more copies than the limit of {}", what, kMaxCopies),
                "Give each run once.");
 }
 

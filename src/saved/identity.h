@@ -34,7 +34,7 @@ model::RunPart part_of(const model::RunInfo& info, std::string id);
 Error counted_twice(const std::string& earlier_place);
 
 /// Of one object. It ends a stream that repeats itself for ever.
-constexpr unsigned kMostCopies = 100;
+constexpr unsigned kMaxCopies = 100;
 
 Error too_many_copies(const std::string& what);
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "model/units.h"
+#include "base/units.h"
 #include "saved/parse.h"
 #include "saved/splitter.h"
 #include "saved/unfinished.h"
@@ -44,7 +44,7 @@ class Loader {
     while (const auto text = file.next()) {
       const size_t hash = std::hash<std::string_view>()(*text);
       copies = std::exchange(last_hash, hash) == hash ? copies + 1 : 0;
-      if (copies > kMostCopies) throw too_many_copies(file.place() + ": this object");
+      if (copies > kMaxCopies) throw too_many_copies(file.place() + ": this object");
       try {
         const Document document(*text, file.row_marks());
         at_place(file.place(), [&] { any |= take(document.root(), file); });
@@ -152,10 +152,10 @@ class Loader {
       merger_.note(fmt::format(
           "{}: {} ended while the last interval was being read, and the times were cut off with "
           "the next; they count as lost",
-          file, model::format_count(ledger.entered - accounted, "call")));
+          file, format_count(ledger.entered - accounted, "call")));
     } else if (ledger.entered < accounted) {
       merger_.note(fmt::format("{}: {} began in intervals that are missing; they count as entered",
-                               file, model::format_count(accounted - ledger.entered, "call")));
+                               file, format_count(accounted - ledger.entered, "call")));
       ledger.entered = accounted;
     }
   }
@@ -173,8 +173,8 @@ class Loader {
       merger_.note(
           fmt::format("{}: the run was cut off before its total; this is the sum of its "
                       "{} ({})",
-                      run.file, model::format_count(run.intervals, "whole interval"),
-                      model::format_seconds(run.info.seconds)));
+                      run.file, format_count(run.intervals, "whole interval"),
+                      format_seconds(run.info.seconds)));
     }
     return !runs.empty();
   }

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "model/units.h"
+#include "base/units.h"
 
 namespace readlat::saved {
 namespace {
@@ -30,8 +30,8 @@ std::string kind_of(const model::Profile& run) {
 /// One run opens however many rows it has.
 template <class Group>
 void check_size(const Group& group) {
-  if (group.sources.size() == 1 || group.sum.rows() <= kMostRows) return;
-  throw Error("the merged report passes the limit of " + model::format_count(kMostRows, "row"),
+  if (group.sources.size() == 1 || group.sum.rows() <= kMaxRows) return;
+  throw Error("the merged report passes the limit of " + format_count(kMaxRows, "row"),
               "Merge by fewer keys with --by, or fewer runs.");
 }
 
@@ -119,7 +119,7 @@ void Merger::finish_latency() {
   }
   if (!report.ledger.kernel_missed && probes_skipped_ > 0) {
     note(fmt::format("the kernels skipped at least {}; some keep no count",
-                     model::format_count(probes_skipped_, "probe")));
+                     format_count(probes_skipped_, "probe")));
   }
 }
 

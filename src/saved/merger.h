@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "model/counters_merge.h"
-#include "model/latency_merge.h"
-#include "model/profile_merge.h"
+#include "model/counters/merge.h"
+#include "model/latency/merge.h"
+#include "model/profile/merge.h"
 #include "model/runs.h"
 #include "saved/identity.h"
 
 namespace readlat::saved {
 
-constexpr size_t kMostRows = 1'000'000;
+constexpr size_t kMaxRows = 1'000'000;
 
 /// The keys to report by. Without any list, those that all the runs have.
 using Grouping = std::optional<std::vector<std::string>>;

@@ -6,17 +6,17 @@
 #include <ctime>
 #include <set>
 
-#include "model/units.h"
+#include "base/units.h"
 
 namespace readlat::saved {
 namespace {
 
 constexpr uint64_t kNewestFormat = 1;
-constexpr double kMostSeconds = 1e9;
-constexpr size_t kMostKeys = 32;
+constexpr double kMaxSeconds = 1e9;
+constexpr size_t kMaxKeys = 32;
 
 double parse_seconds(const Field& field) {
-  if (field.number() > kMostSeconds) throw field.error("is over 30 years");
+  if (field.number() > kMaxSeconds) throw field.error("is over 30 years");
   return field.number();
 }
 
@@ -39,7 +39,7 @@ int64_t parse_utc_us(const Field& field) {
   const int64_t seconds = timegm(&time);
   // Writing it again shows up a day that the month does not have.
   if (rest == nullptr || *rest != '\0' || seconds < std::max(zone.tm_gmtoff, 0L) ||
-      !model::format_utc(seconds * 1000).starts_with(text.substr(0, 19))) {
+      !format_utc(seconds * 1000).starts_with(text.substr(0, 19))) {
     throw field.error("is not a time like 2026-01-02T03:04:05.678Z");
   }
   return (seconds - zone.tm_gmtoff) * 1'000'000 + us;
@@ -93,7 +93,7 @@ std::vector<std::string> parse_key_names(const Field& object, const char* list) 
       for (const auto& [name, value] : key->members()) names.push_back(name);
     });
   }
-  if (names.size() > kMostKeys) throw object.error(fmt::format("has over {} keys", kMostKeys));
+  if (names.size() > kMaxKeys) throw object.error(fmt::format("has over {} keys", kMaxKeys));
   if (std::set(names.begin(), names.end()).size() != names.size()) {
     throw object.error("names a key twice");
   }

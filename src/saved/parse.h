@@ -1,9 +1,9 @@
 #pragma once
 
-#include "model/counters.h"
-#include "model/event_list.h"
-#include "model/latency.h"
-#include "model/profile.h"
+#include "model/counters/event_list.h"
+#include "model/counters/report.h"
+#include "model/latency/report.h"
+#include "model/profile/profile.h"
 #include "saved/field.h"
 #include "saved/profile_lists.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/names.h"
+#include "base/escape.h"
 
 namespace readlat::saved {
 
@@ -80,7 +80,7 @@ std::vector<std::string> ProfileLists::first_key_names() const {
 
 // The names in "frames" win over the locations', for those who tidy them with a script.
 uint32_t ProfileLists::frame_for(Mention& mention, size_t locations) {
-  auto name = model::escape_controls(std::exchange(mention.name, {}));
+  auto name = escape_controls(std::exchange(mention.name, {}));
   if (mention.location != kNoLocation) {
     if (mention.location >= locations) {
       throw damaged(fmt::format(R"(rows[{}].locations[{}] is past the end of "locations")",

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "saved/field.h"
 
 namespace readlat::saved {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "model/units.h"
+#include "base/units.h"
 
 namespace readlat::saved {
 namespace {
@@ -76,7 +76,7 @@ std::optional<char> Splitter::take() {
 /// A crash can leave zeros where the last blocks should be, and an editor adds a line feed.
 void Splitter::expect_only_padding() {
   for (size_t size = 0; const auto c = take(); ++size) {
-    if (size > kMostPieceBytes) throw Error(place() + ": this is not JSON", kHowToSave);
+    if (size > kMaxPieceBytes) throw Error(place() + ": this is not JSON", kHowToSave);
     if (*c != '\0' && !among(*c, kSpace)) {
       throw Error(place() + ": the object breaks off, and more follows it",
                   "Delete the broken line to read the rest.");
@@ -90,7 +90,7 @@ bool Splitter::find_start() {
     if (*c == '{') return true;
     if (*c == '\0' && line_ > 1) {
       expect_only_padding();
-    } else if (!among(*c, kBetween) || size > kMostPieceBytes) {
+    } else if (!among(*c, kBetween) || size > kMaxPieceBytes) {
       throw Error(place() + ": this is not a JSON object", kHowToSave);
     }
   }
@@ -115,8 +115,8 @@ Splitter::Step Splitter::step(Scan& scan, size_t at) {
   } else if (c == ':' && scan.depth > 1 && before.ends_with(R"({"format")")) {
     return Step::kBroken;  // The next report has begun, and could pass for a part of this one.
   } else if (c == '{' || c == '[') {
-    if (++scan.depth > kMostDepth) {
-      throw Error(fmt::format("{}: nested deeper than the limit of {}", place(), kMostDepth),
+    if (++scan.depth > kMaxDepth) {
+      throw Error(fmt::format("{}: nested deeper than the limit of {}", place(), kMaxDepth),
                   kHowToSave);
     }
     if (scan.depth == 2 && c == '[') open_list(scan, at);
@@ -167,18 +167,17 @@ void Splitter::check_size(const Scan& scan) const {
   const size_t rows_end = row_marks_.empty() ? 0 : row_marks_.back();
   const size_t before_rows = row_marks_.empty() || scan.in_rows ? 0 : row_marks_.front();
   std::string excess;
-  if (object_.size() - rows_end + before_rows > kMostPieceBytes) {
+  if (object_.size() - rows_end + before_rows > kMaxPieceBytes) {
     excess = fmt::format(
         "{} is larger than the limit of {} MiB",
         scan.in_rows || scan.list != nullptr ? "a row" : "the object, without its rows,",
-        kMostPieceBytes >> 20U);
-  } else if (object_.size() >= kMostObjectBytes) {
-    excess = fmt::format("the object is larger than the limit of {} GiB", kMostObjectBytes >> 30U);
-  } else if (row_marks_.size() > kMostObjectRows + 1) {
-    excess = "the object has more than the limit of " + model::format_count(kMostObjectRows, "row");
-  } else if (scan.items > kMostProfileItems) {
-    excess =
-        "the profile has more than the limit of " + model::format_count(kMostProfileItems, "row");
+        kMaxPieceBytes >> 20U);
+  } else if (object_.size() >= kMaxObjectBytes) {
+    excess = fmt::format("the object is larger than the limit of {} GiB", kMaxObjectBytes >> 30U);
+  } else if (row_marks_.size() > kMaxObjectRows + 1) {
+    excess = "the object has more than the limit of " + format_count(kMaxObjectRows, "row");
+  } else if (scan.items > kMaxProfileItems) {
+    excess = "the profile has more than the limit of " + format_count(kMaxProfileItems, "row");
   } else {
     return;
   }

@@ -42,7 +42,7 @@ class Unfinished {
     auto& stretches = series_[series].stretches[info.id];
     const uint64_t print = fingerprint(report);
     if (const unsigned copies = copies_[print]++; copies > 0) {
-      if (copies > kMostCopies) throw too_many_copies("this interval");
+      if (copies > kMaxCopies) throw too_many_copies("this interval");
       note_copy(stretches, file, info);
       return false;
     }
@@ -87,7 +87,7 @@ class Unfinished {
 
  private:
   /// Of one run in one file. Intervals that were picked out of a run would each start one.
-  static constexpr size_t kMostStretches = 64;
+  static constexpr size_t kMaxStretches = 64;
 
   struct Total {
     std::string id;
@@ -149,7 +149,7 @@ class Unfinished {
       in_file += same_file ? 1 : 0;
     }
     if (best != nullptr) return *best;
-    if (in_file < kMostStretches) {
+    if (in_file < kMaxStretches) {
       stretches.push_back({.file = file, .info = info, .id_was_saved = !info.id.empty()});
       stretches.back().info.seconds = 0;
     }

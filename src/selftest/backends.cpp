@@ -3,15 +3,15 @@
 
 #include <chrono>
 
-#include "latency/tracer.h"
-#include "model/units.h"
+#include "base/units.h"
 #include "selftest/selftest.h"
 #include "selftest/workloads.h"
+#include "trace/tracer.h"
 
 namespace readlat::selftest {
 namespace {
 
-using latency::Backend;
+using trace::Backend;
 using userfunc::Returns;
 
 constexpr uint64_t kCalls = 200;
@@ -23,11 +23,11 @@ constexpr const char* kKernelFunction = "__x64_sys_clock_nanosleep";
 constexpr const char* kKernelFunction = "__arm64_sys_clock_nanosleep";
 #endif
 
-Outcome time_calls(const char* subject, latency::Request request) {
-  request.whom.tids = {gettid()};
+Outcome time_calls(const char* subject, trace::Request request) {
+  request.tasks.tids = {gettid()};
   request.strict = true;
   request.limits = {.threads = 8, .depth = 1};
-  std::optional<latency::Tracer> tracer;
+  std::optional<trace::Tracer> tracer;
   try {
     tracer.emplace(std::move(request));
     tracer->start();
@@ -43,8 +43,8 @@ Outcome time_calls(const char* subject, latency::Request request) {
   const bool right = calls.count() == kCalls && calls.min_ns >= kSleepNs && calls.sum_ns <= own_ns;
   return Outcome::of(subject, right,
                      fmt::format("{} of {} sleeps timed: {} in all, which must be from {} to {}",
-                                 calls.count(), kCalls, model::format_ns(calls.sum_ns),
-                                 model::format_ns(kCalls * kSleepNs), model::format_ns(own_ns)));
+                                 calls.count(), kCalls, format_ns(calls.sum_ns),
+                                 format_ns(kCalls * kSleepNs), format_ns(own_ns)));
 }
 
 }  // namespace

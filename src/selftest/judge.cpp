@@ -5,12 +5,10 @@
 
 #include <set>
 
-#include "model/units.h"
+#include "base/units.h"
 
 namespace readlat::selftest {
 namespace {
-
-using model::format_count;
 
 bool is_in(const model::Profile& profile, const model::StackRow& row, std::string_view function) {
   return !row.stack.frames.empty() && profile.frames[row.stack.frames.front()].function == function;
@@ -28,12 +26,12 @@ uint64_t samples_in(const model::Profile& profile, std::string_view function) {
 Outcome judge_miss_counts(uint64_t in_chase, uint64_t in_loop) {
   // A last-level cache may hold a part of the chase's memory.
   constexpr uint64_t kFewest = kSteps / 4;
-  constexpr uint64_t kMost = kSteps * 8;
+  constexpr uint64_t kMax = kSteps * 8;
   return Outcome::of("cache-miss counts",
-                     in_chase >= kFewest && in_chase <= kMost && in_loop <= in_chase / 20,
+                     in_chase >= kFewest && in_chase <= kMax && in_loop <= in_chase / 20,
                      fmt::format("{} in a pointer chase (must be {} to {}), and {} in a loop that "
                                  "fits in the cache (at most 5% of that)",
-                                 format_count(in_chase), format_count(kFewest), format_count(kMost),
+                                 format_count(in_chase), format_count(kFewest), format_count(kMax),
                                  format_count(in_loop)));
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "selftest/selftest.h"
 
 /// Where the figures of the tests of events must fall.

@@ -62,7 +62,7 @@ class Worker {
 model::Profile sample_child(sample::Options options, const std::function<void()>& prepare,
                             const std::function<void()>& work) {
   const Worker worker(prepare, work);
-  options.whom.pids = {worker.pid()};
+  options.tasks.pids = {worker.pid()};
   options.unwind = sample::Unwind::kFramePointers;
   options.complete_keys();
   const auto plan = sample::make_plan(options, events::Catalogue());

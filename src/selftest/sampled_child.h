@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "sample/options.h"
 
 namespace readlat::selftest {

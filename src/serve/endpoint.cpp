@@ -7,7 +7,7 @@
 
 #include "base/console.h"
 #include "base/strings.h"
-#include "render/gzip.h"
+#include "render/stacks/gzip.h"
 
 namespace readlat::serve {
 namespace {

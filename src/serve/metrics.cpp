@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "render/latency_labels.h"
+#include "render/words/labels.h"
 
 namespace readlat::serve {
 namespace {

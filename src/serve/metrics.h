@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "model/latency.h"
+#include "model/latency/report.h"
 
 namespace readlat::serve {
 

@@ -3,24 +3,23 @@
 #include <fmt/core.h>
 
 #include "base/console.h"
-#include "latency/advice.h"
-#include "latency/tracer.h"
 #include "model/merge.h"
 #include "serve/endpoint.h"
 #include "serve/privileges.h"
+#include "trace/advice.h"
+#include "trace/tracer.h"
 
 namespace readlat::serve {
 namespace {
 
-Families read_metrics(latency::Tracer& tracer) {
+Families read_metrics(trace::Tracer& tracer) {
   auto report = tracer.snapshot();
   tracer.add_details(report);
   for (const auto& text : tracer.take_news()) notice(text);
   return to_metrics(report);
 }
 
-void announce(const latency::Tracer& tracer, const Address& address,
-              const std::string& privileges) {
+void announce(const trace::Tracer& tracer, const Address& address, const std::string& privileges) {
   for (const auto& text : tracer.notices()) notice(text);
   if (!address.is_loopback()) {
     notice("whoever can reach this address can read the metrics, with the names in their labels");
@@ -28,7 +27,7 @@ void announce(const latency::Tracer& tracer, const Address& address,
   std::vector<std::string> names;
   for (const auto& target : tracer.targets()) names.push_back(target.name);
   say(fmt::format("Tracing {} in {}. Serving http://{}/metrics {}.", model::list_briefly(names),
-                  describe_whom(tracer.request().whom), address.text(), privileges));
+                  describe_tasks(tracer.request().tasks), address.text(), privileges));
 }
 
 }  // namespace
@@ -39,9 +38,9 @@ int serve(const Options& options, const Inherited& inherited) {
   auto request = options.request;
   request.explain = !request.events.empty();  // Which is what counts events in each call.
 
-  std::optional<latency::Tracer> owner;
+  std::optional<trace::Tracer> owner;
   auto& tracer = owner.emplace(request);
-  Run run(request.whom, options.timing, inherited,
+  Run run(request.tasks, options.timing, inherited,
           {.before_exec = [&tracer](pid_t pid) { tracer.admit_command(pid); }});
   run.watch_descendants([&tracer] { return tracer.any_chosen_alive(); });
   tracer.start(run.command_pid());
@@ -56,10 +55,10 @@ int serve(const Options& options, const Inherited& inherited) {
   const auto total = tracer.stop();
   const auto notices = tracer.closing_notices(total);
   owner.reset();
-  for (const auto& text : latency::warnings_for(total, request)) warn(text);
+  for (const auto& text : trace::warnings_for(total, request)) warn(text);
   for (const auto& text : notices) notice(text);
   const int status = run.finish();
-  if (const auto failure = latency::strict_failure(total); failure && request.strict) {
+  if (const auto failure = trace::strict_failure(total); failure && request.strict) {
     throw Error("--strict: " + *failure);
   }
   return status;

@@ -3,13 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "base/run.h"
-#include "latency/request.h"
+#include "run/run.h"
+#include "trace/spec/request.h"
 
 namespace readlat::serve {
 
 struct Options {
-  latency::Request request;
+  trace::Request request;
   Timing timing;
   std::string listen = "127.0.0.1:9436";
   /// Whom to become once the probes are attached.

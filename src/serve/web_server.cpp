@@ -10,7 +10,7 @@ namespace readlat::serve {
 namespace {
 
 /// Each may keep a whole answer in memory, until it is done or has been silent for the timeout.
-constexpr unsigned kMostClients = 32;
+constexpr unsigned kMaxClients = 32;
 constexpr unsigned kTimeoutSeconds = 5;
 
 void* load_library() {
@@ -67,7 +67,7 @@ WebServer::WebServer(Fd listener, Handler handler)
   daemon_->running = daemon_->start(
       MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr, nullptr, &Daemon::on_request,
       daemon_.get(), MHD_OPTION_LISTEN_SOCKET, listener.release(), MHD_OPTION_CONNECTION_LIMIT,
-      kMostClients, MHD_OPTION_CONNECTION_TIMEOUT, kTimeoutSeconds, MHD_OPTION_END);
+      kMaxClients, MHD_OPTION_CONNECTION_TIMEOUT, kTimeoutSeconds, MHD_OPTION_END);
   if (daemon_->running == nullptr)
     throw Error("the web server did not start",
                 "Check the limits on threads, descriptors and memory.");

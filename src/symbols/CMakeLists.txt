@@ -1,8 +1,9 @@
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 find_package(ZLIB REQUIRED)
 # libdw loads liblzma anyway. libiberty is an archive, from which only Rust's demangler is taken.
-readlat_library(symbols readlat_model PkgConfig::libdw ZLIB::ZLIB lzma iberty ${CMAKE_DL_LIBS}
+readlat_library(symbols PkgConfig::libdw ZLIB::ZLIB lzma iberty ${CMAKE_DL_LIBS}
                 PUBLIC readlat_base)
+readlat_replaceable(compressed.cpp)
 
 # libzstd and libdebuginfod are loaded on demand.
 foreach(header libiberty/demangle.h lzma.h zstd.h elfutils/debuginfod.h)

@@ -58,14 +58,14 @@ void JitMap::open() {
 void JitMap::refresh() {
   if (!file_) open();
   std::array<char, 1 << 14> block{};
-  for (ssize_t size = 0; file_ && bytes_read_ <= kMostReadBytes &&
+  for (ssize_t size = 0; file_ && bytes_read_ <= kMaxReadBytes &&
                          (size = read(file_.get(), block.data(), block.size())) > 0;) {
     bytes_read_ += static_cast<size_t>(size);
-    if (bytes_read_ <= kMostReadBytes) {
+    if (bytes_read_ <= kMaxReadBytes) {
       append({block.data(), static_cast<size_t>(size)});
     } else {
       unfinished_line_.clear();
-      notice(over_limit(path_, kMostReadBytes) + ", so its later names are left out");
+      notice(over_limit(path_, kMaxReadBytes) + ", so its later names are left out");
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/console.h"
-#include "model/names.h"
+#include "base/escape.h"
 #include "symbols/demangle.h"
 
 namespace readlat::symbols {
@@ -30,7 +30,7 @@ std::optional<uint64_t> Module::address_of(uint64_t position) const {
 }
 
 void Module::give_notes() {
-  for (const auto& note : file_->take_notes()) notice(model::escape_name(note));
+  for (const auto& note : file_->take_notes()) notice(escape_name(note));
 }
 
 void Module::finish() {

@@ -33,7 +33,7 @@ std::string read_link(const std::string& path) {
 }
 
 std::string real_path(const std::string& root, const std::string& path) {
-  constexpr int kMostLinks = 40;  // The kernel's limit.
+  constexpr int kMaxLinks = 40;  // The kernel's limit.
   std::string done;
   std::string rest = path.starts_with('/') ? path : read_link("/proc/self/cwd") + "/" + path;
   for (int links = 0; !rest.empty();) {
@@ -42,7 +42,7 @@ std::string real_path(const std::string& root, const std::string& path) {
     if (part == "..") done.erase(std::min(done.rfind('/'), done.size()));
     if (part.empty() || part == "." || part == "..") continue;
     const std::string next = fmt::format("{}/{}", done, part);
-    const std::string target = links < kMostLinks ? read_link(root + next) : "";
+    const std::string target = links < kMaxLinks ? read_link(root + next) : "";
     if (target.empty()) {
       done = next;
       continue;

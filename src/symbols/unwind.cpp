@@ -6,7 +6,7 @@
 namespace readlat::symbols {
 namespace {
 
-constexpr size_t kMostFrames = 4096;
+constexpr size_t kMaxFrames = 4096;
 
 /// The C library calls these, or they are in it, and it may keep no frame pointers.
 constexpr std::array<std::string_view, 5> kThreadRoots{
@@ -44,7 +44,7 @@ class Unwinder {
 
   /// A word that is not the address of code is no frame, and nothing beyond it can be believed.
   bool push(UserStack::Frame frame) {
-    if (stack_.frames.size() == kMostFrames || !space_.find(frame.instruction())) return false;
+    if (stack_.frames.size() == kMaxFrames || !space_.find(frame.instruction())) return false;
     stack_.frames.push_back(frame);
     return true;
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/strings.h"
-#include "model/names.h"
 #include "userfunc/frames.h"
 #include "userfunc/match.h"
 
@@ -42,8 +42,7 @@ symbols::Symbol function_at(const Located& target, uint64_t address, std::string
                   "A probe inside an instruction would crash the program. Install the debug file.");
   }
   if (range->start != address) {
-    const auto function =
-        symbol != nullptr ? model::escape_name(written_name(symbol->name)) : "one";
+    const auto function = symbol != nullptr ? escape_name(written_name(symbol->name)) : "one";
     throw refusal("that is inside " + function, fmt::format("It starts at {:#x}.", range->start));
   }
   if (symbol == nullptr) return {.name = name, .address = address, .size = range->end - address};

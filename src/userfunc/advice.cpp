@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/escape.h"
+#include "base/shell_word.h"
 #include "base/strings.h"
-#include "model/names.h"
-#include "model/shell_word.h"
 #include "symbols/debuginfod.h"
 
 namespace readlat::userfunc {
@@ -39,7 +39,7 @@ std::string stripped_remedy() {
 }  // namespace
 
 std::string quoted_spec(const std::string& file, const std::string& symbol) {
-  return model::shell_word(file + ":" + symbol);
+  return shell_word(file + ":" + symbol);
 }
 
 std::string list_command(const Query& query, const Spec& spec, const Located& target,
@@ -57,14 +57,14 @@ Error nothing_matches(const Query& query, const Spec& spec, const Located& targe
                       const Providers& providers) {
   const bool family = query.regex || (is_glob(spec.symbol) && !spec.symbol.ends_with(')'));
   auto cause = fmt::format("{} has no function {}'{}'", target.file->path,
-                           family ? "that matches " : "", model::escape_controls(spec.symbol));
+                           family ? "that matches " : "", escape_controls(spec.symbol));
   if (const auto provider = family ? std::nullopt : provider_for(target, spec.symbol, providers)) {
     return Error(cause, fmt::format("It is in {}: use {}.",
                                     provider->empty() ? "the program itself" : "another file",
                                     quoted_spec(*provider, spec.symbol)));
   }
   const auto& table = target.elf->symbols();
-  for (const auto& note : target.elf->take_notes()) cause += "; " + model::escape_name(note);
+  for (const auto& note : target.elf->take_notes()) cause += "; " + escape_name(note);
   std::vector<std::string> remedy{family ? "" : suggest_function(table, spec.symbol)};
   const bool suggested = !remedy[0].empty();
   remedy.emplace_back("A function that was inlined, or merged into another, cannot be traced.");

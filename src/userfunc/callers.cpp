@@ -11,8 +11,8 @@ namespace readlat::userfunc {
 namespace {
 
 /// These bound the time that readlat takes to start.
-constexpr size_t kMostCalls = 1024;
-constexpr size_t kMostJumps = 256;
+constexpr size_t kMaxCalls = 1024;
+constexpr size_t kMaxJumps = 256;
 
 /// Whether every call of the piece that ends at all does so by jumping to one of `entries`.
 bool always_jumps_to(Code& code, const Piece& piece, const std::set<uint64_t>& entries) {
@@ -39,7 +39,7 @@ std::vector<uint64_t> find_calls(Code& code, const Branches& branches,
         calls.push_back(branch.address);
         continue;
       }
-      const auto range = ++jumps <= kMostJumps ? code.range_at(branch.address) : std::nullopt;
+      const auto range = ++jumps <= kMaxJumps ? code.range_at(branch.address) : std::nullopt;
       if (range && !entries.contains(range->start) &&
           always_jumps_to(code, code.decode(*range), entries)) {
         entries.insert(range->start);
@@ -69,7 +69,7 @@ void add_places(Code& code, const Piece& piece, const std::set<uint64_t>& entrie
 std::set<uint64_t> find_return_places(Code& code, const Branches& branches, uint64_t entry) {
   std::set<uint64_t> entries{entry}, callers, places;
   const auto calls = find_calls(code, branches, entries);
-  if (calls.size() > kMostCalls) return {};
+  if (calls.size() > kMaxCalls) return {};
   for (const uint64_t call : calls) {
     const auto range = code.range_at(call);
     if (range && callers.insert(range->start).second) {

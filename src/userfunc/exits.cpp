@@ -10,7 +10,7 @@ namespace readlat::userfunc {
 namespace {
 
 /// Beyond this, the probes on other functions' returns would cost more than the answer is worth.
-constexpr size_t kMostPieces = 128;
+constexpr size_t kMaxPieces = 128;
 constexpr uint64_t kWidestPadding = 64;
 
 struct CheckedPiece : Piece {
@@ -59,7 +59,7 @@ class ExitSearch {
     if (const auto* piece = decoded_piece_at(address)) return piece;
     const auto range = code_.range_at(address);
     if (!range) return nullptr;
-    if (pieces_.size() == kMostPieces) exits_.problem = "its tail calls lead to too many functions";
+    if (pieces_.size() == kMaxPieces) exits_.problem = "its tail calls lead to too many functions";
     return &pieces_.try_emplace(range->start, code_, *range).first->second;
   }
 

@@ -5,8 +5,8 @@
 
 #include <set>
 
-#include "base/child.h"
-#include "model/names.h"
+#include "base/escape.h"
+#include "base/executable.h"
 #include "symbols/mapping.h"
 #include "userfunc/known.h"
 #include "userfunc/loader.h"
@@ -46,14 +46,13 @@ class HazardSearch {
       }
     }
     if (!dependencies.complete) {
-      add_unknown_processes(
-          fmt::format("what {} will load is not known", model::escape_name(path)));
+      add_unknown_processes(fmt::format("what {} will load is not known", escape_name(path)));
     }
   }
 
   void add_file(const symbols::ElfImage& image, const std::string& path) {
     if (is_runtime_file(path) || !seen_.insert(path + image.build_id()).second) return;
-    const auto file = model::escape_name(path.substr(path.rfind('/') + 1));
+    const auto file = escape_name(path.substr(path.rfind('/') + 1));
     // These two are there even in a stripped static program.
     if (image.section(".gcc_except_table") != nullptr && hazards.unwinding.empty()) {
       hazards.unwinding = file + " handles exceptions";
@@ -79,7 +78,7 @@ class HazardSearch {
   void add_name(const std::string& file, std::string_view name) {
     const auto note = [&](std::string& evidence, bool applies) {
       if (!applies || !evidence.empty()) return;
-      evidence = fmt::format("{} uses {}", file, model::escape_name(name));
+      evidence = fmt::format("{} uses {}", file, escape_name(name));
     };
     if (name.starts_with("_Z")) return;
     note(hazards.unwinding, unwinds_stack(name));

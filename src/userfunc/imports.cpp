@@ -11,7 +11,7 @@ namespace readlat::userfunc {
 namespace {
 
 /// This bounds the time that readlat takes to start.
-constexpr size_t kMostImports = 32;
+constexpr size_t kMaxImports = 32;
 
 }  // namespace
 
@@ -53,7 +53,7 @@ Reach Imports::follow(const Reach& reach) {
   while (!total.imports.empty()) {
     const auto name = total.imports.extract(total.imports.begin()).value();
     if (!followed.insert(name).second) continue;
-    if (followed.size() > kMostImports || needs_return_address(name) || unwinds_stack(name) ||
+    if (followed.size() > kMaxImports || needs_return_address(name) || unwinds_stack(name) ||
         switches_stacks(name) || !add_definitions(name, total)) {
       return reach;
     }

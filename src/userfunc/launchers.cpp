@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "base/child.h"
 #include "base/error.h"
+#include "base/executable.h"
 #include "base/file.h"
 #include "base/strings.h"
 #include "symbols/paths.h"
@@ -16,7 +16,7 @@ using Strings = std::vector<std::string>;
 
 /// These bound the time that readlat takes to start.
 constexpr size_t kLongestScript = 1 << 16;
-constexpr size_t kMostLaunches = 32;
+constexpr size_t kMaxLaunches = 32;
 
 constexpr std::string_view kWrappers =
     "chrt env ionice nice nohup numactl prlimit setarch setpriv setsid stdbuf taskset time timeout";
@@ -55,7 +55,7 @@ class LaunchSearch {
 
   /// `wrapped`: words that name no program may come first, as a wrapper's options do.
   void add_command(std::span<const std::string> words, Environment environment, bool wrapped) {
-    for (; !words.empty() && launches.size() < kMostLaunches; words = words.subspan(1)) {
+    for (; !words.empty() && launches.size() < kMaxLaunches; words = words.subspan(1)) {
       environment.set(words[0]);
       const auto path = executable_named(words[0]);
       if (!path.empty()) return add_program(path, words.subspan(1), environment);

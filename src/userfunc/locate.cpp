@@ -8,9 +8,9 @@
 #include <functional>
 #include <set>
 
-#include "base/child.h"
 #include "base/error.h"
-#include "model/names.h"
+#include "base/escape.h"
+#include "base/executable.h"
 #include "symbols/mapping.h"
 #include "symbols/paths.h"
 #include "userfunc/program.h"
@@ -156,7 +156,7 @@ class Locator {
       if (is_same_file(other.file->fd.get(), elf->image().fd())) return {other, false};
     }
     auto file = std::make_shared<File>();
-    file->path = model::escape_name(elf->path());
+    file->path = escape_name(elf->path());
     file->fd = Fd(fcntl(elf->image().fd(), F_DUPFD_CLOEXEC, 0));
     struct stat status{};
     if (!file->fd || fstat(file->fd.get(), &status) != 0)
@@ -168,7 +168,7 @@ class Locator {
   }
 
   void add_mapped(pid_t pid, const Mapping& mapping) {
-    const auto path = model::escape_name(mapping.name());
+    const auto path = escape_name(mapping.name());
     auto elf = symbols::open_mapped_file(pid, mapping);
     if (!elf) {
       throw Error(fmt::format("cannot read {} as process {} has it mapped", path, pid), kRights);
@@ -185,7 +185,7 @@ class Locator {
   void add_unmapped(const std::vector<pid_t>& waiting) {
     if (name_.empty()) {
       if (query_.command.empty()) {
-        throw usage_error(fmt::format("'{}' names no file", model::escape_name(query_.spec)),
+        throw usage_error(fmt::format("'{}' names no file", escape_name(query_.spec)),
                           "Put one before the colon, or add -p PID or a command.");
       }
       add(ElfFile::open(find_executable(query_.command[0])));
@@ -231,13 +231,12 @@ class Locator {
   }
 
   Error no_such_file(const std::vector<Program>& programs) const {
-    auto cause =
-        fmt::format("there is no library or program called '{}'", model::escape_name(name_));
+    auto cause = fmt::format("there is no library or program called '{}'", escape_name(name_));
     if (programs.empty() || !programs.back().is_static()) {
       return Error(cause, "Give its path, as in ./app:parse.");
     }
     return Error(fmt::format("{}, and {} is linked statically", cause,
-                             model::escape_name(programs.back().executable().path())),
+                             escape_name(programs.back().executable().path())),
                  "For a function of the program itself, leave out the name before the colon.");
   }
 

@@ -5,9 +5,9 @@
 #include <functional>
 #include <set>
 
+#include "base/escape.h"
 #include "base/pattern.h"
 #include "base/strings.h"
-#include "model/names.h"
 #include "symbols/demangle.h"
 #include "userfunc/rust_path.h"
 #include "userfunc/signature.h"
@@ -221,10 +221,10 @@ std::string suggest_function(const symbols::SymbolTable& table, const std::strin
     const bool qualified = name.ends_with("::" + wanted);
     if (names.insert(name).second && qualified) same.push_back(std::move(name));
   }
-  constexpr size_t kMostSuggestions = 4;
-  same.resize(std::min(same.size(), kMostSuggestions));
-  return model::escape_name(same.empty() ? suggest(wanted, {names.begin(), names.end()})
-                                         : "Did you mean " + join_words(same, "or") + "?");
+  constexpr size_t kMaxSuggestions = 4;
+  same.resize(std::min(same.size(), kMaxSuggestions));
+  return escape_name(same.empty() ? suggest(wanted, {names.begin(), names.end()})
+                                  : "Did you mean " + join_words(same, "or") + "?");
 }
 
 }  // namespace readlat::userfunc

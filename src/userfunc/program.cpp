@@ -20,7 +20,7 @@ using symbols::Mapping;
 /// An address in each file that the process has loaded, from the list that its loader keeps for
 /// debuggers. `code` is a mapping of the program.
 std::vector<uint64_t> load_order(pid_t pid, const symbols::ElfImage& program, const Mapping& code) {
-  constexpr size_t kMostFiles = 4096;
+  constexpr size_t kMaxFiles = 4096;
   const auto slot = loader_list_slot(program);
   const auto entry = program.offset_of(program.entry());
   if (!slot || !entry) return {};
@@ -32,7 +32,7 @@ std::vector<uint64_t> load_order(pid_t pid, const symbols::ElfImage& program, co
   const uint64_t bias = code.start + *entry - code.offset - program.entry();
   std::vector<uint64_t> addresses;
   for (uint64_t file = word_at(word_at(bias + *slot) + offsetof(r_debug, r_map));
-       file != 0 && addresses.size() < kMostFiles;
+       file != 0 && addresses.size() < kMaxFiles;
        file = word_at(file + offsetof(link_map, l_next))) {
     addresses.push_back(word_at(file + offsetof(link_map, l_ld)));
   }
@@ -49,10 +49,10 @@ Environment environment_of(pid_t pid) {
 
 /// The paths among a program's constants that have this short name.
 Strings paths_mentioned(const symbols::ElfImage& image, const std::string& name) {
-  constexpr size_t kMostBytes = size_t{64} << 20;
+  constexpr size_t kMaxBytes = size_t{64} << 20;
   const auto* section = image.section(".rodata");
   if (section == nullptr) return {};
-  const auto bytes = image.read(section->address, std::min<size_t>(section->size, kMostBytes));
+  const auto bytes = image.read(section->address, std::min<size_t>(section->size, kMaxBytes));
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   Strings paths;
   for (size_t at = 0; (at = text.find("/" + name, at)) != text.npos; at = text.find('\0', at)) {

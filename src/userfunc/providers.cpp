@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "model/names.h"
+#include "base/escape.h"
 #include "symbols/paths.h"
 #include "userfunc/match.h"
 
@@ -13,7 +13,7 @@ namespace readlat::userfunc {
 namespace {
 
 std::string file_name(const symbols::ElfFile& file) {
-  return model::escape_name(symbols::base_name(file.path()));
+  return escape_name(symbols::base_name(file.path()));
 }
 
 /// A plug-in's entry has the same name in every plug-in, but no file imports it.
@@ -83,7 +83,7 @@ std::optional<Bypass> Providers::overridden(std::string_view symbol) const {
   const auto found = earlier_.find(symbol);
   if (found == earlier_.end()) return std::nullopt;
   const auto& [program, file] = found->second;
-  const auto name = model::escape_name(written_name(symbol));
+  const auto name = escape_name(written_name(symbol));
   const auto user = file_name(program->executable());
   if (file == &program->executable()) {
     return Bypass{fmt::format("{} has its own {}", user, name), name_of(found->second)};

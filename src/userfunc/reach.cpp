@@ -8,7 +8,7 @@ namespace readlat::userfunc {
 namespace {
 
 /// A function that reaches more counts as open. This bounds the time that readlat takes to start.
-constexpr size_t kMostCallees = 200;
+constexpr size_t kMaxCallees = 200;
 
 }  // namespace
 
@@ -63,14 +63,14 @@ Reach CallGraph::reach(uint64_t entry) {
   Reach reach;
   std::vector<uint64_t> queue{entry};
   std::set<uint64_t> seen{entry};
-  for (size_t i = 0; i < std::min(queue.size(), kMostCallees); ++i) {
+  for (size_t i = 0; i < std::min(queue.size(), kMaxCallees); ++i) {
     const Node& next = node(queue[i]);
     reach.add(next.own);
     for (const uint64_t callee : next.callees) {
       if (seen.insert(callee).second) queue.push_back(callee);
     }
   }
-  reach.indirect |= queue.size() > kMostCallees;
+  reach.indirect |= queue.size() > kMaxCallees;
   return reach;
 }
 

@@ -8,8 +8,8 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/strings.h"
-#include "model/names.h"
 #include "userfunc/address.h"
 #include "userfunc/advice.h"
 #include "userfunc/entries.h"
@@ -17,8 +17,6 @@
 
 namespace readlat::userfunc {
 namespace {
-
-using model::escape_name;
 
 Spec parse_spec(const std::string& text) {
   auto spec = split_spec(text);
@@ -97,7 +95,7 @@ class Resolver {
       std::erase_if(entries, [&](const Entry& one) { return !claimed.insert(one.address).second; });
       if (const auto others = sharers.of(symbols, entries); !others.empty()) {
         remarks.push_back(fmt::format("shares its code with {}, whose calls count too",
-                                      some_of({others.begin(), others.end()}, kMostSharers)));
+                                      some_of({others.begin(), others.end()}, kMaxSharers)));
       }
       for (const auto& entry : entries) add_body(row, target, planner.plan(entry));
       if (entries.empty() || !functions_.contains(row)) continue;
@@ -128,7 +126,7 @@ class Resolver {
   }
 
  private:
-  static constexpr size_t kMostSharers = 8;
+  static constexpr size_t kMaxSharers = 8;
 
   static std::string some_of(const std::set<std::string>& rows, size_t most) {
     std::vector<std::string> names(rows.begin(), rows.end());
@@ -222,7 +220,7 @@ Resolution resolve(const Query& query) {
                                     : match(target.elf->symbols(), spec.symbol, syntax);
     if (const size_t count = count_functions(matches); count > query.most) {
       throw Error(fmt::format("'{}' matches {} functions, and the limit is {}",
-                              model::escape_controls(query.spec), count, query.most),
+                              escape_controls(query.spec), count, query.most),
                   "Narrow the pattern. See " + list_command(query, spec, target, spec.symbol));
     }
     if (!matches.rows.empty()) resolver.add(target, matches);

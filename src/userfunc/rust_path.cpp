@@ -6,8 +6,6 @@
 namespace readlat::userfunc {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-
 /// Where `end` first stands outside any brackets, or else the closing bracket of those that the
 /// text is in.
 size_t find_outside(std::string_view text, std::string_view end) {
@@ -62,15 +60,17 @@ bool is_placeholder(std::string_view argument) {
 
 std::string rust_source_path(std::string_view demangled) {
   constexpr std::string_view kImpl = "::<impl ", kFor = " for ";
-  const size_t impl = demangled.starts_with('<') ? kNowhere : find_outside(demangled, kImpl);
-  if (impl == demangled.size() || (impl != kNowhere && demangled[impl] != ':')) {
+  const size_t impl =
+      demangled.starts_with('<') ? std::string_view::npos : find_outside(demangled, kImpl);
+  if (impl == demangled.size() || (impl != std::string_view::npos && demangled[impl] != ':')) {
     return std::string(demangled);
   }
-  const auto rest = demangled.substr(impl == kNowhere ? 1 : impl + kImpl.size());
+  const auto rest = demangled.substr(impl == std::string_view::npos ? 1 : impl + kImpl.size());
   const size_t close = find_outside(rest, "");
   if (close == rest.size()) return std::string(demangled);
   const std::string inside(rest.substr(0, close)), after(rest.substr(close + 1));
-  if (const size_t at = find_outside(inside, kFor); impl != kNowhere && at < inside.size()) {
+  if (const size_t at = find_outside(inside, kFor);
+      impl != std::string_view::npos && at < inside.size()) {
     return "<" + inside.substr(at + kFor.size()) + " as " + inside.substr(0, at) + ">" + after;
   }
   const bool plain = find_outside(inside, " ") == inside.size() && !leading_path(inside).empty();

@@ -10,9 +10,9 @@ namespace readlat::userfunc {
 namespace {
 
 /// Reads DWARF's encodings from an address on. After anything that it cannot read, it gives zeros.
-class Reader {
+class ByteReader {
  public:
-  Reader(const symbols::ElfImage& image, uint64_t address) : image_(image), address_(address) {}
+  ByteReader(const symbols::ElfImage& image, uint64_t address) : image_(image), address_(address) {}
 
   bool good() const { return good_; }
   uint64_t address() const { return address_; }
@@ -71,7 +71,7 @@ struct Encodings {
 };
 
 Encodings read_encodings(const symbols::ElfImage& image, uint64_t common_entry) {
-  Reader reader(image, common_entry + 8);
+  ByteReader reader(image, common_entry + 8);
   const uint8_t version = reader.byte();
   std::string augmentation;
   while (const uint8_t letter = reader.byte()) augmentation += static_cast<char>(letter);
@@ -122,7 +122,7 @@ void UnwindTable::build_search_table() {
   if (section == nullptr) return;
   base_ = section->address;
   for (uint64_t at = 0; at < section->size;) {
-    const uint64_t length = Reader(image_, base_ + at).value(DW_EH_PE_udata4);
+    const uint64_t length = ByteReader(image_, base_ + at).value(DW_EH_PE_udata4);
     if (length == 0) break;
     if (const auto description = read_description(base_ + at)) {
       lines_.push_back(
@@ -134,7 +134,7 @@ void UnwindTable::build_search_table() {
 }
 
 std::optional<UnwindTable::Description> UnwindTable::read_description(uint64_t place) const {
-  Reader reader(image_, place + 4);
+  ByteReader reader(image_, place + 4);
   const uint64_t distance = reader.value(DW_EH_PE_udata4);
   if (distance == 0) return std::nullopt;  // This is a common entry itself.
   const Encodings encodings = read_encodings(image_, place + 4 - distance);
@@ -164,7 +164,7 @@ std::vector<CallSite> UnwindTable::call_sites(uint64_t address) const {
   const auto description = description_at(address);
   if (!description || description->exceptions == 0) return {};
   const Range& function = description->range;
-  Reader reader(image_, description->exceptions);
+  ByteReader reader(image_, description->exceptions);
   const uint8_t pad_encoding = reader.byte();
   const uint64_t pads = pad_encoding == DW_EH_PE_omit ? function.start : reader.value(pad_encoding);
   if (reader.byte() != DW_EH_PE_omit) reader.value(DW_EH_PE_uleb128);  // The types to catch.

@@ -53,7 +53,7 @@ constexpr std::string_view kTwoByteMap =
 static_assert(kOneByteMap.size() == 256 && kTwoByteMap.size() == 256);
 
 constexpr size_t kLongestInstruction = 15;
-constexpr uint8_t kVex3 = 0xc4, kVex2 = 0xc5, kEvex = 0x62, kXop = 0x8f;
+constexpr uint8_t kVex3 = 0xc4, kVex2 = 0xc5, kEvexPrefix = 0x62, kXop = 0x8f;
 constexpr uint8_t kOperandSize = 0x66, kAddressSize = 0x67;
 
 bool is_prefix(uint8_t byte) {
@@ -69,7 +69,7 @@ class Outliner {
   X86Outline outline() const {
     const size_t at = prefixes_.size();
     const uint8_t first = byte(at);
-    const bool vector = first == kVex2 || first == kVex3 || first == kEvex ||
+    const bool vector = first == kVex2 || first == kVex3 || first == kEvexPrefix ||
                         (first == kXop && (byte(at + 1) & 31) >= 8);
     const size_t size = vector          ? end_of_vector(at)
                         : first == 0x0f ? end_of_escaped(at + 1)
@@ -129,8 +129,8 @@ class Outliner {
 
   size_t end_of_vector(size_t at) const {
     const uint8_t first = byte(at);
-    const unsigned map = first == kVex2 ? 1 : byte(at + 1) & (first == kEvex ? 7 : 31);
-    const size_t opcode = at + (first == kVex2 ? 2 : first == kEvex ? 4 : 3);
+    const unsigned map = first == kVex2 ? 1 : byte(at + 1) & (first == kEvexPrefix ? 7 : 31);
+    const size_t opcode = at + (first == kVex2 ? 2 : first == kEvexPrefix ? 4 : 3);
     // The form of all the opcodes of each map but the first.
     const std::string_view forms = first == kXop ? "xxxxxxxxBmZ" : "xxmBxmm";
     if (map != 1) return map < forms.size() ? end_of(forms[map], opcode + 1) : 0;

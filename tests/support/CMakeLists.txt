@@ -1,8 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(test_support STATIC ${sources})
+readlat_unity(test_support)
 target_compile_options(test_support PRIVATE -O0)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_support PUBLIC readlat_base fmt::fmt nlohmann_json::nlohmann_json
                       GTest::gtest)
-set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS
-  "READLAT_BUILD_DIR=\"${PROJECT_BINARY_DIR}\";READLAT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+target_compile_definitions(test_support PRIVATE
+  "READLAT_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"" "READLAT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")

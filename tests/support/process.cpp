@@ -42,10 +42,10 @@ Argv operator+(Argv first, const Argv& second) {
 }
 
 std::ostream& operator<<(std::ostream& stream, const Result& result) {
-  constexpr size_t kMost = 4000;
+  constexpr size_t kMax = 4000;
   return stream << "status " << result.status << "\nstdout:\n"
-                << result.out.substr(0, kMost) << "\nstderr:\n"
-                << result.err.substr(0, kMost);
+                << result.out.substr(0, kMax) << "\nstderr:\n"
+                << result.err.substr(0, kMax);
 }
 
 Process::Process(const Argv& argv) {

@@ -223,12 +223,12 @@ std::string said(const std::string& output, const std::string& label) {
 }
 
 void expect_refusal(const Result& result, int status, const std::vector<std::string>& words) {
-  constexpr int kMostLines = 6;
+  constexpr int kMaxLines = 6;
   EXPECT_EQ(result.status, status) << result;
   EXPECT_EQ(result.out, "");
   EXPECT_TRUE(result.err.starts_with("readlat: ")) << result;
   EXPECT_EQ(result.err.find("\nTracing"), std::string::npos) << result;
-  EXPECT_LE(std::ranges::count(result.err, '\n'), kMostLines) << result;
+  EXPECT_LE(std::ranges::count(result.err, '\n'), kMaxLines) << result;
   for (const auto& word : words) {
     EXPECT_NE(result.err.find(word), std::string::npos) << "no '" << word << "' in " << result;
   }

@@ -11,7 +11,7 @@ endif()
 
 # v3 gives 32-bit registers and jumps, which every supported kernel has.
 set(READLAT_BPF_FLAGS -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter
-    -D__TARGET_ARCH_${READLAT_BPF_ARCH} -I${PROJECT_SOURCE_DIR}/vmlinux
+    -D__TARGET_ARCH_${READLAT_BPF_ARCH} -I${PROJECT_SOURCE_DIR}/bpf -I${PROJECT_SOURCE_DIR}/vmlinux
     -fdebug-prefix-map=${PROJECT_SOURCE_DIR}/=)
 list(TRANSFORM libbpf_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE libbpf_include_flags)
 list(APPEND READLAT_BPF_FLAGS ${libbpf_include_flags})

@@ -13,19 +13,19 @@
 namespace readlat::cli {
 namespace {
 
-void remark_on_whom(Parser& parser, const Whom& whom) {
-  if (whom.pids.empty()) {
-    parser.remark_no_effect({"--children"}, whom.follows_command()
+void remark_on_tasks(Parser& parser, const TaskFilter& tasks) {
+  if (tasks.pids.empty()) {
+    parser.remark_no_effect({"--children"}, tasks.follows_command()
                                                 ? "with a command, whose descendants always count"
                                                 : "without -p");
   }
-  if (whom.command.empty()) parser.remark_no_effect({"--all"}, "without a command");
+  if (tasks.command.empty()) parser.remark_no_effect({"--all"}, "without a command");
 }
 
-void remark_on_names(Parser& parser, const Whom& whom) {
-  for (const auto& name : whom.comms) {
+void remark_on_names(Parser& parser, const TaskFilter& tasks) {
+  for (const auto& name : tasks.comms) {
     if (name.empty()) parser.remark("--comm is empty, so it matches only threads without a name");
-    if (std::ranges::count(whom.not_comms, name) > 0)
+    if (std::ranges::count(tasks.not_comms, name) > 0)
       parser.remark(fmt::format("--not-comm leaves out '{}', although --comm names it", name));
   }
 }
@@ -94,32 +94,32 @@ void remark_on_text_options(Parser& parser, const OutputOptions& output) {
                           "with --format " + output.format);
 }
 
-void add_whom_options(Parser& parser, Whom& whom) {
+void add_task_options(Parser& parser, TaskFilter& tasks) {
   parser.id_option("-p,--pid", "PID,...", "these processes, with all their threads, until they end",
-                   add_ids_to(whom.pids));
-  parser.flag("--children", "with -p: their present and future descendants too", whom.children);
-  parser.id_option("-t,--tid", "TID,...", "these threads", add_ids_to(whom.tids));
+                   add_ids_to(tasks.pids));
+  parser.flag("--children", "with -p: their present and future descendants too", tasks.children);
+  parser.id_option("-t,--tid", "TID,...", "these threads", add_ids_to(tasks.tids));
   parser.option("-C,--cpu", "CPUS", "only on these CPUs, like 0,2-3; repeatable",
-                [&whom](const auto& list) {
-                  const auto earlier = whom.cpus.empty() ? "" : format_cpu_list(whom.cpus) + ",";
-                  whom.cpus = parse_cpu_list(earlier + list);
+                [&tasks](const auto& list) {
+                  const auto earlier = tasks.cpus.empty() ? "" : format_cpu_list(tasks.cpus) + ",";
+                  tasks.cpus = parse_cpu_list(earlier + list);
                 });
-  parser.flag("-a,--all", "everyone, for as long as COMMAND runs", whom.all);
-  parser.rest(whom.command);
-  parser.after_parse([&parser, &whom] { remark_on_whom(parser, whom); });
+  parser.flag("-a,--all", "everyone, for as long as COMMAND runs", tasks.all);
+  parser.rest(tasks.command);
+  parser.after_parse([&parser, &tasks] { remark_on_tasks(parser, tasks); });
 }
 
-void add_comm_option(Parser& parser, Whom& whom) {
+void add_comm_option(Parser& parser, TaskFilter& tasks) {
   parser.option("--comm", "NAME", "only threads with this name; repeatable",
-                [&whom](const std::string& name) { whom.comms.push_back(name); });
+                [&tasks](const std::string& name) { tasks.comms.push_back(name); });
   parser.option("--not-comm", "NAME", "leave out threads with this name; repeatable",
-                [&whom](const std::string& name) { whom.not_comms.push_back(name); });
-  parser.after_parse([&parser, &whom] { remark_on_names(parser, whom); });
+                [&tasks](const std::string& name) { tasks.not_comms.push_back(name); });
+  parser.after_parse([&parser, &tasks] { remark_on_names(parser, tasks); });
 }
 
-void add_cgroup_option(Parser& parser, Whom& whom, const std::string& names) {
+void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names) {
   parser.option(names, "PATH", "only this cgroup and its descendants; repeatable",
-                [&whom](const std::string& path) { whom.cgroups.push_back(find_cgroup(path)); });
+                [&tasks](const std::string& path) { tasks.cgroups.push_back(find_cgroup(path)); });
 }
 
 void add_duration_option(Parser& parser, Timing& timing) {

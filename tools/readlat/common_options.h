@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/run.h"
-#include "base/whom.h"
-#include "model/tail.h"
+#include "base/task_filter.h"
+#include "model/explain/tail.h"
 #include "parser.h"
+#include "run/run.h"
 
 namespace readlat::cli {
 
@@ -18,13 +18,13 @@ Parser::Handler add_ids_to(std::vector<pid_t>& ids);
 void remark_on_bare_number(Parser& parser, const std::string& name, std::string_view advice);
 
 /// -p, --children, -t, -C, -a and the command.
-void add_whom_options(Parser& parser, Whom& whom);
+void add_task_options(Parser& parser, TaskFilter& tasks);
 
 /// --comm and --not-comm, for the subcommands whose BPF programs can apply them.
-void add_comm_option(Parser& parser, Whom& whom);
+void add_comm_option(Parser& parser, TaskFilter& tasks);
 
 /// --cgroup, under these `names`.
-void add_cgroup_option(Parser& parser, Whom& whom, const std::string& names = "--cgroup");
+void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names = "--cgroup");
 
 /// -d.
 void add_duration_option(Parser& parser, Timing& timing);

@@ -2,9 +2,9 @@
 
 #include "base/console.h"
 #include "base/error.h"
-#include "base/output.h"
+#include "base/units.h"
 #include "commands.h"
-#include "model/units.h"
+#include "run/output.h"
 #include "saved/load.h"
 #include "saved_options.h"
 
@@ -61,7 +61,7 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   if (!files) return 0;
   if (files->size() != 2) {
     throw usage_error(
-        "diff takes two files, and got " + model::format_count(files->size()),
+        "diff takes two files, and got " + format_count(files->size()),
         "Write readlat diff BEFORE AFTER. readlat report can merge several into one.");
   }
   protect_inputs(options, *files);

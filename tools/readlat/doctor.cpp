@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "base/output.h"
 #include "commands.h"
 #include "common_options.h"
-#include "latency/checkup.h"
+#include "run/output.h"
 #include "selftest/selftest.h"
+#include "trace/checkup.h"
 
 namespace readlat::cli {
 namespace {
@@ -48,7 +48,7 @@ int doctor_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   if (test) return run_tests(load);
 
   std::string text;
-  for (const auto& finding : latency::check_machine(load)) {
+  for (const auto& finding : trace::check_machine(load)) {
     text += fmt::format("{:<19}{:<5}{}\n", finding.subject, finding.works ? "yes" : "no",
                         finding.detail);
     if (!finding.remedy.empty()) text += fmt::format("{:<24}{}\n", "", finding.remedy);

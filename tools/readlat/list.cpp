@@ -1,19 +1,19 @@
 #include <algorithm>
 
 #include "base/console.h"
-#include "base/output.h"
 #include "base/strings.h"
 #include "commands.h"
 #include "common_options.h"
 #include "kernel/features.h"
 #include "kernel/probes.h"
 #include "kernel/types.h"
-#include "latency/kernel_functions.h"
-#include "latency/kernel_modules.h"
-#include "latency/syscall_names.h"
-#include "latency/syscalls.h"
-#include "latency/target_names.h"
+#include "run/output.h"
 #include "symbol_options.h"
+#include "trace/names/kernel_functions.h"
+#include "trace/names/kernel_modules.h"
+#include "trace/names/syscall_names.h"
+#include "trace/names/syscall_table.h"
+#include "trace/spec/target_names.h"
 #include "userfunc/resolve.h"
 
 namespace readlat::cli {
@@ -31,10 +31,10 @@ Names matching(Names names, const Pattern& pattern) {
   return names;
 }
 
-Names kernel_functions(const latency::KernelName& wanted, bool regex) {
+Names kernel_functions(const trace::KernelName& wanted, bool regex) {
   const auto table = symbols::KernelSymbols::load();
   if (table.all().empty()) throw Error("cannot read /proc/kallsyms", "Mount /proc.");
-  const auto names = latency::kernel_function_names(table, latency::find_module(table, wanted));
+  const auto names = trace::kernel_function_names(table, trace::find_module(table, wanted));
   if (!kernel::has_kprobes())
     notice("this kernel has no kprobes; readlat doctor shows what can be traced here");
   return matching({names.begin(), names.end()}, pattern_for(wanted.function, regex));
@@ -50,29 +50,29 @@ Names tracepoints(const std::string& text, bool regex) {
 
 Names syscalls(const std::string& text, bool regex) {
   Names all;
-  for (const auto& [name, numbers] : latency::syscall_table()) {
-    if (numbers[ABI_NATIVE] && !latency::is_unnamed_syscall(name)) all.push_back(name);
+  for (const auto& [name, numbers] : trace::syscall_table()) {
+    if (numbers[ABI_NATIVE] && !trace::is_unnamed_syscall(name)) all.push_back(name);
   }
-  for (const auto& reading : latency::syscall_readings(text)) {
+  for (const auto& reading : trace::syscall_readings(text)) {
     if (auto names = matching(all, pattern_for(reading, regex)); !names.empty()) return names;
-    if (const auto call = latency::native_syscall(reading)) return {*call};
+    if (const auto call = trace::native_syscall(reading)) return {*call};
   }
   return {};
 }
 
 Names functions(const std::string& text, bool regex, const std::vector<pid_t>& pids) {
-  if (!userfunc::is_user_spec(text))
-    return kernel_functions(latency::KernelName::parse(text), regex);
+  if (!userfunc::is_user_spec(text)) return kernel_functions(trace::KernelName::parse(text), regex);
   // What follows a colon may be only the start of a name, which sorting takes as a glob.
   const bool is_part = !regex && !is_glob(text);
   Names unused;
-  const auto sorted = latency::with_names_sorted(
-      {.functions = {is_part ? text + '*' : text}, .regex = regex, .whom = {.pids = pids}}, unused);
+  const auto sorted = trace::with_names_sorted(
+      {.functions = {is_part ? text + '*' : text}, .regex = regex, .tasks = {.pids = pids}},
+      unused);
   if (!sorted.syscalls.empty()) return syscalls(text, regex);
   if (sorted.functions.empty()) return {};
   if (userfunc::is_user_spec(sorted.functions.front()))
     return userfunc::list_functions({.spec = text, .regex = regex, .pids = pids});
-  auto wanted = latency::KernelName::parse(sorted.functions.front());
+  auto wanted = trace::KernelName::parse(sorted.functions.front());
   if (is_part && wanted.function.size() > 1) wanted.function.pop_back();
   return kernel_functions(wanted, regex);
 }

@@ -2,11 +2,11 @@
 
 #include <chrono>
 
-#include "base/output.h"
 #include "commands.h"
 #include "common_options.h"
 #include "counting/survey.h"
 #include "render/counters.h"
+#include "run/output.h"
 
 namespace readlat::cli {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "base/console.h"
 #include "base/error.h"
-#include "base/output.h"
+#include "base/shell_word.h"
 #include "base/strings.h"
 #include "commands.h"
-#include "model/shell_word.h"
+#include "run/output.h"
 
 namespace readlat::cli {
 namespace {
@@ -45,10 +45,10 @@ int dispatch(const Arguments& arguments) {
   names.reserve(kSubcommands.size());
   for (const auto& subcommand : kSubcommands) names.push_back(subcommand.name);
   const auto near = suggest(word, names);
-  throw usage_error("unknown command '" + word + "'",
-                    near.empty() ? "To time a function, use --func " + model::shell_word(word) +
-                                       ". See readlat --help."
-                                 : near);
+  throw usage_error(
+      "unknown command '" + word + "'",
+      near.empty() ? "To time a function, use --func " + shell_word(word) + ". See readlat --help."
+                   : near);
 }
 
 }  // namespace

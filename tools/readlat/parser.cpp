@@ -6,8 +6,8 @@
 
 #include "base/console.h"
 #include "base/error.h"
-#include "base/output.h"
 #include "base/strings.h"
+#include "run/output.h"
 
 namespace readlat::cli {
 namespace {

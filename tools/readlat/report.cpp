@@ -4,9 +4,9 @@
 
 #include "base/console.h"
 #include "base/error.h"
-#include "base/output.h"
 #include "commands.h"
 #include "render/runs.h"
+#include "run/output.h"
 #include "saved/load.h"
 #include "saved_options.h"
 

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "base/console.h"
-#include "render/latency_calls.h"
-#include "render/latency_csv.h"
-#include "render/latency_json.h"
+#include "render/csv/latency.h"
+#include "render/json/latency.h"
+#include "render/text/calls.h"
 
 namespace readlat::cli {
 
@@ -32,7 +32,7 @@ bool ReportWriter::write(const model::LatencyReport& report) {
   return output_.write(gap + render::latency_text(report, text_));
 }
 
-bool ReportWriter::write(const std::vector<latency::SlowCall>& calls, const model::RunInfo& info) {
+bool ReportWriter::write(const std::vector<trace::SlowCall>& calls, const model::RunInfo& info) {
   std::string text;
   if (format_ == "json") {
     for (const auto& slow : calls) text += render::slow_call_json(slow.call, info);

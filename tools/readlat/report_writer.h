@@ -1,10 +1,10 @@
 #pragma once
 
-#include "base/output.h"
 #include "common_options.h"
-#include "latency/calls.h"
-#include "render/html_page.h"
-#include "render/latency_text.h"
+#include "render/html/page.h"
+#include "render/text/latency.h"
+#include "run/output.h"
+#include "trace/read/calls.h"
 
 namespace readlat::cli {
 
@@ -21,7 +21,7 @@ class ReportWriter {
 
   /// These return false once the reader has gone.
   bool write(const model::LatencyReport& report);
-  bool write(const std::vector<latency::SlowCall>& calls, const model::RunInfo& info);
+  bool write(const std::vector<trace::SlowCall>& calls, const model::RunInfo& info);
 
  private:
   enum class Last { kNothing, kReport, kSlowCall };

@@ -2,19 +2,17 @@
 
 #include "base/console.h"
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/strings.h"
+#include "base/units.h"
 #include "commands.h"
 #include "kernel/selection.h"
-#include "model/names.h"
-#include "model/units.h"
 #include "sample/sampler.h"
 #include "sample_options.h"
 #include "sample_output.h"
 
 namespace readlat::cli {
 namespace {
-
-using model::format_count;
 
 int list_plugins(const std::string& named) {
   const auto plugins = named.empty()
@@ -23,11 +21,11 @@ int list_plugins(const std::string& named) {
   std::string text;
   for (const auto& [path, summary, details] : plugins) {
     const size_t slash = path.rfind('/');
-    text += model::escape_controls(
-        fmt::format("{} (in {})", path.substr(slash + 1), path.substr(0, slash)));
+    text +=
+        escape_controls(fmt::format("{} (in {})", path.substr(slash + 1), path.substr(0, slash)));
     const std::string description = summary + "\n" + details;
     for (const auto line : split(description, '\n')) {
-      if (!trim(line).empty()) text += "\n    " + model::escape_controls(line);
+      if (!trim(line).empty()) text += "\n    " + escape_controls(line);
     }
     text += "\n";
   }
@@ -37,14 +35,14 @@ int list_plugins(const std::string& named) {
 }
 
 void announce(const model::Sampling& sampling, const SampleRequest& request) {
-  const auto& whom = request.sampling.whom;
-  const bool endless = whom.command.empty() && !request.timing.duration;
+  const auto& tasks = request.sampling.tasks;
+  const bool endless = tasks.command.empty() && !request.timing.duration;
   say(fmt::format("Tracing {}{} {}{} for {}{}", model::event_label(sampling),
                   sampling.during ? "," : "",
                   sampling.frequency ? fmt::format("at {} Hz", format_count(*sampling.frequency))
                                      : "with period " + format_count(sampling.period.value_or(0)),
                   sampling.precision ? fmt::format(", precise_ip {},", *sampling.precision) : "",
-                  describe_whom(whom), endless ? ". Ctrl-C ends it." : ""));
+                  describe_tasks(tasks), endless ? ". Ctrl-C ends it." : ""));
 }
 
 void warn_of_undecided(const model::SampleLedger& ledger) {
@@ -93,7 +91,7 @@ void warn_of_gaps(const model::Profile& profile, const sample::Options& options)
     warn(
         fmt::format("other events took turns with this one on the processor's counters, so it was "
                     "sampled for only {} of the time. Stop other uses of perf, or pin it with :D.",
-                    model::format_share(ledger.share_running())));
+                    format_share(ledger.share_running())));
   }
   if (ledger.lost_records != 0) {
     warn(
@@ -159,14 +157,14 @@ int sample_command(const Arguments& arguments, const Inherited& inherited) {
   if (!request) return 0;
   const auto& options = request->sampling;
   if (request->list_plugins) return list_plugins(options.plugin);
-  std::ranges::for_each(settle_whom(request->sampling.whom), notice);
+  std::ranges::for_each(settle_tasks(request->sampling.tasks), notice);
   const auto plan = sample::make_plan(options, events::Catalogue(options.counterinfo));
   SampleOutput output(*request);
 
   sample::Pipeline::Watcher watcher;
   if (output.is_script()) watcher = [&](const auto& line) { output.add(plan.sampling, line); };
   sample::Sampler sampler(options, plan, watcher);
-  Run run(options.whom, request->timing, inherited,
+  Run run(options.tasks, request->timing, inherited,
           {.stdout_to_stderr = output.reserves_stdout(),
            .before_exec = [&](pid_t pid) { sampler.admit_command(pid); }});
   run.watch_output(output.output());

@@ -163,9 +163,9 @@ std::optional<SampleRequest> parse_sample_request(const Arguments& arguments) {
                 kExamples);
   add_event_options(parser, options, named_events);
   parser.group("Whom, and for how long");
-  add_whom_options(parser, options.whom);
-  add_comm_option(parser, options.whom);
-  add_cgroup_option(parser, options.whom);
+  add_task_options(parser, options.tasks);
+  add_comm_option(parser, options.tasks);
+  add_cgroup_option(parser, options.tasks);
   add_duration_option(parser, request.timing);
   add_stack_options(parser, options);
   add_symbol_options(parser);

@@ -4,7 +4,7 @@
 
 #include "base/console.h"
 #include "base/error.h"
-#include "render/html_page.h"
+#include "render/html/page.h"
 #include "render/profile.h"
 
 namespace readlat::cli {
@@ -34,9 +34,9 @@ void SampleOutput::begin(const model::Sampling& sampling) {
 }
 
 void SampleOutput::add(const model::Sampling& sampling, const model::SampleLine& sample) {
-  constexpr size_t kMostPending = 1 << 18;
+  constexpr size_t kMaxPending = 1 << 18;
   pending_ += render::script_sample(sampling, sample);
-  if (pending_.size() > kMostPending) flush();
+  if (pending_.size() > kMaxPending) flush();
 }
 
 bool SampleOutput::flush() {

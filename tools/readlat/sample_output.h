@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/output.h"
-#include "model/profile.h"
+#include "model/profile/profile.h"
+#include "run/output.h"
 #include "sample_options.h"
 
 namespace readlat::cli {

@@ -22,7 +22,7 @@ void add_row_options(Parser& parser, saved::Grouping& by, size_t& top) {
                   }
                 });
   parser.option("--top", "N", "how many rows the text shows; 10 by default",
-                [&top](const std::string& text) { top = parse_number(text, 1, saved::kMostRows); });
+                [&top](const std::string& text) { top = parse_number(text, 1, saved::kMaxRows); });
 }
 
 std::optional<Arguments> parse_files(Parser& parser, const Arguments& arguments) {

@@ -3,25 +3,25 @@
 #include <algorithm>
 
 #include "base/console.h"
-#include "base/output.h"
 #include "base/strings.h"
 #include "commands.h"
-#include "model/counters_mean.h"
+#include "model/counters/mean.h"
+#include "run/output.h"
 #include "stat_measurement.h"
 
 namespace readlat::cli {
 namespace {
 
 void explain_reach(const counting::Plan& plan, const StatOptions& options) {
-  const Whom& whom = options.whom;
-  if (whom.follows_command() && !whom.cpus.empty()) {
+  const TaskFilter& tasks = options.tasks;
+  if (tasks.follows_command() && !tasks.cpus.empty()) {
     notice("only the command is counted on these CPUs; add -a to count everything on them");
   }
   std::vector<std::string> wide;
   for (const auto& planned : plan.events) {
     if (planned.event.machine_wide()) wide.push_back(planned.event.name);
   }
-  if (!wide.empty() && (whom.by_id() || !whom.cgroups.empty() || options.per_cgroup)) {
+  if (!wide.empty() && (tasks.by_id() || !tasks.cgroups.empty() || options.per_cgroup)) {
     notice(join_words(wide) + " can be counted only for whole sockets, whoever runs there");
   }
 }
@@ -32,7 +32,7 @@ int measure(const StatOptions& options, const counting::Plan& plan, const Inheri
   int first_failure = 0;
   size_t failures = 0;
   for (;;) {
-    Run run(options.whom, options.timing, inherited,
+    Run run(options.tasks, options.timing, inherited,
             {.stdout_to_stderr = output.is_stdout() && options.output.format != "text"});
     run.watch_output(output);
     Measurement measurement(options, plan, run);
@@ -69,10 +69,10 @@ int stat_command(const Arguments& arguments, const Inherited& inherited) {
   auto options = parse_stat_options(arguments);
   if (!options) return 0;
   const counting::Request request{.sets = options->sets,
-                                  .cpus = options->whom.cpus,
-                                  .by_task = options->whom.by_id(),
+                                  .cpus = options->tasks.cpus,
+                                  .by_task = options->tasks.by_id(),
                                   .per_cpu = options->per_cpu};
-  std::ranges::for_each(settle_whom(options->whom), notice);
+  std::ranges::for_each(settle_tasks(options->tasks), notice);
   const auto plan = counting::make_plan(request, events::Catalogue(options->counterinfo),
                                         counting::read_topology());
   for (const auto& text : plan.notices) notice(text);

@@ -5,17 +5,17 @@
 #include <array>
 
 #include "base/console.h"
-#include "model/names.h"
-#include "model/units.h"
+#include "base/escape.h"
+#include "base/units.h"
 #include "render/counters.h"
-#include "render/html_page.h"
+#include "render/html/page.h"
 
 namespace readlat::cli {
 namespace {
 
 std::vector<counting::Subject> cpu_subjects(const StatOptions& options) {
-  if (options.per_cgroup || !options.whom.cgroups.empty()) {
-    return counting::cgroup_subjects(options.whom.cgroups, options.per_cgroup);
+  if (options.per_cgroup || !options.tasks.cgroups.empty()) {
+    return counting::cgroup_subjects(options.tasks.cgroups, options.per_cgroup);
   }
   return std::vector<counting::Subject>(1);
 }
@@ -39,29 +39,29 @@ Measurement::Measurement(const StatOptions& options, const counting::Plan& plan,
     : options_(options),
       plan_(plan),
       run_(run),
-      subjects_(whom().by_id() ? Subjects() : cpu_subjects(options)),
-      counters_(whom().by_id() ? counting::Counters::for_tasks(plan, whom(), run.command_pid())
-                               : counting::Counters(plan, subjects_)),
+      subjects_(tasks().by_id() ? Subjects() : cpu_subjects(options)),
+      counters_(tasks().by_id() ? counting::Counters::for_tasks(plan, tasks(), run.command_pid())
+                                : counting::Counters(plan, subjects_)),
       rows_(plan, options.per_cgroup ? subjects_ : no_cgroups_),
-      subject_(model::escape_name(describe_whom(whom()))) {
-  if (whom().follows_command() || whom().follows_children()) {
-    descendants_.emplace(counting::task_subjects(whom(), run.command_pid()));
+      subject_(escape_name(describe_tasks(tasks()))) {
+  if (tasks().follows_command() || tasks().follows_children()) {
+    descendants_.emplace(counting::task_subjects(tasks(), run.command_pid()));
     run.watch_descendants([this] { return descendants_->any_alive(); });
   }
 }
 
 void Measurement::announce() const {
   for (const auto& text : counters_.notices()) notice(text);
-  if (const auto text = LeftOutDescendants(whom()).notice_at_start()) notice(*text);
+  if (const auto text = LeftOutDescendants(tasks()).notice_at_start()) notice(*text);
 }
 
 model::CounterReport Measurement::count(Output& output, bool first) {
   if (first) announce();
-  times_.emplace(plan_, whom(), run_.command_pid());
+  times_.emplace(plan_, tasks(), run_.command_pid());
   counters_.start();
   if (first) {
     say(fmt::format("Tracing {}: counting {}.", subject_,
-                    model::format_count(plan_.events.size(), "event")));
+                    format_count(plan_.events.size(), "event")));
   }
   run_.start();
   const std::array announcements{cpus_.fd()};

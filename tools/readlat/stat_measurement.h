@@ -28,7 +28,7 @@ class Measurement {
  private:
   using Subjects = std::vector<counting::Subject>;
 
-  const Whom& whom() const { return options_.whom; }
+  const TaskFilter& tasks() const { return options_.tasks; }
   void announce() const;
   std::vector<counting::Sample> read() const;
   void follow_cpus(bool running);

@@ -103,8 +103,8 @@ std::optional<std::vector<std::string>> parse_into(StatOptions& options, const A
   parser.option("--config", "FILE", "more options, in CLI11's format or wspy's; repeatable",
                 on_config);
   parser.group("Whom (by default, the whole machine)");
-  add_whom_options(parser, options.whom);
-  add_cgroup_option(parser, options.whom, "-G,--cgroup");
+  add_task_options(parser, options.tasks);
+  add_cgroup_option(parser, options.tasks, "-G,--cgroup");
   add_report_options(parser, options);
   if (!parser.parse_quietly(arguments)) return std::nullopt;
   remark_on_report(parser, options);
@@ -135,8 +135,8 @@ void apply_config(StatOptions& options, const std::string& file) {
                         file.substr(0, file.rfind('/') + 1)};
     try {
       parse_into(options, as_arguments(entry), source, no_nesting);
-      if (!options.whom.command.empty()) {
-        throw usage_error(fmt::format("unexpected '{}'", options.whom.command.front()));
+      if (!options.tasks.command.empty()) {
+        throw usage_error(fmt::format("unexpected '{}'", options.tasks.command.front()));
       }
     } catch (const Error& error) {
       throw Error(source.origin + error.what(), error.remedy(), error.exit_status());
@@ -145,7 +145,8 @@ void apply_config(StatOptions& options, const std::string& file) {
 }
 
 void check_repeats(const StatOptions& options) {
-  if (options.whom.command.empty()) throw usage_error("-r repeats a command", "Give one after --.");
+  if (options.tasks.command.empty())
+    throw usage_error("-r repeats a command", "Give one after --.");
   if (options.timing.interval || options.per_cgroup) {
     throw usage_error("-r gives the means of whole runs, each with the same rows",
                       "Leave out -I, -i and --by cgroup.");
@@ -160,9 +161,9 @@ void complete(StatOptions& options) {
     }
     options.output.format = "perf-json";
   }
-  Whom& whom = options.whom;
-  const bool ids = !whom.pids.empty() || !whom.tids.empty();
-  const bool cgroups = options.per_cgroup || !whom.cgroups.empty();
+  TaskFilter& tasks = options.tasks;
+  const bool ids = !tasks.pids.empty() || !tasks.tids.empty();
+  const bool cgroups = options.per_cgroup || !tasks.cgroups.empty();
   if (ids && cgroups) {
     throw usage_error("a counter follows either threads or cgroups",
                       "Leave out -p and -t, or --cgroup and --by cgroup.");
@@ -170,11 +171,11 @@ void complete(StatOptions& options) {
   const bool per_cpu_sets = std::ranges::any_of(
       options.sets, [](auto& set) { return set.scope != counting::CounterSet::For::kEveryCpu; });
   options.per_cpu |= per_cpu_sets;
-  whom.all |= cgroups || (per_cpu_sets && !ids);
+  tasks.all |= cgroups || (per_cpu_sets && !ids);
   if (options.separator.empty()) options.separator = ",";
   if (options.sets.empty()) {
     options.sets.push_back({.groups = events::parse_event_list(
-                                std::string(whom.by_id() || cgroups ? "task" : "cpu") +
+                                std::string(tasks.by_id() || cgroups ? "task" : "cpu") +
                                 "-clock,context-switches,cpu-migrations,page-faults,cycles,"
                                 "instructions,branches,branch-misses" +
                                 (options.repeats != 1 ? ",duration_time" : ""))});

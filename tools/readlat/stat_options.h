@@ -12,7 +12,7 @@ namespace readlat::cli {
 struct StatOptions {
   std::vector<counting::CounterSet> sets;
   std::vector<std::string> counterinfo;
-  Whom whom;
+  TaskFilter tasks;
   Timing timing;
   OutputOptions output;
   std::string separator;

@@ -4,12 +4,12 @@
 
 #include "base/console.h"
 #include "base/strings.h"
+#include "base/units.h"
 #include "commands.h"
 #include "common_options.h"
-#include "latency/advice.h"
-#include "latency/tracer.h"
-#include "model/units.h"
 #include "report_writer.h"
+#include "trace/advice.h"
+#include "trace/tracer.h"
 #include "trace_options.h"
 
 namespace readlat::cli {
@@ -35,7 +35,7 @@ Examples:
   readlat --disk -d 60 --format json -o run.json     save a run)";
 
 struct TraceOptions {
-  latency::Request request;
+  trace::Request request;
   Timing timing;
   OutputOptions output;
   render::LatencyTextOptions text;
@@ -100,38 +100,38 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   return true;
 }
 
-std::string tracing_line(const latency::Tracer& tracer, const Timing& timing) {
+std::string tracing_line(const trace::Tracer& tracer, const Timing& timing) {
   std::vector<std::string> names;
   for (const auto& target : tracer.targets()) names.push_back(target.name);
-  constexpr size_t kMostNames = 4;
-  const Whom& whom = tracer.request().whom;
-  std::string until = whom.command.empty() ? ". Ctrl-C ends." : ".";
+  constexpr size_t kMaxNames = 4;
+  const TaskFilter& tasks = tracer.request().tasks;
+  std::string until = tasks.command.empty() ? ". Ctrl-C ends." : ".";
   if (timing.duration)
-    until = " for " + model::format_ns(static_cast<uint64_t>(timing.duration->count())) + ".";
+    until = " for " + format_ns(static_cast<uint64_t>(timing.duration->count())) + ".";
   return fmt::format(
       "Tracing {} in {}{}",
-      names.size() > kMostNames ? model::format_count(names.size(), "target") : join_words(names),
-      describe_whom(whom), until);
+      names.size() > kMaxNames ? format_count(names.size(), "target") : join_words(names),
+      describe_tasks(tasks), until);
 }
 
-void write_slow_calls(latency::Tracer& tracer, Run& run, ReportWriter& writer) {
+void write_slow_calls(trace::Tracer& tracer, Run& run, ReportWriter& writer) {
   const auto calls = tracer.take_slow_calls();
   if (!calls.empty() && !run.abandoned() && !writer.write(calls, run.total())) run.abandon();
 }
 
 /// Runs to the end, writing the intervals and the slow calls, and gives the total.
-model::LatencyReport follow(latency::Tracer& tracer, Run& run, ReportWriter& writer,
+model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& writer,
                             const TraceOptions& options, ProgressLine& progress) {
   // A command's own output would run into the progress line.
-  const bool show_progress = progress.visible() && options.request.whom.command.empty();
+  const bool show_progress = progress.visible() && options.request.tasks.command.empty();
   const auto tick =
       show_progress ? std::optional<Duration>(std::chrono::milliseconds(500)) : std::nullopt;
   const std::array events{tracer.events_fd()};
   model::Intervals intervals;
   for (Run::Event event; (event = run.wait(events, tick)) != Run::Event::kEnd;) {
     if (event == Run::Event::kTimeout) {
-      progress.show(fmt::format("{} in {}", model::format_count(tracer.calls_entered(), "call"),
-                                model::format_seconds(run.total().seconds)));
+      progress.show(fmt::format("{} in {}", format_count(tracer.calls_entered(), "call"),
+                                format_seconds(run.total().seconds)));
       continue;
     }
     progress.clear();
@@ -162,12 +162,12 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
   }
   ReportWriter writer(options.output, options.text);
   ProgressLine progress;
-  std::optional<latency::Tracer> tracer;
+  std::optional<trace::Tracer> tracer;
   tracer.emplace(options.request, [&progress](const char* step, size_t done, size_t all) {
     constexpr size_t kWorthShowing = 16;
     if (all > kWorthShowing) progress.show(fmt::format("{}: {} of {}", step, done, all));
   });
-  Run run(tracer->request().whom, options.timing, inherited,
+  Run run(tracer->request().tasks, options.timing, inherited,
           {.stdout_to_stderr = writer.needs_stdout_alone(),
            .before_exec = [&tracer](pid_t pid) { tracer->admit_command(pid); }});
   run.watch_output(writer.output());
@@ -181,7 +181,7 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
   say(tracing_line(*tracer, options.timing));
   run.start();
   const auto total = follow(*tracer, run, writer, options, progress);
-  const auto warnings = latency::warnings_for(total, options.request);
+  const auto warnings = trace::warnings_for(total, options.request);
   const auto notices = tracer->closing_notices(total);
   for (const auto& text : warnings) writer.note(text);
   for (const auto& text : notices) writer.note(text);
@@ -194,7 +194,7 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
   progress.clear();
 
   const int status = run.finish();
-  if (const auto failure = latency::strict_failure(total); failure && options.request.strict) {
+  if (const auto failure = trace::strict_failure(total); failure && options.request.strict) {
     throw Error("--strict: " + *failure);
   }
   return status;

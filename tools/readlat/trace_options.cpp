@@ -11,8 +11,8 @@
 namespace readlat::cli {
 namespace {
 
-using latency::Limits;
-using latency::Request;
+using trace::Limits;
+using trace::Request;
 
 std::string not_empty(std::string_view name) {
   if (name.empty()) throw usage_error("a name is empty");
@@ -53,15 +53,15 @@ void add_target_options(Parser& parser, Request& request) {
   parser.flag("--writes", "every path by which it is written", request.writes);
 }
 
-void add_file_options(Parser& parser, latency::FileFilter& files) {
+void add_file_options(Parser& parser, trace::FileFilter& files) {
   parser.group("Which files");
   parser.option("--file", "GLOB", "only these paths; without a slash, these names; repeatable",
                 [&](const std::string& glob) { files.globs.push_back(not_empty(glob)); });
-  parser.option("--filetype", "TYPE,...", join_words(latency::file_type_names(), "or"),
+  parser.option("--filetype", "TYPE,...", join_words(trace::file_type_names(), "or"),
                 [&](const std::string& names) {
                   for (const auto name : split(names, ',')) {
                     files.types.push_back(
-                        static_cast<file_type>(1 + parse_choice(name, latency::file_type_names())));
+                        static_cast<file_type>(1 + parse_choice(name, trace::file_type_names())));
                   }
                 });
   parser.option("--fs", "TYPE,...", "only on file systems of this type, such as ext4",
@@ -82,11 +82,11 @@ void add_method_options(Parser& parser, Request& request) {
   parser.group("How");
   parser.option("--backend", "NAME", "auto, fentry or kprobe; a named one is never replaced",
                 [&](const std::string& name) {
-                  request.backend = static_cast<latency::Backend>(
-                      parse_choice(name, {"auto", "fentry", "kprobe"}));
+                  request.backend =
+                      static_cast<trace::Backend>(parse_choice(name, {"auto", "fentry", "kprobe"}));
                 });
   parser.flag("-k,--kprobes", "the same as --backend kprobe",
-              [&] { request.backend = latency::Backend::kKprobe; });
+              [&] { request.backend = trace::Backend::kKprobe; });
   parser.option("--returns", "HOW", "auto, instructions or trampoline, for user functions",
                 [&](const std::string& name) {
                   request.returns = static_cast<userfunc::Returns>(
@@ -97,9 +97,9 @@ void add_method_options(Parser& parser, Request& request) {
               request.everywhere);
   parser.flag("--strict", "measure no substitute, and fail if over 1% of the calls are lost",
               request.strict);
-  add_limit(parser, "--max-keys", "rows before (other)", request.limits.keys, Limits::kMostKeys);
+  add_limit(parser, "--max-keys", "rows before (other)", request.limits.keys, Limits::kMaxKeys);
   add_limit(parser, "--max-threads", "threads in a call at once", request.limits.threads,
-            Limits::kMostThreads);
+            Limits::kMaxThreads);
   parser.option(
       "--max-depth", "N",
       fmt::format("nested calls in a thread (default {}, with --explain {}, at most {})",
@@ -114,7 +114,7 @@ void remark_on_request(Parser& parser, const Request& request) {
   if (request.functions.empty() && request.syscalls.empty())
     parser.remark_no_effect({"--regexp"}, "without --func or --syscall");
   if (request.by.empty()) parser.remark_no_effect({"--max-keys"}, "without --by");
-  if (!request.whom.follows_command())
+  if (!request.tasks.follows_command())
     parser.remark_no_effect({"--everywhere"}, "unless a command is what is traced");
   const auto named = parser.values("--backend");
   if (parser.given("--kprobes") && !named.empty() && to_lower(trim(named.back())) != "kprobe") {
@@ -129,15 +129,15 @@ void add_request_options(Parser& parser, Request& request) {
   parser.after_parse([&parser, &request] { remark_on_request(parser, request); });
   add_target_options(parser, request);
   parser.group("Whom (by default, everyone but readlat)");
-  add_whom_options(parser, request.whom);
-  add_comm_option(parser, request.whom);
-  add_cgroup_option(parser, request.whom, "-c,--cgroup");
+  add_task_options(parser, request.tasks);
+  add_comm_option(parser, request.tasks);
+  add_cgroup_option(parser, request.tasks, "-c,--cgroup");
   add_file_options(parser, request.files);
   add_method_options(parser, request);
   parser.group("Report");
-  parser.option("--by", "KEY,...", join(latency::key_names(), ", "), [&](const std::string& names) {
+  parser.option("--by", "KEY,...", join(trace::key_names(), ", "), [&](const std::string& names) {
     for (const auto name : split(names, ',')) {
-      const auto key = static_cast<latency::Key>(parse_choice(name, latency::key_names()));
+      const auto key = static_cast<trace::Key>(parse_choice(name, trace::key_names()));
       if (!request.keyed_by(key)) request.by.push_back(key);
     }
   });

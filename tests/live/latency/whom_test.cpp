@@ -72,7 +72,7 @@ TEST_P(Choosing, IdsAreThoseOfReadlatsNamespace) {
 
 RUN_EVERY_WAY(Choosing);
 
-TEST(Whom, OneThread) {
+TEST(TaskFilter, OneThread) {
   Process workload(
       calls("thread [ tid=chosen wait read=10 ] thread [ wait read=200 ] "
             "wait read=3000 join say=done wait"));
@@ -82,7 +82,7 @@ TEST(Whom, OneThread) {
   EXPECT_EQ(tracer.stop().total.count("read"), 10u);
 }
 
-TEST(Whom, SeveralProcessesUntilTheLastEnds) {
+TEST(TaskFilter, SeveralProcessesUntilTheLastEnds) {
   Process first(calls("wait read=10")), second(calls("wait read=200"));
   Tracer tracer(
       {"--syscall", "read", "-p", std::to_string(first.pid()), "-p", std::to_string(second.pid())});
@@ -91,7 +91,7 @@ TEST(Whom, SeveralProcessesUntilTheLastEnds) {
   EXPECT_EQ(parse_trace(tracer.finish()).total.count("read"), 210u);
 }
 
-TEST(Whom, ACommandIsTracedFromItsExecveOn) {
+TEST(TaskFilter, ACommandIsTracedFromItsExecveOn) {
   Process bystander(calls("wait read=77"));
   Tracer tracer({"--syscall", "read", "--syscall", "execve"}, calls("read=5 wait"));
   bystander.finish();
@@ -100,13 +100,13 @@ TEST(Whom, ACommandIsTracedFromItsExecveOn) {
   EXPECT_EQ(result.total.count("execve"), 1u);
 }
 
-TEST(Whom, AnOrphanIsStillADescendant) {
+TEST(TaskFilter, AnOrphanIsStillADescendant) {
   const auto result = trace({"--syscall", "read"},
                             calls("fork [ fork [ sleep=50 read=9 ] exit=0 ] join release park"));
   EXPECT_EQ(result.total.count("read"), 10u);
 }
 
-TEST(Whom, ErrorsByName) {
+TEST(TaskFilter, ErrorsByName) {
   const auto result = trace({"--syscall", "read", "--by", "errno"},
                             calls("read=1 read_ebadf=2 read_eisdir=3 read=4"));
   EXPECT_EQ(result.total.counts_by("read", "errno"),
@@ -114,7 +114,7 @@ TEST(Whom, ErrorsByName) {
 }
 
 // In a namespace of its own the workload is process 2, which outside is a kernel thread.
-TEST(Whom, APidMeansWhatItMeansBesideReadlat) {
+TEST(TaskFilter, APidMeansWhatItMeansBesideReadlat) {
   const TempDir dir;
   const std::string script = dir.write("script", R"(
     mkfifo gate

@@ -19,7 +19,7 @@ bool opens_cache_misses() {
   return static_cast<bool>(events::open_event(attr, {}).fd);
 }
 
-TEST(Whom, AProcessHasAllItsThreadsButNotItsChildren) {
+TEST(TaskFilter, AProcessHasAllItsThreadsButNotItsChildren) {
   Process program({workload("faults"), "threads", "100"});
   const auto run = sample_waiting(program, {"--by", "tid"});
   EXPECT_EQ(run.rows_in("heavy").size(), 6U) << run;
@@ -27,7 +27,7 @@ TEST(Whom, AProcessHasAllItsThreadsButNotItsChildren) {
   EXPECT_EQ(run.count({"light"}), 0);
 }
 
-TEST(Whom, AThreadIsOnlyThatThread) {
+TEST(TaskFilter, AThreadIsOnlyThatThread) {
   Process program({workload("faults"), "threads", "100"});
   program.await_out("ready");
   const auto threads = threads_of(program.pid());
@@ -40,7 +40,7 @@ TEST(Whom, AThreadIsOnlyThatThread) {
   EXPECT_EQ(run.rows_in("heavy").at(0)["key"]["tid"], worker);
 }
 
-TEST(Whom, NamesAndCpusNarrowACommandDown) {
+TEST(TaskFilter, NamesAndCpusNarrowACommandDown) {
   const auto named = sample_every_fault({"--comm", "chosen", "--", "sh", "-c",
                                          "$0 renamed 40 chosen; $0 shares 40", workload("faults")});
   EXPECT_EQ(named.count({"heavy"}), 30) << named;

@@ -9,10 +9,10 @@ namespace readlat::test {
 namespace {
 
 using testing::HasSubstr;
-using Counts = std::map<std::string, int>;
+using Tallies = std::map<std::string, int>;
 
-Counts touched(const Sampled& run) {
-  Counts counts;
+Tallies touched(const Sampled& run) {
+  Tallies counts;
   for (const auto& row : run.rows_in("touch"))
     counts[row["key"]["data"]] += row["count"].get<int>();
   return counts;
@@ -29,7 +29,7 @@ class Data : public testing::Test {};
 TEST_F(Data, ThreeArraysComeOutByNameWithTheirOffsets) {
   for (const char* program : {"data", "data_fixed"}) {
     const auto run = sample_every_fault({"--by", "data", "--", workload(program), "arrays"});
-    EXPECT_EQ(touched(run), (Counts{{"large", 600}, {"medium", 300}, {"small", 100}})) << run;
+    EXPECT_EQ(touched(run), (Tallies{{"large", 600}, {"medium", 300}, {"small", 100}})) << run;
     EXPECT_EQ(run.rows_in("touch").at(0)["offsets"], (Json{{"first", 0}, {"last", 599 * 4096}}));
   }
 }
@@ -37,7 +37,7 @@ TEST_F(Data, ThreeArraysComeOutByNameWithTheirOffsets) {
 TEST_F(Data, ARunningProcessHasNamesToo) {
   Process program({workload("data"), "waits"});
   EXPECT_EQ(touched(sample_waiting(program, {"--by", "data"})),
-            (Counts{{"large", 600}, {"medium", 300}, {"small", 100}}));
+            (Tallies{{"large", 600}, {"medium", 300}, {"small", 100}}));
 }
 
 TEST_F(Data, TheHeapEachStackAndAFileAreToldApart) {
@@ -46,7 +46,7 @@ TEST_F(Data, TheHeapEachStackAndAFileAreToldApart) {
       sample_every_fault({"--by", "data,pid", "--", workload("data"), "kinds", folder / "mapped"});
   const int pid = run.rows_in("touch").at(0)["key"]["pid"];
   const int worker = std::stoi(run.result.err.substr(run.result.err.find("worker ") + 7));
-  EXPECT_EQ(touched(run), (Counts{{"[heap]", 20},
+  EXPECT_EQ(touched(run), (Tallies{{"[heap]", 20},
                                   {folder / "mapped", 30},
                                   {fmt::format("[stack of thread {}]", pid), 40},
                                   {fmt::format("[stack of thread {}]", worker), 40},

@@ -1,1 +1,1 @@
-readlat_unit_tests(base readlat_base)
+readlat_unit_tests(base readlat_run)

@@ -3,13 +3,13 @@
 #include "base/cpus.h"
 #include "base/duration.h"
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/file.h"
 #include "base/mounts.h"
-#include "base/output.h"
 #include "base/pattern.h"
 #include "base/strings.h"
-#include "model/names.h"
-#include "model/units.h"
+#include "base/units.h"
+#include "run/output.h"
 #include "support/environment.h"
 
 namespace readlat {
@@ -78,30 +78,30 @@ TEST(Outputs, ChangeNothingBeforeTheFirstWrite) {
 }
 
 TEST(Names, KeepTextAndEscapeTheRest) {
-  EXPECT_EQ(model::escape_name("caf\xc3\xa9 \xf0\x9f\x90\x8c"), "caf\xc3\xa9 \xf0\x9f\x90\x8c");
-  EXPECT_EQ(model::escape_name("a\x1b[2J\n"), "a\\x1b[2J\\x0a");
-  EXPECT_EQ(model::escape_name("\\x0a"), "\\\\x0a");
-  EXPECT_EQ(model::escape_name("\xc2\x9b"), "\\xc2\\x9b");           // A C1 control.
-  EXPECT_EQ(model::escape_name("\xc0\xaf"), "\\xc0\\xaf");           // Overlong.
-  EXPECT_EQ(model::escape_name("\xed\xa0\x80"), "\\xed\\xa0\\x80");  // A surrogate.
-  EXPECT_EQ(model::escape_name("cut \xe2\x82"), "cut \\xe2\\x82");
+  EXPECT_EQ(escape_name("caf\xc3\xa9 \xf0\x9f\x90\x8c"), "caf\xc3\xa9 \xf0\x9f\x90\x8c");
+  EXPECT_EQ(escape_name("a\x1b[2J\n"), "a\\x1b[2J\\x0a");
+  EXPECT_EQ(escape_name("\\x0a"), "\\\\x0a");
+  EXPECT_EQ(escape_name("\xc2\x9b"), "\\xc2\\x9b");           // A C1 control.
+  EXPECT_EQ(escape_name("\xc0\xaf"), "\\xc0\\xaf");           // Overlong.
+  EXPECT_EQ(escape_name("\xed\xa0\x80"), "\\xed\\xa0\\x80");  // A surrogate.
+  EXPECT_EQ(escape_name("cut \xe2\x82"), "cut \\xe2\\x82");
 }
 
 TEST(Units, RoundIntoTheNextUnit) {
-  EXPECT_EQ(model::format_ns(999), "999ns");
-  EXPECT_EQ(model::format_ns(4'640), "4.6us");
-  EXPECT_EQ(model::format_ns(9'960), "10us");
-  EXPECT_EQ(model::format_ns(999'600), "1.0ms");
-  EXPECT_EQ(model::format_count(1'234'567, "call"), "1,234,567 calls");
-  EXPECT_EQ(model::format_utc(1'767'323'045'678), "2026-01-02T03:04:05.678Z");
+  EXPECT_EQ(format_ns(999), "999ns");
+  EXPECT_EQ(format_ns(4'640), "4.6us");
+  EXPECT_EQ(format_ns(9'960), "10us");
+  EXPECT_EQ(format_ns(999'600), "1.0ms");
+  EXPECT_EQ(format_count(1'234'567, "call"), "1,234,567 calls");
+  EXPECT_EQ(format_utc(1'767'323'045'678), "2026-01-02T03:04:05.678Z");
 }
 
 TEST(Units, OnlyNoneAndAllAreRoundShares) {
-  EXPECT_EQ(model::format_share(0), "0%");
-  EXPECT_EQ(model::format_share(1e-6), "<0.1%");
-  EXPECT_EQ(model::format_share(0.997), "99.7%");
-  EXPECT_EQ(model::format_share(0.99999), ">99.9%");
-  EXPECT_EQ(model::format_share(1), "100%");
+  EXPECT_EQ(format_share(0), "0%");
+  EXPECT_EQ(format_share(1e-6), "<0.1%");
+  EXPECT_EQ(format_share(0.997), "99.7%");
+  EXPECT_EQ(format_share(0.99999), ">99.9%");
+  EXPECT_EQ(format_share(1), "100%");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "model/comparison.h"
+#include "model/compare/comparison.h"
 
 #include "render/diff.h"
 #include "unit/saved/made_runs.h"

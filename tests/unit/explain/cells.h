@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/latency.h"
+#include "model/latency/report.h"
 
 /// Made-up calls for the arithmetic to explain.
 namespace readlat::test {

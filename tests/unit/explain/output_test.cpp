@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cells.h"
-#include "render/latency_calls.h"
-#include "render/latency_json.h"
-#include "render/latency_text.h"
+#include "render/json/latency.h"
+#include "render/text/calls.h"
+#include "render/text/latency.h"
 
 namespace readlat::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "cells.h"
-#include "model/explanation.h"
-#include "model/humps.h"
-#include "render/latency_verdict.h"
+#include "model/explain/explanation.h"
+#include "model/explain/humps.h"
+#include "render/words/verdict.h"
 
 namespace readlat::test {
 namespace {

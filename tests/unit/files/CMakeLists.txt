@@ -1,1 +1,1 @@
-readlat_unit_tests(files readlat_latency)
+readlat_unit_tests(files readlat_trace)

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "latency/io_arguments.h"
+#include "trace/sources/io_arguments.h"
 
-namespace readlat::latency {
+namespace readlat::trace {
 namespace {
 
 using Fields = std::vector<int>;
@@ -111,4 +111,4 @@ TEST(SyscallArguments, ACopyHasTwoEnds) {
 }
 
 }  // namespace
-}  // namespace readlat::latency
+}  // namespace readlat::trace

@@ -5,9 +5,9 @@
 #include <bitset>
 
 #include "base/error.h"
-#include "latency/file_settings.h"
+#include "trace/spec/file_settings.h"
 
-namespace readlat::latency {
+namespace readlat::trace {
 namespace {
 
 using Globs = std::vector<std::string>;
@@ -117,4 +117,4 @@ RC_GTEST_PROP(FileGlobs, AgreeWithFnmatch, ()) {
 }
 
 }  // namespace
-}  // namespace readlat::latency
+}  // namespace readlat::trace

@@ -1,5 +1,5 @@
-#include "render/html_page.h"
-#include "render/html_scale.h"
+#include "render/html/page.h"
+#include "render/html/scale.h"
 #include "unit/explain/cells.h"
 #include "unit/saved/made_runs.h"
 
@@ -48,7 +48,7 @@ TEST(HeatMap, BoundsItsLayers) {
     record(interval, {}, 1000);
     map.add(interval);
   }
-  EXPECT_EQ(map.columns().at(0).layers.size(), HeatMap::kMostLayers + 1);
+  EXPECT_EQ(map.columns().at(0).layers.size(), HeatMap::kMaxLayers + 1);
   EXPECT_EQ(column_counts(map), std::vector<uint64_t>{50});
 }
 

@@ -1,1 +1,1 @@
-readlat_unit_tests(latency readlat_latency readlat_render)
+readlat_unit_tests(latency readlat_trace readlat_render)

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "bucket.h"
-#include "model/latency.h"
-#include "render/chart.h"
+#include "abi/bucket.h"
+#include "model/latency/report.h"
+#include "render/text/chart.h"
 
 namespace readlat::model {
 namespace {

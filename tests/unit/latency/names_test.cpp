@@ -4,15 +4,15 @@
 
 #include <filesystem>
 
-#include "latency/disks.h"
-#include "latency/kernel_functions.h"
-#include "latency/kernel_modules.h"
-#include "latency/plan.h"
-#include "latency/syscall_names.h"
 #include "support/environment.h"
+#include "trace/names/disks.h"
+#include "trace/names/kernel_functions.h"
+#include "trace/names/kernel_modules.h"
+#include "trace/names/syscall_names.h"
+#include "trace/sources/plan.h"
 #include "unit/saved/made_runs.h"
 
-namespace readlat::latency {
+namespace readlat::trace {
 namespace {
 
 using test::refusal;
@@ -182,4 +182,4 @@ TEST_F(DiskNames, OthersAreRefusedWithWhatToGive) {
 }
 
 }  // namespace
-}  // namespace readlat::latency
+}  // namespace readlat::trace

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 #include <sys/syscall.h>
 
-#include "latency/advice.h"
-#include "latency/kernel_functions.h"
-#include "latency/layout.h"
+#include "trace/advice.h"
+#include "trace/load/layout.h"
+#include "trace/names/kernel_functions.h"
 
-namespace readlat::latency {
+namespace readlat::trace {
 namespace {
 
 using testing::ElementsAre;
@@ -104,4 +104,4 @@ TEST(Layouts, KeepRecentPathsHoweverManyCpusTakeABatch) {
 }
 
 }  // namespace
-}  // namespace readlat::latency
+}  // namespace readlat::trace

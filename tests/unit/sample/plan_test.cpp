@@ -89,7 +89,7 @@ TEST(Plan, TriesOnlyTheKindsOfCoreThatAreChosen) {
     return attr.config >> PERF_PMU_TYPE_SHIFT == 10 && attr.precise_ip > 0 ? EOPNOTSUPP : 0;
   });
   const auto precision = [&](const CpuList& cpus) {
-    return make_plan({.event = "cycles:pp", .whom = {.cpus = cpus}}, sysfs.catalogue(),
+    return make_plan({.event = "cycles:pp", .tasks = {.cpus = cpus}}, sysfs.catalogue(),
                      atom_is_imprecise)
         .sampling.precision;
   };
@@ -137,7 +137,7 @@ TEST(Plan, RefusesDwarfWithoutAStack) {
 
 TEST(Plan, TakesAmdsIbsForTheDataOfCacheMisses) {
   for (const bool follows_tasks : {true, false}) {
-    const Plan plan = plan_on_amd({.period = 100'003, .whom = {.pids = {1}}, .keys = {Key::kData}},
+    const Plan plan = plan_on_amd({.period = 100'003, .tasks = {.pids = {1}}, .keys = {Key::kData}},
                                   follows_tasks);
     EXPECT_EQ(plan.attr().type, 11U);
     EXPECT_EQ(plan.sampling.period, 100'000U);

@@ -8,7 +8,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
-using Running = std::vector<latency::CallInFlight>;
+using Running = std::vector<trace::CallInFlight>;
 
 /// Calls are slow from 100 ns.
 struct Sieving : testing::Test {

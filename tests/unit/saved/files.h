@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/counters.h"
-#include "render/latency_json.h"
+#include "render/json/latency.h"
 #include "render/profile.h"
 #include "render/runs.h"
 #include "saved/load.h"

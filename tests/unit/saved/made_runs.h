@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "model/counters.h"
-#include "model/latency.h"
-#include "model/profile.h"
+#include "model/counters/report.h"
+#include "model/latency/report.h"
+#include "model/profile/profile.h"
 #include "readlat/error.h"
 
 /// Reports whose contents a test chooses.

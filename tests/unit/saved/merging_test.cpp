@@ -1,4 +1,4 @@
-#include "model/comparison.h"
+#include "model/compare/comparison.h"
 #include "unit/explain/cells.h"
 #include "unit/saved/files.h"
 

@@ -1,0 +1,111 @@
+// What BPF and C++ share about the file, the size and the offset of a call.
+#pragma once
+
+#include "abi/disks.h"
+#include "abi/task_filter.h"
+
+enum file_source { FILE_NONE, FILE_POINTER, FILE_KIOCB, FILE_DESCRIPTOR, FILE_FAULT };
+// With SIZE_IOVECS the next argument is their number.
+enum size_source { SIZE_NONE, SIZE_VALUE, SIZE_ITERATOR, SIZE_IOVECS };
+enum offset_source { OFFSET_NONE, OFFSET_VALUE, OFFSET_POINTER, OFFSET_OF_FILE, OFFSET_KIOCB };
+
+// Which of a call's first six arguments gives each, and how.
+struct io_arguments {
+  __u8 file_source;
+  __u8 file;
+  __u8 size_source;
+  __u8 size;
+  __u8 offset_source;
+  __u8 offset;
+};
+
+enum file_type {
+  TYPE_NONE,
+  TYPE_REG,
+  TYPE_DIR,
+  TYPE_PIPE,
+  TYPE_SOCKET,
+  TYPE_TTY,
+  TYPE_CHAR,
+  TYPE_BLOCK,
+  TYPE_ANON,
+  TYPE_COUNT,
+};
+
+// The fields of io.detail, each 0 where there is nothing to say.
+enum {
+  DETAIL_SIZE = 0,    // 1 + the number of bits in the size.
+  DETAIL_TYPE = 8,    // A file_type.
+  DETAIL_OP = 12,     // 1 + a disk request's operation.
+  DETAIL_PLACE = 20,  // A mount's id in the map of paths, or PLACE_IS_DEVICE and a disk.
+};
+#define PLACE_IS_DEVICE (1ULL << 43)
+
+#define IO_UNKNOWN (~0ULL)
+
+struct io {
+  // 0 for none; a file_type where files have no names, as with pipes; else an id in the map of
+  // paths.
+  __u64 file;
+  __u64 detail;
+  __u64 size;
+  __u64 offset;
+};
+
+enum {
+  PATH_SIZE = 1024,
+  NAME_SIZE = 256,
+  WALKS = 256,
+  GLOB_WORDS = 4,
+  MAX_FS_TYPES = FILTER_MAX_COMMS
+};
+
+enum path_form {
+  PATH_CUT,  // Its start is missing.
+  PATH_WHOLE,
+  PATH_UNLINKED,  // It cannot be reached from any root.
+};
+
+// The text is written backwards from PATH_SIZE, as far as `start`.
+struct path_record {
+  __u64 inode;
+  __u32 device;
+  __u16 start;
+  __u16 form;
+  char fs_type[16];
+  char text[PATH_SIZE];
+};
+
+// Globs as one automaton, with a bit for each state. This is what one byte does to the states.
+struct glob_step {
+  __u64 reached[GLOB_WORDS];  // From the state before.
+  __u64 kept[GLOB_WORDS];     // By a star.
+  __u64 begun[GLOB_WORDS];    // By a NUL, which ends all others.
+};
+
+struct glob_set {
+  __u64 last[GLOB_WORDS];
+  struct glob_step steps[256];
+};
+
+enum { DIRECTION_READ = 1, DIRECTION_WRITE = 2 };
+
+struct file_settings {
+  __u32 described;  // Something needs a call's file.
+  __u32 named;      // And its path.
+  __u32 offsets;
+  __u32 filtered;
+  __u32 types;  // A bit for each wanted file_type; 0 for all.
+  __u32 fs_count;
+  __u32 glob_words;
+  __u32 directions;
+  __u32 page_shift;
+  __u32 pad;
+  struct short_name fs_types[MAX_FS_TYPES];
+  struct glob_set globs;
+};
+
+ABI_SIZE(io_arguments, 6);
+ABI_SIZE(io, 32);
+ABI_SIZE(path_record, 1056);
+ABI_SIZE(file_settings, 24904);

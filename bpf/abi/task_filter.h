@@ -1,0 +1,49 @@
+// What kernel::Selection and whom.bpf.h share.
+#pragma once
+
+#include "abi/types.h"
+
+enum {
+  FILTER_MAX_COMMS = 8,
+  FILTER_MAX_CGROUPS = 8,
+  FILTER_MAX_OWNERS = 15,
+  FILTER_CPU_WORDS = 8192 / 64,
+  // listed_ids has a bit for every possible process id, then one for every possible thread id.
+  FILTER_ID_LIMIT = 4 * 1024 * 1024,
+  // After the bits comes the number of processes that marked ones have started.
+  FILTER_FORKS_WORD = 2 * FILTER_ID_LIMIT / 64,
+  FILTER_ID_WORDS,
+};
+
+enum filter_mode {
+  FILTER_ALL_BUT_SELF,
+  FILTER_LISTED,
+  FILTER_UNLISTED,
+};
+
+// A name as two words. Older kernels leave junk after the NUL, which the mask hides.
+struct short_name {
+  __u64 words[2];
+  __u64 masks[2];
+};
+
+struct task_filter_settings {
+  __u32 mode;
+  __u32 self_pid;
+  __u32 pid_namespace;  // The inode number of readlat's, or 0 for the initial one.
+  __u32 lists_threads;
+  __u32 children_inherit;
+  __u32 comm_count;
+  __u32 not_comm_count;
+  __u32 cgroup_count;
+  __u32 by_cpu;
+  __u32 typed_task;  // The current task can be read by plain loads (5.11, with the kernel's BTF).
+  struct short_name comms[FILTER_MAX_COMMS];
+  struct short_name not_comms[FILTER_MAX_COMMS];
+  __u64 cpus[FILTER_CPU_WORDS];
+  // The processes of the marked threads. If there are too many, any process may be one.
+  __u32 owner_count;
+  __u32 owners[FILTER_MAX_OWNERS];
+};
+
+ABI_SIZE(task_filter_settings, 1640);

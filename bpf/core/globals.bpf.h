@@ -1,0 +1,80 @@
+// What all parts of the tracer share: its settings, its counters, and a lock that never waits.
+#pragma once
+
+#include "filter/tasks.bpf.h"
+
+#include "abi/tracer.h"
+
+const volatile struct settings settings = {};
+const volatile struct site sites[MAX_SITES] = {};
+struct state state = {};
+
+// For the few things that are not gathered in maps: slow calls, and stacks not seen before.
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+} events SEC(".maps");
+
+// The compiler cannot see through it, and the verifier knows it for a constant.
+#define patch_point(name)                                                  \
+  ({                                                                       \
+    __u64 patched;                                                         \
+    asm volatile("%0 = %1 ll" : "=r"(patched) : "i"((__u64)(name) << 32)); \
+    patched;                                                               \
+  })
+
+static __always_inline const volatile struct site* site_at(__u64 number) {
+  number &= MAX_SITES - 1;
+  barrier_var(number);
+  return &sites[number];
+}
+
+static __always_inline __u32 patched_cookie(void) {
+  return (__u32)patch_point(PATCH_COOKIE);
+}
+
+static __always_inline __u64 scramble(__u64 value) {
+  return value * 0x9e3779b97f4a7c15ULL;
+}
+
+// Adds a word to a hash that stands for an identity.
+static __always_inline __u64 mix(__u64 hash, __u64 word) {
+  hash = scramble(hash ^ word);
+  return hash ^ hash >> 29;
+}
+
+static __always_inline __u64 read_word(const void* address) {
+  __u64 word = 0;
+  bpf_probe_read_kernel(&word, sizeof word, address);
+  return word;
+}
+
+static __always_inline void count_loss(enum loss reason) {
+  atomic_add(&state.lost[reason], 1);
+}
+
+// An atomic add whose result is unused orders no other access on arm64. One that fetches does, but
+// 5.10 refuses a program that holds one. So readlat makes the add after this stamp fetch if it can.
+static __always_inline void add_with_barrier(__u32* place, __s32 amount) {
+#if defined(__TARGET_ARCH_x86)
+  atomic_add(place, amount);
+#else
+  asm volatile(
+      "r0 = %[patch_point] ll\n w0 = %[amount]\n lock *(u32 *)(%[place] + 0) += w0"
+      :
+      : [patch_point] "i"((__u64)PATCH_BARRIER << 32), [amount] "i"(amount), [place] "r"(place)
+      : "r0", "memory");
+#endif
+}
+
+// 5.10 has no compare-and-swap. Whoever reads 1 after adding 1 is alone; rivals may all give up.
+static __always_inline bool try_lock(__u32* lock) {
+  if (READ_ONCE(*lock) != 0) return false;
+  add_with_barrier(lock, 1);
+  if (READ_ONCE(*lock) == 1) return true;
+  atomic_add(lock, -1);
+  return false;
+}
+
+static __always_inline void unlock(__u32* lock) {
+  add_with_barrier(lock, -1);
+}

@@ -1,0 +1,191 @@
+// Decides whose activity counts. kernel::Selection fills in the settings and the maps.
+#pragma once
+
+#include "abi/task_filter.h"
+#include "core/common.bpf.h"
+
+const volatile struct task_filter_settings task_filter = {};
+
+// A bitmap has no capacity to run out of, however many processes a command starts.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(max_entries, FILTER_ID_WORDS);
+  __type(key, __u32);
+  __type(value, __u64);
+} listed_ids SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
+  __uint(max_entries, FILTER_MAX_CGROUPS);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, sizeof(__u32));
+} filter_cgroups SEC(".maps");
+
+static __always_inline bool has_typed_task(void) {
+  return usually(true, task_filter.typed_task);
+}
+
+static __always_inline struct task_struct* current_task(void) {
+  if (has_typed_task()) return bpf_get_current_task_btf();
+  return (struct task_struct*)bpf_get_current_task();
+}
+
+// A field of the task that current_task() gave.
+#define current_field(task, field) (has_typed_task() ? (task)->field : BPF_CORE_READ(task, field))
+
+static __always_inline void current_comm(struct task_struct* task, __u64 words[2]) {
+  if (has_typed_task()) {
+    const __u64* comm = (const __u64*)task->comm;
+    words[0] = comm[0];
+    words[1] = comm[1];
+  } else {
+    __u64 copy[2];  // Apart from `words`, so that those can stay in registers above.
+    bpf_get_current_comm(copy, sizeof copy);
+    words[0] = copy[0];
+    words[1] = copy[1];
+  }
+}
+
+// 0 if the task is outside readlat's PID namespace.
+static __noinline __u32 id_in_namespace(struct task_struct* task) {
+  enum { MAX_PID_NS_LEVEL = 32 };
+  struct pid* pid = BPF_CORE_READ(task, thread_pid);
+  const __u32 deepest = BPF_CORE_READ(pid, level);
+  struct upid* number = __builtin_preserve_access_index(&pid->numbers[0]);
+  for (__u32 level = 1; level <= MAX_PID_NS_LEVEL && level <= deepest; level++) {
+    number = (struct upid*)((char*)number + bpf_core_type_size(struct upid));
+    if (BPF_CORE_READ(number, ns, ns.inum) == task_filter.pid_namespace)
+      return BPF_CORE_READ(number, nr);
+  }
+  return 0;
+}
+
+// Any task's ids, as ps shows them beside readlat.
+static __always_inline __u32 task_pid(struct task_struct* task) {
+  if (task_filter.pid_namespace) return id_in_namespace(BPF_CORE_READ(task, group_leader));
+  return BPF_CORE_READ(task, tgid);
+}
+
+static __always_inline __u32 task_tid(struct task_struct* task) {
+  return task_filter.pid_namespace ? id_in_namespace(task) : (__u32)BPF_CORE_READ(task, pid);
+}
+
+// The same for the current task, and cheaper.
+static __always_inline __u32 current_pid(struct task_struct* task) {
+  if (task_filter.pid_namespace) return task_pid(task);
+  return has_typed_task() ? (__u32)task->tgid : (__u32)(bpf_get_current_pid_tgid() >> 32);
+}
+
+static __always_inline __u32 current_tid(struct task_struct* task) {
+  if (task_filter.pid_namespace) return task_tid(task);
+  return has_typed_task() ? (__u32)task->pid : (__u32)bpf_get_current_pid_tgid();
+}
+
+static __always_inline bool is_listed(__u32 id) {
+  const __u32 index = id / 64;
+  const __u64* word = bpf_map_lookup_elem(&listed_ids, &index);
+  return word && (*word >> (id % 64) & 1);
+}
+
+// Only the birth of a task changes the bit of its id, so the add cannot carry.
+static __always_inline void set_listed(__u32 id, bool listed) {
+  const __u32 index = id / 64;
+  const __u64 bit = 1ULL << (id % 64);
+  __u64* word = bpf_map_lookup_elem(&listed_ids, &index);
+  if (word && !!(*word & bit) != listed) atomic_add(word, listed ? bit : -bit);
+}
+
+// The part of the choice that holds for as long as the current thread lives.
+static __always_inline bool id_passes(struct task_struct* task) {
+  const __u32 pid = current_pid(task);
+  if (task_filter.mode == FILTER_ALL_BUT_SELF) return pid != task_filter.self_pid;
+  if (is_listed(pid)) return task_filter.mode == FILTER_LISTED;
+  if (task_filter.lists_threads) return is_listed(FILTER_ID_LIMIT + current_tid(task));
+  return task_filter.mode == FILTER_UNLISTED;
+}
+
+// Whether any thread of the current process is chosen by its id.
+static __always_inline bool filter_touches_process(struct task_struct* task) {
+  const __u32 pid = current_pid(task);
+  for (__u32 i = 0; i < FILTER_MAX_OWNERS && i < task_filter.owner_count; i++) {
+    if (task_filter.owners[i] == pid) return true;
+  }
+  return task_filter.owner_count > FILTER_MAX_OWNERS || id_passes(task);
+}
+
+static __always_inline bool is_among(const __u64 comm[2], const volatile struct short_name* names,
+                                     __u32 count) {
+  for (__u32 i = 0; i < FILTER_MAX_COMMS && i < count; i++) {
+    if ((comm[0] & names[i].masks[0]) == names[i].words[0] &&
+        (comm[1] & names[i].masks[1]) == names[i].words[1]) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static __always_inline bool cpu_passes(void) {
+  if (!rarely(task_filter.by_cpu)) return true;
+  const __u32 cpu = bpf_get_smp_processor_id();
+  __u64 index = cpu / 64;
+  barrier_var(index);
+  return index < FILTER_CPU_WORDS && (task_filter.cpus[index] >> (cpu % 64) & 1);
+}
+
+// The part that can change from one call to the next: name, cgroup and CPU.
+static __always_inline bool attributes_pass(struct task_struct* task) {
+  if (rarely(task_filter.comm_count) || rarely(task_filter.not_comm_count)) {
+    __u64 comm[2];
+    current_comm(task, comm);
+    if (rarely(task_filter.comm_count) &&
+        !is_among(comm, task_filter.comms, rarely(task_filter.comm_count)))
+      return false;
+    if (is_among(comm, task_filter.not_comms, rarely(task_filter.not_comm_count))) return false;
+  }
+  if (!cpu_passes()) return false;
+  if (!rarely(task_filter.cgroup_count)) return true;
+#pragma nounroll
+  for (__u32 i = 0; i < rarely(task_filter.cgroup_count); i++) {
+    if (bpf_current_task_under_cgroup(&filter_cgroups, i) == 1) return true;
+  }
+  return false;
+}
+
+static __always_inline bool task_passes(struct task_struct* task) {
+  return id_passes(task) && attributes_pass(task);
+}
+
+// Whether only some tasks were asked for. What an interrupt does belongs to none of them.
+static __always_inline bool filter_names_tasks(void) {
+  return task_filter.mode == FILTER_LISTED || rarely(task_filter.comm_count) ||
+         rarely(task_filter.cgroup_count);
+}
+
+// Hands a process's mark down to its children, and wipes the mark of an id that is used again.
+// True if a marked process has started a new one.
+static __always_inline bool inherit_listing(struct task_struct* child) {
+  const __u32 tid = task_tid(child);
+  if (tid == 0) return false;
+  if (task_filter.lists_threads) set_listed(FILTER_ID_LIMIT + tid, false);
+  if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid)) return false;
+  const bool from_listed = is_listed(current_pid(current_task()));
+  set_listed(tid, task_filter.children_inherit && from_listed);
+  return from_listed;
+}
+
+SEC("raw_tp/task_newtask")
+int on_new_task(__u64* ctx) {
+  const __u32 index = FILTER_FORKS_WORD;
+  __u64* forks = bpf_map_lookup_elem(&listed_ids, &index);
+  if (inherit_listing((struct task_struct*)ctx[0]) && forks) atomic_add(forks, 1);
+  return 0;
+}
+
+// While a task is preempted in the program above, the kernel skips it for the other forks on that
+// CPU, each of which would lose a whole tree. So this one does the same, before the child can run.
+SEC("raw_tp/sched_process_fork")
+int on_fork(__u64* ctx) {
+  inherit_listing((struct task_struct*)ctx[1]);
+  return 0;
+}

@@ -1,0 +1,184 @@
+// Reads the file, the size and the offset from a call's arguments.
+#pragma once
+
+#include "core/frames.bpf.h"
+#include "measure/files.bpf.h"
+
+// What a probe's pointer to the arguments points at.
+enum convention { IN_TRAMPOLINE, IN_REGISTERS, IN_SYSCALL, IN_COMPAT_SYSCALL };
+
+#if defined(__TARGET_ARCH_x86)
+// The words of struct pt_regs that hold the arguments, 4 bits each, with the first one lowest.
+#define WORD_OF(name, argument) (__builtin_offsetof(struct pt_regs, name) / 8 << 4 * (argument))
+#define WORDS(a, b, c, d, e, f) \
+  (WORD_OF(a, 0) | WORD_OF(b, 1) | WORD_OF(c, 2) | WORD_OF(d, 3) | WORD_OF(e, 4) | WORD_OF(f, 5))
+
+static __always_inline __u64 argument_word(enum convention convention, __u32 index) {
+  if (convention == IN_TRAMPOLINE) return index;
+  __u32 words = WORDS(di, si, dx, cx, r8, r9);
+  if (convention == IN_SYSCALL) words = WORDS(di, si, dx, r10, r8, r9);
+  if (convention == IN_COMPAT_SYSCALL) words = WORDS(bx, cx, dx, si, di, bp);
+  return words >> 4 * index & 0xf;
+}
+#else
+static __always_inline __u64 argument_word(enum convention convention, __u32 index) {
+  return index;
+}
+#endif
+
+static __always_inline __u64 argument(const void* arguments, enum convention convention,
+                                      __u32 index) {
+  const __u64 value = read_word((const __u64*)arguments + argument_word(convention, index & 7));
+  return convention == IN_COMPAT_SYSCALL ? (__u32)value : value;
+}
+
+// With its type. The verifier allows only fixed offsets, and drops the cases that cannot be.
+static __always_inline __u64 load_from_trampoline(const void* ctx, __u32 index) {
+  __u64 word = 0;
+#define LOAD_IF(n) \
+  if (index == (n)) asm volatile("%0 = *(u64 *)(%1 + %2)" : "=r"(word) : "r"(ctx), "i"((n) * 8))
+  LOAD_IF(0);
+  LOAD_IF(1);
+  LOAD_IF(2);
+  LOAD_IF(3);
+  LOAD_IF(4);
+  LOAD_IF(5);
+#undef LOAD_IF
+  return word;
+}
+
+static __always_inline struct file* file_of_descriptor(__u32 descriptor) {
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  struct fdtable* table = BPF_CORE_READ(task, files, fdt);
+  if (descriptor >= BPF_CORE_READ(table, max_fds)) return NULL;
+  return (struct file*)read_word(BPF_CORE_READ(table, fd) + descriptor);
+}
+
+static __noinline __u64 size_of_iovecs(const __u64* iovecs, __u32 count) {
+  enum { MAX_IOVECS = 32 };
+  __u64 total = 0;
+#pragma nounroll
+  for (__u32 i = 0; i < MAX_IOVECS && i < count; i++) {
+    __u64 length = 0;
+    if (bpf_probe_read_user(&length, sizeof length, iovecs + 2 * i + 1) != 0) return IO_UNKNOWN;
+    total += length;
+  }
+  return count > MAX_IOVECS ? IO_UNKNOWN : total;
+}
+
+static __noinline bool is_in_transfer(struct thread* thread) {
+#pragma nounroll
+  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
+    const struct frame* frame = frame_at(thread, i);
+    if (frame && frame->start_ns > FRAME_MUTED && site_at(frame->site)->kind == SITE_SYSCALL &&
+        site_at(frame->site)->flags & SITE_RETURNS_BYTES) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static __always_inline __u64 offset_of_fault(const void* arguments, enum convention convention) {
+  struct vm_area_struct* area = (struct vm_area_struct*)argument(arguments, convention, 0);
+  return argument(arguments, convention, 1) - BPF_CORE_READ(area, vm_start) +
+         (BPF_CORE_READ(area, vm_pgoff) << file_settings.page_shift);
+}
+
+// A fault that has to wait drops its lock and returns, and the kernel calls again. The frame stays
+// open in between, so that the rounds are one call.
+static __always_inline bool is_fault(struct call call) {
+  return call.kind == SITE_KERNEL && file_settings.directions &&
+         site_at(call.site)->io.file_source == FILE_FAULT;
+}
+
+// Also turns the bits of a fault's result into 0 or an errno.
+static __always_inline bool fault_will_resume(const struct frame* frame, struct call call,
+                                              __s64* result) {
+  enum { ENOMEM = 12, EFAULT = 14 };
+  if (!is_fault(call)) return false;
+  const __u32 bits = *result;
+  *result = 0;
+  if (bits & VM_FAULT_ERROR) *result = bits & VM_FAULT_OOM ? -ENOMEM : -EFAULT;
+  return bits & VM_FAULT_RETRY && frame->start_ns > FRAME_MUTED;
+}
+
+static __always_inline bool resumes_fault(struct thread* thread, struct call call,
+                                          const void* arguments, enum convention convention) {
+  if (!is_fault(call)) return false;
+  struct frame* top = frame_at(thread, (__u64)thread->depth - 1);
+  return top && top->start_ns > FRAME_MUTED && is_same_call(top, &call) &&
+         io_of(top)->offset == offset_of_fault(arguments, convention);
+}
+
+// The file of handle_mm_fault(vma, address, flags), or null if the fault is not one to time. A
+// fault on the buffer of a read or a write is part of that call already.
+static __always_inline struct file* file_of_fault(struct thread* thread, const void* arguments,
+                                                  enum convention convention, struct io* io) {
+  struct vm_area_struct* area = (struct vm_area_struct*)argument(arguments, convention, 0);
+  struct file* file = BPF_CORE_READ(area, vm_file);
+  if (!file) return NULL;
+  const bool writes = argument(arguments, convention, 2) & FAULT_FLAG_WRITE &&
+                      BPF_CORE_READ(area, vm_flags) & VM_SHARED;
+  if (!(file_settings.directions & (writes ? DIRECTION_WRITE : DIRECTION_READ))) return NULL;
+  io->offset = offset_of_fault(arguments, convention);
+  return is_in_transfer(thread) ? NULL : file;
+}
+
+static __always_inline __u64 read_size(const volatile struct io_arguments* which,
+                                       const void* arguments, enum convention convention) {
+  const __u32 source = which->size_source;
+  if (source == SIZE_NONE) return IO_UNKNOWN;
+  if (source == SIZE_VALUE && convention == IN_TRAMPOLINE)
+    return load_from_trampoline(arguments, which->size);
+  const __u64 value = argument(arguments, convention, which->size);
+  if (source == SIZE_VALUE) return value;
+  if (source == SIZE_ITERATOR) return BPF_CORE_READ((struct iov_iter*)value, count);
+  if (convention != IN_SYSCALL) return IO_UNKNOWN;
+  return size_of_iovecs((const __u64*)value, argument(arguments, convention, which->size + 1));
+}
+
+static __always_inline __u64 read_offset(const volatile struct io_arguments* which,
+                                         const void* arguments, enum convention convention,
+                                         struct file* file) {
+  const __u32 source = which->offset_source;
+  if (source == OFFSET_NONE || !file) return IO_UNKNOWN;
+  if (source == OFFSET_OF_FILE) return BPF_CORE_READ(file, f_pos);
+  const __u64 value = argument(arguments, convention, which->offset);
+  // A 32-bit program passes an offset in two halves.
+  if (source == OFFSET_VALUE) {
+    if (convention == IN_COMPAT_SYSCALL) return IO_UNKNOWN;
+    return value == -1ULL ? BPF_CORE_READ(file, f_pos) : value;  // As preadv2 takes it.
+  }
+  if (source == OFFSET_KIOCB) return BPF_CORE_READ((struct kiocb*)value, ki_pos);
+  return value ? read_word((void*)value) : IO_UNKNOWN;
+}
+
+// False if the call is filtered out.
+static __noinline bool read_io(struct thread* thread, __u32 site, const void* arguments,
+                               enum convention convention) {
+  struct io* io = &thread->next_io;
+  const volatile struct io_arguments* which = &site_at(site)->io;
+  const __u32 source = which->file_source;
+  *io = NO_IO;
+  struct file* file = NULL;
+  const bool typed = convention == IN_TRAMPOLINE && source == FILE_POINTER;
+  if (source == FILE_FAULT) {
+    file = file_of_fault(thread, arguments, convention, io);
+    if (!file) return false;
+  } else {
+    if (typed) {
+      file = (struct file*)load_from_trampoline(arguments, which->file);
+    } else if (source != FILE_NONE && file_settings.described) {
+      const __u64 value = argument(arguments, convention, which->file);
+      file = (struct file*)value;
+      if (source == FILE_KIOCB) file = BPF_CORE_READ((struct kiocb*)value, ki_filp);
+      if (source == FILE_DESCRIPTOR) file = file_of_descriptor(value);
+    }
+    if (settings.slowest || settings.slower_than_ns)
+      io->offset = read_offset(which, arguments, convention, file);
+    if (file_settings.offsets || settings.detail_mask >> DETAIL_SIZE & 1) {
+      set_size(io, read_size(which, arguments, convention));
+    }
+  }
+  return !file_settings.described || describe_file(file, typed, io);
+}

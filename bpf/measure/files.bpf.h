@@ -1,0 +1,99 @@
+// Says which file a call is for, and applies the filters on files.
+#pragma once
+
+#include "measure/paths.bpf.h"
+
+#define NO_IO ((struct io){.size = IO_UNKNOWN, .offset = IO_UNKNOWN})
+
+// fentry's arguments are `typed`: the verifier lets plain loads follow them, which cost a hundredth
+// of a helper's read.
+#define field_of(typed, pointer, name) ((typed) ? (pointer)->name : BPF_CORE_READ(pointer, name))
+
+static __always_inline bool is_terminal(__u32 device) {
+  const __u32 major = device >> MINORBITS;
+  // Consoles, serial ports and pseudo-terminals; then ACM, USB, on-chip and hypervisor ports.
+  return (major >= 2 && major <= 5) || (major >= 128 && major <= 143) || major == 166 ||
+         major == 188 || major == 204 || major == 229;
+}
+
+// It writes to memory, so that the verifier does not follow each answer through the rest.
+static __noinline int classify(struct inode* inode, bool typed, __u32 magic,
+                               volatile __u64* detail) {
+  const __u32 format = field_of(typed, inode, i_mode) & S_IFMT;
+  enum file_type type = TYPE_ANON;
+  if (format == S_IFREG && magic != ANON_INODE_FS_MAGIC && magic != PID_FS_MAGIC) type = TYPE_REG;
+  if (format == S_IFDIR) type = TYPE_DIR;
+  if (format == S_IFIFO) type = TYPE_PIPE;
+  if (format == S_IFSOCK) type = TYPE_SOCKET;
+  if (format == S_IFBLK) type = TYPE_BLOCK;
+  if (format == S_IFCHR) type = is_terminal(field_of(typed, inode, i_rdev)) ? TYPE_TTY : TYPE_CHAR;
+  *detail |= (__u64)type << DETAIL_TYPE;
+  return 0;
+}
+
+static __always_inline bool is_wanted_fs(struct super_block* system) {
+  if (!file_settings.fs_count) return true;
+  __u64 name[2] = {};
+  bpf_probe_read_kernel_str(name, sizeof name, BPF_CORE_READ(system, s_type, name));
+  return is_among(name, file_settings.fs_types, file_settings.fs_count);
+}
+
+static __always_inline __u64 file_id(struct file* file, struct inode* inode, bool typed,
+                                     __u32 device, __u32 magic) {
+  __u64 id = mix(0, device);
+  if (magic == ANON_INODE_FS_MAGIC || magic == PID_FS_MAGIC) {
+    // All eventfds, say, are one file.
+    __u64 name[2] = {};
+    bpf_probe_read_kernel_str(name, sizeof name, BPF_CORE_READ(file, f_path.dentry, d_name.name));
+    id = mix(mix(id, name[0]), name[1]);
+  } else {
+    // A new file can have a deleted one's number, and btrfs repeats numbers in each subvolume.
+    id = mix(mix(id, field_of(typed, inode, i_ino)), field_of(typed, inode, i_generation));
+    // overlayfs passes on the numbers of the files below it, but not their generations.
+    if (magic == OVERLAYFS_SUPER_MAGIC)
+      id = mix(id, BPF_CORE_READ(file, f_path.dentry, d_name.hash));
+    if (magic == BTRFS_SUPER_MAGIC) id = mix(id, (__u64)BPF_CORE_READ(file, f_inode));
+  }
+  return id | 1ULL << 63;
+}
+
+// Fills in `io->file` and its part of `io->detail`. False if a filter rejects the file.
+static __noinline bool describe_file(struct file* file, bool typed, struct io* io) {
+  if (!file) return !file_settings.filtered;
+  struct inode* inode = field_of(typed, file, f_inode);
+  struct super_block* system = field_of(typed, inode, i_sb);
+  const __u32 magic = field_of(typed, system, s_magic);
+  // Single calls are reported with their type.
+  if (file_settings.types || file_settings.offsets || settings.explain ||
+      settings.detail_mask >> DETAIL_TYPE & 1) {
+    classify(inode, typed, magic, &io->detail);
+  }
+  const __u64 type = READ_ONCE(io->detail) >> DETAIL_TYPE & 0xf;
+  if (file_settings.types && !(file_settings.types >> type & 1)) return false;
+  if (!is_wanted_fs(system)) return false;
+  if (!file_settings.named && !(settings.by & BY_FS)) return true;
+
+  const __u32 device = field_of(typed, system, s_dev);
+  if (magic == PIPEFS_MAGIC || magic == SOCKFS_MAGIC) {
+    io->file = magic == PIPEFS_MAGIC ? TYPE_PIPE : TYPE_SOCKET;
+    if (file_settings.glob_words) return false;
+  } else if (file_settings.named) {
+    io->file = file_id(file, inode, typed, device, magic);
+    if (!know_path(file, io->file, false)) return false;
+  }
+  if (settings.by & BY_FS) {
+    struct mount* mount = mount_of(BPF_CORE_READ(file, f_path.mnt));
+    const __u64 id = mix(mix((__u64)mount, device), BPF_CORE_READ(mount, mnt_id)) % PLACE_IS_DEVICE;
+    io->detail |= id << DETAIL_PLACE;
+    know_path(file, id, true);
+  }
+  return true;
+}
+
+static __always_inline void set_size(struct io* io, __u64 size) {
+  io->size = size;
+  if (size == IO_UNKNOWN || !(settings.detail_mask >> DETAIL_SIZE & 1)) return;
+  // Without branches, which would multiply the verifier's work: smear the top bit, and count.
+  for (int shift = 1; shift < 64; shift *= 2) size |= size >> shift;
+  io->detail |= (__u64)(__builtin_popcountll(size) + 1) << DETAIL_SIZE;
+}

@@ -1,0 +1,214 @@
+// For --explain: follows a thread that is in a traced call off the CPU, and through interrupts.
+#pragma once
+
+#include "core/context.bpf.h"
+#include "core/keys.bpf.h"
+#include "measure/cells.bpf.h"
+#include "measure/stacks.bpf.h"
+
+// The interrupts that a CPU is serving. A hard one can come on top of a soft one.
+enum { SOFT, HARD };
+
+struct serving {
+  __u64 since_ns[2];
+  struct actor actor[2];
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct serving);
+} serving SEC(".maps");
+
+static __always_inline struct serving* this_cpu_serving(void) {
+  const __u32 only = 0;
+  return bpf_map_lookup_elem(&serving, &only);
+}
+
+static __always_inline struct thread* thread_in_call(__u64 task) {
+  struct thread* thread = state.enabled ? find_thread(task) : NULL;
+  return thread && thread->depth ? thread : NULL;
+}
+
+static __always_inline struct actor* begin_interrupt(int level, enum actor_kind kind,
+                                                     __u32 number) {
+  struct serving* cpu = this_cpu_serving();
+  if (!cpu) return NULL;
+  cpu->actor[level] = (struct actor){.kind = kind, .number = number};
+  cpu->since_ns[level] = bpf_ktime_get_ns();
+  return &cpu->actor[level];
+}
+
+static __always_inline int end_interrupt(int level) {
+  struct serving* cpu = this_cpu_serving();
+  if (!cpu) return 0;
+  const __u64 since_ns = cpu->since_ns[level];
+  const bool outermost = level == SOFT || !cpu->since_ns[SOFT];
+  struct thread* thread = since_ns && outermost ? thread_in_call(bpf_get_current_task()) : NULL;
+  if (thread) atomic_add(&times_of(thread)->totals.ns[INTERRUPTED], bpf_ktime_get_ns() - since_ns);
+  cpu->since_ns[level] = 0;
+  return 0;
+}
+
+SEC("raw_tp/irq_handler_entry")
+int on_irq_entry(__u64* ctx) {
+  struct actor* actor = begin_interrupt(HARD, ACTOR_IRQ, 0);
+  if (actor) {
+    bpf_probe_read_kernel_str(actor->name, sizeof actor->name,
+                              BPF_CORE_READ((struct irqaction*)ctx[1], name));
+  }
+  return 0;
+}
+
+// x86's timer and the interrupts between CPUs have tracepoints of their own. The stamp says which.
+SEC("raw_tp")
+int on_vector_entry(void) {
+  begin_interrupt(HARD, ACTOR_VECTOR, patched_cookie());
+  return 0;
+}
+
+SEC("raw_tp/irq_handler_exit")
+int on_irq_exit(void) {
+  return end_interrupt(HARD);
+}
+
+SEC("raw_tp/softirq_entry")
+int on_softirq_entry(__u64* ctx) {
+  begin_interrupt(SOFT, ACTOR_SOFTIRQ, ctx[0]);
+  return 0;
+}
+
+SEC("raw_tp/softirq_exit")
+int on_softirq_exit(void) {
+  return end_interrupt(SOFT);
+}
+
+static __always_inline void describe_current_task(struct actor* actor) {
+  const bool idle = (__u32)bpf_get_current_pid_tgid() == 0;
+  actor->kind = idle ? ACTOR_IDLE : ACTOR_TASK;
+  actor->number = 0;
+  actor->name[0] = actor->name[1] = 0;
+  if (!idle) bpf_get_current_comm(actor->name, sizeof actor->name);
+}
+
+// This runs where the waker does. An interrupt is never taken for the task that it landed on.
+SEC("raw_tp/sched_waking")
+int on_waking(__u64* ctx) {
+  struct thread* thread = thread_in_call(ctx[0]);
+  const struct serving* cpu = thread ? this_cpu_serving() : NULL;
+  if (!cpu) return 0;
+  struct thread_times* times = times_of(thread);
+  times->woken_at_ns = bpf_ktime_get_ns();
+  if (cpu->since_ns[HARD]) {
+    times->wait.actor = cpu->actor[HARD];
+  } else if (cpu->since_ns[SOFT]) {
+    times->wait.actor = cpu->actor[SOFT];
+  } else if (current_context(false) != IN_TASK) {
+    times->wait.actor = (struct actor){.kind = ACTOR_IRQ};
+  } else {
+    describe_current_task(&times->wait.actor);
+  }
+  return 0;
+}
+
+static __always_inline bool is_same_wait(const struct off_cpu* a, const struct off_cpu* b) {
+  const __u64* x = (const __u64*)a;
+  const __u64* y = (const __u64*)b;
+  return ((x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) | (x[3] ^ y[3])) == 0;
+}
+
+// A call keeps its longest waits, and its latest, which may be short and yet come back often.
+static __noinline int add_frame_wait(struct frame_times* own, const struct off_cpu* wait,
+                                     __u64 ns) {
+  // A sleep and the wait for a CPU after it would displace each other, so each kind has its places.
+  const bool queued = wait->actor.activity == IN_RUNQUEUE;
+  __u64 least_ns = ~0ULL;
+  for (int i = 0; i < FRAME_WAITS; i++) {
+    if (own->wait_ns[i] && is_same_wait(&own->waits[i], wait)) {
+      own->wait_ns[i] += ns;
+      return 0;
+    }
+    if (queued == (i >= SLEEP_WAITS) && own->wait_ns[i] < least_ns) least_ns = own->wait_ns[i];
+  }
+  for (int i = 0; i < FRAME_WAITS; i++) {
+    if (queued != (i >= SLEEP_WAITS) || own->wait_ns[i] != least_ns) continue;
+    own->waits[i] = *wait;
+    own->wait_ns[i] = ns;
+    break;
+  }
+  return 0;
+}
+
+static __noinline int add_wait(struct thread* thread, const struct off_cpu* wait, __u64 ns) {
+  __u64 activity = wait->actor.activity;
+  barrier_var(activity);
+  if (activity >= ACTIVITY_COUNT || ns == 0) return 0;
+  times_of(thread)->totals.ns[activity] += ns;
+#pragma nounroll
+  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
+    struct frame* frame = frame_at(thread, i);
+    if (frame && frame->start_ns > FRAME_MUTED) add_frame_wait(frame_times_of(frame), wait, ns);
+  }
+  return 0;
+}
+
+static __always_inline enum activity activity_of(struct task_struct* task, bool preempted) {
+  struct task_struct___before_5_14* old = (void*)task;
+  const __u32 run_state = bpf_core_field_exists(old->state) ? (__u32)BPF_CORE_READ(old, state)
+                                                            : BPF_CORE_READ(task, __state);
+  if (preempted || run_state == 0) return IN_RUNQUEUE;
+  // A waker on another CPU has overwritten the state already, but not what the scheduler noted.
+  if (run_state == TASK_WAKING && bpf_core_field_exists(task->sched_contributes_to_load))
+    return BPF_CORE_READ_BITFIELD_PROBED(task, sched_contributes_to_load) ? BLOCKED : SLEEPING;
+  return (run_state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE ? BLOCKED
+                                                                                    : SLEEPING;
+}
+
+// A thread's count of an event is its CPU's plus an offset, which takes in what others cause.
+static __noinline int shift_counters(struct thread_times* times, __s64 sign) {
+#pragma unroll
+  for (__u32 i = 0; i < MAX_COUNTERS; i++) {
+    if (i < settings.counters) times->totals.counters[i] += sign * read_counter(times, i);
+  }
+  return 0;
+}
+
+static __noinline int switch_in(struct thread* thread, __u64 now_ns) {
+  struct thread_times* times = times_of(thread);
+  __u64 ready_ns = times->off_since_ns;
+  if (ready_ns == 0 || now_ns < ready_ns) return 0;
+  if (times->off_activity != IN_RUNQUEUE) {
+    // A wake-up can come just before the switch that it ends.
+    __u64 woken_ns = times->woken_at_ns;
+    if (woken_ns == 0) times->wait.actor = (struct actor){.kind = ACTOR_UNKNOWN};
+    if (woken_ns == 0 || woken_ns > now_ns) woken_ns = now_ns;
+    if (woken_ns > ready_ns) ready_ns = woken_ns;
+    times->wait.actor.activity = times->off_activity;
+    add_wait(thread, &times->wait, ready_ns - times->off_since_ns);
+  }
+  struct off_cpu queued = {.actor.activity = IN_RUNQUEUE};
+  describe_current_task(&queued.actor);
+  add_wait(thread, &queued, now_ns - ready_ns);
+  times->off_since_ns = times->woken_at_ns = 0;
+  return shift_counters(times, -1);
+}
+
+SEC("raw_tp/sched_switch")
+int on_switch(__u64* ctx) {
+  struct serving* cpu = this_cpu_serving();
+  if (cpu) cpu->since_ns[SOFT] = cpu->since_ns[HARD] = 0;  // In case an exit was skipped.
+
+  struct thread* leaving = thread_in_call(ctx[1]);
+  if (leaving) {
+    struct thread_times* times = times_of(leaving);
+    times->off_since_ns = bpf_ktime_get_ns();
+    shift_counters(times, 1);
+    times->totals.switches++;
+    times->off_activity = activity_of((struct task_struct*)ctx[1], (__u8)ctx[0]);
+    times->wait.stack = READ_ONCE(times->off_activity) == IN_RUNQUEUE ? 0 : current_stack(ctx);
+  }
+  struct thread* coming = thread_in_call(ctx[2]);
+  if (coming) switch_in(coming, bpf_ktime_get_ns());
+  return 0;
+}

@@ -1,0 +1,131 @@
+// Single calls: those over --slower-than go to user space, and the --slowest are kept here.
+#pragma once
+
+#include "core/frames.bpf.h"
+#include "core/kernel_locks.bpf.h"
+#include "measure/paths.bpf.h"
+
+struct ending {
+  __u64 start_ns;
+  __u64 ns;
+  __s64 result;
+  __u32 site;
+};
+
+// Several, because nobody can wait for a lock. The slowest of all are among theirs.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, sizeof(struct slowest_list));
+} slowest SEC(".maps");
+
+// When the sampler last saw a thread, by the low bits of its id in the initial PID namespace.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __type(key, __u32);
+  __type(value, __u64);
+} sampled SEC(".maps");
+
+static __always_inline bool is_over_threshold(__u64 ns) {
+  return rarely(settings.slower_than_ns) && ns >= rarely(settings.slower_than_ns);
+}
+
+static __always_inline bool is_among_slowest(__u64 ns) {
+  return rarely(settings.slowest) && ns > state.slowest_floor_ns;
+}
+
+static __always_inline bool is_slow(__u64 ns) {
+  return is_over_threshold(ns) || is_among_slowest(ns);
+}
+
+static __noinline int fill_record(struct call_record* record, const struct thread* thread,
+                                  struct frame* frame, const struct ending* ending) {
+  record->type = EVENT_CALL;
+  record->site = ending->site;
+  record->start_ns = ending->start_ns;
+  record->ns = ending->ns;
+  record->result = ending->result;
+  record->who = thread->key;
+  record->io = *io_of(frame);
+  if (!rarely(settings.explain)) return 0;
+  const struct frame_times* times = frame_times_of(frame);
+  for (int i = 0; i < ACTIVITY_COUNT; i++) record->split[i] = times->readings.ns[i];
+  record->longest_wait.actor.activity = ON_CPU;
+  __u64 longest = 0;
+  for (int i = 0; i < FRAME_WAITS; i++) {
+    if (times->wait_ns[i] <= longest) continue;
+    longest = times->wait_ns[i];
+    record->longest_wait = times->waits[i];
+  }
+  return 0;
+}
+
+// CPUs that race here can let a few more through, which is harmless.
+static __always_inline bool is_within_rate(__u64 now_ns) {
+  enum { SECOND_NS = 1000000000 };
+  if (!settings.slow_per_second) return true;
+  if ((__s64)(now_ns - state.slow_second_start_ns) >= SECOND_NS) {
+    state.slow_second_start_ns = now_ns;
+    state.slow_in_second = 0;
+  }
+  if (state.slow_in_second >= settings.slow_per_second) return false;
+  atomic_add(&state.slow_in_second, 1);
+  return true;
+}
+
+static __noinline int send_slow_call(const struct thread* thread, struct frame* frame,
+                                     const struct ending* ending) {
+  if (settings.only_sampled) {
+    const __u32 index = (__u32)bpf_get_current_pid_tgid() % SAMPLED_THREADS;
+    const __u64* seen_ns = bpf_map_lookup_elem(&sampled, &index);
+    if (!seen_ns || *seen_ns < ending->start_ns) return 0;
+  }
+  struct call_record* record = NULL;
+  if (is_within_rate(ending->start_ns + ending->ns)) record = reserve_event(sizeof *record);
+  if (!record) {
+    atomic_add(&state.slow_skipped, 1);
+    return 0;
+  }
+  fill_record(record, thread, frame, ending);
+  bpf_ringbuf_submit(record, 0);
+  return 0;
+}
+
+static __noinline struct slowest_list* lock_slowest_list(void) {
+#pragma nounroll
+  for (__u32 i = 0; i < 4 * SLOWEST_LISTS; i++) {
+    const __u32 index = i % SLOWEST_LISTS;
+    struct slowest_list* list = bpf_map_lookup_elem(&slowest, &index);
+    if (list && try_lock(&list->lock)) return list;
+  }
+  return NULL;
+}
+
+static __noinline int rank_slow_call(const struct thread* thread, struct frame* frame,
+                                     const struct ending* ending) {
+  struct slowest_list* list = lock_slowest_list();
+  if (!list) return 0;
+  __u64 least = list->least;
+  barrier_var(least);
+  if (least < MAX_SLOWEST && ending->ns > list->least_ns) {
+    fill_record(&list->calls[least], thread, frame, ending);
+    keep_path(io_of(frame)->file);
+    list->least_ns = ~0ULL;
+#pragma nounroll
+    for (__u32 i = 0; i < MAX_SLOWEST && i < rarely(settings.slowest); i++) {
+      if (list->calls[i].ns >= READ_ONCE(list->least_ns)) continue;
+      list->least_ns = list->calls[i].ns;
+      list->least = i;
+    }
+    if (list->least_ns > state.slowest_floor_ns) state.slowest_floor_ns = list->least_ns;
+  }
+  unlock(&list->lock);
+  return 0;
+}
+
+static __always_inline void keep_slow_call(const struct thread* thread, struct frame* frame,
+                                           const struct ending* ending) {
+  if (is_over_threshold(ending->ns)) send_slow_call(thread, frame, ending);
+  if (is_among_slowest(ending->ns)) rank_slow_call(thread, frame, ending);
+}

@@ -1,0 +1,148 @@
+// Which disk a request is for, and who submitted it.
+#pragma once
+
+#include "core/calls.bpf.h"
+#include "core/context.bpf.h"
+
+// Those of --device; none for all.
+const volatile __u32 disk_range_count = 0;
+const volatile struct disk_range disk_ranges[MAX_DISK_RANGES] = {};
+
+// The ids of --cgroup's.
+const volatile __u64 chosen_cgroups[FILTER_MAX_CGROUPS] = {};
+
+// Which argument each is. Up to 5.10 the queue came first, and its updates changed only one.
+const volatile __u32 bio_argument = 0;
+const volatile __u32 request_argument = 0;
+
+// See LatencyReport::worker_requests.
+__u64 worker_requests = 0;
+
+struct submitter {
+  struct row_key key;
+  __u32 chosen;
+  // It is a kernel thread, and the run needs to know for whom that works.
+  __u32 hides_task;
+};
+
+// Whoever issues a request is often a kernel worker, so its submitter is noted earlier, by bio.
+struct {
+  __uint(type, BPF_MAP_TYPE_LRU_HASH);
+  __type(key, __u64);
+  __type(value, struct submitter);
+} submitters SEC(".maps");
+
+// The cgroup that the io controller charges. Null for the root, which is where a bio is put that
+// nobody claims, and with cgroup v1.
+static __always_inline struct cgroup* cgroup_of(struct bio* bio) {
+  if (!bpf_core_field_exists(bio->bi_blkg)) return NULL;
+  struct cgroup* cgroup = BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup);
+  if (!cgroup || BPF_CORE_READ(cgroup, root, hierarchy_id) != 0) return NULL;
+  return BPF_CORE_READ(cgroup, level) > 0 ? cgroup : NULL;
+}
+
+static __noinline bool is_under_chosen(struct cgroup* cgroup) {
+  enum { MAX_LEVELS = 32 };
+#pragma nounroll
+  for (int level = 0; level < MAX_LEVELS && cgroup; level++) {
+    const __u64 id = BPF_CORE_READ(cgroup, kn, id);
+    for (int i = 0; i < FILTER_MAX_CGROUPS; i++) {
+      if (chosen_cgroups[i] != 0 && chosen_cgroups[i] == id) return true;
+    }
+    cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+  }
+  return false;
+}
+
+// A kernel thread submits what was throttled, encrypted or buffered. No tracepoint shows the task
+// behind such a bio, but the bio may know its cgroup.
+static __always_inline void bill_for_worker(struct bio* bio, struct submitter* who) {
+  const bool chooses_tasks = task_filter.mode == FILTER_LISTED || task_filter.comm_count;
+  const bool needs_cgroup = task_filter.cgroup_count || settings.by & BY_CGROUP;
+  struct cgroup* cgroup = needs_cgroup ? cgroup_of(bio) : NULL;
+  // The task may be in a descendant that has no io controller of its own.
+  const bool is_exact = cgroup && BPF_CORE_READ(cgroup, nr_descendants) == 0;
+  who->hides_task =
+      chooses_tasks || settings.by & (BY_COMM | BY_PID | BY_TID) || (needs_cgroup && !is_exact);
+  if (!cgroup) return;
+  if (settings.by & BY_CGROUP) who->key.cgroup = BPF_CORE_READ(cgroup, kn, id);
+  if (!task_filter.cgroup_count) return;
+  const bool is_under = is_under_chosen(cgroup);
+  if (!chooses_tasks) who->chosen = is_under && cpu_passes();
+  if (is_exact && !is_under) who->hides_task = false;
+}
+
+SEC("raw_tp/block_getrq")
+int on_disk_submit(__u64* ctx) {
+  const __u64 bio = read_word(ctx + bio_argument);
+  struct task_struct* task = current_task();
+  struct submitter who = {.key.context = current_context(false)};
+  if (who.key.context == IN_TASK) {
+    who.chosen = task_passes(task);
+    current_comm(task, who.key.comm);
+    who.key.pid = current_pid(task);
+    who.key.tid = current_tid(task);
+    if (settings.by & BY_CGROUP) who.key.cgroup = bpf_get_current_cgroup_id();
+    if (current_field(task, flags) & PF_KTHREAD) bill_for_worker((struct bio*)bio, &who);
+  } else {
+    who.chosen = chosen_now(who.key.context);
+  }
+  bpf_map_update_elem(&submitters, &bio, &who, BPF_ANY);
+  return 0;
+}
+
+// Other bios may have been merged in front of the first.
+static __noinline int take_submitter(struct request* request, struct submitter* who) {
+  enum { MAX_BIOS = 16 };
+  struct bio* bio = BPF_CORE_READ(request, bio);
+#pragma nounroll
+  for (int i = 0; i < MAX_BIOS && bio; i++) {
+    const __u64 address = (__u64)bio;
+    const struct submitter* known = bpf_map_lookup_elem(&submitters, &address);
+    if (known) {
+      *who = *known;
+      bpf_map_delete_elem(&submitters, &address);
+      return 0;
+    }
+    bio = BPF_CORE_READ(bio, bi_next);
+  }
+  *who = (struct submitter){.key.context = IN_UNKNOWN,
+                            .chosen = !filter_names_tasks() && cpu_passes()};
+  return 0;
+}
+
+// It is global, so that the verifier follows its loop once, and knows nothing of its result.
+__noinline long disk_of(__u64 address) {
+  struct request* request = (struct request*)address;
+  struct request___before_5_17* old = (void*)request;
+  struct gendisk* disk = bpf_core_field_exists(old->rq_disk) ? BPF_CORE_READ(old, rq_disk)
+                                                             : BPF_CORE_READ(request, q, disk);
+  char name[DISK_NAME_SIZE] = {};
+  bpf_core_read(name, sizeof name, &disk->disk_name);
+  const __u64 nvme = nvme_disk(name);
+  if (nvme) return (long)nvme;
+  return (long)BPF_CORE_READ(disk, major) << MINORBITS | BPF_CORE_READ(disk, first_minor);
+}
+
+// A cache flush has no sector, and belongs to the whole disk.
+static __noinline bool is_on_chosen_disk(struct request* request, __u64 disk) {
+  if (disk_range_count == 0) return true;
+  const __u64 sector =
+      BPF_CORE_READ(request, __data_len) ? BPF_CORE_READ(request, __sector) : IO_UNKNOWN - 1;
+#pragma nounroll
+  for (__u32 i = 0; i < MAX_DISK_RANGES && i < disk_range_count; i++) {
+    const volatile struct disk_range* range = &disk_ranges[i];
+    if (range->disk == disk && sector >= range->first_sector && sector < range->end_sector)
+      return true;
+  }
+  return false;
+}
+
+static __always_inline void describe_request(struct request* request, __u64 disk, struct io* io) {
+  const __u64 operation = BPF_CORE_READ(request, cmd_flags) & REQ_OP_MASK;
+  const __u64 size = BPF_CORE_READ(request, __data_len);
+  *io =
+      (struct io){.detail = (PLACE_IS_DEVICE | disk) << DETAIL_PLACE | (operation + 1) << DETAIL_OP,
+                  .offset = size ? BPF_CORE_READ(request, __sector) * 512 : IO_UNKNOWN};
+  set_size(io, size);
+}

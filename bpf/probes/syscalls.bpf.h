@@ -1,0 +1,90 @@
+// System calls, by the two tracepoints that all of them pass.
+#pragma once
+
+#include "core/calls.bpf.h"
+
+const volatile union syscall_sites syscall_table[SYSCALL_NUMBERS] = {};
+
+// The same number means another call in another ABI, and a 64-bit program can use them all.
+static __always_inline bool in_compat_syscall(void) {
+  struct task_struct* task = current_task();
+#if defined(__TARGET_ARCH_x86)
+  return current_field(task, thread_info.status) & TS_COMPAT;
+#else
+  return current_field(task, thread_info.flags) & _TIF_32BIT;
+#endif
+}
+
+// As in syscall_sites.
+static __always_inline __u32 syscall_entry(__u32 number) {
+  enum { X32_BIT = 0x40000000 };
+  __u64 index = number & ~X32_BIT;
+  barrier_var(index);
+  if (index >= SYSCALL_NUMBERS) return 0;
+  const volatile union syscall_sites* entry = &syscall_table[index];
+  if (!entry->any) return 0;
+  if (unlikely(in_compat_syscall())) return number & X32_BIT ? 0 : entry->site[ABI_COMPAT];
+  return unlikely(number & X32_BIT) ? entry->site[ABI_X32] : entry->site[ABI_NATIVE];
+}
+
+static __always_inline void syscall_enter(__u32 number, const void* registers) {
+  const __u32 entry = syscall_entry(number);
+  if (entry == 0 || entry == SYSCALL_ALIAS) return;
+  enter((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, IN_TASK, registers,
+        rarely(settings.io) && in_compat_syscall() ? IN_COMPAT_SYSCALL : IN_SYSCALL);
+}
+
+SEC("raw_tp/sys_enter")
+int on_sys_enter(__u64* ctx) {
+  syscall_enter((__u32)ctx[1], (void*)ctx[0]);
+  return 0;
+}
+
+#if defined(__TARGET_ARCH_x86)
+#define SYSCALL_NUMBER orig_ax
+#else
+#define SYSCALL_NUMBER syscallno
+#endif
+
+static __always_inline __u32 returning_number(const struct pt_regs* registers) {
+  if (usually(true, settings.typed_registers)) {
+    return (__u32)((struct pt_regs*)bpf_task_pt_regs(bpf_get_current_task_btf()))->SYSCALL_NUMBER;
+  }
+  return (__u32)read_word(&registers->SYSCALL_NUMBER);
+}
+
+static __always_inline int syscall_exit(__u32 number, __s64 result) {
+  __u32 entry = syscall_entry(number);
+  if (entry == 0) {
+    if (!settings.changes_number || number != (__u32)-1) return 0;
+    entry = SYSCALL_ALIAS;
+  }
+  const __u64 now_ns = early_clock();
+  const bool expected =
+      entry != SYSCALL_ALIAS && !(site_at(entry - 1)->flags & SITE_RETURNS_TWICE && result == 0);
+  leave((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, IN_TASK, now_ns, result, expected);
+  return 0;
+}
+
+SEC("raw_tp/sys_exit")
+int on_sys_exit(__u64* ctx) {
+  return syscall_exit(returning_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
+}
+
+// Recent kernels can preempt the programs above, and then skip them for every other task on that
+// CPU. These two hang on the same tracepoints through perf, which costs more and is not preempted.
+// Anything but 1 would hide the event from perf's other users.
+
+SEC("tracepoint")
+int on_perf_enter(struct trace_event_raw_sys_enter* record) {
+  void* registers =
+      rarely(settings.io) ? (void*)bpf_task_pt_regs(bpf_get_current_task_btf()) : NULL;
+  syscall_enter((__u32)record->id, registers);
+  return 1;
+}
+
+SEC("tracepoint")
+int on_perf_exit(struct trace_event_raw_sys_exit* record) {
+  syscall_exit((__u32)record->id, record->ret);
+  return 1;
+}

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/cpus.h"
+
+namespace readlat {
+
+/// Whose activity to measure. Processes, threads and the command add up; the rest narrow down.
+struct TaskFilter {
+  std::vector<pid_t> pids;
+  std::vector<pid_t> tids;
+  std::vector<std::string> comms;
+  std::vector<std::string> not_comms;
+  /// Folders of the cgroup v2 file system. Each stands for its descendants too.
+  std::vector<std::string> cgroups;
+  CpuList cpus;
+  /// With `all`, `pids` or `tids` it only sets how long the run lasts.
+  std::vector<std::string> command;
+  bool all = false;
+  /// `pids` stand for their present and future descendants too.
+  bool children = false;
+
+  bool follows_children() const { return children && !pids.empty(); }
+
+  /// Whether the command and its descendants are what is measured.
+  bool follows_command() const { return !command.empty() && !all && pids.empty() && tids.empty(); }
+
+  /// Whether only some processes or threads are chosen by id.
+  bool by_id() const { return follows_command() || !pids.empty() || !tids.empty(); }
+};
+
+/// Drops the processes and threads that have ended, and returns what the user should be told.
+/// Throws unless one is left, the command exists, and a chosen CPU is online.
+[[nodiscard]] std::vector<std::string> settle_tasks(TaskFilter& tasks);
+
+/// The processes that -p chooses at this moment: with --children, their descendants too.
+std::vector<pid_t> whole_processes(const TaskFilter& tasks);
+
+/// Those, and the processes of the threads that -t names.
+std::set<pid_t> chosen_processes(const TaskFilter& tasks);
+
+/// Counts the descendants that plain -p leaves out, and says so.
+class LeftOutDescendants {
+ public:
+  /// Looks at the present ones.
+  explicit LeftOutDescendants(const TaskFilter& tasks);
+
+  std::optional<std::string> notice_at_start() const;
+
+  /// `forks` were made by the chosen processes during the run. Nothing if the start has said it.
+  std::optional<std::string> notice_at_end(uint64_t forks) const;
+
+  bool any(uint64_t forks) const { return applies_ && present_ + forks > 0; }
+
+ private:
+  bool applies_;
+  size_t present_;
+};
+
+/// "dd and its descendants", "process 12 on CPUs 0-1", "every process".
+std::string describe_tasks(const TaskFilter& tasks);
+
+}  // namespace readlat

@@ -1,0 +1,148 @@
+#include "model/compare/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "model/compare/rows.h"
+#include "model/merge.h"
+#include "readlat/error.h"
+
+namespace readlat::model {
+namespace {
+
+constexpr int kUsageStatus = 2;
+
+std::optional<double> to_decimal(const std::string& text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, fault] = std::from_chars(text.data(), end, value, std::chars_format::fixed);
+  if (fault != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+const char* contents(const Runs& runs) {
+  if (runs.latency) return runs.counters.empty() ? "latencies" : "latencies and counters";
+  if (!runs.counters.empty()) return "counters";
+  return runs.samples.empty() ? "a list of events" : "samples";
+}
+
+}  // namespace
+
+Gate parse_gate(const std::string& text) {
+  auto words = text;
+  std::erase(words, ' ');
+  const size_t sign = words.find('>');
+  if (sign == std::string::npos) {
+    throw Error(fmt::format("'{}' has no >", text),
+                "Write it like 'p99>10%', in quotes, or the shell takes the > for itself.",
+                kUsageStatus);
+  }
+  auto number = words.substr(sign + 1);
+  if (number.starts_with('+')) number.erase(0, 1);
+  const auto percent =
+      number.ends_with('%') ? to_decimal(number.substr(0, number.size() - 1)) : std::nullopt;
+  if (sign == 0 || !percent || *percent < 0) {
+    throw Error(fmt::format("'{}' is not a figure and a growth in percent", text),
+                "Write it like 'p99>10%', 'mean>2.5%' or 'instructions>1%'.", kUsageStatus);
+  }
+  return {words.substr(0, sign), *percent / 100};
+}
+
+std::optional<double> percentile_share(const std::string& figure) {
+  if (figure == "p999") return 0.999;  // As the JSON spells it.
+  const auto percent = figure.starts_with('p') ? to_decimal(figure.substr(1)) : std::nullopt;
+  if (!percent || *percent < 0.0001 || *percent > 99.9999) return std::nullopt;
+  return *percent / 100;
+}
+
+bool is_latency_figure(const std::string& figure) {
+  return figure == "mean" || figure == "calls" || percentile_share(figure);
+}
+
+const char* verdict_name(Verdict verdict) {
+  constexpr std::array kNames{"pass", "unproven", "unknown", "fail"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+std::optional<Estimate> FigureChange::change() const {
+  if (!before || !after) return std::nullopt;
+  return relative_change(*before, *after);
+}
+
+Check judge(const Gate& gate, const FigureChange& figure, const std::string& doubt) {
+  Check check{.gate = gate, .change = figure.change()};
+  if (check.change && check.change->low && *check.change->low > gate.limit) {
+    check.verdict = Verdict::kFail;
+  } else if (!doubt.empty() || !check.change || !check.change->bounded()) {
+    check.verdict = Verdict::kUnknown;
+    check.reason = doubt.empty() ? "too few calls" : doubt;
+  } else if (check.change->value > gate.limit) {
+    check.verdict = Verdict::kUnproven;
+  }
+  return check;
+}
+
+Verdict RowChange::worst() const {
+  Verdict worst = Verdict::kPass;
+  for (const auto& check : checks) worst = std::max(worst, check.verdict);
+  return worst;
+}
+
+size_t Comparison::count(Verdict verdict) const {
+  size_t total = 0;
+  for (const auto& row : rows) {
+    total += static_cast<size_t>(std::ranges::count(row.checks, verdict, &Check::verdict));
+  }
+  return total;
+}
+
+size_t Comparison::checks() const {
+  size_t total = 0;
+  for (const auto& row : rows) total += row.checks.size();
+  return total;
+}
+
+Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate>& gates) {
+  const bool latency = before.latency && after.latency;
+  const bool counters = !before.counters.empty() && !after.counters.empty();
+  if (!latency && !counters) {
+    const std::string_view first = contents(before);
+    throw Error(first == contents(after)
+                    ? fmt::format("both files hold {}, which diff does not compare", first)
+                    : fmt::format("cannot compare {} with {}", first, contents(after)),
+                "diff takes two runs of the tracer, or two of readlat stat.");
+  }
+  Comparison result{.before = merge_info(before.sources), .after = merge_info(after.sources)};
+  for (const auto& note : before.notes) result.notes.push_back("before: " + note);
+  for (const auto& note : after.notes) result.notes.push_back("after: " + note);
+  if (std::string_view(contents(before)) != contents(after)) {
+    result.notes.push_back(fmt::format("only the {} are in both runs, and are compared",
+                                       latency ? "latencies" : "counters"));
+  }
+
+  std::vector<Gate> for_latency;
+  std::vector<Gate> for_counters;
+  for (const auto& gate : gates) {
+    const bool of_latency = latency && is_latency_figure(gate.figure);
+    if (!of_latency && !counters) {
+      throw Error(fmt::format("--fail-if cannot judge '{}' of a latency", gate.figure),
+                  "Use a percentile like p99 or p99.9, mean, or calls.", kUsageStatus);
+    }
+    (of_latency ? for_latency : for_counters).push_back(gate);
+  }
+  if (latency) {
+    compare_latency(*before.latency, *after.latency,
+                    before.latency_cut_off || after.latency_cut_off, for_latency, result);
+  }
+  if (counters) compare_counters(before.counters, after.counters, for_counters, result);
+  std::ranges::stable_sort(result.rows, std::greater(), [](const RowChange& row) {
+    return std::pair(row.worst(), std::max(row.before.sum_ns, row.after.sum_ns));
+  });
+  return result;
+}
+
+}  // namespace readlat::model

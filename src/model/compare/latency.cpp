@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "model/compare/rows.h"
+#include "model/latency/merge.h"
+
+namespace readlat::model {
+namespace {
+
+/// As for --strict.
+constexpr double kHeavyLoss = 0.01;
+
+std::optional<Estimate> estimate_figure(const std::string& name, const Histogram& calls,
+                                        double risk) {
+  if (name == "calls") return Estimate::exactly(static_cast<double>(calls.count()));
+  if (calls.empty()) return std::nullopt;
+  if (name == "max") return Estimate{.value = static_cast<double>(calls.max_ns)};
+  if (name == "mean") return estimate_mean(calls, risk);
+  return estimate_percentile(calls, *percentile_share(name), risk);
+}
+
+FigureChange figure_of(const std::string& name, const RowChange& row, double risk) {
+  return {name, name == "calls" ? "" : "ns", estimate_figure(name, row.before, risk),
+          estimate_figure(name, row.after, risk)};
+}
+
+/// The probes that the kernel skipped and that no lost call stands for. A call whose kretprobe is
+/// skipped is lost, and the kernel's count of those takes in processes that are not traced.
+uint64_t skipped_unseen(const LatencyReport& report) {
+  const auto& ledger = report.ledger;
+  const auto missed = ledger.lost.find("return_missed");
+  const uint64_t seen = missed == ledger.lost.end() ? 0 : missed->second;
+  const bool only_kprobes = std::ranges::all_of(
+      report.targets, [](const Target& target) { return target.backend == "kprobe"; });
+  return only_kprobes ? 0 : std::max(ledger.kernel_missed.value_or(0), seen) - seen;
+}
+
+/// Empty if the run saw nearly all of its calls.
+std::string loss_in(const LatencyReport& report, const char* side) {
+  const auto& ledger = report.ledger;
+  const auto skipped = static_cast<double>(skipped_unseen(report));
+  const double skipped_share =
+      skipped / std::max(static_cast<double>(ledger.entered) + skipped, 1.0);
+  const double share = std::min(ledger.lost_share() + skipped_share, 1.0);
+  if (share <= kHeavyLoss) return "";
+  return fmt::format("{} of the calls {} were lost", format_share(share), side);
+}
+
+std::string shortage_in(const RowChange& row, const std::string& figure, double risk) {
+  const uint64_t fewest = std::min(row.before.count(), row.after.count());
+  if (fewest == 0) {
+    return row.before.empty() ? (row.after.empty() ? "no calls" : "no calls before")
+                              : "no calls after";
+  }
+  const auto share = percentile_share(figure);
+  const uint64_t needed = share ? calls_needed(*share, risk) : kCallsNeededForMean;
+  if (figure == "calls" || fewest >= needed) return "";
+  return fmt::format("{} of the {} that it needs", format_count(fewest, "call"),
+                     format_count(needed));
+}
+
+std::map<RowId, RowChange> pair_rows(const LatencyReport& before, const LatencyReport& after,
+                                     Comparison& result) {
+  const auto by = shared_keys(before.by, after.by);
+  if (by.size() != before.by.size() || by.size() != after.by.size()) {
+    result.notes.push_back(
+        "the runs have different --by keys, and are compared by those that "
+        "they share: " +
+        (by.empty() ? "none" : list_briefly(by)));
+  }
+  std::map<RowId, RowChange> rows;
+  bool other_backend = false;
+  for (const auto& [report, side] :
+       {std::pair(&before, &RowChange::before), std::pair(&after, &RowChange::after)}) {
+    for (const auto& [id, row] : regroup(*report, by).rows) {
+      if (row.latency.empty()) continue;
+      const RowId identity{identity_of(id.target), id.other, id.key};
+      auto& both = rows.try_emplace(identity, RowChange{.id = id, .by = by}).first->second;
+      (both.*side).merge(row.latency);
+      if (both.id.target.backend == id.target.backend) continue;
+      both.id.target.backend = identity.target.backend;
+      other_backend = true;
+    }
+  }
+  if (other_backend) {
+    result.notes.emplace_back("the runs used different backends, whose own costs differ");
+  }
+  // Without a row, there would be no check to say that nothing was measured.
+  if (rows.empty() && !before.targets.empty()) rows[{}].id.target = before.targets.front();
+  return rows;
+}
+
+void note_running(const Ledger& ledger, const char* side, Comparison& result) {
+  if (static_cast<double>(ledger.in_flight) <= kHeavyLoss * static_cast<double>(ledger.entered)) {
+    return;
+  }
+  result.notes.push_back(fmt::format("{}: {} of {} had not returned, and are in no figure", side,
+                                     format_count(ledger.in_flight),
+                                     format_count(ledger.entered, "call")));
+}
+
+void note_gaps(const LatencyReport& report, const char* side, Comparison& result) {
+  for (const auto& line : describe_gaps(report))
+    result.notes.push_back(fmt::format("{}: {}", side, line));
+}
+
+}  // namespace
+
+void compare_latency(const LatencyReport& before, const LatencyReport& after, bool cut_off,
+                     const std::vector<Gate>& gates, Comparison& result) {
+  auto rows = pair_rows(before, after, result);
+  std::string loss;
+  for (const auto& text : {loss_in(before, "before"), loss_in(after, "after")}) {
+    if (!text.empty()) result.notes.push_back(loss = text);
+  }
+  note_running(before.ledger, "before", result);
+  note_running(after.ledger, "after", result);
+  note_gaps(before, "before", result);
+  note_gaps(after, "after", result);
+
+  // A check rests on one bound of each run, and the checks share the risk of a false alarm.
+  const auto checks = static_cast<double>(std::max<size_t>(rows.size() * gates.size(), 1));
+  const double risk = (1 - Comparison::kConfidence) / (2 * checks);
+  std::vector<std::string> names{"calls", "p50", "p90", "p99", "p99.9", "mean", "max"};
+  for (const auto& gate : gates) {
+    if (std::ranges::count(names, gate.figure) == 0) names.push_back(gate.figure);
+  }
+  for (auto& [id, row] : rows) {
+    for (const auto& name : names) row.figures.push_back(figure_of(name, row, risk));
+    for (const auto& gate : gates) {
+      auto shortage = shortage_in(row, gate.figure, risk);
+      if (cut_off && gate.figure == "calls") shortage = "a run was cut off before its total";
+      row.checks.push_back(judge(gate,
+                                 *std::ranges::find(row.figures, gate.figure, &FigureChange::name),
+                                 shortage.empty() ? loss : shortage));
+    }
+    result.rows.push_back(std::move(row));
+  }
+}
+
+}  // namespace readlat::model

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/counters/report.h"
+
+namespace readlat::model {
+
+/// A ratio or a rate: 1.5 "insn per cycle", 3.2 "% of branches", 410 "MiB/s".
+struct Derived {
+  double value = 0;
+  std::string unit;
+};
+
+/// The most telling figure for each of the report's rows; none where an input was not counted.
+std::vector<std::optional<Derived>> derive(const CounterReport& report);
+
+}  // namespace readlat::model

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/explain/breakdown.h"
+#include "model/explain/wait_site.h"
+
+namespace readlat::model {
+
+/// An Activity, with both kinds of sleep as one.
+enum class Cause { kOnCpu, kRunqueue, kBlocked, kIrq };
+constexpr std::array kCauses = {Cause::kOnCpu, Cause::kRunqueue, Cause::kBlocked, Cause::kIrq};
+
+Cause cause_of(Activity activity);
+uint64_t time_in(const Split& split, Cause cause);
+
+/// "on_cpu", "runqueue", "blocked" or "irq".
+const char* cause_name(Cause cause);
+
+/// A mean over the calls for which something was measured.
+struct Mean {
+  double sum = 0;
+  uint64_t count = 0;
+
+  void add(const std::optional<uint64_t>& value, uint64_t calls);
+  std::optional<double> value() const;
+};
+
+/// The calls of some cells, added up.
+struct CallSet {
+  struct Amount {
+    uint64_t count = 0;
+    uint64_t ns = 0;
+  };
+
+  uint64_t count = 0;
+  Split ns{};
+  /// The edges of the first and the last band. The upper one is exclusive.
+  uint64_t from_ns = 0;
+  uint64_t to_ns = 0;
+  Mean page_faults;
+  Mean context_switches;
+  Mean bytes_asked;
+  std::map<std::string, Mean> counters;
+  std::map<Wait, uint64_t> waits;
+  std::map<std::string, Amount> files;
+  /// How many of the calls spent most of their time on each.
+  std::map<Cause, uint64_t> causes;
+  Amount idle;
+
+  void add(const CellId& id, const Cell& cell);
+
+  uint64_t total_ns() const { return total_of(ns); }
+
+  /// These are 0 without calls.
+  uint64_t mean_ns() const { return per_call(total_ns()); }
+  uint64_t per_call(uint64_t sum) const { return count == 0 ? 0 : sum / count; }
+  double share_of(Cause cause) const;
+
+  bool is_idle() const { return idle.ns > total_ns() / 2; }
+
+  /// The causes, first the one whose time per call has grown most since `base`.
+  std::array<Cause, kCauses.size()> causes_against(const CallSet& base) const;
+
+  /// Whether these calls take longer than `base` only because they ask for more bytes.
+  bool is_simply_larger_than(const CallSet& base) const;
+
+  /// The longest first.
+  std::vector<std::pair<Wait, uint64_t>> ranked_waits() const;
+};
+
+/// `part` over `whole`, or 0 if there is no whole.
+double ratio(uint64_t part, uint64_t whole);
+
+}  // namespace readlat::model

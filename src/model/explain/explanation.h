@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/explain/call_set.h"
+#include "model/explain/tail.h"
+#include "model/latency/report.h"
+
+/// A breakdown, cut into the tail and the typical calls.
+namespace readlat::model {
+
+enum class Finding {
+  kTooFewCalls,
+  kNoTail,
+  /// The tail is calls that had nothing to do.
+  kIdle,
+  /// It is calls that ask for more bytes, and are no slower per byte.
+  kLarger,
+  kSlow,
+};
+
+/// "too_few_calls", "no_tail", "idle", "larger" or "slow".
+const char* finding_name(Finding finding);
+
+struct Explanation {
+  Tail asked;
+  Finding finding = Finding::kTooFewCalls;
+  /// The band's edge at which the tail begins.
+  uint64_t threshold_ns = 0;
+  /// Idle waits that would have hidden a real cause. `all`, `typical` and `tail` are without them.
+  CallSet set_aside;
+  CallSet all;
+  /// Up to the median's band.
+  CallSet typical;
+  CallSet tail;
+  /// Those with enough calls or time to matter, the fastest first.
+  std::vector<CallSet> humps;
+  uint64_t unexplained = 0;
+
+  /// What has grown most from the typical call to the tail.
+  Cause cause() const { return tail.causes_against(baseline()).front(); }
+
+  /// The calls that the verdict is about: the tail, or all if there is none.
+  const CallSet& subject() const { return finding <= Finding::kNoTail ? all : tail; }
+
+  /// What the tail has grown from: nothing, if every call is in it.
+  CallSet baseline() const { return tail.count == all.count ? CallSet{} : typical; }
+
+  bool in_tail(const CellId& id, const Cell& cell) const;
+};
+
+Explanation explain(const Breakdown& breakdown, const Tail& tail);
+
+/// The fewest calls that have a tail of this share.
+uint64_t calls_needed(const Tail& tail);
+
+/// All rows of one target. The substitutes for a function count as one.
+struct TargetExplanation {
+  std::string name;
+  std::vector<const LatencyReport::Rows::value_type*> rows;
+  Histogram latency;
+  Explanation explanation;
+};
+
+/// Those that have a breakdown, the greatest total time first, and idle ones after all others.
+std::vector<TargetExplanation> explain_targets(const LatencyReport& report);
+
+}  // namespace readlat::model

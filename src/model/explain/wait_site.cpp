@@ -1,0 +1,127 @@
+#include "model/explain/wait_site.h"
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+namespace readlat::model {
+namespace {
+
+/// Names without leading underscores. A final '*' stands for anything.
+using Patterns = std::initializer_list<std::string_view>;
+
+// clang-format off
+const Patterns kProbeFrames = {
+    "bpf_prog_*", "bpf_trace_*", "bpf_trampoline*", "traceiter_*", "kretprobe_trampoline",
+    "arch_rethook_trampoline", "return_to_handler"};
+const Patterns kEntryFrames = {
+    "entry_SYSCALL*", "do_syscall_64", "x64_sys_call", "el0*", "do_el0_svc", "invoke_syscall",
+    "ret_from_fork*"};
+const Patterns kSchedulerFrames = {
+    "schedule*", "io_schedule*", "switch_to", "context_switch", "finish_task_switch",
+    "preempt_schedule*", "cond_resched*", "wait_woken", "wait_for_common*", "do_wait_for_common",
+    "wait_for_completion*", "bit_wait*", "wait_on_bit*", "out_of_line_wait_on_bit*",
+    "futex_do_wait", "futex_wait_queue*"};
+const Patterns kLockFrames = {
+    "mutex_lock*", "rt_mutex_*", "rwsem_down_*", "down", "down_*", "percpu_rwsem_wait",
+    "percpu_down_*"};
+const Patterns kInputFrames = {
+    "pipe_read", "anon_pipe_read", "fifo_pipe_read", "pipe_wait_readable", "wait_for_partner",
+    "unix_stream_read_generic", "unix_stream_data_wait", "sk_wait_data",
+    "skb_wait_for_more_packets", "inet_csk_accept", "unix_accept", "n_tty_read", "ep_poll",
+    "do_epoll_wait", "do_poll", "do_sys_poll", "do_select", "eventfd_read", "signalfd_*",
+    "inotify_read", "fanotify_read", "devkmsg_read", "syslog_print", "evdev_read",
+    "fuse_dev_do_read", "do_wait", "do_sigtimedwait", "sigsuspend", "do_sys_pause",
+    "x64_sys_pause", "do_msgrcv", "do_mq_timedreceive"};
+const Patterns kTimerFrames = {"do_nanosleep", "hrtimer_nanosleep", "timerfd_read*"};
+const Patterns kStreamTypes = {"pipe", "socket", "tty"};
+// clang-format on
+
+/// Without what the compiler or the symbol table adds: "__foo.isra.0 [ext4]" is "foo".
+std::string_view plain_name(std::string_view frame) {
+  frame.remove_prefix(std::min(frame.find_first_not_of('_'), frame.size()));
+  return frame.substr(0, frame.find_first_of(". +"));
+}
+
+bool is_among(Patterns patterns, std::string_view frame) {
+  const auto name = plain_name(frame);
+  return std::ranges::any_of(patterns, [name](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
+                                  : name == pattern;
+  });
+}
+
+std::span<const std::string> kernel_frames(const Wait& wait) {
+  return std::span(wait.frames).first(std::min(wait.kernel_frames, wait.frames.size()));
+}
+
+bool passes_through(const Wait& wait, Patterns patterns) {
+  return std::ranges::any_of(kernel_frames(wait),
+                             [&](const std::string& frame) { return is_among(patterns, frame); });
+}
+
+/// A writer that waits is held up by its reader.
+bool is_sending(const Wait& wait) {
+  return std::ranges::any_of(kernel_frames(wait), [](const std::string& frame) {
+    return std::ranges::any_of(Patterns{"write", "send", "connect"}, [&](std::string_view word) {
+      return frame.find(word) != std::string::npos;
+    });
+  });
+}
+
+}  // namespace
+
+WaitKind kind_of(const Wait& wait, const std::optional<std::string>& filetype) {
+  if (wait.activity == Activity::kRunqueue) return WaitKind::kOther;
+  if (passes_through(wait, kLockFrames)) return WaitKind::kLock;
+  if (wait.activity != Activity::kSleeping) return WaitKind::kOther;
+  if (passes_through(wait, kTimerFrames)) return WaitKind::kTimer;
+  if (passes_through(wait, kInputFrames)) return WaitKind::kInput;
+  const bool stream = filetype && is_among(kStreamTypes, *filetype);
+  return stream && !is_sending(wait) ? WaitKind::kInput : WaitKind::kOther;
+}
+
+bool is_idle(const CellId& id, const Cell& cell) {
+  double known = 0;
+  double idle = 0;
+  for (const auto& [wait, ns] : cell.waits) {
+    if (wait.activity != Activity::kSleeping) continue;
+    known += static_cast<double>(ns);
+    if (is_idle(kind_of(wait, id.filetype))) idle += static_cast<double>(ns);
+  }
+  // A sleep whose wait was not kept is idle only if its file says so.
+  const double unknown =
+      std::max(0.0, static_cast<double>(time_in(cell.ns, Activity::kSleeping)) - known);
+  const double idle_ns = idle + (is_idle(kind_of({}, id.filetype)) ? unknown : 0);
+  const auto all_ns = static_cast<double>(total_of(cell.ns));
+  // On a busy machine the wait for a CPU after the input came can be the longer one.
+  const auto queued_ns = static_cast<double>(time_in(cell.ns, Activity::kRunqueue));
+  return idle_ns > (all_ns - queued_ns) / 2 && idle_ns > all_ns / 10;
+}
+
+std::vector<std::string> kernel_path(const Wait& wait) {
+  std::vector<std::string> path;
+  for (const auto& frame : kernel_frames(wait)) {
+    if (is_among(kProbeFrames, frame) || is_among(kEntryFrames, frame)) continue;
+    if (!path.empty() || !is_among(kSchedulerFrames, frame)) path.push_back(frame);
+  }
+  // Under fexit a function is on the stack twice.
+  path.erase(std::unique(path.begin(), path.end()), path.end());
+  return path;
+}
+
+std::vector<std::string> user_path(const Wait& wait) {
+  const auto frames = std::span(wait.frames).subspan(kernel_frames(wait).size());
+  return {frames.begin(), frames.end()};
+}
+
+std::string site_of(const Wait& wait) {
+  for (const auto& frame : kernel_path(wait)) {
+    if (frame.starts_with('[')) break;  // The kernel hides its symbols.
+    if (is_among(kLockFrames, frame)) continue;
+    return frame == "__futex_wait" ? "futex_wait" : frame.substr(0, frame.find('.'));
+  }
+  return "";
+}
+
+}  // namespace readlat::model

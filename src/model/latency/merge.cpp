@@ -1,0 +1,167 @@
+#include "model/latency/merge.h"
+
+#include <algorithm>
+
+namespace readlat::model {
+namespace {
+
+constexpr std::string_view kBothBackends = "fentry+kprobe";
+constexpr size_t kMaxRunningCalls = 1000;
+
+/// The figures that only some runs measure.
+constexpr auto kOptionalFigures = {&Row::self_ns, &Row::bytes};
+
+void merge_row(LatencyReport::Rows& rows, RowId id, const Row& row) {
+  const auto [at, added] = rows.try_emplace(std::move(id), row);
+  if (added || row.latency.empty()) return;
+  Row& sum = at->second;
+  if (sum.latency.empty()) {
+    sum = row;
+    return;
+  }
+  std::vector<std::optional<uint64_t> Row::*> partial;
+  for (const auto figure : kOptionalFigures) {
+    if (!(sum.*figure) || !(row.*figure)) partial.push_back(figure);
+  }
+  sum.merge(row);
+  for (const auto figure : partial) (sum.*figure).reset();
+}
+
+void keep_longest(std::vector<Call>& calls, const std::vector<Call>& more, size_t most) {
+  calls.insert(calls.end(), more.begin(), more.end());
+  std::ranges::stable_sort(calls, std::greater(), &Call::latency_ns);
+  calls.resize(std::min(calls.size(), most));
+}
+
+void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts) {
+  add_exactly(sum.entered, more.entered);
+  add_exactly(sum.recorded, more.recorded);
+  add_exactly(sum.unmatched_returns, more.unmatched_returns);
+  for (const auto& [reason, count] : more.lost) add_exactly(sum.lost[reason], count);
+  if (!more.kernel_missed) sum.kernel_missed.reset();
+  if (sum.kernel_missed) add_exactly(*sum.kernel_missed, *more.kernel_missed);
+
+  if (parts == SumOf::kIntervals) {
+    sum.in_flight = 0;
+    sum.in_flight_at_most = false;
+    sum.oldest_in_flight_ns.reset();
+  }
+  const auto age_unknown = [](const Ledger& ledger) {
+    return ledger.in_flight > 0 && !ledger.oldest_in_flight_ns;
+  };
+  sum.oldest_in_flight_ns = age_unknown(sum) || age_unknown(more)
+                                ? std::nullopt
+                                : std::max(sum.oldest_in_flight_ns, more.oldest_in_flight_ns);
+  add_exactly(sum.in_flight, more.in_flight);
+  sum.in_flight_at_most |= more.in_flight_at_most;
+}
+
+}  // namespace
+
+std::string shape_of(const LatencyReport& report) {
+  std::string shape;
+  for (const auto& key : report.by) shape += key + ',';
+  for (const auto& target : report.targets) shape += '\n' + target.name + ' ' + target.backend;
+  return shape;
+}
+
+LatencyReport regroup(const LatencyReport& report, const std::vector<std::string>& by) {
+  const auto positions = key_positions(report.by, by);
+  LatencyReport result = report;
+  if (by == report.by) return result;
+  result.by = by;
+  result.rows.clear();
+  for (const auto& [id, row] : report.rows) {
+    // An overflow row keeps the leading keys that are known, which can only be its host.
+    RowId grouped{.target = id.target};
+    for (const size_t position : positions) {
+      const bool host = by[grouped.key.size()] == "host";
+      if (position < id.key.size()) {
+        grouped.key.push_back(id.key[position]);
+      } else if (host && position == report.by.size()) {
+        grouped.key.emplace_back(report.info.host);
+      } else {
+        grouped.other = true;
+        break;
+      }
+    }
+    merge_row(result.rows, std::move(grouped), row);
+  }
+  return result;
+}
+
+Target identity_of(const Target& target) {
+  const bool kernel_function = target.backend == "fentry" || target.backend == "kprobe";
+  return {.name = target.name,
+          .backend = kernel_function ? std::string(kBothBackends) : target.backend,
+          .substitute_for = target.substitute_for};
+}
+
+void LatencySum::add_target(const Target& target) {
+  const auto [at, added] = methods_.try_emplace(identity_of(target));
+  if (added) sum_.targets.push_back(at->first);
+  at->second.backends.insert(target.backend);
+  if (target.substitute_reason) at->second.reasons.insert(*target.substitute_reason);
+}
+
+void LatencySum::add_calls(const LatencyReport& report) {
+  if (report.slowest.size() < report.ledger.recorded) {
+    most_slowest_ = std::min(most_slowest_, report.slowest.size());
+  }
+  keep_longest(sum_.slowest, report.slowest, most_slowest_);
+  keep_longest(sum_.running, report.running, kMaxRunningCalls);
+}
+
+void LatencySum::add(const LatencyReport& report) {
+  if (empty_) {
+    sum_.by = report.by;
+    sum_.ledger.kernel_missed = 0;
+    empty_ = false;
+  }
+  if (const auto shared = shared_keys(sum_.by, report.by); shared != sum_.by) {
+    sum_ = regroup(sum_, shared);
+  }
+  if (report.by != sum_.by) {
+    add(regroup(report, sum_.by));
+    return;
+  }
+  for (const auto& target : report.targets) add_target(target);
+  for (const auto& [id, row] : report.rows) {
+    add_exactly(all_calls_, row.latency.count());
+    add_exactly(all_ns_, row.latency.sum_ns);
+    add_target(id.target);
+    merge_row(sum_.rows, {identity_of(id.target), id.other, id.key}, row);
+  }
+  merge_ledger(sum_.ledger, report.ledger, parts_);
+  add_calls(report);
+  if (sum_.tail == Tail()) sum_.tail = report.tail;
+  // The least, so that what is said of the probe's share holds for every run.
+  for (const auto& [backend, ns] : report.empty_call_ns) {
+    uint64_t& least = sum_.empty_call_ns.try_emplace(backend, ns).first->second;
+    least = std::min(least, ns);
+  }
+  for (const auto& gap : kGaps) add_exactly(sum_.*gap.count, report.*gap.count);
+  if (const auto skipped = report.slow_calls_skipped) {
+    add_exactly(sum_.slow_calls_skipped.emplace(sum_.slow_calls_skipped.value_or(0)), *skipped);
+  }
+}
+
+Target LatencySum::described(Target identity) const {
+  const auto& [backends, reasons] = methods_.at(identity);
+  if (backends.size() == 1) identity.backend = *backends.begin();
+  if (!reasons.empty()) identity.substitute_reason = list_briefly({reasons.begin(), reasons.end()});
+  return identity;
+}
+
+LatencyReport LatencySum::result(const RunInfo& info) const {
+  LatencyReport report = sum_;
+  report.info = info;
+  report.rows.clear();
+  for (auto& target : report.targets) target = described(target);
+  for (const auto& [id, row] : sum_.rows) {
+    report.rows.emplace(RowId{described(id.target), id.other, id.key}, row);
+  }
+  return report;
+}
+
+}  // namespace readlat::model

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/latency/report.h"
+#include "model/merge.h"
+
+namespace readlat::model {
+
+/// The same for all reports of one run.
+std::string shape_of(const LatencyReport& report);
+
+/// The same calls in a row for each value of `by`. That may hold the report's own keys, and
+/// "host"; any other is an error.
+LatencyReport regroup(const LatencyReport& report, const std::vector<std::string>& by);
+
+/// What makes two targets the same thing. A kernel function is one thing under fentry and kprobe;
+/// a substitute is never what it stands in for.
+Target identity_of(const Target& target);
+
+/// Adds up reports, bucket by bucket, under the keys that all of them have.
+/// What one of them did not measure, the sum has not measured.
+class LatencySum {
+ public:
+  explicit LatencySum(SumOf parts = SumOf::kRuns) : parts_(parts) {}
+
+  void add(const LatencyReport& report);
+
+  size_t rows() const { return sum_.rows.size(); }
+  LatencyReport result(const RunInfo& info) const;
+
+ private:
+  /// How one identity was timed in the reports.
+  struct Methods {
+    std::set<std::string> backends;
+    std::set<std::string> reasons;
+  };
+
+  void add_target(const Target& target);
+  void add_calls(const LatencyReport& report);
+  Target described(Target identity) const;
+
+  SumOf parts_;
+  bool empty_ = true;
+  /// Its targets are identities.
+  LatencyReport sum_;
+  std::map<Target, Methods> methods_;
+  /// Over all rows. While these fit in 64 bits, every sum of rows does.
+  uint64_t all_calls_ = 0;
+  uint64_t all_ns_ = 0;
+  /// Beyond this many, a report that listed no more could have had a slower call.
+  size_t most_slowest_ = SIZE_MAX;
+};
+
+}  // namespace readlat::model

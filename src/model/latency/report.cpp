@@ -1,0 +1,118 @@
+#include "model/latency/report.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+
+namespace readlat::model {
+namespace {
+
+void add(std::optional<uint64_t>& total, const std::optional<uint64_t>& more) {
+  if (more) total = total.value_or(0) + *more;
+}
+
+std::optional<uint64_t> gain(const std::optional<uint64_t>& now,
+                             const std::optional<uint64_t>& earlier) {
+  if (!now) return std::nullopt;
+  return *now - earlier.value_or(0);
+}
+
+}  // namespace
+
+std::optional<double> Row::bytes_per_second() const {
+  if (!bytes || latency.sum_ns == 0) return std::nullopt;
+  return static_cast<double>(*bytes) * 1e9 / static_cast<double>(latency.sum_ns);
+}
+
+void Row::merge(const Row& other) {
+  if (breakdown || other.breakdown) {
+    if (!breakdown) breakdown = {.unexplained = latency.count()};
+    breakdown->merge(other.breakdown.value_or(Breakdown{.unexplained = other.latency.count()}));
+  }
+  latency.merge(other.latency);
+  add(self_ns, other.self_ns);
+  add(bytes, other.bytes);
+}
+
+Row Row::since(const Row& earlier) const {
+  return {.latency = latency.since(earlier.latency),
+          .self_ns = gain(self_ns, earlier.self_ns),
+          .bytes = gain(bytes, earlier.bytes)};
+}
+
+uint64_t Ledger::total_lost() const {
+  uint64_t total = 0;
+  for (const auto& [reason, count] : lost) total += count;
+  return total;
+}
+
+double Ledger::lost_share() const {
+  const uint64_t calls = std::max(entered, total_lost());
+  return calls == 0 ? 0 : static_cast<double>(total_lost()) / static_cast<double>(calls);
+}
+
+void Ledger::settle(uint64_t entered_before) {
+  const uint64_t ended = recorded + total_lost();
+  entered = std::max(ended + in_flight, entered_before);
+  in_flight = entered - ended;
+}
+
+Ledger Ledger::since(const Ledger& earlier) const {
+  Ledger change = *this;
+  change.carried_over = earlier.in_flight;
+  change.entered -= earlier.entered;
+  change.recorded -= earlier.recorded;
+  change.unmatched_returns -= earlier.unmatched_returns;
+  change.kernel_missed = gain(kernel_missed, earlier.kernel_missed);
+  for (const auto& [reason, count] : earlier.lost) change.lost[reason] -= count;
+  std::erase_if(change.lost, [](const auto& entry) { return entry.second == 0; });
+  return change;
+}
+
+std::vector<const LatencyReport::Rows::value_type*> LatencyReport::ranked() const {
+  std::vector<const Rows::value_type*> order;
+  order.reserve(rows.size());
+  for (const auto& row : rows) order.push_back(&row);
+  std::ranges::stable_sort(order, std::greater(),
+                           [](const auto* row) { return row->second.latency.sum_ns; });
+  return order;
+}
+
+Histogram LatencyReport::total(const Target* target) const {
+  Histogram all;
+  auto at = target == nullptr ? rows.begin() : rows.lower_bound({.target = *target});
+  for (; at != rows.end() && (target == nullptr || at->first.target == *target); ++at) {
+    all.merge(at->second.latency);
+  }
+  return all;
+}
+
+std::vector<std::string> describe_gaps(const LatencyReport& report) {
+  std::vector<std::string> lines;
+  for (const auto& gap : kGaps) {
+    if (report.*gap.count > 0)
+      lines.push_back(std::string(gap.what) + ": " + format_count(report.*gap.count));
+  }
+  return lines;
+}
+
+LatencyReport Intervals::next(const LatencyReport& total, const RunInfo& info) {
+  LatencyReport interval{.info = info,
+                         .targets = total.targets,
+                         .by = total.by,
+                         .ledger = total.ledger.since(ledger_)};
+  ledger_ = total.ledger;
+  for (const auto& [id, row] : total.rows) {
+    Row& reported = reported_[id];
+    Row change = row.since(reported);
+    // A snapshot can hold a call's time and not yet its count. That waits for the next interval.
+    const bool changed = !change.latency.empty();
+    if (changed) reported = row;
+    if (changed || total.by.empty()) {
+      interval.rows.emplace(id, changed ? std::move(change) : row.since(row));
+    }
+  }
+  return interval;
+}
+
+}  // namespace readlat::model

@@ -1,0 +1,200 @@
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/explain/breakdown.h"
+#include "model/explain/tail.h"
+#include "model/latency/histogram.h"
+#include "model/run_info.h"
+
+namespace readlat::model {
+
+/// What was timed, and how.
+struct Target {
+  std::string name;
+  /// "fentry", "kprobe", "tracepoint" or "uprobe".
+  std::string backend;
+  /// What the user asked for, if this stands in for it, and why it has to.
+  std::optional<std::string> substitute_for;
+  std::optional<std::string> substitute_reason;
+
+  auto operator<=>(const Target&) const = default;
+};
+
+/// Nothing, where the call has no such property: an interrupt has no pid. Strings are escaped.
+using KeyValue = std::variant<std::monostate, int64_t, std::string>;
+
+struct RowId {
+  Target target;
+  /// The row for all the keys that found no room. Its key is empty.
+  bool other = false;
+  /// One value for each of the report's `by`.
+  std::vector<KeyValue> key;
+
+  auto operator<=>(const RowId&) const = default;
+};
+
+/// By the names of the -e events. Nothing for an event that was not counted.
+using EventCounts = std::map<std::string, std::optional<uint64_t>>;
+
+/// The -e events inside a row's calls.
+struct RowEvents {
+  /// The calls that `sums` cover. A call is left out if one of its counters could not be read.
+  uint64_t calls = 0;
+  EventCounts sums;
+};
+
+struct Row {
+  Histogram latency;
+  /// The part of the time that was not spent in other traced calls.
+  std::optional<uint64_t> self_ns;
+  /// What the calls transferred, with a file or size key, where the target's result says so.
+  std::optional<uint64_t> bytes;
+  /// With -e, where the target's calls run in one thread.
+  std::optional<RowEvents> events;
+  /// With --explain, in a total.
+  std::optional<Breakdown> breakdown;
+
+  /// Over the time spent in the calls, so that it does not depend on how often they are made.
+  std::optional<double> bytes_per_second() const;
+
+  void merge(const Row& other);
+  Row since(const Row& earlier) const;
+};
+
+/// One call: a slow one, or one that has not returned.
+struct Call {
+  Target target;
+  /// When it was entered, in microseconds since 1970.
+  int64_t start_us = 0;
+  /// So far, if it is still running.
+  uint64_t latency_ns = 0;
+  std::string comm;
+  std::optional<int64_t> pid;
+  std::optional<int64_t> tid;
+  std::optional<std::string> file;
+  std::optional<std::string> filetype;
+  std::optional<int64_t> offset;
+  std::optional<uint64_t> size;
+  std::optional<int64_t> result;
+  /// "ENOENT", if the result is an errno.
+  std::optional<std::string> error;
+  /// With -e, once it has returned.
+  EventCounts events;
+  /// With --explain: where its time went, and its longest wait, or the one that it is in now.
+  std::optional<Split> split;
+  std::optional<Wait> wait;
+};
+
+/// What became of every call: carried_over + entered = recorded + in_flight + the sum of lost.
+struct Ledger {
+  /// In an interval, the calls that were in flight when it began.
+  uint64_t carried_over = 0;
+  uint64_t entered = 0;
+  uint64_t recorded = 0;
+  uint64_t in_flight = 0;
+  /// Some of those in flight may have returned unseen.
+  bool in_flight_at_most = false;
+  std::optional<uint64_t> oldest_in_flight_ns;
+  /// By reason. No count is 0.
+  std::map<std::string, uint64_t> lost;
+  uint64_t unmatched_returns = 0;
+  /// The kernel's own count of probes that it skipped, where it keeps one.
+  std::optional<uint64_t> kernel_missed;
+  /// In a live run, the part of those that no lost call stands for: all but the kprobes'.
+  uint64_t skipped_unseen = 0;
+
+  uint64_t total_lost() const;
+  bool balances() const { return carried_over + entered == recorded + in_flight + total_lost(); }
+
+  /// The share of the calls that were lost, from 0 to 1.
+  double lost_share() const;
+
+  /// For counters that were read one after another while calls went on: takes the calls that began
+  /// meanwhile for later ones. `entered` stays at least what was reported before.
+  void settle(uint64_t entered_before);
+
+  /// Differences, except for what is in flight.
+  Ledger since(const Ledger& earlier) const;
+};
+
+struct LatencyReport {
+  using Rows = std::map<RowId, Row>;
+
+  RunInfo info;
+  std::vector<Target> targets;
+  std::vector<std::string> by;
+  Rows rows;
+  Ledger ledger;
+
+  // The rest is in totals only.
+
+  /// With --slowest, the slowest first.
+  std::vector<Call> slowest;
+  /// With --explain, the oldest of the calls that have not returned, the oldest first.
+  std::vector<Call> running;
+  /// With --explain, what each backend reads for a call that does nothing, where it was measured.
+  std::map<std::string, uint64_t> empty_call_ns;
+  /// In a live run with --explain, the waits that found no room for themselves or their stacks.
+  uint64_t dropped_waits = 0;
+  /// With --slower-than, the calls that the rate limit kept from being printed.
+  std::optional<uint64_t> slow_calls_skipped;
+  /// The command's descendants in which a shared library was not probed.
+  uint64_t unprobed_processes = 0;
+  /// At most so many descendants were never seen to start.
+  uint64_t missed_births = 0;
+  /// The processes that may have lost their probes when their first thread ended.
+  uint64_t first_threads_ended = 0;
+  /// In a live run: they surely did, or no call was seen at all.
+  bool probes_lost = false;
+  /// The disk requests that kernel threads submitted for tasks that cannot be named. It is 0 unless
+  /// the run chooses or tells apart tasks.
+  uint64_t worker_requests = 0;
+  /// Where the renderers cut the rows' breakdowns.
+  Tail tail;
+
+  /// The rows, with the greatest total time first.
+  std::vector<const Rows::value_type*> ranked() const;
+
+  /// All the calls of one target, or of all.
+  Histogram total(const Target* target = nullptr) const;
+};
+
+/// A count of things whose calls may be in no row, and not in the ledger either.
+struct Gap {
+  uint64_t LatencyReport::* count;
+  /// In JSON and in the metrics.
+  const char* name;
+  const char* what;
+};
+
+inline constexpr Gap kGaps[] = {
+    {&LatencyReport::unprobed_processes, "unprobed_processes",
+     "descendants of the command in which a shared library was not probed"},
+    {&LatencyReport::missed_births, "missed_births",
+     "new tasks that the kernel did not report, and whose calls may be missing"},
+    {&LatencyReport::first_threads_ended, "first_threads_ended",
+     "processes whose first thread ended, and whose later calls may be missing"},
+    {&LatencyReport::worker_requests, "worker_requests",
+     "disk requests from kernel workers that could not be billed to the tasks behind them"}};
+
+/// A line for each gap that the report has.
+std::vector<std::string> describe_gaps(const LatencyReport& report);
+
+/// Turns growing totals into intervals that add up to the last of them.
+class Intervals {
+ public:
+  /// What `total` has gained since the last call.
+  LatencyReport next(const LatencyReport& total, const RunInfo& info);
+
+ private:
+  LatencyReport::Rows reported_;
+  Ledger ledger_;
+};
+
+}  // namespace readlat::model

@@ -1,0 +1,145 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "model/explain/explanation.h"
+#include "render/html/parts.h"
+#include "render/html/sections.h"
+#include "render/words/phrases.h"
+#include "render/words/verdict.h"
+
+namespace readlat::render::html {
+namespace {
+
+using model::Activity;
+using model::CallSet;
+using model::Explanation;
+
+constexpr size_t kMaxVerdicts = 10;
+constexpr size_t kMaxWithEvidence = 3;
+constexpr size_t kMaxWaits = 8;
+
+std::string split_bar(const char* label, const CallSet& calls) {
+  std::string parts;
+  for (size_t i = 0; i < model::kActivities; ++i) {
+    const double share = model::ratio(calls.ns.at(i), calls.total_ns());
+    if (share == 0) continue;
+    parts += fmt::format(
+        R"(<span class="a{}" style="width:{:.2f}%" title="{}: {} a call">{}</span>)", i,
+        share * 100, activity_label(static_cast<Activity>(i)),
+        format_ns(calls.per_call(calls.ns.at(i))), share < 0.12 ? "" : escape(format_share(share)));
+  }
+  return fmt::format(
+      R"(<p class="side"><b>{}</b> {} of {} on average</p><div class="split">{}</div>)", label,
+      format_count(calls.count, "call"), format_ns(calls.mean_ns()), parts);
+}
+
+Cell mean_cell(const model::Mean& mean) {
+  return mean.value() ? number_cell(*mean.value(), format_mean(mean)) : missing_cell();
+}
+
+std::string per_call_table(const Explanation& it, const CallSet& last, const char* name) {
+  Table table({"per call"}, {"typical", name});
+  const auto add = [&](const std::string& label, const auto& cell) {
+    table.add({text_cell(label), cell(it.typical), cell(last)});
+  };
+  for (size_t i = 0; i < model::kActivities; ++i) {
+    add(activity_label(static_cast<Activity>(i)), [i](const CallSet& calls) {
+      return calls.count == 0 ? missing_cell() : time_cell(calls.per_call(calls.ns.at(i)));
+    });
+  }
+  add("context switches", [](const CallSet& calls) { return mean_cell(calls.context_switches); });
+  add("page faults", [](const CallSet& calls) { return mean_cell(calls.page_faults); });
+  for (const auto& counter : it.all.counters) {
+    add(counter.first, [&](const CallSet& calls) {
+      const auto found = calls.counters.find(counter.first);
+      return found == calls.counters.end() ? missing_cell() : mean_cell(found->second);
+    });
+  }
+  if (it.all.bytes_asked.value()) {
+    add("bytes asked for", [](const CallSet& calls) { return mean_cell(calls.bytes_asked); });
+  }
+  return table.html();
+}
+
+std::string split_figure(const Explanation& it) {
+  const bool with_tail = it.finding != model::Finding::kTooFewCalls && it.tail.count > 0;
+  const CallSet& last = with_tail ? it.tail : it.all;
+  const char* name = with_tail ? "tail" : "all";
+  std::string legend;
+  for (size_t i = 0; i < model::kActivities; ++i) {
+    legend += fmt::format(R"(<span><i class="a{}"></i> {}</span>)", i,
+                          activity_label(static_cast<Activity>(i)));
+  }
+  return fmt::format(R"(<div class="halves"><div>{}{}<p class="legend">{}</p></div>{}</div>)",
+                     split_bar("typical", it.typical), split_bar(name, last), legend,
+                     per_call_table(it, last, name));
+}
+
+std::string waits_figure(const Explanation& it) {
+  const CallSet& calls = it.subject();
+  // Where a thread was preempted says nothing; who had the CPU does.
+  CallSet joined;
+  for (const auto& [wait, ns] : calls.waits) {
+    joined.waits[wait.activity == Activity::kRunqueue ? model::Wait{wait.activity, wait.waker}
+                                                      : wait] += ns;
+  }
+  std::string markup;
+  size_t shown = 0;
+  for (const auto& [wait, ns] : joined.ranked_waits()) {
+    const double share = model::ratio(ns, calls.total_ns());
+    if (share < 0.01 || shown == kMaxWaits) break;
+    markup += wait_details(wait, format_share(share) + ' ', shown++ == 0);
+  }
+  if (markup.empty()) return "";
+  return figure(&calls == &it.tail ? "Where the tail waited" : "Where the calls waited", markup,
+                "");
+}
+
+std::string humps_figure(const Explanation& it) {
+  if (it.humps.size() < 2) return "";
+  Table table({}, {"latency", "calls", "total"}, {"mostly"});
+  for (const auto& hump : it.humps) {
+    table.add({number_cell(static_cast<double>(hump.from_ns), range_phrase(hump)),
+               count_cell(hump.count), time_cell(hump.total_ns()),
+               text_cell(hump_phrase(hump, it.typical))});
+  }
+  return figure("The histogram's humps", table.html(), "");
+}
+
+}  // namespace
+
+std::string wait_details(const model::Wait& wait, const std::string& prefix, bool open) {
+  std::string frames;
+  for (const auto& frame : model::kernel_path(wait))
+    frames += "<li class=\"kernel\">" + escape(frame) + "</li>";
+  for (const auto& frame : model::user_path(wait)) frames += element("li", frame);
+  if (frames.empty()) return "<div class=\"wait\">" + escape(prefix + wait_phrase(wait)) + "</div>";
+  return fmt::format("<details class=\"wait\"{}>{}<ol>{}</ol></details>", open ? " open" : "",
+                     element("summary", prefix + wait_phrase(wait)), frames);
+}
+
+Explained explain_sections(const model::LatencyReport& report) {
+  const auto targets = model::explain_targets(report);
+  Explained sections;
+  for (size_t i = 0; i < std::min(targets.size(), kMaxVerdicts); ++i) {
+    const auto& target = targets[i];
+    const auto& it = target.explanation;
+    sections.verdicts +=
+        element("strong", (targets.size() > 1 ? target.name + ": " : "") + verdict(target, report));
+    for (const auto& note : verdict_notes(target, report)) sections.verdicts += element("p", note);
+    if (i >= kMaxWithEvidence || it.all.count == 0) continue;
+    sections.evidence += section("Where the time went", target.name,
+                                 split_figure(it) + waits_figure(it) + humps_figure(it));
+  }
+  if (targets.size() > kMaxVerdicts) {
+    sections.verdicts += element("p", "--format json has the verdicts of all " +
+                                          format_count(targets.size(), "target") + '.');
+  }
+  if (!targets.empty())
+    sections.verdicts = "<section class=\"verdict\">" + sections.verdicts + "</section>\n";
+  return sections;
+}
+
+}  // namespace readlat::render::html

@@ -1,0 +1,118 @@
+#include "render/html/page.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "model/merge.h"
+#include "render/html/parts.h"
+#include "render/html/sections.h"
+
+namespace readlat::render {
+namespace {
+
+constexpr std::string_view kStyle =
+#include "page.css.inc"
+    ;
+constexpr std::string_view kScript =
+#include "page.js.inc"
+    ;
+
+constexpr std::string_view kHead = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+)";
+
+/// "2026-01-02 03:04:05 UTC".
+std::string date_and_time(int64_t ms) {
+  const auto text = format_utc(ms);
+  return text.substr(0, 10) + ' ' + text.substr(11, 8) + " UTC";
+}
+
+std::string page_subject(const model::Runs& runs) {
+  std::vector<std::string> subjects;
+  if (runs.latency) {
+    std::vector<std::string> names;
+    for (const auto& target : runs.latency->targets) {
+      if (std::ranges::count(names, target.name) == 0) names.push_back(target.name);
+    }
+    subjects.push_back("Latency of " + model::list_briefly(names));
+  }
+  if (!runs.counters.empty()) {
+    subjects.push_back(runs.sources.size() > 1 ? "Counters"
+                                               : "Counters of " + runs.counters[0].subject);
+  }
+  if (!runs.samples.empty()) {
+    subjects.push_back(runs.samples.size() > 1
+                           ? "Samples"
+                           : "Samples of " + model::event_label(runs.samples[0].sampling));
+  }
+  if (!runs.events.empty()) subjects.emplace_back("Events");
+  std::string text;
+  for (const auto& subject : subjects) text += (text.empty() ? "" : " · ") + subject;
+  return text;
+}
+
+std::string page_header(const model::Runs& runs, const model::RunInfo& all) {
+  const auto fact = [](const char* name, const std::string& value) {
+    return fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", name, html::escape(value));
+  };
+  std::string facts = fact(model::hosts_of(runs.sources).size() > 1 ? "Hosts" : "Host", all.host) +
+                      fact("Kernel", all.kernel) + fact("Start", date_and_time(all.start_ms)) +
+                      fact("Measured for", format_seconds(all.seconds));
+  return fmt::format(
+      "<header><p class=\"brand\">readlat report</p><h1>{}</h1><dl class=\"facts\">{}</dl>"
+      "</header>\n",
+      html::escape(page_subject(runs)), facts);
+}
+
+std::string notes_section(const model::Runs& runs) {
+  auto notes = runs.latency ? html::latency_warnings(*runs.latency) : std::vector<std::string>();
+  notes.insert(notes.end(), runs.notes.begin(), runs.notes.end());
+  std::string items;
+  for (const auto& note : notes) items += html::element("li", note);
+  return items.empty() ? "" : "<ul class=\"notes\">" + items + "</ul>\n";
+}
+
+std::string sources_section(const std::vector<model::RunInfo>& sources) {
+  if (sources.size() < 2) return "";
+  html::Table table({"host", "kernel", "start"}, {"length"});
+  for (const auto& run : sources) {
+    table.add({html::text_cell(run.host), html::text_cell(run.kernel),
+               html::text_cell(date_and_time(run.start_ms)),
+               html::number_cell(run.seconds, format_seconds(run.seconds))});
+  }
+  return html::section("Runs", format_count(sources.size(), "run"), table.html());
+}
+
+}  // namespace
+
+std::string html_page(const model::Runs& runs) {
+  const auto all = model::merge_info(runs.sources);
+  std::string body = page_header(runs, all) + notes_section(runs);
+  if (runs.latency) body += html::latency_sections(*runs.latency, runs.heat_map);
+  for (const auto& profile : runs.samples) body += html::samples_section(profile);
+  for (const auto& report : runs.counters) body += html::counters_section(report);
+  for (const auto& list : runs.events) body += html::events_section(list);
+  body += sources_section(runs.sources);
+  return fmt::format(
+      "{}{}\n<style>\n{}</style>\n</head>\n<body>\n<main>\n{}</main>\n<script>\n{}</script>\n"
+      "</body>\n</html>\n",
+      kHead, html::element("title", page_subject(runs) + " on " + all.host), kStyle, body, kScript);
+}
+
+void HtmlPage::add(const model::LatencyReport& report) {
+  if (report.info.scope == model::Scope::kInterval) {
+    runs_.heat_map.add(report);
+  } else {
+    runs_.sources = {report.info};
+    runs_.latency = report;
+  }
+}
+
+}  // namespace readlat::render

@@ -1,0 +1,131 @@
+#include "render/json/latency.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/units.h"
+#include "render/json/explain.h"
+#include "render/json/line.h"
+#include "render/text/calls.h"
+
+namespace readlat::render {
+namespace {
+
+Json target_json(const model::Target& target) {
+  Json object;
+  object["target"] = target.name;
+  object["backend"] = target.backend;
+  object["substitute_for"] = or_null(target.substitute_for);
+  if (target.substitute_reason) object["substitute_reason"] = *target.substitute_reason;
+  return object;
+}
+
+Json key_json(const std::vector<std::string>& by, const std::vector<model::KeyValue>& key) {
+  Json object = Json::object();
+  for (size_t i = 0; i < key.size(); ++i) {
+    Json& value = object[by.at(i)];
+    if (const auto* number = std::get_if<int64_t>(&key[i])) value = *number;
+    if (const auto* name = std::get_if<std::string>(&key[i])) value = *name;
+  }
+  return object;
+}
+
+void add_histogram(Json& object, const model::Histogram& calls) {
+  object["count"] = calls.count();
+  object["sum_ns"] = calls.sum_ns;
+  object["min_ns"] = calls.empty() ? Json() : Json(calls.min_ns);
+  object["max_ns"] = calls.empty() ? Json() : Json(calls.max_ns);
+  object["mean_ns"] = or_null(calls.mean_ns());
+  object["p50_ns"] = or_null(calls.percentile_ns(0.5));
+  object["p90_ns"] = or_null(calls.percentile_ns(0.9));
+  object["p99_ns"] = or_null(calls.percentile_ns(0.99));
+  object["p999_ns"] = or_null(calls.percentile_ns(0.999));
+  Json& buckets = object["buckets"] = Json::array();
+  for (const auto& [bucket, count] : calls.buckets) {
+    Json& entry = buckets.emplace_back();
+    entry["min"] = model::bucket_min(bucket);
+    entry["max"] = model::bucket_max(bucket);
+    entry["count"] = count;
+  }
+}
+
+Json row_json(const model::LatencyReport& report, const model::RowId& id, const model::Row& row) {
+  Json object = target_json(id.target);
+  object["key"] = key_json(report.by, id.key);
+  if (id.other) object["other"] = true;
+  add_histogram(object, row.latency);
+  if (row.self_ns) object["self_ns"] = *row.self_ns;
+  if (row.bytes) {
+    const auto speed = row.bytes_per_second();
+    object["bytes"] = *row.bytes;
+    object["bytes_per_second"] = speed ? Json(std::round(*speed)) : Json();
+  }
+  if (row.breakdown) object["explain"] = row_explain_json(id.target, *row.breakdown, report.tail);
+  return object;
+}
+
+Json call_json(const model::Call& call) {
+  Json object = target_json(call.target);
+  std::string time = format_utc(call.start_us / 1000);
+  object["time"] = time.insert(time.size() - 1, fmt::format("{:03}", call.start_us % 1000));
+  object["latency_ns"] = call.latency_ns;
+  object["comm"] = call.comm;
+  object["pid"] = or_null(call.pid);
+  object["tid"] = or_null(call.tid);
+  object["file"] = or_null(call.file);
+  object["filetype"] = or_null(call.filetype);
+  object["offset"] = or_null(call.offset);
+  object["size"] = or_null(call.size);
+  object["result"] = or_null(call.result);
+  object["error"] = or_null(call.error);
+  if (call.split) add_split(object, *call.split);
+  if (call.wait) object["wait"] = wait_json(*call.wait);
+  return object;
+}
+
+Json ledger_json(const model::Ledger& ledger) {
+  Json object;
+  if (ledger.carried_over > 0) object["carried_over"] = ledger.carried_over;
+  object["entered"] = ledger.entered;
+  object["recorded"] = ledger.recorded;
+  object["in_flight"] = ledger.in_flight;
+  object["in_flight_at_most"] = ledger.in_flight_at_most;
+  object["oldest_in_flight_ns"] = or_null(ledger.oldest_in_flight_ns);
+  Json& lost = object["lost"] = Json::object();
+  for (const auto& [reason, count] : ledger.lost) lost[reason] = count;
+  object["unmatched_returns"] = ledger.unmatched_returns;
+  object["kernel_missed"] = or_null(ledger.kernel_missed);
+  return object;
+}
+
+}  // namespace
+
+std::string latency_json(const model::LatencyReport& report) {
+  Json object = json_header("latency", report.info);
+  object["by"] = report.by;
+  Json& targets = object["targets"] = Json::array();
+  for (const auto& target : report.targets) targets.push_back(target_json(target));
+  Json& rows = object["rows"] = Json::array();
+  for (const auto* row : report.ranked()) rows.push_back(row_json(report, row->first, row->second));
+  object["ledger"] = ledger_json(report.ledger);
+  add_explanations(object, report);
+  if (!report.empty_call_ns.empty()) object["empty_call_ns"] = report.empty_call_ns;
+  for (const auto& call : report.running) object["running"].push_back(call_json(call));
+  for (const auto& call : report.slowest) object["slowest"].push_back(call_json(call));
+  if (report.slow_calls_skipped) object["slow_calls_skipped"] = *report.slow_calls_skipped;
+  for (const auto& gap : model::kGaps) {
+    if (report.*gap.count > 0) object[gap.name] = report.*gap.count;
+  }
+  return json_line(object);
+}
+
+std::string slow_call_json(const model::Call& call, const model::RunInfo& info) {
+  Json object = json_header("slow_call", info);
+  // Only reports have a scope, so that a script that waits for the total does not take this for it.
+  object.erase("scope");
+  object.update(call_json(call));
+  return json_line(object);
+}
+
+}  // namespace readlat::render

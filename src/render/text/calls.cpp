@@ -1,0 +1,155 @@
+#include "render/text/calls.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "base/units.h"
+#include "render/text/explain.h"
+#include "render/text/table.h"
+#include "render/words/phrases.h"
+
+namespace readlat::render {
+namespace {
+
+constexpr const char* kCallColumns = "{:<15}  {:<23}  {:<10}  {:>7}  {:>11}  {:>8}  {:>8}  {}\n";
+constexpr size_t kDetailIndent = 4;
+constexpr size_t kMaxRunning = 10;
+
+template <class T>
+std::string or_dash(const std::optional<T>& value) {
+  return value ? fmt::format("{}", *value) : "-";
+}
+
+std::string process_name(const model::Call& call) {
+  return call.pid ? fmt::format("{}[{}]", call.comm, *call.pid) : call.comm;
+}
+
+/// A user function without its file's folder.
+std::string short_name(const model::Target& target) {
+  const std::string& name = target.name;
+  return name.substr(name.rfind('/', name.find(':')) + 1);
+}
+
+std::vector<std::string> call_cells(const model::Call& call) {
+  return {
+      fmt::format("{}.{:06}", format_time_of_day(call.start_us / 1000), call.start_us % 1'000'000),
+      process_name(call),
+      short_name(call.target),
+      format_ns(call.latency_ns),
+      or_dash(call.offset),
+      or_dash(call.size),
+      call.error.value_or(or_dash(call.result)),
+      call.file.value_or(or_dash(call.filetype))};
+}
+
+std::string table_of(const std::vector<model::Call>& calls) {
+  Table table({{"time", kLeft},
+               {"process", kLeft},
+               {"call", kLeft},
+               {"latency"},
+               {"offset"},
+               {"size"},
+               {"result"},
+               {"file", kLeft}});
+  for (const auto& call : calls) table.add(call_cells(call));
+  return table.text();
+}
+
+bool is_idle(const model::Call& call) {
+  return call.wait && model::is_idle(model::kind_of(*call.wait, call.filetype));
+}
+
+struct Alike {
+  const model::Call* oldest = nullptr;
+  uint64_t count = 0;
+};
+
+std::vector<Alike> alike_calls(const std::vector<model::Call>& calls) {
+  const auto traits = [](const model::Call& call) {
+    return std::tie(call.target, call.comm, call.file, call.wait);
+  };
+  std::vector<Alike> groups;
+  for (const auto& call : calls) {
+    const auto group = std::ranges::find_if(
+        groups, [&](const Alike& alike) { return traits(*alike.oldest) == traits(call); });
+    ++(group == groups.end() ? groups.emplace_back(Alike{&call}) : *group).count;
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::string slow_call_header() {
+  return fmt::format(kCallColumns, "time", "process", "call", "latency", "offset", "size", "result",
+                     "file");
+}
+
+std::string slow_call_line(const model::Call& call) {
+  const auto cell = call_cells(call);
+  return fmt::format(kCallColumns, cell[0], cell[1], cell[2], cell[3], cell[4], cell[5], cell[6],
+                     cell[7]);
+}
+
+std::string split_phrase(const model::Split& split) {
+  std::array<std::pair<uint64_t, model::Activity>, model::kActivities> parts;
+  for (size_t i = 0; i < model::kActivities; ++i) {
+    parts.at(i) = {split.at(i), static_cast<model::Activity>(i)};
+  }
+  std::ranges::sort(parts, std::greater());
+  std::string text;
+  for (const auto& [ns, activity] : parts) {
+    if (ns == 0) break;
+    text +=
+        fmt::format("{}{} {}", text.empty() ? "" : "; ", format_ns(ns), activity_label(activity));
+  }
+  return text;
+}
+
+std::string slowest_text(const model::LatencyReport& report) {
+  if (report.slowest.empty()) return "";
+  const auto table = table_of(report.slowest);
+  auto next_line = [&table, at = size_t{0}]() mutable {
+    const size_t start = std::exchange(at, table.find('\n', at) + 1);
+    return table.substr(start, at - start);
+  };
+  std::string text = "\nThe slowest calls:\n" + next_line();
+  const model::Wait* last = nullptr;
+  for (const auto& call : report.slowest) {
+    text += next_line();
+    if (call.split) text += wrapped(split_phrase(*call.split), kDetailIndent);
+    if (!call.wait) continue;
+    const bool repeated = last != nullptr && last->frames == call.wait->frames;
+    text += wrapped(fmt::format("longest wait: {}{}", wait_phrase(*call.wait),
+                                repeated && !last->frames.empty() ? " (the same stack)" : ""),
+                    kDetailIndent);
+    if (!repeated) text += stack_lines(*call.wait, kDetailIndent);
+    last = &*call.wait;
+  }
+  return text;
+}
+
+std::string running_text(const model::LatencyReport& report) {
+  if (report.running.empty()) return "";
+  auto groups = alike_calls(report.running);
+  std::ranges::stable_partition(groups, [](const Alike& calls) { return !is_idle(*calls.oldest); });
+  groups.resize(std::min(groups.size(), kMaxRunning));
+  std::string text = report.ledger.in_flight_at_most ? "\nCalls that were not seen to return:\n"
+                                                     : "\nCalls that have not returned:\n";
+  uint64_t shown = 0;
+  for (const auto& [call, count] : groups) {
+    shown += count;
+    text += fmt::format("{:>6}  {} in {}", format_ns(call->latency_ns), process_name(*call),
+                        short_name(call->target));
+    if (call->file) text += " of " + file_words(*call->file);
+    if (call->wait) text += (is_idle(*call) ? ", idle: " : ", ") + wait_phrase(*call->wait);
+    if (count > 1) text += fmt::format(" (and {} like it)", format_count(count - 1));
+    text += '\n' + (call->wait ? stack_lines(*call->wait, 8) : "");
+  }
+  if (report.ledger.in_flight <= shown) return text;
+  return text + fmt::format("... and {} more\n", format_count(report.ledger.in_flight - shown));
+}
+
+}  // namespace readlat::render

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "model/latency/histogram.h"
+
+namespace readlat::render {
+
+enum class ChartUnit { kNatural, kMicroseconds, kMilliseconds };
+
+/// A line for each octave from the first in use to the last, in bpftrace's columns.
+/// In microseconds it is the same as bpftrace's chart of hist(ns / 1000).
+std::string chart(const model::Histogram& histogram, ChartUnit unit, bool colour = false);
+
+/// An edge between buckets, to three digits: "250ns", "512us", "1.02ms".
+std::string format_edge(uint64_t ns);
+
+}  // namespace readlat::render

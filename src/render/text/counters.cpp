@@ -1,0 +1,219 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/units.h"
+#include "model/counters/derived.h"
+#include "render/counters.h"
+#include "render/text/table.h"
+
+namespace readlat::render {
+namespace {
+
+using model::CounterRow;
+using Cells = std::vector<std::string>;
+
+/// Two decimals, or more where a small value would otherwise pass for 0.
+std::string decimal(double value) {
+  return value > 0 && value < 0.01 ? fmt::format("{:.2g}", value) : fmt::format("{:.2f}", value);
+}
+
+std::string with_commas(std::string number) {
+  const size_t point = std::min(number.find_first_not_of("0123456789"), number.size());
+  for (size_t end = point; end > 3; end -= 3) number.insert(end - 3, 1, ',');
+  return number;
+}
+
+std::string plain_value(const CounterRow& row) {
+  // Rounding would turn an event that happens in one run of three into 0.
+  if (row.spread && row.spread->mean < 100) return decimal(row.spread->mean);
+  return row.scale == 1 ? std::to_string(row.tally.estimate) : decimal(row.value());
+}
+
+std::string describe(const model::Derived& figure) {
+  const bool attached = figure.unit.starts_with('%') || figure.unit.starts_with('/');
+  const auto number =
+      figure.value >= 1000 ? fmt::format("{:.0f}", figure.value) : decimal(figure.value);
+  return with_commas(number) + (attached ? "" : " ") + figure.unit;
+}
+
+std::string remark(const CounterRow& row, const std::optional<model::Derived>& figure) {
+  if (row.status == model::CounterStatus::kNotSupported) return "";  // One note is for them all.
+  if (!row.counted()) return row.reason.empty() ? "" : "(" + row.reason + ")";
+  auto text = figure ? describe(*figure) : "";
+  if (row.snapshot || row.share() >= 1) return text;
+  return fmt::format("{}  (estimated: {} measured)", text, format_share(row.share()));
+}
+
+/// Leaves out the columns in which no row has anything.
+std::string tabulate(const std::vector<Table::Column>& columns, const std::vector<Cells>& rows) {
+  std::vector<size_t> used;
+  std::vector<Table::Column> kept;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (std::ranges::all_of(rows, [i](const Cells& row) { return row[i].empty(); })) continue;
+    used.push_back(i);
+    kept.push_back(columns[i]);
+  }
+  Table table(kept);
+  for (const auto& row : rows) {
+    Cells cells;
+    for (const size_t i : used) cells.push_back(row[i]);
+    table.add(std::move(cells));
+  }
+  return table.text();
+}
+
+std::string quote(const std::string& field, const std::string& separator) {
+  if (field.find(separator) == std::string::npos && field.find('"') == std::string::npos) {
+    return field;
+  }
+  std::string quoted = "\"";
+  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+/// A name that a spreadsheet would take for a formula gets an apostrophe.
+std::string as_text(const std::string& name) {
+  const size_t first = name.find_first_not_of(' ');
+  const bool formula = first != std::string::npos && name.find_first_of("=+-@'") == first;
+  return formula ? "'" + name : name;
+}
+
+std::string cpu_name(const CounterRow& row) {
+  return row.cpu ? fmt::format("CPU{}", *row.cpu) : "";
+}
+
+std::string configs(const model::EventRow& row) {
+  auto text = fmt::format("{:#x}", row.config);
+  if (row.config1 != 0) text += fmt::format(",config1={:#x}", row.config1);
+  if (row.config2 != 0) text += fmt::format(",config2={:#x}", row.config2);
+  return text;
+}
+
+}  // namespace
+
+std::string counter_label(const CounterRow& row) {
+  if (!row.user_only) return row.event;
+  return row.event + (row.event.ends_with('/') ? "u" : ":u");
+}
+
+std::string spread_text(const CounterRow& row, uint64_t repeats) {
+  return row.spread ? fmt::format("+- {:.2f}%", 100 * row.spread->relative_error(repeats)) : "";
+}
+
+std::string repeats_text(const model::CounterReport& report) {
+  if (report.repeats == 1) return {};
+  const size_t merged = report.info.parts.size();
+  return merged > 1 ? fmt::format("the sum of {} means of {} runs", merged, report.repeats)
+                    : fmt::format("the mean of {} runs", report.repeats);
+}
+
+std::string unsupported_text(const model::CounterReport& report) {
+  std::set<std::string> reasons;
+  for (const auto& row : report.rows) {
+    if (row.status == model::CounterStatus::kNotSupported && !row.reason.empty())
+      reasons.insert(row.reason);
+  }
+  std::string text;
+  for (const auto& reason : reasons) text += "\nnot supported: " + reason + "\n";
+  return report.info.scope == model::Scope::kTotal ? text : "";
+}
+
+std::string counters_text(const model::CounterReport& report, bool time_of_day) {
+  const auto figures = model::derive(report);
+  std::vector<Cells> rows;
+  for (size_t i = 0; i < report.rows.size(); ++i) {
+    const auto& row = report.rows[i];
+    rows.push_back({row.cgroup.value_or(""), cpu_name(row),
+                    row.counted() ? with_commas(plain_value(row)) : model::status_name(row.status),
+                    row.unit, counter_label(row), spread_text(row, report.repeats),
+                    remark(row, figures[i])});
+  }
+  const auto& info = report.info;
+  const bool interval = info.scope == model::Scope::kInterval;
+  const auto end_ms = info.start_ms + static_cast<int64_t>(info.seconds * 1000);
+  return fmt::format(
+      "{}{}: {}\n\n{}{}", time_of_day ? format_time_of_day(end_ms) + " " : "", report.subject,
+      interval             ? fmt::format("{:.3f} s to {:.3f} s",
+                                         std::max(report.elapsed_seconds - info.seconds, 0.0),
+                                         report.elapsed_seconds)
+      : report.repeats > 1 ? fmt::format("{}, {} (+- its standard error)",
+                                         format_seconds(info.seconds), repeats_text(report))
+                           : format_seconds(info.seconds) + " in all",
+      tabulate({{"", kLeft}, {"", kLeft}, {}, {"", kLeft}, {"", kLeft}, {"", kLeft}, {"", kLeft}},
+               rows),
+      interval ? "\n" : "");
+}
+
+std::string counters_fields(const model::CounterReport& report, const std::string& separator) {
+  const auto figures = model::derive(report);
+  const auto any = [&report](auto member) {
+    return std::ranges::any_of(report.rows, [member](auto& row) { return bool(row.*member); });
+  };
+  const bool cpus = any(&CounterRow::cpu);
+  const bool cgroups = any(&CounterRow::cgroup);
+  std::string text;
+  for (size_t i = 0; i < report.rows.size(); ++i) {
+    const auto& row = report.rows[i];
+    Cells fields;
+    if (report.info.scope == model::Scope::kInterval) {
+      fields.push_back(fmt::format("{:.9f}", report.elapsed_seconds));
+    }
+    if (cpus) fields.push_back(cpu_name(row));
+    fields.push_back(row.counted() ? plain_value(row)
+                                   : fmt::format("<{}>", model::status_name(row.status)));
+    fields.insert(fields.end(), {as_text(row.unit), as_text(counter_label(row))});
+    if (cgroups) fields.push_back(as_text(row.cgroup.value_or("")));
+    if (report.repeats > 1)
+      fields.push_back(row.spread ? spread_text(row, report.repeats).substr(3) : "");
+    fields.insert(fields.end(), {std::to_string(row.tally.sum.running_ns),
+                                 fmt::format("{:.2f}", row.share() * 100),
+                                 figures[i] ? fmt::format("{:.3f}", figures[i]->value) : "",
+                                 figures[i] ? as_text(figures[i]->unit) : ""});
+    for (const auto& field : fields) {
+      text += quote(field, separator) + (&field == &fields.back() ? "\n" : separator);
+    }
+  }
+  return text;
+}
+
+const char* opens_name(model::EventRow::Opens opens) {
+  using enum model::EventRow::Opens;
+  switch (opens) {
+    case kYes:
+      return "yes";
+    case kUserOnly:
+      return "user mode only";
+    case kNotSupported:
+      return "not supported";
+    case kDenied:
+      return "not permitted";
+    case kInvalid:
+      break;
+  }
+  return "invalid";
+}
+
+std::string events_text(const model::EventList& list) {
+  std::vector<Cells> rows;
+  for (const auto& row : list.rows) {
+    const bool valid = row.opens != model::EventRow::Opens::kInvalid;
+    rows.push_back({row.name, row.pmu, valid ? std::to_string(row.type) : "",
+                    valid ? configs(row) : "", row.scale == 1 ? "" : fmt::format("{:g}", row.scale),
+                    row.unit, row.cpus, valid ? opens_name(row.opens) : "no: " + row.problem,
+                    row.meaning});
+  }
+  return tabulate({{"event", kLeft},
+                   {"pmu", kLeft},
+                   {"type"},
+                   {"config", kLeft},
+                   {"scale"},
+                   {"unit", kLeft},
+                   {"cpus", kLeft},
+                   {"opens", kLeft},
+                   {"counts", kLeft}},
+                  rows);
+}
+
+}  // namespace readlat::render

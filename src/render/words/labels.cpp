@@ -1,0 +1,91 @@
+#include "render/words/labels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/units.h"
+
+namespace readlat::render {
+
+std::vector<std::string> key_cells(const model::RowId& id, size_t count, const char* missing) {
+  const std::string other = "(other)";
+  std::vector<std::string> cells;
+  for (const auto& value : id.key) {
+    if (const auto* number = std::get_if<int64_t>(&value)) {
+      cells.push_back(std::to_string(*number));
+    } else if (const auto* name = std::get_if<std::string>(&value)) {
+      cells.push_back(*name == other ? "\\x28other)" : *name);
+    } else {
+      cells.emplace_back(missing);
+    }
+  }
+  cells.resize(count, other);
+  return cells;
+}
+
+std::string target_title(const model::Target& target) {
+  if (!target.substitute_for) return fmt::format("{} ({})", target.name, target.backend);
+  return fmt::format("{} ({}, substitute for {}{})", target.name, target.backend,
+                     *target.substitute_for,
+                     target.substitute_reason ? ": " + *target.substitute_reason : "");
+}
+
+std::string percentiles_line(const model::Histogram& histogram) {
+  if (histogram.empty()) return "";
+  const auto at = [&](double share) { return format_ns(*histogram.percentile_ns(share)); };
+  return fmt::format("p50 {}  p90 {}  p99 {}  p99.9 {}  max {}  mean {}  min {}", at(0.5), at(0.9),
+                     at(0.99), at(0.999), format_ns(histogram.max_ns),
+                     format_ns(*histogram.mean_ns()), format_ns(histogram.min_ns));
+}
+
+std::string format_bytes(double bytes) {
+  if (bytes < 999.5) return fmt::format("{:.0f}B", bytes);
+  const char* unit = "";
+  for (const char* larger : {"KiB", "MiB", "GiB", "TiB", "PiB"}) {
+    if (bytes < 999.5) break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{:.{}f}{}", bytes, bytes < 9.95 ? 1 : 0, unit);
+}
+
+std::vector<std::string> omissions(const model::LatencyReport& report) {
+  std::vector<std::string> lines;
+  if (report.slow_calls_skipped.value_or(0) > 0) {
+    lines.push_back(format_count(*report.slow_calls_skipped, "slow call") +
+                    " came too fast to print; the histogram has them all");
+  }
+  std::ranges::move(model::describe_gaps(report), std::back_inserter(lines));
+  return lines;
+}
+
+std::string ledger_line(const model::Ledger& ledger) {
+  const auto carried_over =
+      ledger.carried_over > 0 ? " and " + format_count(ledger.carried_over) + " carried over" : "";
+  std::string line =
+      fmt::format("{} entered{}: {} recorded, {}{} still running, {} lost",
+                  format_count(ledger.entered), carried_over, format_count(ledger.recorded),
+                  ledger.in_flight_at_most && ledger.in_flight > 0 ? "at most " : "",
+                  format_count(ledger.in_flight), format_count(ledger.total_lost()));
+  const char* separator = " (";
+  for (const auto& [key, count] : ledger.lost) {
+    std::string reason = key;
+    std::ranges::replace(reason, '_', ' ');
+    line += fmt::format("{}{} {}", separator, format_count(count), reason);
+    separator = ", ";
+  }
+  if (!ledger.lost.empty()) line += ')';
+  if (ledger.oldest_in_flight_ns) {
+    line += "; the oldest has run for " + format_ns(*ledger.oldest_in_flight_ns);
+  }
+  if (ledger.unmatched_returns > 0) {
+    line += "; " + format_count(ledger.unmatched_returns, "return") + " with no entry seen";
+  }
+  if (ledger.kernel_missed.value_or(0) > 0) {
+    line += "; the kernel skipped " + format_count(*ledger.kernel_missed, "probe");
+  }
+  return line;
+}
+
+}  // namespace readlat::render

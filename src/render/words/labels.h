@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/latency/report.h"
+
+/// The words for a latency report's parts that every format for people shares.
+namespace readlat::render {
+
+/// One cell for each of `count` keys. The overflow row reads "(other)", which no name does, and a
+/// key without a value reads `missing`.
+std::vector<std::string> key_cells(const model::RowId& id, size_t count, const char* missing = "-");
+
+/// "vfs_read (fentry)", or what it stands in for and why.
+std::string target_title(const model::Target& target);
+
+/// "p50 4.6us  p90 13us ... mean 7.1us".
+std::string percentiles_line(const model::Histogram& histogram);
+
+/// "512B", "4.0KiB", "32MiB".
+std::string format_bytes(double bytes);
+
+/// A line for each thing that the report leaves out, beyond those in the ledger.
+std::vector<std::string> omissions(const model::LatencyReport& report);
+
+/// "1,045 entered: 1,043 recorded, 2 still running, 0 lost", and more where there is more to say.
+std::string ledger_line(const model::Ledger& ledger);
+
+}  // namespace readlat::render

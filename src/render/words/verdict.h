@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/explain/explanation.h"
+
+/// An explanation in words. Every format uses the same ones.
+namespace readlat::render {
+
+/// A sentence or two. `target` only chooses the verb for a file.
+std::string verdict(const model::Explanation& explanation, const std::string& target);
+
+/// The same for all of a target's rows, with the key that most of the tail has.
+std::string verdict(const model::TargetExplanation& target, const model::LatencyReport& report);
+
+/// What a reader has to know beside the verdict, a sentence each: calls left out of it, calls that
+/// have not returned, the probe's own share.
+std::vector<std::string> verdict_notes(const model::TargetExplanation& target,
+                                       const model::LatencyReport& report);
+
+}  // namespace readlat::render

@@ -1,0 +1,1 @@
+readlat_library(run PUBLIC readlat_model)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/cgroup.h"
+#include "base/task_filter.h"
+#include "sample/tasks.h"
+
+namespace readlat::sample {
+
+/// Tells in which cgroup a sample was taken.
+class SampleCgroups {
+ public:
+  SampleCgroups();
+
+  /// As /proc/PID/cgroup shows it. Not escaped.
+  const std::string& path(const RawSample& sample, Task& task);
+
+  /// Of the cgroup in this folder.
+  std::string path(const std::string& folder) { return names_.path(cgroup_id(folder)); }
+
+ private:
+  CgroupNames names_;
+  /// Whether the perf_event controller follows the v2 hierarchy.
+  bool ids_are_v2_;
+};
+
+/// Does the BPF program's work where there can be none: without the privileges for it, and on a
+/// tracepoint, where its verdict would hold for every other user of that tracepoint too.
+class TaskMatcher {
+ public:
+  /// `on_whole_cpus` is the plan's.
+  TaskMatcher(const TaskFilter& tasks, bool on_whole_cpus);
+
+  /// Takes in the processes that are chosen now, once there is news of births.
+  void start(std::optional<pid_t> command);
+  void on_birth(const TaskRecord& record);
+
+  bool chooses(const RawSample& sample, Task& task);
+
+  /// As those of kernel::Selection.
+  uint64_t forks() const { return forks_; }
+  bool any_alive() const;
+
+ private:
+  const TaskFilter& tasks_;
+  bool on_whole_cpus_;
+  pid_t self_;
+  std::set<pid_t> processes_;
+  uint64_t forks_ = 0;
+  std::optional<SampleCgroups> cgroups_;
+  std::vector<std::string> cgroup_paths_;
+};
+
+}  // namespace readlat::sample

@@ -1,0 +1,128 @@
+#include "trace/advice.h"
+
+#include <fmt/core.h>
+
+#include "base/units.h"
+#include "kernel/selection.h"
+
+namespace readlat::trace {
+namespace {
+
+/// Above this share of lost calls, the percentiles are not to be trusted.
+constexpr double kTolerableLoss = 0.01;
+
+bool uses(const model::LatencyReport& total, std::string_view backend) {
+  return std::ranges::find(total.targets, backend, &model::Target::backend) != total.targets.end();
+}
+
+/// A skipped kretprobe leaves a call that is counted as lost. Any other skipped program leaves
+/// nothing but the kernel's count, which takes in every process.
+bool kernel_skipped_many(const model::Ledger& ledger) {
+  return static_cast<double>(ledger.skipped_unseen) >
+         kTolerableLoss * static_cast<double>(ledger.entered);
+}
+
+std::string explain_loss(const std::string& reason, const model::LatencyReport& total,
+                         const Request& request) {
+  if (reason == "too_deep") {
+    return fmt::format("they were nested more than {} deep. Raise --max-depth.",
+                       request.max_depth());
+  }
+  if (reason == "no_room") {
+    return fmt::format("more than {} were under way at once. Raise --max-threads.",
+                       format_count(request.limits.threads));
+  }
+  if (reason == "never_returned") return "they never returned, as after an exit or an exception.";
+  if (reason == "end_unseen") {
+    return "they ended by jumping to code whose returns cannot be probed. If no exception, "
+           "cancellation or stack switch can pass through them, and the process has no seccomp "
+           "filter, use --returns trampoline.";
+  }
+  // Each skipped program accounts for one lost call at most.
+  if (!uses(total, "kprobe") || total.ledger.skipped_unseen > total.ledger.lost.at(reason) / 2)
+    return "the kernel skipped their return probes.";
+  return "the kernel has few kretprobes for each function, and calls that sleep, in any process, "
+         "use them up. Use --backend fentry, or --syscall.";
+}
+
+}  // namespace
+
+std::optional<std::string> strict_failure(const model::LatencyReport& total) {
+  const auto& ledger = total.ledger;
+  if (ledger.lost_share() > kTolerableLoss) {
+    return fmt::format("{} of {} were lost", format_count(ledger.total_lost()),
+                       format_count(ledger.entered, "call"));
+  }
+  if (kernel_skipped_many(ledger))
+    return "the kernel skipped " + format_count(ledger.skipped_unseen, "probe");
+  if (total.unprobed_processes > 0) return "some of the command's descendants were not probed";
+  if (total.missed_births > 0) return "some descendants may not have been traced";
+  if (total.probes_lost) return "a process lost its probes during the run";
+  if (!ledger.balances()) return "the ledger does not balance";
+  return std::nullopt;
+}
+
+std::vector<std::string> warnings_for(const model::LatencyReport& total, const Request& request) {
+  std::vector<std::string> warnings;
+  const auto& ledger = total.ledger;
+  // Calling exit is no loss worth a warning; only an exception's is.
+  const bool only_exits =
+      !uses(total, "uprobe") && ledger.lost.size() == 1 && ledger.lost.contains("never_returned");
+  if (ledger.lost_share() > kTolerableLoss && !only_exits) {
+    const auto commonest =
+        std::ranges::max_element(ledger.lost, {}, [](auto& entry) { return entry.second; });
+    const bool spoils = commonest->first != "never_returned";
+    warnings.push_back(fmt::format("{} of the calls were lost{}: {}",
+                                   format_share(ledger.lost_share()),
+                                   spoils ? ", so the percentiles cannot be trusted" : "",
+                                   explain_loss(commonest->first, total, request)));
+  }
+  if (kernel_skipped_many(ledger)) {
+    warnings.push_back(
+        fmt::format("the kernel skipped {}, so calls may be missing from the ledger, and the "
+                    "percentiles cannot be trusted. It skips a program while that is preempted on "
+                    "the same CPU.{}",
+                    format_count(ledger.skipped_unseen, "probe"),
+                    uses(total, "fentry") ? " For kernel functions, use --backend kprobe." : ""));
+  }
+  uint64_t lumped = 0;
+  for (const auto& [id, row] : total.rows) lumped += id.other ? row.latency.count() : 0;
+  if (lumped > 0) {
+    warnings.push_back(
+        fmt::format("there were more than {}, so {} went to (other). Raise --max-keys.",
+                    format_count(request.limits.keys, "key"), format_count(lumped, "call")));
+  }
+  if (total.dropped_waits > 0) {
+    warnings.push_back(format_count(total.dropped_waits, "wait") +
+                       " found no room, so their stacks are missing or have only the kernel's "
+                       "part. Trace fewer processes.");
+  }
+  if (total.worker_requests > 0) {
+    warnings.push_back(fmt::format(
+        "kernel workers submitted {} for others, as for dm-crypt, io.max and writeback. readlat "
+        "cannot tell for which task, so those are billed to the workers, and a filter on tasks "
+        "leaves them out. readlat --disk --by comm shows them.",
+        format_count(total.worker_requests, "disk request")));
+  }
+  if (total.unprobed_processes > 0) {
+    warnings.push_back(
+        fmt::format("the calls of the command's descendants ({}) to a shared file are missing. "
+                    "Other programs use that file "
+                    "too, so it was probed in the command's own process only. --everywhere probes "
+                    "it in all, and slows them all.",
+                    format_count(total.unprobed_processes)));
+  }
+  if (total.missed_births > 0)
+    warnings.push_back(kernel::describe_missed_births(total.missed_births));
+  if (total.first_threads_ended > 0) {
+    warnings.push_back(fmt::format(
+        "a process ended its first thread, by which the kernel knows where to set the probes, so "
+        "its later calls may be missing. With {}, the probes stay.",
+        request.tasks.follows_command() ? "--everywhere" : "-p and --children"));
+  }
+  if (!ledger.balances())
+    warnings.emplace_back("the ledger does not balance. That is a bug in readlat.");
+  return warnings;
+}
+
+}  // namespace readlat::trace

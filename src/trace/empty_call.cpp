@@ -1,0 +1,74 @@
+#include "trace/empty_call.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "trace/tracer.h"
+
+// The kernel emulates a push at a probe, and single-steps most other instructions, which takes
+// several times as long. With a push the figure is the least that any function can read.
+#if defined(__x86_64__)
+extern "C" [[gnu::naked, gnu::used]] void readlat_empty_call() {
+  asm("push %rbp; pop %rbp; ret");
+}
+#else
+extern "C" [[gnu::noinline, gnu::used]] void readlat_empty_call() {
+  asm volatile("nop");
+}
+#endif
+
+namespace readlat::trace {
+namespace {
+
+#if defined(__x86_64__)
+constexpr const char* kEmptyKernelFunction = "__x64_sys_getppid";
+#else
+constexpr const char* kEmptyKernelFunction = "__arm64_sys_getppid";
+#endif
+
+std::optional<uint64_t> median_of(const Request& request) {
+  constexpr int kCalls = 1000;
+  try {
+    Tracer tracer(request);
+    tracer.start();
+    void (*volatile empty)() = readlat_empty_call;
+    for (int i = 0; i < kCalls; ++i) {
+      syscall(SYS_getppid);
+      empty();
+    }
+    return tracer.stop().total().percentile_ns(0.5);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::map<std::string, uint64_t> measure_empty_calls(const Request& request, const Plan& plan) {
+  std::map<std::string, Request> trials;
+  if (!plan.syscalls.empty()) trials["tracepoint"].syscalls = {"getppid"};
+  for (const auto& probe : plan.functions) {
+    const bool fentry = probe.way == FunctionProbe::Way::kFentry;
+    trials[fentry ? "fentry" : "kprobe"] = {
+        .functions = {kEmptyKernelFunction},
+        .backend = fentry ? Backend::kFentry : Backend::kKprobe};
+  }
+  if (!plan.user.empty()) {
+    using userfunc::Returns;
+    // The trampoline is not forced, since readlat itself may be under a seccomp filter.
+    trials["uprobe"] = {
+        .functions = {":readlat_empty_call"},
+        .returns = plan.user.front().body.trampoline ? Returns::kAuto : Returns::kInstructions};
+  }
+  std::map<std::string, uint64_t> medians;
+  for (auto& [backend, trial] : trials) {
+    trial.load = request.load;
+    trial.tasks.tids = {gettid()};
+    trial.strict = true;
+    trial.limits = {.threads = 8, .depth = 1};
+    if (const auto median = median_of(trial)) medians[backend] = *median;
+  }
+  return medians;
+}
+
+}  // namespace readlat::trace

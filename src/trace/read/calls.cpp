@@ -1,0 +1,166 @@
+#include "trace/read/calls.h"
+
+#include <array>
+#include <chrono>
+#include <utility>
+
+#include "model/explain/wait_site.h"
+#include "trace/read/slots.h"
+
+namespace readlat::trace {
+namespace {
+
+int64_t time_of_day_us(uint64_t monotonic_ns) {
+  using namespace std::chrono;
+  const auto ago = nanoseconds(monotonic_now_ns() - monotonic_ns);
+  return duration_cast<microseconds>((system_clock::now() - ago).time_since_epoch()).count();
+}
+
+model::Split split_of(const __u64* parts) {
+  static_assert(model::kActivities == ACTIVITY_COUNT);
+  model::Split split{};
+  std::copy_n(parts, split.size(), split.begin());
+  return split;
+}
+
+/// What is known of a call that has not returned.
+call_record record_of(const Slot& slot, const frame& call, uint64_t now_ns) {
+  call_record record{
+      .site = call.site, .start_ns = call.start_ns, .who = slot.header.key, .io = slot.io_of(call)};
+  record.ns = now_ns - std::min<uint64_t>(now_ns, record.start_ns);
+  const thread_times& times = slot.times();
+  const readings& before = slot.times_of(call).readings;
+  for (int part = IN_RUNQUEUE; part < ACTIVITY_COUNT; ++part)
+    record.split[part] = times.totals.ns[part] - before.ns[part];
+  if (const uint64_t since_ns = times.off_since_ns;
+      since_ns != 0 && times.off_activity < ACTIVITY_COUNT) {
+    // Once woken, it is waiting for a CPU.
+    const bool woken = times.off_activity != IN_RUNQUEUE && times.woken_at_ns > since_ns;
+    const uint64_t ready_ns = woken ? std::min<uint64_t>(times.woken_at_ns, now_ns) : now_ns;
+    record.split[times.off_activity] += ready_ns - std::min(ready_ns, since_ns);
+    record.split[IN_RUNQUEUE] += now_ns - ready_ns;
+    record.longest_wait = {.stack = times.wait.stack,
+                           .actor = {.activity = static_cast<__u32>(times.off_activity)}};
+    if (woken) record.longest_wait = {.actor = {.activity = IN_RUNQUEUE}};
+  }
+  __u64 left = record.ns;
+  for (int part = ACTIVITY_COUNT - 1; part > ON_CPU; --part)
+    left -= record.split[part] = std::min(record.split[part], left);
+  record.split[ON_CPU] = left;
+  return record;
+}
+
+}  // namespace
+
+CallReader::CallReader(const Engine& engine, const Plan& plan, KeyNames& names)
+    : engine_(engine), plan_(plan), names_(names) {
+  if (!engine.layout().sends_events()) return;
+  ring_.reset(ring_buffer__new(engine.map_fd("events"), on_event, this, nullptr));
+  if (!ring_) throw os_error("cannot read the kernel's events");
+}
+
+int CallReader::fd() const {
+  return ring_ ? engine_.map_fd("events") : -1;
+}
+
+/// It only copies: an exception may not pass through libbpf. A batch ends, however fast they come.
+int CallReader::on_event(void* reader, void* data, size_t /*size*/) {
+  auto& self = *static_cast<CallReader*>(reader);
+  if (*static_cast<const uint32_t*>(data) == EVENT_STACK) {
+    self.stacks_.push_back(*static_cast<const stack_event*>(data));
+  } else {
+    self.ended_.push_back(*static_cast<const call_record*>(data));
+  }
+  constexpr size_t kBatch = 65536;
+  return self.ended_.size() < kBatch ? 0 : -EAGAIN;
+}
+
+std::vector<SlowCall> CallReader::drain() {
+  if (!ring_) return {};
+  ring_buffer__consume(ring_.get());
+  for (const auto& stack : std::exchange(stacks_, {})) waits_.add_stack(stack);
+  std::vector<SlowCall> calls;
+  for (const auto& record : std::exchange(ended_, {}))
+    calls.push_back({describe_ended(record), record.start_ns});
+  return calls;
+}
+
+model::Call CallReader::describe(const call_record& record) {
+  const site& place = plan_.sites.at(record.site);
+  model::Call call{.target = plan_.targets.at(place.target).label,
+                   .start_us = time_of_day_us(record.start_ns),
+                   .latency_ns = record.ns,
+                   .comm = comm_of(record.who),
+                   .pid = names_.id(record.who, record.who.pid),
+                   .tid = names_.id(record.who, record.who.tid),
+                   .file = names_.files().file(record.io.file),
+                   .filetype = file_type_name(record.io.detail >> DETAIL_TYPE & 0xf)};
+  if (!call.file) call.file = names_.files().device(record.io.detail >> DETAIL_PLACE);
+  const bool seekable =
+      call.filetype != "pipe" && call.filetype != "socket" && call.filetype != "tty";
+  if (record.io.offset != IO_UNKNOWN && seekable) call.offset = record.io.offset;
+  if (record.io.size != IO_UNKNOWN) call.size = record.io.size;
+  if (engine_.layout().settings.explain && place.kind != SITE_REQUEST) {
+    call.split = split_of(record.split);
+    if (record.longest_wait.actor.activity != ON_CPU)
+      call.wait = waits_.describe(record.longest_wait);
+  }
+  return call;
+}
+
+model::Call CallReader::describe_ended(const call_record& record) {
+  model::Call call = describe(record);
+  const site& place = plan_.sites.at(record.site);
+  // A user function's result has no known type, and is given as its register holds it.
+  if (place.result_size == 0 && place.kind != SITE_USER) return call;
+  const int64_t result =
+      place.result_size == 4 ? static_cast<int32_t>(record.result) : record.result;
+  constexpr int64_t kMaxErrno = 4095;
+  const bool failed = place.result_size != 0 && result < 0 && result >= -kMaxErrno;
+  if (failed) call.error = errno_name(static_cast<int>(-result));
+  // Any other negative result of the kernel's is an address, which is not for reports.
+  if (failed || result >= 0 || place.kind == SITE_USER || place.result_size == 4)
+    call.result = result;
+  return call;
+}
+
+std::vector<model::Call> CallReader::slowest() {
+  const size_t wanted = engine_.layout().settings.slowest;
+  if (wanted == 0) return {};
+  std::vector<call_record> records;
+  kernel::for_each_value(
+      engine_.map_fd("slowest"), sizeof(slowest_list), SLOWEST_LISTS, [&](const std::byte* value) {
+        for (const auto& record : reinterpret_cast<const slowest_list*>(value)->calls) {
+          if (record.ns > 0) records.push_back(record);
+        }
+      });
+  std::ranges::sort(records, std::greater(), &call_record::ns);
+  records.resize(std::min(records.size(), wanted));
+  std::vector<model::Call> calls;
+  calls.reserve(records.size());
+  for (const auto& record : records) calls.push_back(describe_ended(record));
+  return calls;
+}
+
+std::vector<model::Call> CallReader::running(uint64_t now_ns) {
+  if (!engine_.layout().settings.explain) return {};
+  std::vector<call_record> records;
+  for_each_slot(engine_, [&](const Slot& slot) {
+    slot.for_each_call([&](const frame& call, uint64_t /*start_ns*/) {
+      records.push_back(record_of(slot, call, now_ns));
+    });
+  });
+  std::ranges::sort(records, {}, &call_record::start_ns);
+  // The oldest of each kind, so that idle calls do not crowd out one that is stuck.
+  constexpr size_t kMax = 100;
+  std::array<size_t, 2> taken{};
+  std::vector<model::Call> calls;
+  for (const auto& record : records) {
+    auto call = describe(record);
+    const bool idle = call.wait && model::is_idle(model::kind_of(*call.wait, call.filetype));
+    if (taken.at(idle ? 1 : 0)++ < kMax) calls.push_back(std::move(call));
+  }
+  return calls;
+}
+
+}  // namespace readlat::trace

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "trace/load/engine.h"
+#include "trace/read/stacks.h"
+
+namespace readlat::trace {
+
+/// A slow call, with its start on CLOCK_MONOTONIC, which is also the sampler's clock.
+struct SlowCall {
+  model::Call call;
+  uint64_t start_ns;
+};
+
+/// Reads single calls: the slow ones as they end, the slowest, and those still running.
+class CallReader {
+ public:
+  CallReader(const Engine& engine, const Plan& plan, KeyNames& names);
+
+  /// Readable when drain() has something to do; -1 if the run sends no events.
+  int fd() const;
+
+  /// The slow calls that have ended since the last time. It takes in new stacks too.
+  std::vector<SlowCall> drain();
+
+  std::vector<model::Call> slowest();
+
+  /// The oldest few.
+  std::vector<model::Call> running(uint64_t now_ns);
+
+  Waits& waits() { return waits_; }
+
+ private:
+  static int on_event(void* reader, void* data, size_t size);
+  model::Call describe(const call_record& record);
+  model::Call describe_ended(const call_record& record);
+
+  const Engine& engine_;
+  const Plan& plan_;
+  KeyNames& names_;
+  Waits waits_;
+  std::unique_ptr<ring_buffer, kernel::Deleter<ring_buffer__free>> ring_;
+  std::vector<call_record> ended_;
+  std::vector<stack_event> stacks_;
+};
+
+}  // namespace readlat::trace

@@ -1,0 +1,66 @@
+#include "trace/read/cells.h"
+
+#include <bpf/bpf.h>
+
+namespace readlat::trace {
+namespace {
+
+static_assert(model::kBandBuckets == BAND_BUCKETS);
+
+template <class MapKey, class Value, class Visit>
+void for_each_entry(int map, Visit visit) {
+  MapKey key{};
+  Value value{};
+  for (const MapKey* last = nullptr; bpf_map_get_next_key(map, last, &key) == 0; last = &key) {
+    if (bpf_map_lookup_elem(map, &key, &value) == 0) visit(key, value);
+  }
+}
+
+void add_sums(model::Cell& total, const cell& raw, const std::vector<std::string>& events) {
+  const bool first = total.count == 0;
+  total.count += raw.count;
+  for (size_t part = 0; part < total.ns.size(); ++part) total.ns.at(part) += raw.sums.ns[part];
+  total.page_faults += raw.sums.faults;
+  total.context_switches += raw.sums.switches;
+  // A sum that lacks some of its calls is no measurement.
+  const auto add = [first](std::optional<uint64_t>& sum, bool whole, uint64_t more) {
+    sum = whole && (first || sum) ? std::optional(sum.value_or(0) + more) : std::nullopt;
+  };
+  add(total.bytes_asked, raw.sized == raw.count, raw.bytes_asked);
+  for (size_t i = 0; i < events.size(); ++i) {
+    add(total.counters[events[i]], raw.sums.failed_reads == 0, raw.sums.counters[i]);
+  }
+}
+
+}  // namespace
+
+void read_cells(const Engine& engine, const RowIds& ids, const std::vector<std::string>& events,
+                FileNames& files, Waits& waits, model::LatencyReport& report) {
+  const auto cell_for = [&](const cell_key& key) -> model::Cell* {
+    const auto id = ids.find(key.row);
+    if (id == ids.end()) return nullptr;
+    auto& breakdown = report.rows.at(id->second).breakdown;
+    if (!breakdown) return nullptr;
+    return &breakdown->cells[{.band = key.band,
+                              .cause = static_cast<model::Activity>(key.cause),
+                              .file = files.file(key.file),
+                              .filetype = file_type_name(key.file_type)}];
+  };
+  for_each_entry<cell_key, cell>(engine.map_fd("cells"), [&](const cell_key& key, const cell& raw) {
+    if (auto* total = raw.count == 0 ? nullptr : cell_for(key)) add_sums(*total, raw, events);
+  });
+  for_each_entry<cell_wait_key, uint64_t>(engine.map_fd("cell_waits"),
+                                          [&](const cell_wait_key& key, uint64_t ns) {
+                                            if (auto* total = cell_for(key.cell))
+                                              total->waits[waits.describe(key.wait)] += ns;
+                                          });
+  for (auto& [id, row] : report.rows) {
+    if (!row.breakdown) continue;
+    std::erase_if(row.breakdown->cells, [](const auto& entry) { return entry.second.count == 0; });
+    uint64_t left = row.latency.count();
+    for (const auto& [cell_id, cell] : row.breakdown->cells) left -= std::min(left, cell.count);
+    row.breakdown->unexplained = left;
+  }
+}
+
+}  // namespace readlat::trace

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "trace/read/snapshot.h"
+#include "trace/read/stacks.h"
+
+namespace readlat::trace {
+
+/// Gives each row of `report` that --explain covers its breakdown.
+void read_cells(const Engine& engine, const RowIds& ids, const std::vector<std::string>& events,
+                FileNames& files, Waits& waits, model::LatencyReport& report);
+
+}  // namespace readlat::trace

@@ -1,0 +1,87 @@
+#include "trace/read/file_names.h"
+
+#include <bpf/bpf.h>
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/escape.h"
+#include "trace/names/disks.h"
+
+namespace readlat::trace {
+namespace {
+
+/// "8:16", from the kernel's own form of a device number.
+std::string device_number(uint64_t device) {
+  constexpr unsigned kMinorBits = 20;
+  return fmt::format("{}:{}", device >> kMinorBits, device & ((1U << kMinorBits) - 1));
+}
+
+std::string path_of(const path_record& record) {
+  const auto text =
+      std::string_view(record.text, PATH_SIZE).substr(std::min<size_t>(record.start, PATH_SIZE));
+  if (record.form == PATH_WHOLE) return text.empty() ? "/" : escape_name(text);
+  if (record.form == PATH_CUT) return "..." + escape_name(text);
+  return escape_name(text.substr(text.empty() ? 0 : 1));
+}
+
+}  // namespace
+
+const std::vector<std::string>& file_type_names() {
+  static const std::vector<std::string> names{"reg", "dir",  "pipe",  "socket",
+                                              "tty", "char", "block", "anon"};
+  return names;
+}
+
+std::optional<std::string> file_type_name(unsigned type) {
+  if (type == TYPE_NONE || type >= TYPE_COUNT) return std::nullopt;
+  return file_type_names().at(type - 1);
+}
+
+std::optional<path_record> FileNames::look_up(uint64_t id) const {
+  path_record record{};
+  if (bpf_map_lookup_elem(paths_, &id, &record) != 0 &&
+      bpf_map_lookup_elem(kept_, &id, &record) != 0)
+    return std::nullopt;
+  return record;
+}
+
+const std::string& FileNames::remember(uint64_t id, std::string name, const path_record& record) {
+  // More than there can be keys: only a stream of slow calls gets here.
+  constexpr size_t kMax = 250'000;
+  if (names_.size() > kMax) *this = FileNames(paths_, kept_);
+  const Identity identity{record.device, record.inode};
+  if (owners_.try_emplace(name, identity).first->second != identity) {
+    name += fmt::format(" (device {}{})", device_number(record.device),
+                        record.inode == 0 ? "" : fmt::format(", inode {}", record.inode));
+  }
+  return names_[id] = std::move(name);
+}
+
+std::optional<std::string> FileNames::file(uint64_t id) {
+  if (id == 0) return std::nullopt;
+  if (id < TYPE_COUNT) return "(" + *file_type_name(static_cast<unsigned>(id)) + ")";
+  if (const auto known = names_.find(id); known != names_.end()) return known->second;
+  const auto record = look_up(id);
+  if (!record) return names_[id] = fmt::format("(unnamed file {:x})", id & 0xffffffff);
+  return remember(id, path_of(*record), *record);
+}
+
+std::optional<std::string> FileNames::mount(uint64_t place) {
+  if (place == 0 || (place & PLACE_IS_DEVICE) != 0) return std::nullopt;
+  if (const auto known = names_.find(place); known != names_.end()) return known->second;
+  const auto record = look_up(place);
+  if (!record) return names_[place] = fmt::format("(unnamed mount {:x})", place & 0xffffffff);
+  auto name = escape_name({record->fs_type, strnlen(record->fs_type, sizeof record->fs_type)});
+  if (record->form != PATH_UNLINKED) name += " " + path_of(*record);
+  return remember(place, std::move(name), *record);
+}
+
+std::optional<std::string> FileNames::device(uint64_t place) {
+  if ((place & PLACE_IS_DEVICE) == 0 || place == PLACE_IS_DEVICE) return std::nullopt;
+  const auto [entry, added] = names_.try_emplace(place);
+  if (added) entry->second = escape_name(Disks().name(place & ~PLACE_IS_DEVICE));
+  return entry->second;
+}
+
+}  // namespace readlat::trace

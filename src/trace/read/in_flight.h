@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "trace/load/engine.h"
+
+namespace readlat::trace {
+
+/// A call that has been entered, and whose return has not been seen.
+struct CallInFlight {
+  /// Nothing for a call in an interrupt.
+  std::optional<int64_t> tid;
+  /// CLOCK_MONOTONIC.
+  uint64_t start_ns = 0;
+  /// Its probes can miss a return, so it may be over.
+  bool may_be_over = false;
+};
+
+/// The threads' ids are there only if Request::wants_calls().
+std::vector<CallInFlight> read_calls_in_flight(const Engine& engine, const Plan& plan,
+                                               const KeyNames& names);
+
+}  // namespace readlat::trace

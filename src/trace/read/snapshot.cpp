@@ -1,0 +1,100 @@
+#include "trace/read/snapshot.h"
+
+#include <array>
+
+#include "trace/read/slots.h"
+
+namespace readlat::trace {
+namespace {
+
+constexpr std::array<const char*, LOSS_COUNT> kLossNames{"return_missed", "never_returned",
+                                                         "too_deep", "no_room", "end_unseen"};
+
+/// The buckets come first, so every call in them is in the sum and the extremes.
+model::Row read_row(const row& raw, const struct settings& settings) {
+  model::Row result;
+  auto& calls = result.latency;
+  for (model::Bucket bucket = 0; bucket < BUCKET_COUNT; ++bucket) {
+    if (const auto count = load(raw.buckets[bucket])) {
+      calls.buckets.emplace_hint(calls.buckets.end(), bucket, count);
+    }
+  }
+  calls.sum_ns = load(raw.sum_ns);
+  calls.min_ns = UINT64_MAX;
+  for (const auto& pair : raw.extremes) {
+    calls.min_ns = std::min<uint64_t>(calls.min_ns, ~load(pair.inverted_min_ns));
+    calls.max_ns = std::max<uint64_t>(calls.max_ns, load(pair.max_ns));
+  }
+  calls.fit_extremes();
+  if (settings.self_time) result.self_ns = load(raw.self_ns);
+  if (settings.count_bytes) result.bytes = load(raw.bytes);
+  return result;
+}
+
+void read_rows(const Engine& engine, const Plan& plan, KeyNames& names, RowIds& ids,
+               model::LatencyReport& report) {
+  const auto& settings = engine.layout().settings;
+  constexpr size_t kSkippable = 64;  // Racing CPUs take rows a little past the counter.
+  const size_t used = std::min<size_t>(
+      engine.layout().rows, settings.first_pool_row + load(engine.state().pool_rows) + kSkippable);
+  std::vector<bool> has_bytes(plan.targets.size());
+  for (const site& place : plan.sites) {
+    if ((place.flags & SITE_RETURNS_BYTES) != 0) has_bytes.at(place.target) = true;
+  }
+  size_t index = 0;
+  kernel::for_each_value(engine.map_fd("rows"), sizeof(row), used, [&](const std::byte* value) {
+    const auto& raw = *reinterpret_cast<const row*>(value);
+    const size_t number = index++;
+    const bool other = number < settings.first_pool_row;
+    // A new row's key is whole only once it has a call, so the buckets come before it.
+    model::Row calls = read_row(raw, settings);
+    if (calls.latency.empty()) return;
+    const size_t target = other ? number : raw.key.target;
+    if (!has_bytes.at(target)) calls.bytes.reset();
+    const auto [id, added] =
+        ids.try_emplace(number, model::RowId{plan.targets.at(target).label, other});
+    if (added && !other) id->second.key = names.values(raw.key);
+    report.rows[id->second].merge(calls);
+    report.ledger.recorded += calls.latency.count();
+  });
+}
+
+void read_threads(const Engine& engine, const Plan& plan, uint64_t now_ns, model::Ledger& ledger) {
+  uint64_t earliest_ns = UINT64_MAX;
+  ledger.in_flight_at_most = std::ranges::any_of(plan.sites, [](const site& place) {
+    return (place.flags & (SITE_MAY_MISS_RETURN | SITE_MAY_UNWIND)) != 0;
+  });
+  for_each_slot(engine, [&](const Slot& slot) {
+    slot.for_each_call([&](const frame& /*call*/, uint64_t start_ns) {
+      ++ledger.in_flight;
+      earliest_ns = std::min(earliest_ns, start_ns);
+    });
+    ledger.entered += load(slot.header.entered);
+  });
+  if (ledger.in_flight > 0) ledger.oldest_in_flight_ns = now_ns - std::min(now_ns, earliest_ns);
+}
+
+}  // namespace
+
+model::LatencyReport read_maps(const Engine& engine, const Plan& plan, KeyNames& names, RowIds& ids,
+                               uint64_t now_ns) {
+  model::LatencyReport report{.by = names.titles()};
+  auto& ledger = report.ledger;
+  read_rows(engine, plan, names, ids, report);
+  const struct state& state = engine.state();
+  for (size_t reason = 0; reason < kLossNames.size(); ++reason) {
+    if (const auto count = load(state.lost[reason])) ledger.lost[kLossNames.at(reason)] = count;
+  }
+  read_threads(engine, plan, now_ns, ledger);
+  ledger.entered += load(state.entered_without_slot);
+  ledger.unmatched_returns = load(state.unmatched_returns);
+  return report;
+}
+
+uint64_t read_entered(const Engine& engine) {
+  uint64_t entered = load(engine.state().entered_without_slot);
+  for_each_slot(engine, [&](const Slot& slot) { entered += load(slot.header.entered); });
+  return entered;
+}
+
+}  // namespace readlat::trace

@@ -1,0 +1,116 @@
+#include "trace/read/stacks.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstring>
+
+#include "base/escape.h"
+#include "symbols/unwind.h"
+#include "trace/sources/plan.h"
+
+namespace readlat::trace {
+namespace {
+
+using symbols::Registers;
+
+/// Nothing for a 32-bit process, whose stack the unwinder would misread.
+std::optional<Registers> registers_of(const stack_event& event) {
+  Registers registers;
+#if defined(__x86_64__)
+  // The word of struct pt_regs for each DWARF register.
+  constexpr std::array<unsigned, Registers::kCount> kWords{10, 12, 11, 5, 13, 14, 4, 19, 9,
+                                                           8,  7,  6,  3, 2,  1,  0, 16};
+  constexpr unsigned kCodeSegment = 17, kUser64 = 0x33;
+  if ((event.registers[kCodeSegment] & 0xffff) != kUser64) return std::nullopt;
+  for (unsigned i = 0; i < kWords.size(); ++i) registers.set(i, event.registers[kWords.at(i)]);
+  registers.pc = event.registers[kWords.back()];
+#else
+  for (unsigned i = 0; i < Registers::kCount; ++i) registers.set(i, event.registers[i]);
+  registers.pc = event.registers[Registers::kCount];
+#endif
+  return registers;
+}
+
+model::Waker waker_of(const actor& who) {
+  constexpr std::array kSoftirqs{"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                 "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+  const auto* bytes = reinterpret_cast<const char*>(who.name);
+  const auto name = escape_name({bytes, strnlen(bytes, sizeof who.name)});
+  switch (who.kind) {
+    case ACTOR_TASK:
+      return {"task", name};
+    case ACTOR_IDLE:
+      return {"idle", "idle"};
+    case ACTOR_IRQ:
+      return {"interrupt", name.empty() ? "unknown" : name};
+    case ACTOR_VECTOR:
+      return {"interrupt", who.number == 0 ? "timer" : interrupt_vectors().at(who.number)};
+    case ACTOR_SOFTIRQ:
+      return {"softirq", who.number < kSoftirqs.size() ? kSoftirqs.at(who.number)
+                                                       : std::to_string(who.number)};
+    default:
+      return {"unknown", "unknown"};
+  }
+}
+
+}  // namespace
+
+void Waits::add_stack(const stack_event& event) {
+  stacks_[event.id] = {
+      .kernel = {event.kernel, event.kernel + std::min<size_t>(event.kernel_frames, KERNEL_FRAMES)},
+      .user = user_frames(event)};
+}
+
+std::vector<std::string> Waits::user_frames(const stack_event& event) {
+  const auto registers =
+      event.user_size == 0 || event.pid == 0 ? std::nullopt : registers_of(event);
+  if (!registers) return {};
+  const auto pid = static_cast<pid_t>(event.pid);
+  // Anew each time, since the process may have loaded more; the last one serves if it has ended.
+  if (auto now = symbols::AddressSpace::snapshot(pid, modules_); !now.empty())
+    spaces_.insert_or_assign(pid, std::move(now));
+  const auto space = spaces_.find(pid);
+  if (space == spaces_.end()) return {};
+
+  const symbols::StackCopy copy{.address = *registers->get(Registers::kStackPointer),
+                                .bytes = {event.user, event.user_size}};
+  const auto stack = symbols::unwind(space->second, {.registers = registers, .stack = copy});
+  std::vector<std::string> names;
+  names.reserve(stack.frames.size() + 1);
+  for (const auto& frame : stack.frames)
+    names.push_back(escape_name(space->second.name(frame.instruction())));
+  if (stack.truncated) names.emplace_back("[truncated]");
+  return names;
+}
+
+std::vector<std::string> Waits::kernel_frames(const std::vector<uint64_t>& addresses) {
+  if (!kernel_) kernel_ = symbols::KernelSymbols::load();
+  std::vector<std::string> names;
+  for (const uint64_t address : addresses) {
+    const auto* symbol = kernel_->function_at(address - 1);
+    // What comes before the scheduler is the tracepoint and its program.
+    if (symbol != nullptr && symbol->name == "__schedule") names.clear();
+    if (symbol == nullptr) {
+      names.emplace_back("[kernel]");
+    } else if (symbol->module != "bpf" &&
+               symbol->name.find("trampoline") == std::string_view::npos) {
+      names.push_back(escape_name(symbol->name.substr(0, symbol->name.find('.'))));
+    }
+  }
+  return names;
+}
+
+model::Wait Waits::describe(const off_cpu& wait) {
+  model::Wait described{.activity = static_cast<model::Activity>(wait.actor.activity),
+                        .waker = waker_of(wait.actor)};
+  const auto stack = stacks_.find(wait.stack);
+  if (stack == stacks_.end()) return described;
+  described.frames = kernel_frames(stack->second.kernel);
+  described.kernel_frames = described.frames.size();
+  described.frames.insert(described.frames.end(), stack->second.user.begin(),
+                          stack->second.user.end());
+  return described;
+}
+
+}  // namespace readlat::trace

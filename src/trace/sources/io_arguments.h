@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "abi/tracer.h"
+#include "kernel/types.h"
+
+/// Where a call's file, size and offset are, and whether its result is a number of bytes.
+namespace readlat::trace {
+
+/// From the types and the names of a kernel function's parameters.
+void describe_function_io(const kernel::Prototype& prototype, site& place);
+
+/// A call that copies from one file to another is billed to its source, or else its `destination`.
+void describe_syscall_io(const std::string& name, bool destination, site& place);
+
+}  // namespace readlat::trace

@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/pattern.h"
+#include "base/strings.h"
+#include "trace/names/syscall_names.h"
+#include "trace/sources/io_arguments.h"
+#include "trace/sources/plan.h"
+
+namespace readlat::trace {
+namespace {
+
+/// A number stands for the native call that has it.
+std::string syscall_name(const std::string& word) {
+  const auto number = to_unsigned(word);
+  for (const auto& [name, numbers] : syscall_table()) {
+    if (number && numbers[ABI_NATIVE] == *number) return name;
+  }
+  return word;
+}
+
+/// The calls that one word of --syscall chooses.
+struct Choice {
+  std::vector<std::string> names;
+  bool is_family = false;
+};
+
+Error unknown_syscall(const std::string& word, const std::string& name, bool is_family) {
+  const auto cause =
+      fmt::format("no system call {} '{}'", is_family ? "matches" : "is named", word);
+  if (const auto instead = calls_used_instead(name); !instead.empty()) {
+    return usage_error(
+        cause + " on this architecture",
+        fmt::format("Programs make another in its place: use --syscall {}.", join(instead, ",")));
+  }
+  std::vector<std::string_view> names;
+  for (const auto& [known, numbers] : syscall_table()) names.emplace_back(known);
+  const auto near = is_family ? "" : suggest(name, names);
+  return usage_error(cause,
+                     near + (near.empty() ? "" : " ") + "readlat list syscalls shows them all.");
+}
+
+Choice choose_syscalls(const std::string& word, bool regex) {
+  const auto readings = syscall_readings(word);
+  for (const auto& reading : readings) {
+    const Pattern pattern(regex ? reading : syscall_name(reading), regex);
+    Choice choice{.is_family = pattern.is_family()};
+    for (const auto& [name, numbers] : syscall_table()) {
+      if (pattern.matches(name)) choice.names.push_back(name);
+    }
+    if (!choice.names.empty()) return choice;
+    if (const auto call = native_syscall(reading)) return {{*call}};
+  }
+  throw unknown_syscall(word, readings.at(readings.size() > 1 ? 1 : 0), regex || is_glob(word));
+}
+
+bool is_native(const std::string& name) {
+  return syscall_table().at(name)[ABI_NATIVE].has_value();
+}
+
+std::string only_32_bit_notice(const std::string& name, const std::string& native) {
+  return fmt::format("the row {} has the calls of 32-bit programs only; those of others are in {}",
+                     name, native);
+}
+
+/// A name that only 32-bit programs have, such as stat64, takes in what the others call instead.
+void add_native_calls(const std::string& name, Plan& plan) {
+  const auto native = native_syscall(name);
+  if (!native) {
+    plan.notices.push_back("only 32-bit programs have the system call " + name);
+    return;
+  }
+  const auto number = syscall_table().at(*native)[ABI_NATIVE];
+  const auto is_named = [&](const SyscallProbe& probe) {
+    return plan.target_of(probe.site).label.name == name;
+  };
+  const auto owner = std::ranges::find(plan.syscalls, number,
+                                       [](auto& probe) { return probe.numbers[ABI_NATIVE]; });
+  if (owner != plan.syscalls.end()) {
+    plan.notices.push_back(only_32_bit_notice(name, plan.target_of(owner->site).label.name));
+    return;
+  }
+  std::ranges::find_if(plan.syscalls, is_named)->numbers[ABI_NATIVE] = number;
+  plan.notices.push_back(
+      fmt::format("64-bit programs call {} in place of {}, and its row has both", *native, name));
+}
+
+/// A number leads to one site, and that is the one with the call's own name.
+void take_back_number(const std::string& name, std::optional<unsigned> number, Plan& plan) {
+  for (auto& probe : plan.syscalls) {
+    const auto& other = plan.target_of(probe.site).label.name;
+    if (!number || other == name || probe.numbers[ABI_NATIVE] != number) continue;
+    probe.numbers[ABI_NATIVE].reset();
+    std::erase_if(plan.notices, [&](const std::string& notice) {
+      return notice.starts_with(
+          fmt::format("64-bit programs call {} in place of {},", name, other));
+    });
+    plan.notices.push_back(only_32_bit_notice(other, name));
+  }
+}
+
+}  // namespace
+
+unsigned plan_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
+                      bool in_family) {
+  take_back_number(label.name, numbers[ABI_NATIVE], plan);
+  for (auto& probe : plan.syscalls) {
+    auto& target = plan.target_of(probe.site);
+    if (target.label.name != label.name) continue;
+    target.in_family = target.in_family && in_family;
+    for (size_t abi = 0; abi < numbers.size(); ++abi) {
+      if (numbers.at(abi)) probe.numbers.at(abi) = numbers.at(abi);
+    }
+    if (!label.substitute_for) return probe.site;
+    if (const auto& earlier = target.label.substitute_for) {
+      label.substitute_for = *earlier + ", " + *label.substitute_for;
+    }
+    target.label = std::move(label);
+    return probe.site;
+  }
+  site place{.kind = SITE_SYSCALL,
+             .flags = static_cast<__u8>(syscall_flags(label.name)),
+             .result_size = 8};
+  describe_syscall_io(label.name, false, place);
+  place.target = static_cast<__u16>(plan.add_target(std::move(label), in_family));
+  return plan.syscalls.emplace_back(SyscallProbe{plan.add_site(place), numbers}).site;
+}
+
+void plan_syscalls(const Request& request, Plan& plan) {
+  std::set<std::string> only_32_bit;
+  for (const auto& word : request.syscalls) {
+    const auto [names, is_family] = choose_syscalls(word, request.regex);
+    for (const auto& name : names)
+      plan_syscall(plan, {.name = name, .backend = "tracepoint"}, syscall_table().at(name),
+                   is_family);
+    if (std::ranges::none_of(names, is_native)) only_32_bit.insert(names.begin(), names.end());
+  }
+  for (const auto& name : only_32_bit) add_native_calls(name, plan);
+}
+
+}  // namespace readlat::trace

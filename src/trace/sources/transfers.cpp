@@ -1,0 +1,81 @@
+// --reads and --writes. System calls are the paths wherever there is one: none of them is inside
+// another, and they can be traced on every kernel.
+#include <fmt/core.h>
+
+#include "base/strings.h"
+#include "trace/sources/io_arguments.h"
+#include "trace/sources/plan.h"
+
+namespace readlat::trace {
+namespace {
+
+void plan_transfer_syscalls(const Request& request, Plan& plan) {
+  std::string names = "splice sendfile sendfile64 copy_file_range";
+  if (request.reads) names += " read pread64 readv preadv preadv2";
+  if (request.writes)
+    names += " write pwrite64 writev pwritev pwritev2 fsync fdatasync sync_file_range msync";
+  for (const auto name : split(names, ' ')) {
+    const auto call = syscall_table().find(std::string(name));
+    if (call == syscall_table().end()) continue;
+    const unsigned site =
+        plan_syscall(plan, {.name = call->first, .backend = "tracepoint"}, call->second, true);
+    describe_syscall_io(call->first, !request.reads, plan.sites.at(site));
+  }
+}
+
+/// False if this kernel's tracepoints do not show the request at both ends.
+bool plan_io_uring(const Request& request, Machine& machine, Plan& plan) {
+  const auto shows_request = [&](const char* name, size_t index) {
+    const auto prototype = machine.types().tracepoint(name);
+    return prototype && prototype->parameters.size() > index &&
+           (index > 0 ? prototype->parameters[index].is_pointer
+                      : prototype->parameters[0].points_to == "io_kiocb");
+  };
+  const char* submit =
+      shows_request("io_uring_submit_req", 0) ? "io_uring_submit_req" : "io_uring_submit_sqe";
+  if (!shows_request(submit, 0) || !shows_request("io_uring_complete", 1)) return false;
+
+  const auto first = static_cast<unsigned>(plan.sites.size());
+  const auto add = [&](const char* name, bool wanted, unsigned flags) {
+    site place{.kind = SITE_REQUEST,
+               .flags = static_cast<__u8>(flags | SITE_MAY_MISS_RETURN),
+               .result_size = 4,
+               .io = {.file_source = FILE_POINTER}};
+    // A site that is not wanted only keeps its place in the row. It goes with the target before
+    // it, and has to say nothing new about that.
+    if (wanted) plan.add_target({.name = name, .backend = "tracepoint"}, true);
+    if (!wanted) place.flags = 0;
+    place.target = static_cast<__u16>(plan.targets.size() - 1);
+    plan.add_site(place);
+  };
+  add("io_uring_read", request.reads, SITE_RETURNS_BYTES);
+  add("io_uring_write", request.writes, SITE_RETURNS_BYTES);
+  add("io_uring_fsync", request.writes, 0);
+  // It lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
+  add("io_uring_read_multishot", request.reads, 0);
+  plan.hooks.push_back({"on_ring_complete", "io_uring_complete", first});
+  plan.hooks.push_back({"on_ring_submit", submit, first});
+  return true;
+}
+
+}  // namespace
+
+void plan_transfers(const Request& request, Machine& machine, Plan& plan) {
+  if (!request.reads && !request.writes) return;
+  plan_transfer_syscalls(request, plan);
+  std::vector<std::string> untimed;
+  if (const auto obstacle = plan_file_faults(request, machine, plan)) {
+    untimed.push_back("faults on mapped files (" + *obstacle + ")");
+  } else {
+    plan.sites.back().result_size = 4;  // The programs turn its bits into an errno.
+  }
+  const bool has_io_uring = machine.types().tracepoint("io_uring_complete").has_value();
+  if (has_io_uring && !plan_io_uring(request, machine, plan))
+    untimed.emplace_back("io_uring (it takes Linux 6.0)");
+  if (untimed.empty()) return;
+  const auto text = "this kernel cannot time " + join_words(untimed, "or");
+  if (request.strict) throw Error(text, "Leave out --strict to time the other paths.");
+  plan.notices.push_back(text);
+}
+
+}  // namespace readlat::trace
