@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/strings.h"
 #include "readlat/error.h"
 
 namespace readlat::model {
@@ -47,15 +48,18 @@ void add_exactly(uint64_t& total, uint64_t more) {
   }
 }
 
+void add_if_both(std::optional<uint64_t>& total, const std::optional<uint64_t>& more) {
+  if (!more) total.reset();
+  if (total) add_exactly(*total, *more);
+}
+
 std::vector<std::string> hosts_of(const std::vector<RunInfo>& runs) {
   return distinct(runs, &RunInfo::host);
 }
 
 std::string list_briefly(const std::vector<std::string>& names) {
-  const size_t shown = names.size() <= 4 ? names.size() : 3;
-  std::string text;
-  for (size_t i = 0; i < shown; ++i) text += (i > 0 ? ", " : "") + names[i];
-  return shown == names.size() ? text : fmt::format("{} and {} more", text, names.size() - shown);
+  if (names.size() <= 4) return join(names, ", ");
+  return fmt::format("{}, {}, {} and {} more", names[0], names[1], names[2], names.size() - 3);
 }
 
 RunInfo merge_info(std::vector<RunInfo> runs) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,21 +10,24 @@
 /// What merging has in common for all kinds of report.
 namespace readlat::model {
 
-/// Most figures add up either way. Those of one moment, like the calls in flight, do not: of one
-/// run's intervals, the last tells.
+/// What is being added up. It matters for figures that describe one moment, such as the calls in
+/// flight: those add up over runs, but over one run's intervals only the last value counts.
 enum class SumOf { kRuns, kIntervals };
 
 /// The keys of `keys` that `others` has too, in their order.
 std::vector<std::string> shared_keys(std::vector<std::string> keys,
                                      const std::vector<std::string>& others);
 
-/// Where each of `wanted` is among a run's `keys`. "host" is always to be had, past their end if
-/// need be; any other that the run lacks is an error.
+/// The position of each of `wanted` among a run's `keys`. Every run has a host, so a missing "host"
+/// gets the position past the end. Any other missing key is an error.
 std::vector<size_t> key_positions(const std::vector<std::string>& keys,
                                   const std::vector<std::string>& wanted);
 
 /// Throws if the sum does not fit.
 void add_exactly(uint64_t& total, uint64_t more);
+
+/// Adds `more` to `total` if both were measured. Otherwise `total` has no value afterwards.
+void add_if_both(std::optional<uint64_t>& total, const std::optional<uint64_t>& more);
 
 /// The distinct hosts, in order of their names.
 std::vector<std::string> hosts_of(const std::vector<RunInfo>& runs);

@@ -27,11 +27,11 @@ struct RunInfo {
   /// Milliseconds since 1970, in UTC.
   int64_t start_ms = 0;
   double seconds = 0;
-  /// The same in all reports of one run. Empty in a merge of several, and in files that have none.
+  /// All reports of one run share this id. It is empty in a merge, and in files without one.
   std::string id;
-  /// What a merge holds.
+  /// The runs that were merged into this report.
   std::vector<RunPart> parts;
-  /// They came online during the run, and some of what ran there was not counted or sampled.
+  /// CPUs that came online during the run. Some of what ran there was not counted or sampled.
   std::set<int> missed_cpus;
 };
 
@@ -40,6 +40,12 @@ std::string new_run_id();
 
 /// "CPU 1 came online during the run, and some of what ran there is missing".
 std::string describe_missed_cpus(const RunInfo& info);
+
+/// The one rule for loss: a run's figures are not to be trusted if over 1% of what it should have
+/// measured is `missing`. Warnings, --strict and diff all apply it.
+inline bool too_many_missing(uint64_t missing, uint64_t all) {
+  return missing > all / 100;
+}
 
 inline const char* scope_name(Scope scope) {
   return scope == Scope::kTotal ? "total" : "interval";

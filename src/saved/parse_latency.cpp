@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "model/merge.h"
@@ -107,6 +108,17 @@ model::Ledger parse_ledger(const Field& object) {
   return ledger;
 }
 
+/// Estimates Ledger::skipped_unseen for a file that lacks it. The estimate is exact unless the run
+/// mixed kprobes with other backends. Then each missed return is taken for one skipped kretprobe.
+uint64_t estimate_skipped_unseen(const model::LatencyReport& report) {
+  const uint64_t skipped = report.ledger.kernel_missed.value_or(0);
+  const auto kprobes = std::ranges::count(report.targets, "kprobe", &model::Target::backend);
+  if (kprobes == std::ssize(report.targets)) return 0;
+  const auto missed = report.ledger.lost.find("return_missed");
+  if (kprobes == 0 || missed == report.ledger.lost.end()) return skipped;
+  return skipped - std::min(skipped, missed->second);
+}
+
 }  // namespace
 
 model::Target parse_target(const Field& object) {
@@ -132,6 +144,8 @@ model::LatencyReport parse_latency(const Field& object) {
     if (!added) throw row.error("has the target and key of an earlier row");
     note_target(at->first.target);
   });
+  report.ledger.skipped_unseen =
+      object["ledger"].optional_count("skipped_unseen").value_or(estimate_skipped_unseen(report));
   report.slowest = parse_calls(object.find("slowest"));
   report.running = parse_calls(object.find("running"));
   if (const auto tail = object.find("tail")) report.tail = parse_tail(*tail);

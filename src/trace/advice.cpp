@@ -8,18 +8,8 @@
 namespace readlat::trace {
 namespace {
 
-/// Above this share of lost calls, the percentiles are not to be trusted.
-constexpr double kTolerableLoss = 0.01;
-
 bool uses(const model::LatencyReport& total, std::string_view backend) {
   return std::ranges::find(total.targets, backend, &model::Target::backend) != total.targets.end();
-}
-
-/// A skipped kretprobe leaves a call that is counted as lost. Any other skipped program leaves
-/// nothing but the kernel's count, which takes in every process.
-bool kernel_skipped_many(const model::Ledger& ledger) {
-  return static_cast<double>(ledger.skipped_unseen) >
-         kTolerableLoss * static_cast<double>(ledger.entered);
 }
 
 std::string explain_loss(const std::string& reason, const model::LatencyReport& total,
@@ -49,11 +39,11 @@ std::string explain_loss(const std::string& reason, const model::LatencyReport& 
 
 std::optional<std::string> strict_failure(const model::LatencyReport& total) {
   const auto& ledger = total.ledger;
-  if (ledger.lost_share() > kTolerableLoss) {
+  if (ledger.lost_too_many()) {
     return fmt::format("{} of {} were lost", format_count(ledger.total_lost()),
                        format_count(ledger.entered, "call"));
   }
-  if (kernel_skipped_many(ledger))
+  if (ledger.kernel_skipped_too_many())
     return "the kernel skipped " + format_count(ledger.skipped_unseen, "probe");
   if (total.unprobed_processes > 0) return "some of the command's descendants were not probed";
   if (total.missed_births > 0) return "some descendants may not have been traced";
@@ -68,7 +58,7 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
   // Calling exit is no loss worth a warning; only an exception's is.
   const bool only_exits =
       !uses(total, "uprobe") && ledger.lost.size() == 1 && ledger.lost.contains("never_returned");
-  if (ledger.lost_share() > kTolerableLoss && !only_exits) {
+  if (ledger.lost_too_many() && !only_exits) {
     const auto commonest =
         std::ranges::max_element(ledger.lost, {}, [](auto& entry) { return entry.second; });
     const bool spoils = commonest->first != "never_returned";
@@ -77,7 +67,7 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
                                    spoils ? ", so the percentiles cannot be trusted" : "",
                                    explain_loss(commonest->first, total, request)));
   }
-  if (kernel_skipped_many(ledger)) {
+  if (ledger.kernel_skipped_too_many()) {
     warnings.push_back(
         fmt::format("the kernel skipped {}, so calls may be missing from the ledger, and the "
                     "percentiles cannot be trusted. It skips a program while that is preempted on "

@@ -56,7 +56,7 @@ void warn_of_undecided(const model::SampleLedger& ledger) {
                     "--slower-than, or sample less often.",
                     format_count(ledger.calls_skipped, "slow call")));
   }
-  if (ledger.calls_lost > ledger.calls / 100) {
+  if (model::too_many_missing(ledger.calls_lost, ledger.calls)) {
     warn(
         fmt::format("{} of {} were lost, so their samples are missing. Timing the same target with "
                     "readlat --func or --syscall says why.",
@@ -120,7 +120,8 @@ std::string strict_failure(const model::Profile& profile, const sample::Sampler:
   if (!profile.info.missed_cpus.empty()) return model::describe_missed_cpus(profile.info);
   if (ledger.shared_counter()) return "the event had no counter for over 1% of the time";
   if (closing.missed_overflows) return "the event gave far fewer samples than it should";
-  if (ledger.lost + ledger.undecided() <= model::count_taken(profile) / 100) return {};
+  if (!model::too_many_missing(ledger.lost + ledger.undecided(), model::count_taken(profile)))
+    return {};
   return fmt::format("over 1% of the samples were lost{}",
                      profile.sampling.during ? " or undecided" : "");
 }

@@ -9,9 +9,6 @@
 namespace readlat::model {
 namespace {
 
-/// As for --strict.
-constexpr double kHeavyLoss = 0.01;
-
 std::optional<Estimate> estimate_figure(const std::string& name, const Histogram& calls,
                                         double risk) {
   if (name == "calls") return Estimate::exactly(static_cast<double>(calls.count()));
@@ -26,25 +23,13 @@ FigureChange figure_of(const std::string& name, const RowChange& row, double ris
           estimate_figure(name, row.after, risk)};
 }
 
-/// The probes that the kernel skipped and that no lost call stands for. A call whose kretprobe is
-/// skipped is lost, and the kernel's count of those takes in processes that are not traced.
-uint64_t skipped_unseen(const LatencyReport& report) {
-  const auto& ledger = report.ledger;
-  const auto missed = ledger.lost.find("return_missed");
-  const uint64_t seen = missed == ledger.lost.end() ? 0 : missed->second;
-  const bool only_kprobes = std::ranges::all_of(
-      report.targets, [](const Target& target) { return target.backend == "kprobe"; });
-  return only_kprobes ? 0 : std::max(ledger.kernel_missed.value_or(0), seen) - seen;
-}
-
-/// Empty if the run saw nearly all of its calls.
-std::string loss_in(const LatencyReport& report, const char* side) {
-  const auto& ledger = report.ledger;
-  const auto skipped = static_cast<double>(skipped_unseen(report));
-  const double skipped_share =
-      skipped / std::max(static_cast<double>(ledger.entered) + skipped, 1.0);
-  const double share = std::min(ledger.lost_share() + skipped_share, 1.0);
-  if (share <= kHeavyLoss) return "";
+/// Describes a loss for which --strict would have failed the run. Empty if there is none.
+std::string loss_in(const Ledger& ledger, const char* side) {
+  if (!ledger.lost_too_many() && !ledger.kernel_skipped_too_many()) return "";
+  // A skipped probe can also be a lost call, so the two shares must not be added.
+  const auto skipped = static_cast<double>(ledger.skipped_unseen);
+  const double share =
+      std::max(ledger.lost_share(), skipped / (static_cast<double>(ledger.entered) + skipped));
   return fmt::format("{} of the calls {} were lost", format_share(share), side);
 }
 
@@ -93,9 +78,7 @@ std::map<RowId, RowChange> pair_rows(const LatencyReport& before, const LatencyR
 }
 
 void note_running(const Ledger& ledger, const char* side, Comparison& result) {
-  if (static_cast<double>(ledger.in_flight) <= kHeavyLoss * static_cast<double>(ledger.entered)) {
-    return;
-  }
+  if (!too_many_missing(ledger.in_flight, ledger.entered)) return;
   result.notes.push_back(fmt::format("{}: {} of {} had not returned, and are in no figure", side,
                                      format_count(ledger.in_flight),
                                      format_count(ledger.entered, "call")));
@@ -112,7 +95,7 @@ void compare_latency(const LatencyReport& before, const LatencyReport& after, bo
                      const std::vector<Gate>& gates, Comparison& result) {
   auto rows = pair_rows(before, after, result);
   std::string loss;
-  for (const auto& text : {loss_in(before, "before"), loss_in(after, "after")}) {
+  for (const auto& text : {loss_in(before.ledger, "before"), loss_in(after.ledger, "after")}) {
     if (!text.empty()) result.notes.push_back(loss = text);
   }
   note_running(before.ledger, "before", result);

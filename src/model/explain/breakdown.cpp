@@ -5,14 +5,6 @@
 #include "model/merge.h"
 
 namespace readlat::model {
-namespace {
-
-void add_if_both(std::optional<uint64_t>& total, const std::optional<uint64_t>& more) {
-  if (!more) total.reset();
-  if (total) add_exactly(*total, *more);
-}
-
-}  // namespace
 
 uint64_t total_of(const Split& split) {
   return std::accumulate(split.begin(), split.end(), uint64_t{0});
@@ -30,11 +22,7 @@ void Cell::merge(const Cell& other) {
     counters = other.counters;
   } else if (other.count > 0) {
     add_if_both(bytes_asked, other.bytes_asked);
-    for (const auto& [name, value] : other.counters) counters.try_emplace(name);
-    for (auto& [name, value] : counters) {
-      const auto more = other.counters.find(name);
-      add_if_both(value, more == other.counters.end() ? std::nullopt : more->second);
-    }
+    add_counts(counters, other.counters);
   }
   add_exactly(count, other.count);
   for (size_t i = 0; i < kActivities; ++i) add_exactly(ns[i], other.ns[i]);

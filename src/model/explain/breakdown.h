@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/latency/events.h"
 #include "model/latency/histogram.h"
 
 /// What --explain gathers. Nothing here knows yet where the tail begins.
@@ -24,7 +25,7 @@ enum class Activity {
 };
 constexpr size_t kActivities = 5;
 
-/// By Activity. The parts add up to the latency.
+/// A call's time in each Activity. The parts add up to its latency.
 using Split = std::array<uint64_t, kActivities>;
 
 inline uint64_t time_in(const Split& split, Activity activity) {
@@ -51,7 +52,7 @@ struct Wait {
   /// kRunqueue, kSleeping or kBlocked.
   Activity activity = Activity::kSleeping;
   Waker waker;
-  /// From the leaf outwards, starting in the scheduler; none if the stack found no room.
+  /// The stack, from the scheduler outwards. It is empty if there was no room to keep it.
   std::vector<std::string> frames;
   /// How many of the first frames are the kernel's.
   size_t kernel_frames = 0;
@@ -59,18 +60,18 @@ struct Wait {
   auto operator<=>(const Wait&) const = default;
 };
 
-/// A band is this many buckets, and starts at a multiple of it.
+/// --explain groups latencies in bands of this many buckets. A band starts at a multiple of it.
 constexpr Bucket kBandBuckets = 2;
 
 inline Bucket band_for(uint64_t ns) {
   return bucket_for(ns) / kBandBuckets * kBandBuckets;
 }
 
-/// The calls that are alike in latency, in what took most of it, and in their file.
+/// A cell holds the calls that have the same band, the same main activity and the same file.
 struct CellId {
-  /// Its first bucket.
+  /// The band's first bucket.
   Bucket band = 0;
-  /// The largest part of each call.
+  /// The activity that took the most time in each of the calls.
   Activity cause = Activity::kOnCpu;
   /// As the keys `file` and `filetype` give them. Nothing if the call has no file, and `file` is
   /// also left out for calls under 16 us and when room runs short.
@@ -88,12 +89,11 @@ struct Cell {
   uint64_t context_switches = 0;
   /// The bytes asked for, where the target has a size.
   std::optional<uint64_t> bytes_asked;
-  /// By the names of the -e events. Nothing where a call's count could not be read.
-  std::map<std::string, std::optional<uint64_t>> counters;
-  /// The time in each. A call keeps only its few longest, so they may add up to less than `ns`.
+  EventCounts counters;
+  /// The time in each wait. A call keeps only its longest few, so these may not add up to `ns`.
   std::map<Wait, uint64_t> waits;
 
-  /// What only one of them has measured, the sum has not.
+  /// A figure that only one of the two cells has measured has no value afterwards.
   void merge(const Cell& other);
 };
 

@@ -8,23 +8,12 @@ namespace {
 constexpr std::string_view kBothBackends = "fentry+kprobe";
 constexpr size_t kMaxRunningCalls = 1000;
 
-/// The figures that only some runs measure.
-constexpr auto kOptionalFigures = {&Row::self_ns, &Row::bytes};
-
+/// A row without calls has no say in which figures the sum has.
 void merge_row(LatencyReport::Rows& rows, RowId id, const Row& row) {
   const auto [at, added] = rows.try_emplace(std::move(id), row);
   if (added || row.latency.empty()) return;
-  Row& sum = at->second;
-  if (sum.latency.empty()) {
-    sum = row;
-    return;
-  }
-  std::vector<std::optional<uint64_t> Row::*> partial;
-  for (const auto figure : kOptionalFigures) {
-    if (!(sum.*figure) || !(row.*figure)) partial.push_back(figure);
-  }
-  sum.merge(row);
-  for (const auto figure : partial) (sum.*figure).reset();
+  if (at->second.latency.empty()) at->second = {};
+  at->second.merge(row);
 }
 
 void keep_longest(std::vector<Call>& calls, const std::vector<Call>& more, size_t most) {
@@ -38,8 +27,8 @@ void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts) {
   add_exactly(sum.recorded, more.recorded);
   add_exactly(sum.unmatched_returns, more.unmatched_returns);
   for (const auto& [reason, count] : more.lost) add_exactly(sum.lost[reason], count);
-  if (!more.kernel_missed) sum.kernel_missed.reset();
-  if (sum.kernel_missed) add_exactly(*sum.kernel_missed, *more.kernel_missed);
+  add_if_both(sum.kernel_missed, more.kernel_missed);
+  add_exactly(sum.skipped_unseen, more.skipped_unseen);
 
   if (parts == SumOf::kIntervals) {
     sum.in_flight = 0;

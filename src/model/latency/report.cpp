@@ -3,13 +3,10 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "model/merge.h"
 
 namespace readlat::model {
 namespace {
-
-void add(std::optional<uint64_t>& total, const std::optional<uint64_t>& more) {
-  if (more) total = total.value_or(0) + *more;
-}
 
 std::optional<uint64_t> gain(const std::optional<uint64_t>& now,
                              const std::optional<uint64_t>& earlier) {
@@ -29,15 +26,23 @@ void Row::merge(const Row& other) {
     if (!breakdown) breakdown = {.unexplained = latency.count()};
     breakdown->merge(other.breakdown.value_or(Breakdown{.unexplained = other.latency.count()}));
   }
+  for (const auto figure : {&Row::self_ns, &Row::bytes}) {
+    auto& sum = this->*figure;
+    if (latency.empty() && !sum) {
+      sum = other.*figure;
+    } else if (!other.latency.empty() || other.*figure) {
+      add_if_both(sum, other.*figure);
+    }
+  }
+  if (other.events) (events ? *events : events.emplace()).merge(*other.events);
   latency.merge(other.latency);
-  add(self_ns, other.self_ns);
-  add(bytes, other.bytes);
 }
 
 Row Row::since(const Row& earlier) const {
   return {.latency = latency.since(earlier.latency),
           .self_ns = gain(self_ns, earlier.self_ns),
-          .bytes = gain(bytes, earlier.bytes)};
+          .bytes = gain(bytes, earlier.bytes),
+          .events = events && earlier.events ? events->since(*earlier.events) : events};
 }
 
 uint64_t Ledger::total_lost() const {
@@ -63,6 +68,7 @@ Ledger Ledger::since(const Ledger& earlier) const {
   change.entered -= earlier.entered;
   change.recorded -= earlier.recorded;
   change.unmatched_returns -= earlier.unmatched_returns;
+  change.skipped_unseen -= earlier.skipped_unseen;
   change.kernel_missed = gain(kernel_missed, earlier.kernel_missed);
   for (const auto& [reason, count] : earlier.lost) change.lost[reason] -= count;
   std::erase_if(change.lost, [](const auto& entry) { return entry.second == 0; });

@@ -9,6 +9,7 @@
 
 #include "model/explain/breakdown.h"
 #include "model/explain/tail.h"
+#include "model/latency/events.h"
 #include "model/latency/histogram.h"
 #include "model/run_info.h"
 
@@ -26,7 +27,7 @@ struct Target {
   auto operator<=>(const Target&) const = default;
 };
 
-/// Nothing, where the call has no such property: an interrupt has no pid. Strings are escaped.
+/// A key has no value if the call lacks that property: an interrupt has no pid. Text is escaped.
 using KeyValue = std::variant<std::monostate, int64_t, std::string>;
 
 struct RowId {
@@ -37,16 +38,6 @@ struct RowId {
   std::vector<KeyValue> key;
 
   auto operator<=>(const RowId&) const = default;
-};
-
-/// By the names of the -e events. Nothing for an event that was not counted.
-using EventCounts = std::map<std::string, std::optional<uint64_t>>;
-
-/// The -e events inside a row's calls.
-struct RowEvents {
-  /// The calls that `sums` cover. A call is left out if one of its counters could not be read.
-  uint64_t calls = 0;
-  EventCounts sums;
 };
 
 struct Row {
@@ -60,9 +51,11 @@ struct Row {
   /// With --explain, in a total.
   std::optional<Breakdown> breakdown;
 
-  /// Over the time spent in the calls, so that it does not depend on how often they are made.
+  /// Divides by the time spent in the calls, so that it does not depend on how often they are made.
   std::optional<double> bytes_per_second() const;
 
+  /// If one row has calls whose `self_ns` or `bytes` were not measured, the sum lacks that figure.
+  /// `events` and `breakdown` are kept, since they say how many of the calls they cover.
   void merge(const Row& other);
   Row since(const Row& earlier) const;
 };
@@ -72,7 +65,7 @@ struct Call {
   Target target;
   /// When it was entered, in microseconds since 1970.
   int64_t start_us = 0;
-  /// So far, if it is still running.
+  /// For a call that is still running, this is its age.
   uint64_t latency_ns = 0;
   std::string comm;
   std::optional<int64_t> pid;
@@ -101,12 +94,13 @@ struct Ledger {
   /// Some of those in flight may have returned unseen.
   bool in_flight_at_most = false;
   std::optional<uint64_t> oldest_in_flight_ns;
-  /// By reason. No count is 0.
+  /// The lost calls by reason. Reasons without a call are left out.
   std::map<std::string, uint64_t> lost;
   uint64_t unmatched_returns = 0;
   /// The kernel's own count of probes that it skipped, where it keeps one.
   std::optional<uint64_t> kernel_missed;
-  /// In a live run, the part of those that no lost call stands for: all but the kprobes'.
+  /// The skipped probes that may have hidden a call from the ledger. The kernel's count takes in
+  /// every process. Kprobes are left out here, since a skipped kretprobe shows as a lost call.
   uint64_t skipped_unseen = 0;
 
   uint64_t total_lost() const;
@@ -115,11 +109,15 @@ struct Ledger {
   /// The share of the calls that were lost, from 0 to 1.
   double lost_share() const;
 
-  /// For counters that were read one after another while calls went on: takes the calls that began
-  /// meanwhile for later ones. `entered` stays at least what was reported before.
+  /// If either of these holds, the percentiles are not to be trusted.
+  bool lost_too_many() const { return too_many_missing(total_lost(), entered); }
+  bool kernel_skipped_too_many() const { return too_many_missing(skipped_unseen, entered); }
+
+  /// Balances a ledger whose counters were read while calls went on. Calls that began during the
+  /// reading are left to the next one. `entered` never falls below `entered_before`.
   void settle(uint64_t entered_before);
 
-  /// Differences, except for what is in flight.
+  /// What each count has gained. The figures of the calls in flight are the present ones.
   Ledger since(const Ledger& earlier) const;
 };
 
@@ -146,16 +144,16 @@ struct LatencyReport {
   std::optional<uint64_t> slow_calls_skipped;
   /// The command's descendants in which a shared library was not probed.
   uint64_t unprobed_processes = 0;
-  /// At most so many descendants were never seen to start.
+  /// An upper bound on the descendants whose start was not seen.
   uint64_t missed_births = 0;
   /// The processes that may have lost their probes when their first thread ended.
   uint64_t first_threads_ended = 0;
-  /// In a live run: they surely did, or no call was seen at all.
+  /// In a live run: such a process certainly lost its probes, or no call was seen at all.
   bool probes_lost = false;
   /// The disk requests that kernel threads submitted for tasks that cannot be named. It is 0 unless
   /// the run chooses or tells apart tasks.
   uint64_t worker_requests = 0;
-  /// Where the renderers cut the rows' breakdowns.
+  /// Which calls the renderers take for the tail of a row's breakdown.
   Tail tail;
 
   /// The rows, with the greatest total time first.
@@ -168,7 +166,7 @@ struct LatencyReport {
 /// A count of things whose calls may be in no row, and not in the ledger either.
 struct Gap {
   uint64_t LatencyReport::* count;
-  /// In JSON and in the metrics.
+  /// The gap's name in JSON and in the metrics.
   const char* name;
   const char* what;
 };

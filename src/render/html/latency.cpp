@@ -194,13 +194,13 @@ std::vector<std::string> latency_warnings(const LatencyReport& report) {
     warnings.push_back(
         fmt::format("a substitute was timed ({}){}", model::list_briefly(names), reason));
   }
-  if (report.ledger.lost_share() > 0.01) {
+  if (report.ledger.lost_too_many()) {
     warnings.push_back(fmt::format("{} of the calls were lost, and are in no chart; see the ledger",
                                    format_share(report.ledger.lost_share())));
   }
-  if (part_of(report.ledger.kernel_missed.value_or(0), report.ledger.entered) > 0.01) {
+  if (report.ledger.kernel_skipped_too_many()) {
     warnings.push_back(fmt::format("the kernel skipped {}, so calls are missing",
-                                   format_count(*report.ledger.kernel_missed, "probe")));
+                                   format_count(report.ledger.skipped_unseen, "probe")));
   }
   return warnings;
 }

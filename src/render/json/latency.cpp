@@ -96,6 +96,8 @@ Json ledger_json(const model::Ledger& ledger) {
   for (const auto& [reason, count] : ledger.lost) lost[reason] = count;
   object["unmatched_returns"] = ledger.unmatched_returns;
   object["kernel_missed"] = or_null(ledger.kernel_missed);
+  if (ledger.kernel_missed > 0U || ledger.skipped_unseen > 0)
+    object["skipped_unseen"] = ledger.skipped_unseen;
   return object;
 }
 

@@ -109,17 +109,29 @@ TEST(Diff, CannotJudgeAMissingRowHeavyLossOrASubstitute) {
   lossy.ledger.entered += lossy.ledger.lost["no_room"] = 20;
   EXPECT_EQ(check_of(steady_run(500), lossy).reason, "2.0% of the calls after were lost");
   auto skipped = steady_run(500);
-  skipped.ledger.kernel_missed = 20;
-  EXPECT_EQ(check_of(skipped, steady_run(500)).verdict, Verdict::kUnknown);
-  // These skipped probes are the lost calls, and not as many again.
-  skipped.ledger.kernel_missed = 8;
-  skipped.ledger.entered += skipped.ledger.lost["return_missed"] = 8;
-  EXPECT_EQ(check_of(skipped, steady_run(500)).verdict, Verdict::kPass);
+  skipped.ledger.skipped_unseen = 20;
+  EXPECT_EQ(check_of(skipped, steady_run(500)).reason, "2.0% of the calls before were lost");
 
   auto substitute = latency_run(info_at("db1"), {}, {"read", "tracepoint", "vfs_read"});
   EXPECT_EQ(check_of(substitute, substitute).reason, "no calls");
   record(substitute, {}, 500, 1000);
   EXPECT_EQ(compared(steady_run(500), substitute, "p99>10%").count(Verdict::kUnknown), 2U);
+}
+
+TEST(Diff, DoubtsARunExactlyWhenStrictFailsIt) {
+  const auto doubt = [](uint64_t lost, uint64_t skipped_unseen) {
+    auto run = steady_run(500, 1000 - lost);
+    run.ledger.entered += run.ledger.lost["return_missed"] = lost;
+    run.ledger.skipped_unseen = skipped_unseen;
+    run.ledger.kernel_missed = 500;  // Most are kretprobes of processes that are not traced.
+    auto reason = check_of(steady_run(500), run).reason;
+    EXPECT_EQ(!reason.empty(), run.ledger.lost_too_many() || run.ledger.kernel_skipped_too_many());
+    return reason;
+  };
+  EXPECT_EQ(doubt(10, 10), "");
+  EXPECT_EQ(doubt(11, 0), "1.1% of the calls after were lost");
+  EXPECT_EQ(doubt(0, 11), "1.1% of the calls after were lost");
+  EXPECT_EQ(doubt(20, 20), "2.0% of the calls after were lost");
 }
 
 TEST(Diff, CannotJudgeTheCallsOfARunThatWasCutOff) {
