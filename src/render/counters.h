@@ -16,7 +16,27 @@ std::string counters_fields(const model::CounterReport& report, const std::strin
 /// The lines of `perf stat -j`, one for each row. They are not a saved run.
 std::string counters_perf_json(const model::CounterReport& report);
 
-/// The row's event, with the ":u" that a want of privileges added.
+/// Decides which reports the lines of perf's formats show. As in perf, lines with a time are not
+/// followed by a total, which would have other fields.
+class PerfLines {
+ public:
+  bool admits(const model::CounterReport& report) {
+    const bool interval = report.info.scope == model::Scope::kInterval;
+    timed_ |= interval;
+    return timed_ == interval;
+  }
+
+ private:
+  bool timed_ = false;
+};
+
+/// The row's value, with no commas and no unit.
+std::string plain_value(const model::CounterRow& row);
+
+/// "CPU3"; empty for a row of all CPUs.
+std::string cpu_name(const model::CounterRow& row);
+
+/// The row's event, with ":u" added if a lack of privileges limited it to user mode.
 std::string counter_label(const model::CounterRow& row);
 
 /// "+- 1.20%", the standard error of a repeated command's mean; empty for a single run.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/profile/profile.h"
-#include "render/sink.h"
+#include "render/writer.h"
 
 /// The formats of `readlat sample`. Each takes a normalized profile.
 namespace readlat::render {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "base/cgroup.h"
@@ -46,21 +45,14 @@ void remark_on_interval(Parser& parser, const Timing& timing) {
 
 void remark_on_file_name(Parser& parser, const OutputOptions& output,
                          const std::vector<std::string>& formats) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kEndings{
-      {{".json", "json"},
-       {".jsonl", "json"},
-       {".csv", "csv"},
-       {".html", "html"},
-       {".htm", "html"},
-       {".folded", "folded"},
-       {".svg", "flamegraph"},
-       {".pb.gz", "pprof"},
-       {".pprof", "pprof"}}};
-  for (const auto& [ending, format] : kEndings) {
-    if (!to_lower(output.path).ends_with(ending) || output.format == format) continue;
-    if (std::ranges::count(formats, format) == 0) continue;
+  const auto is_ending = [&](const auto& ending) {
+    return to_lower(output.path).ends_with(ending);
+  };
+  for (const auto& name : formats) {
+    if (name == output.format->name) continue;
+    if (std::ranges::none_of(render::format_named(name).endings, is_ending)) continue;
     parser.remark(fmt::format("{} will hold {}, whatever its name. For {}, give --format {}.",
-                              output.path, output.format, format, format));
+                              output.path, output.format->name, name, name));
   }
 }
 
@@ -89,9 +81,9 @@ void remark_on_bare_number(Parser& parser, const std::string& name, std::string_
 }
 
 void remark_on_text_options(Parser& parser, const OutputOptions& output) {
-  if (output.format == "text") return;
+  if (output.format->has(render::kForPeople)) return;
   parser.remark_no_effect({"--timestamp", "--microseconds", "--milliseconds", "--top"},
-                          "with --format " + output.format);
+                          "with --format " + output.format->name);
 }
 
 void add_task_options(Parser& parser, TaskFilter& tasks) {
@@ -147,11 +139,11 @@ void add_threshold_option(Parser& parser, const std::string& help,
   });
 }
 
-void add_output_options(Parser& parser, OutputOptions& output,
-                        const std::vector<std::string>& formats) {
+void add_output_options(Parser& parser, OutputOptions& output, render::Trait report) {
+  const auto formats = render::format_names(report);
   parser.option("--format", "FORMAT", join_words(formats, "or"),
                 [&output, formats](const std::string& name) {
-                  output.format = formats[parse_choice(name, formats)];
+                  output.format = &render::format_named(formats[parse_choice(name, formats)]);
                 });
   parser.option("-o,--output", "FILE", "write the results here instead of to stdout",
                 [&output](const std::string& path) {

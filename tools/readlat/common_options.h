@@ -6,6 +6,7 @@
 #include "base/task_filter.h"
 #include "model/explain/tail.h"
 #include "parser.h"
+#include "render/formats.h"
 #include "run/run.h"
 
 namespace readlat::cli {
@@ -37,13 +38,12 @@ void add_threshold_option(Parser& parser, const std::string& help,
                           std::optional<Duration>& threshold, const Timing& timing);
 
 struct OutputOptions {
-  std::string format = "text";
+  const render::Format* format = &render::format_named("text");
   std::string path;
 };
 
-/// --format, which takes one of `formats`, and -o.
-void add_output_options(Parser& parser, OutputOptions& output,
-                        const std::vector<std::string>& formats);
+/// --format, which offers the formats that hold `report`, and -o.
+void add_output_options(Parser& parser, OutputOptions& output, render::Trait report);
 
 /// --btf and -v.
 void add_load_options(Parser& parser, std::string& btf_path, bool& verbose);
@@ -54,7 +54,7 @@ void add_tail_option(Parser& parser, std::optional<model::Tail>& tail);
 /// The position of `value` in `choices`, or a usage error that lists them.
 size_t parse_choice(std::string_view value, const std::vector<std::string>& choices);
 
-/// For the options that only the text format heeds.
+/// Says that the options which shape text have no effect in another format.
 void remark_on_text_options(Parser& parser, const OutputOptions& output);
 
 }  // namespace readlat::cli

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "commands.h"
-#include "run/output.h"
+#include "report_writer.h"
 #include "saved/load.h"
 #include "saved_options.h"
 
@@ -55,7 +55,7 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   parser.flag("--allow-unknown", "only warn of checks that cannot be judged, if some can",
               allow_unknown);
   add_row_options(parser, load.by, top);
-  add_output_options(parser, options, {"text", "json"});
+  add_output_options(parser, options, render::kComparison);
   parser.after_parse([&] { remark_on_text_options(parser, options); });
   const auto files = parse_files(parser, arguments);
   if (!files) return 0;
@@ -66,13 +66,11 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   }
   protect_inputs(options, *files);
 
-  Output output(options.path);
+  ReportWriter writer(options, {.top = top});
   const auto before = saved::load_runs({files->front()}, load);
   const auto comparison = model::compare(before, saved::load_runs({files->back()}, load), gates);
   for (const auto& note : comparison.notes) warn(note);
-  output.write(options.format == "json"
-                   ? render::diff_json(comparison)
-                   : render::diff_text(comparison, top, wants_colour(output.fd())));
+  writer.write(comparison);
   if (!gates.empty() && comparison.checks() == 0) throw Error("the runs hold nothing to check");
   return gate_status(comparison, allow_unknown);
 }

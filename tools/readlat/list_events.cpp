@@ -5,8 +5,7 @@
 #include "commands.h"
 #include "common_options.h"
 #include "counting/survey.h"
-#include "render/counters.h"
-#include "run/output.h"
+#include "report_writer.h"
 
 namespace readlat::cli {
 namespace {
@@ -30,7 +29,7 @@ int list_events_command(const Arguments& arguments, const Inherited& /*inherited
                 "A PATTERN is a part of a name, a glob, or any event: r01c2, cpu/event=0x3c/.");
   parser.option("--counterinfo", "DIR", "your own events, laid out as a sysfs PMU; repeatable",
                 [&counterinfo](const std::string& folder) { counterinfo.push_back(folder); });
-  add_output_options(parser, options, {"text", "json"});
+  add_output_options(parser, options, render::kEventList);
 
   // Options may follow a pattern.
   Arguments patterns;
@@ -43,10 +42,9 @@ int list_events_command(const Arguments& arguments, const Inherited& /*inherited
     words.erase(words.begin());
   }
 
-  Output output(options.path);
-  const model::EventList list{here_and_now(),
-                              counting::survey_events(events::Catalogue(counterinfo), patterns)};
-  output.write(options.format == "json" ? render::events_json(list) : render::events_text(list));
+  ReportWriter writer(options);
+  writer.write(model::EventList{here_and_now(),
+                                counting::survey_events(events::Catalogue(counterinfo), patterns)});
   return 0;
 }
 

@@ -1,12 +1,10 @@
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/console.h"
 #include "base/error.h"
+#include "base/strings.h"
 #include "commands.h"
-#include "render/runs.h"
-#include "run/output.h"
+#include "report_writer.h"
 #include "saved/load.h"
 #include "saved_options.h"
 
@@ -23,7 +21,7 @@ struct ReportRequest {
   Arguments files;
   saved::Grouping by;
   OutputOptions output;
-  render::LatencyTextOptions text;
+  render::Style style;
   std::optional<model::Tail> tail;
   bool intervals = false;
 };
@@ -32,17 +30,16 @@ std::optional<ReportRequest> parse_report_request(const Arguments& arguments) {
   ReportRequest request;
   Parser parser("readlat report FILE... [OPTIONS]",
                 "Renders saved runs, and merges them. It needs no privileges.", kReportFooter);
-  add_row_options(parser, request.by, request.text.top);
+  add_row_options(parser, request.by, request.style.top);
   add_tail_option(parser, request.tail);
   parser.flag("--intervals", "print one run's intervals too, in text, JSON or CSV",
               request.intervals);
   parser.flag("-u,--microseconds", "label the charts in microseconds",
-              [&] { request.text.unit = render::ChartUnit::kMicroseconds; });
+              [&] { request.style.unit = render::ChartUnit::kMicroseconds; });
   parser.flag("-m,--milliseconds", "label the charts in milliseconds",
-              [&] { request.text.unit = render::ChartUnit::kMilliseconds; });
-  parser.flag("-T,--timestamp", "add the time of day", request.text.time_of_day);
-  add_output_options(parser, request.output,
-                     {"text", "json", "csv", "html", "folded", "flamegraph", "pprof"});
+              [&] { request.style.unit = render::ChartUnit::kMilliseconds; });
+  parser.flag("-T,--timestamp", "add the time of day", request.style.time_of_day);
+  add_output_options(parser, request.output, render::kSavedRuns);
   parser.after_parse([&] {
     remark_on_text_options(parser, request.output);
     if (parser.given("--microseconds") && parser.given("--milliseconds"))
@@ -54,9 +51,9 @@ std::optional<ReportRequest> parse_report_request(const Arguments& arguments) {
   if (request.files.empty()) {
     throw usage_error("report needs a FILE", "Save a run with --format json -o FILE; - is stdin.");
   }
-  const auto& format = request.output.format;
-  if (request.intervals && format != "text" && format != "json" && format != "csv") {
-    throw usage_error("--intervals does not go with --format " + format, "Use text, json or csv.");
+  if (request.intervals && !request.output.format->has(render::kIntervals)) {
+    throw usage_error("--intervals does not go with --format " + request.output.format->name,
+                      "Use " + join_words(render::format_names(render::kIntervals), "or") + ".");
   }
   if (request.intervals && request.files.size() > 1) {
     throw usage_error("--intervals takes one FILE", "--format html draws many runs over time.");
@@ -78,18 +75,10 @@ void move_tail(model::Runs& runs, const model::Tail& tail) {
 int report_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   auto request = parse_report_request(arguments);
   if (!request) return 0;
-  const auto& format = request->output.format;
-  Output output(request->output.path);
-  if (format == "pprof" && isatty(output.fd()) != 0) {
-    throw usage_error("pprof is a binary format", "Send it to a file with -o.");
-  }
-  request->text.colour = wants_colour(output.fd());
-  render::RunsRenderer renderer(format, request->text);
-
-  const render::Sink sink = [&output](std::string_view text) { output.write(text); };
+  ReportWriter writer(request->output, request->style);
   saved::LoadOptions load{.by = request->by};
   if (request->intervals) {
-    load.on_interval = [&](const model::Runs& interval) { renderer.render(interval, sink); };
+    load.on_interval = [&](const model::Runs& interval) { writer.write(interval); };
   }
   auto runs = saved::load_runs(request->files, load);
   if (request->tail) move_tail(runs, *request->tail);
@@ -98,8 +87,8 @@ int report_command(const Arguments& arguments, const Inherited& /*inherited*/) {
                 "Leave out --intervals to merge them.");
   }
   for (const auto& note : runs.notes) notice(note);
-  renderer.render(runs, sink);
-  for (const auto& note : renderer.omissions(runs)) notice(note);
+  writer.write(runs);
+  for (const auto& note : render::omissions(*request->output.format, runs)) notice(note);
   return 0;
 }
 

@@ -1,50 +1,46 @@
 #include "report_writer.h"
 
+#include <unistd.h>
+
+#include <cstdio>
 #include <utility>
 
 #include "base/console.h"
-#include "render/csv/latency.h"
-#include "render/json/latency.h"
-#include "render/text/calls.h"
+#include "base/error.h"
 
 namespace readlat::cli {
 
-ReportWriter::ReportWriter(const OutputOptions& output, const render::LatencyTextOptions& text)
-    : output_(output.path), format_(output.format), text_(text) {
-  text_.colour = wants_colour(output_.fd());
+ReportWriter::ReportWriter(const OutputOptions& options, render::Style style)
+    : format_(*options.format),
+      output_(options.path),
+      stderr_writer_(render::text_writer(
+          {}, [](std::string_view lines) { say(lines.substr(0, lines.size() - 1)); })) {
+  if (format_.has(render::kBinary) && isatty(output_.fd()) != 0) {
+    throw usage_error("the " + format_.name + " format is binary, and would go to a terminal",
+                      "Add -o profile" + format_.endings.at(0) + ".");
+  }
+  style.colour = wants_colour(output_.fd());
+  writer_ = format_.make_writer(std::move(style), [this](std::string_view text) { append(text); });
 }
 
-bool ReportWriter::write(const model::LatencyReport& report) {
-  const bool total = report.info.scope == model::Scope::kTotal;
-  if (format_ == "json") return output_.write(render::latency_json(report));
-  if (format_ == "csv") {
-    const auto header =
-        std::exchange(has_csv_header_, true) ? "" : render::latency_csv_header(report);
-    return output_.write(header + render::latency_csv(report));
-  }
-  if (format_ == "html") {
-    page_.add(report);
-    return !total || output_.write(page_.text());
-  }
-  const Last last = std::exchange(last_, Last::kReport);
-  const char* gap =
-      last == Last::kReport && total ? "\nTotal:\n" : (last == Last::kNothing ? "" : "\n");
-  return output_.write(gap + render::latency_text(report, text_));
+void ReportWriter::append(std::string_view text) {
+  constexpr size_t kMaxPending = 1 << 18;
+  if (!pending_) pending_.emplace();
+  if (pending_->append(text).size() > kMaxPending) flush();
+}
+
+bool ReportWriter::flush() {
+  if (!pending_) return has_reader_;
+  std::fflush(stdout);  // What a plug-in of readlat sample has printed comes first.
+  has_reader_ = has_reader_ && output_.write(*pending_);
+  pending_.reset();
+  return has_reader_;
 }
 
 bool ReportWriter::write(const std::vector<trace::SlowCall>& calls, const model::RunInfo& info) {
-  std::string text;
-  if (format_ == "json") {
-    for (const auto& slow : calls) text += render::slow_call_json(slow.call, info);
-    return output_.write(text);
-  }
-  const Last last = std::exchange(last_, Last::kSlowCall);
-  if (last != Last::kSlowCall)
-    text = (last == Last::kReport ? "\n" : "") + render::slow_call_header();
-  for (const auto& slow : calls) text += render::slow_call_line(slow.call);
-  if (format_ == "text") return output_.write(text);
-  say(text.substr(0, text.size() - 1));  // The other formats have no place for it.
-  return true;
+  auto& writer = format_.has(render::kSlowCalls) ? *writer_ : *stderr_writer_;
+  for (const auto& slow : calls) writer.write(slow.call, info);
+  return flush();
 }
 
 }  // namespace readlat::cli

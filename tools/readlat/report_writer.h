@@ -1,37 +1,47 @@
 #pragma once
 
 #include "common_options.h"
-#include "render/html/page.h"
-#include "render/text/latency.h"
 #include "run/output.h"
 #include "trace/read/calls.h"
 
 namespace readlat::cli {
 
-/// Writes what a trace gives, as it comes, in the chosen format.
+/// Writes a command's results, as they come, in the chosen format and to the chosen place.
 class ReportWriter {
  public:
-  ReportWriter(const OutputOptions& output, const render::LatencyTextOptions& text);
+  explicit ReportWriter(const OutputOptions& options, render::Style style = {});
 
   Output& output() { return output_; }
-  bool needs_stdout_alone() const { return output_.is_stdout() && format_ != "text"; }
+  bool needs_stdout_alone() const {
+    return output_.is_stdout() && !format_.has(render::kForPeople);
+  }
+  void note(const std::string& text) { writer_->note(text); }
 
-  /// Keeps a notice or a warning with the results, in the formats that have a place for it.
-  void note(const std::string& text) { page_.note(text); }
+  /// Takes the arguments of any render::Writer::write(). Its text may wait until flush().
+  template <class... Report>
+  void add(const Report&... report) {
+    writer_->write(report...);
+  }
 
   /// These return false once the reader has gone.
-  bool write(const model::LatencyReport& report);
+  bool flush();
+  bool write(const auto& report) {
+    add(report);
+    return flush();
+  }
+  /// Slow calls go to stderr if the format has no place for them.
   bool write(const std::vector<trace::SlowCall>& calls, const model::RunInfo& info);
 
  private:
-  enum class Last { kNothing, kReport, kSlowCall };
+  void append(std::string_view text);
 
+  const render::Format& format_;
   Output output_;
-  std::string format_;
-  render::LatencyTextOptions text_;
-  render::HtmlPage page_;
-  Last last_ = Last::kNothing;
-  bool has_csv_header_ = false;
+  std::unique_ptr<render::Writer> writer_;
+  std::unique_ptr<render::Writer> stderr_writer_;
+  /// An empty text is written too, since the first write empties the file of -o.
+  std::optional<std::string> pending_;
+  bool has_reader_ = true;
 };
 
 }  // namespace readlat::cli

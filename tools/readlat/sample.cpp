@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "base/console.h"
 #include "base/error.h"
@@ -7,9 +8,10 @@
 #include "base/units.h"
 #include "commands.h"
 #include "kernel/selection.h"
+#include "render/profile.h"
+#include "report_writer.h"
 #include "sample/sampler.h"
 #include "sample_options.h"
-#include "sample_output.h"
 
 namespace readlat::cli {
 namespace {
@@ -142,12 +144,12 @@ void check_addresses(const model::Profile& profile, const sample::Plan& plan) {
       "Use -e cache-misses, which takes the processor's precise load event, or -e page-faults.");
 }
 
-void read_until_end(Run& run, sample::Sampler& sampler, SampleOutput& output) {
+void read_until_end(Run& run, sample::Sampler& sampler, ReportWriter& writer) {
   // A quiet event may take long to fill a ring, and a script should not lag behind.
   constexpr std::chrono::milliseconds kLongestWait(200);
   while (run.wait(sampler.ring_fds(), kLongestWait) != Run::Event::kEnd) {
     sampler.read();
-    if (!output.flush()) run.abandon();
+    if (!writer.flush()) run.abandon();
   }
 }
 
@@ -160,28 +162,33 @@ int sample_command(const Arguments& arguments, const Inherited& inherited) {
   if (request->list_plugins) return list_plugins(options.plugin);
   std::ranges::for_each(settle_tasks(request->sampling.tasks), notice);
   const auto plan = sample::make_plan(options, events::Catalogue(options.counterinfo));
-  SampleOutput output(*request);
+  const auto& format = *request->output.format;
+  ReportWriter writer(request->output, {.top = request->top});
+  // Whatever a plug-in prints must not get into results that a program will read.
+  if (writer.needs_stdout_alone() && !options.plugin.empty()) dup2(STDERR_FILENO, STDOUT_FILENO);
 
   sample::Pipeline::Watcher watcher;
-  if (output.is_script()) watcher = [&](const auto& line) { output.add(plan.sampling, line); };
+  if (format.has(render::kEachSample))
+    watcher = [&](const auto& line) { writer.add(plan.sampling, line); };
   sample::Sampler sampler(options, plan, watcher);
   Run run(options.tasks, request->timing, inherited,
-          {.stdout_to_stderr = output.reserves_stdout(),
+          {.stdout_to_stderr = writer.needs_stdout_alone(),
            .before_exec = [&](pid_t pid) { sampler.admit_command(pid); }});
-  run.watch_output(output.output());
+  run.watch_output(writer.output());
   run.watch_descendants([&sampler] { return sampler.any_chosen_alive(); });
   sampler.start(run.command_pid());
   for (const auto& text : sampler.notices()) notice(text);
   announce(sampler.sampling(), *request);
-  output.begin(sampler.sampling());
+  writer.add(sampler.sampling());
   run.start();
-  read_until_end(run, sampler, output);
+  read_until_end(run, sampler, writer);
 
   const auto profile = sampler.finish(run.total());
-  if (run.abandoned() || !output.finish(profile)) {
+  if (run.abandoned() || !writer.write(profile)) {
     run.abandon();
     return run.finish();
   }
+  if (format.has(render::kFiguresOnly)) say(render::profile_ledger(profile));
   warn_of_gaps(profile, options);
   const auto& closing = sampler.closing();
   if (closing.missed_births > 0) warn(kernel::describe_missed_births(closing.missed_births));

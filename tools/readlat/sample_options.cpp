@@ -147,8 +147,7 @@ void add_result_options(Parser& parser, SampleRequest& request) {
                 });
   parser.option("--top", "N", "how many functions and stacks the text shows; 10 by default",
                 [&](const auto& text) { request.top = parse_number(text, 1, INT32_MAX); });
-  add_output_options(parser, request.output,
-                     {"text", "json", "html", "folded", "flamegraph", "pprof", "script"});
+  add_output_options(parser, request.output, render::kProfile);
   add_load_options(parser, request.sampling.load.btf_path, request.sampling.load.verbose);
 }
 
@@ -174,8 +173,8 @@ std::optional<SampleRequest> parse_sample_request(const Arguments& arguments) {
   add_result_options(parser, request);
   parser.after_parse([&] {
     if (options.during.empty()) parser.remark_no_effect({"--returns"}, "without --during");
-    if (const auto& format = request.output.format; format != "text")
-      parser.remark_no_effect({"--top"}, "with --format " + format);
+    if (const auto& format = *request.output.format; !format.has(render::kForPeople))
+      parser.remark_no_effect({"--top"}, "with --format " + format.name);
   });
   if (!parser.parse(arguments)) return std::nullopt;
 

@@ -6,7 +6,6 @@
 #include "base/strings.h"
 #include "commands.h"
 #include "model/counters/mean.h"
-#include "run/output.h"
 #include "stat_measurement.h"
 
 namespace readlat::cli {
@@ -27,16 +26,16 @@ void explain_reach(const counting::Plan& plan, const StatOptions& options) {
 }
 
 int measure(const StatOptions& options, const counting::Plan& plan, const Inherited& inherited) {
-  Output output(options.output.path);
+  ReportWriter writer(options.output, options.style);
   std::vector<model::CounterReport> totals;
   int first_failure = 0;
   size_t failures = 0;
   for (;;) {
     Run run(options.tasks, options.timing, inherited,
-            {.stdout_to_stderr = output.is_stdout() && options.output.format != "text"});
-    run.watch_output(output);
+            {.stdout_to_stderr = writer.needs_stdout_alone()});
+    run.watch_output(writer.output());
     Measurement measurement(options, plan, run);
-    auto total = measurement.count(output, totals.empty());
+    auto total = measurement.count(writer, totals.empty());
     // A run that a signal cut short would lower the means.
     if (run.signalled() && totals.empty() && options.repeats != 1)
       warn("a signal cut the first run short, so these are its figures, and not means");
@@ -45,7 +44,7 @@ int measure(const StatOptions& options, const counting::Plan& plan, const Inheri
       return totals.size() == options.repeats || run.signalled() || run.abandoned();
     };
     const auto write = [&] {
-      if (!output.write(render_report(model::mean_of(totals), options))) run.abandon();
+      if (!writer.write(model::mean_of(totals))) run.abandon();
       measurement.remark_on_new_cgroups();
     };
     const bool written = is_last();

@@ -7,8 +7,6 @@
 #include "base/console.h"
 #include "base/escape.h"
 #include "base/units.h"
-#include "render/counters.h"
-#include "render/html/page.h"
 
 namespace readlat::cli {
 namespace {
@@ -21,19 +19,6 @@ std::vector<counting::Subject> cpu_subjects(const StatOptions& options) {
 }
 
 }  // namespace
-
-std::string render_report(const model::CounterReport& report, const StatOptions& options) {
-  if (options.output.format == "json") return render::counters_json(report);
-  if (options.output.format == "text") return render::counters_text(report, options.time_of_day);
-  if (options.output.format == "html") {
-    if (report.info.scope == model::Scope::kInterval) return {};
-    return render::html_page({.sources = {report.info}, .counters = {report}});
-  }
-  // As in perf, lines with a time are not followed by a total, which would have other fields.
-  if (options.timing.interval && report.info.scope == model::Scope::kTotal) return {};
-  if (options.output.format == "perf-json") return render::counters_perf_json(report);
-  return render::counters_fields(report, options.separator);
-}
 
 Measurement::Measurement(const StatOptions& options, const counting::Plan& plan, Run& run)
     : options_(options),
@@ -55,7 +40,7 @@ void Measurement::announce() const {
   if (const auto text = LeftOutDescendants(tasks()).notice_at_start()) notice(*text);
 }
 
-model::CounterReport Measurement::count(Output& output, bool first) {
+model::CounterReport Measurement::count(ReportWriter& writer, bool first) {
   if (first) announce();
   times_.emplace(plan_, tasks(), run_.command_pid());
   counters_.start();
@@ -67,12 +52,12 @@ model::CounterReport Measurement::count(Output& output, bool first) {
   const std::array announcements{cpus_.fd()};
   for (Run::Event event{}; (event = run_.wait(announcements)) != Run::Event::kEnd;) {
     if (event == Run::Event::kInterval || cpus_.take_announcements()) follow_cpus(true);
-    if (event == Run::Event::kInterval) write_interval(output, read());
+    if (event == Run::Event::kInterval) write_interval(writer, read());
   }
   counters_.stop();
   const auto last = read();
   follow_cpus(false);
-  if (options_.timing.interval) write_interval(output, last);
+  if (options_.timing.interval) write_interval(writer, last);
   auto info = run_.total();
   info.missed_cpus = missed_cpus_;
   return {info, subject_, info.seconds, rows_.total(last)};
@@ -103,13 +88,14 @@ void Measurement::follow_cpus(bool running) {
   }
 }
 
-void Measurement::write_interval(Output& output, const std::vector<counting::Sample>& samples) {
+void Measurement::write_interval(ReportWriter& writer,
+                                 const std::vector<counting::Sample>& samples) {
   auto info = run_.close_interval();
   info.missed_cpus = missed_in_interval_;
   std::erase_if(missed_in_interval_, [this](int cpu) { return !plan_.absent_cpus.contains(cpu); });
   elapsed_ += info.seconds;
   const model::CounterReport report{info, subject_, elapsed_, rows_.interval(samples)};
-  if (!output.write(render_report(report, options_))) run_.abandon();
+  if (!writer.write(report)) run_.abandon();
 }
 
 }  // namespace readlat::cli

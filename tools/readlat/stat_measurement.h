@@ -7,11 +7,10 @@
 #include "counting/counters.h"
 #include "counting/descendant_watch.h"
 #include "counting/times.h"
+#include "report_writer.h"
 #include "stat_options.h"
 
 namespace readlat::cli {
-
-std::string render_report(const model::CounterReport& report, const StatOptions& options);
 
 /// The counters of one run of readlat stat, from their opening to its total.
 class Measurement {
@@ -21,7 +20,7 @@ class Measurement {
 
   /// Starts the run, writes its intervals, and gives its total. The `first` of several runs says
   /// what is counted, and what cannot be.
-  model::CounterReport count(Output& output, bool first);
+  model::CounterReport count(ReportWriter& writer, bool first);
 
   void remark_on_new_cgroups() const;
 
@@ -32,7 +31,7 @@ class Measurement {
   void announce() const;
   std::vector<counting::Sample> read() const;
   void follow_cpus(bool running);
-  void write_interval(Output& output, const std::vector<counting::Sample>& samples);
+  void write_interval(ReportWriter& writer, const std::vector<counting::Sample>& samples);
 
   const StatOptions& options_;
   const counting::Plan& plan_;

@@ -67,24 +67,24 @@ void add_report_options(Parser& parser, StatOptions& options) {
     constexpr uint64_t kYear = 365ULL * 24 * 3600 * 1000;
     options.timing.interval = std::chrono::milliseconds(parse_number(text, 1, kYear));
   });
-  parser.flag("-T,--time", "add the time of day", options.time_of_day);
+  parser.flag("-T,--time", "add the time of day", options.style.time_of_day);
   parser.option("-x,--field-separator", "SEP", "the fields of perf stat -x, with SEP between them",
                 [&options](const std::string& text) {
                   if (text.empty()) throw usage_error("the separator is empty");
-                  options.separator = text == "\\t" ? "\t" : text;
-                  options.output.format = "csv";
+                  options.style.separator = text == "\\t" ? "\t" : text;
+                  options.output.format = &render::format_named("csv");
                 });
   parser.flag("-j,--json-output", "the lines of perf stat -j; --format json saves a run",
               [&options] { options.perf_json = true; });
   parser.option(
       "-r,--repeat", "N", "run COMMAND N times, and give means and spreads; 0: until Ctrl-C",
       [&options](const auto& text) { options.repeats = parse_number(text, 0, 1'000'000); });
-  add_output_options(parser, options.output, {"text", "json", "csv", "html"});
+  add_output_options(parser, options.output, render::kCounters);
 }
 
 void remark_on_report(Parser& parser, const StatOptions& options) {
-  const auto& format = options.output.format;
-  if (format != "text" || options.perf_json)
+  const auto& format = options.output.format->name;
+  if (!options.output.format->has(render::kForPeople) || options.perf_json)
     parser.remark_no_effect({"--time"}, "with -x, -j, or a format other than text");
   if (parser.given("--field-separator") && parser.given("--format") &&
       (format != "csv" || to_lower(trim(parser.values("--format").back())) != "csv")) {
@@ -156,10 +156,10 @@ void check_repeats(const StatOptions& options) {
 void complete(StatOptions& options) {
   if (options.repeats != 1) check_repeats(options);
   if (options.perf_json) {
-    if (options.output.format != "text") {
+    if (!options.output.format->has(render::kForPeople)) {
       throw usage_error("-j is a format of its own", "Leave out -x and --format, or -j.");
     }
-    options.output.format = "perf-json";
+    options.output.format = &render::format_named("perf-json");
   }
   TaskFilter& tasks = options.tasks;
   const bool ids = !tasks.pids.empty() || !tasks.tids.empty();
@@ -172,7 +172,6 @@ void complete(StatOptions& options) {
       options.sets, [](auto& set) { return set.scope != counting::CounterSet::For::kEveryCpu; });
   options.per_cpu |= per_cpu_sets;
   tasks.all |= cgroups || (per_cpu_sets && !ids);
-  if (options.separator.empty()) options.separator = ",";
   if (options.sets.empty()) {
     options.sets.push_back({.groups = events::parse_event_list(
                                 std::string(tasks.by_id() || cgroups ? "task" : "cpu") +

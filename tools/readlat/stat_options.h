@@ -15,10 +15,9 @@ struct StatOptions {
   TaskFilter tasks;
   Timing timing;
   OutputOptions output;
-  std::string separator;
+  render::Style style;
   bool per_cpu = false;
   bool per_cgroup = false;
-  bool time_of_day = false;
   bool perf_json = false;
   /// How often to run the command; 0 is until a signal.
   uint64_t repeats = 1;

@@ -38,7 +38,7 @@ struct TraceOptions {
   trace::Request request;
   Timing timing;
   OutputOptions output;
-  render::LatencyTextOptions text;
+  render::Style text;
   std::optional<model::Tail> tail;
 };
 
@@ -80,7 +80,7 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
               [&] { choose_unit(render::ChartUnit::kMilliseconds); });
   parser.option("--top", "N", "the most rows in text (default 10)",
                 [&](const std::string& count) { text.top = parse_number(count, 1, 1'000'000); });
-  add_output_options(parser, options.output, {"text", "json", "csv", "html"});
+  add_output_options(parser, options.output, render::kLatency);
   add_why_options(parser, options);
   parser.after_parse([&] {
     if (!options.request.slower_than)
@@ -91,7 +91,8 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   require_target(options.request);
   if (options.tail && !options.request.explain)
     throw usage_error("--tail is for --explain", "Add --explain.");
-  if ((options.request.explain || options.request.slowest > 0) && options.output.format == "csv") {
+  if ((options.request.explain || options.request.slowest > 0) &&
+      options.output.format->has(render::kFiguresOnly)) {
     throw usage_error("CSV holds only buckets, and would drop --explain and --slowest",
                       "Use --format json or html.");
   }
@@ -157,9 +158,7 @@ model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& write
 int trace_command(const Arguments& arguments, const Inherited& inherited) {
   TraceOptions options;
   if (!parse_trace_options(arguments, options)) return 0;
-  if (options.output.format == "html" && !options.timing.interval) {
-    options.timing.interval = render::HtmlPage::kDefaultInterval;  // For the heat map.
-  }
+  if (!options.timing.interval) options.timing.interval = options.output.format->default_interval;
   ReportWriter writer(options.output, options.text);
   ProgressLine progress;
   std::optional<trace::Tracer> tracer;

@@ -1,11 +1,11 @@
-#include "render/html/page.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "model/merge.h"
+#include "render/formats.h"
 #include "render/html/parts.h"
 #include "render/html/sections.h"
 
@@ -53,9 +53,7 @@ std::string page_subject(const model::Runs& runs) {
                            : "Samples of " + model::event_label(runs.samples[0].sampling));
   }
   if (!runs.events.empty()) subjects.emplace_back("Events");
-  std::string text;
-  for (const auto& subject : subjects) text += (text.empty() ? "" : " · ") + subject;
-  return text;
+  return join(subjects, " · ");
 }
 
 std::string page_header(const model::Runs& runs, const model::RunInfo& all) {
@@ -90,8 +88,7 @@ std::string sources_section(const std::vector<model::RunInfo>& sources) {
   return html::section("Runs", format_count(sources.size(), "run"), table.html());
 }
 
-}  // namespace
-
+/// One page that needs no other file and no network.
 std::string html_page(const model::Runs& runs) {
   const auto all = model::merge_info(runs.sources);
   std::string body = page_header(runs, all) + notes_section(runs);
@@ -106,13 +103,38 @@ std::string html_page(const model::Runs& runs) {
       kHead, html::element("title", page_subject(runs) + " on " + all.host), kStyle, body, kScript);
 }
 
-void HtmlPage::add(const model::LatencyReport& report) {
-  if (report.info.scope == model::Scope::kInterval) {
-    runs_.heat_map.add(report);
-  } else {
-    runs_.sources = {report.info};
-    runs_.latency = report;
+/// Writes the page when the total comes. Until then, its memory does not grow with time.
+class HtmlWriter : public Writer {
+ public:
+  using Writer::Writer;
+
+  void write(const model::LatencyReport& report) override {
+    if (report.info.scope == model::Scope::kInterval) return live_.heat_map.add(report);
+    live_.sources = {report.info};
+    live_.latency = report;
+    write(live_);
   }
+
+  void write(const model::CounterReport& report) override {
+    if (report.info.scope == model::Scope::kTotal)
+      write(model::Runs{.sources = {report.info}, .counters = {report}});
+  }
+
+  void write(const model::Profile& profile) override {
+    write(model::Runs{.sources = {profile.info}, .samples = {profile}});
+  }
+
+  void write(const model::Runs& runs) override { sink_(html_page(runs)); }
+  void note(const std::string& text) override { live_.notes.push_back(text); }
+
+ private:
+  model::Runs live_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> html_writer(Style style, Sink sink) {
+  return std::make_unique<HtmlWriter>(std::move(style), std::move(sink));
 }
 
 }  // namespace readlat::render

@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "render/json/explain.h"
 #include "render/json/line.h"
-#include "render/text/calls.h"
 
 namespace readlat::render {
 namespace {

@@ -9,4 +9,7 @@ namespace readlat::render {
 /// One line.
 std::string latency_json(const model::LatencyReport& report);
 
+/// One line, of kind "slow_call".
+std::string slow_call_json(const model::Call& call, const model::RunInfo& info);
+
 }  // namespace readlat::render

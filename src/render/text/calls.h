@@ -13,9 +13,6 @@ std::string slow_call_header();
 /// One line. The columns are fixed, since each is printed before the next is known.
 std::string slow_call_line(const model::Call& call);
 
-/// One line, of kind "slow_call".
-std::string slow_call_json(const model::Call& call, const model::RunInfo& info);
-
 /// A section for the report's `slowest`; nothing if it has none.
 std::string slowest_text(const model::LatencyReport& report);
 

@@ -25,12 +25,6 @@ std::string with_commas(std::string number) {
   return number;
 }
 
-std::string plain_value(const CounterRow& row) {
-  // Rounding would turn an event that happens in one run of three into 0.
-  if (row.spread && row.spread->mean < 100) return decimal(row.spread->mean);
-  return row.scale == 1 ? std::to_string(row.tally.estimate) : decimal(row.value());
-}
-
 std::string describe(const model::Derived& figure) {
   const bool attached = figure.unit.starts_with('%') || figure.unit.starts_with('/');
   const auto number =
@@ -64,26 +58,6 @@ std::string tabulate(const std::vector<Table::Column>& columns, const std::vecto
   return table.text();
 }
 
-std::string quote(const std::string& field, const std::string& separator) {
-  if (field.find(separator) == std::string::npos && field.find('"') == std::string::npos) {
-    return field;
-  }
-  std::string quoted = "\"";
-  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
-/// A name that a spreadsheet would take for a formula gets an apostrophe.
-std::string as_text(const std::string& name) {
-  const size_t first = name.find_first_not_of(' ');
-  const bool formula = first != std::string::npos && name.find_first_of("=+-@'") == first;
-  return formula ? "'" + name : name;
-}
-
-std::string cpu_name(const CounterRow& row) {
-  return row.cpu ? fmt::format("CPU{}", *row.cpu) : "";
-}
-
 std::string configs(const model::EventRow& row) {
   auto text = fmt::format("{:#x}", row.config);
   if (row.config1 != 0) text += fmt::format(",config1={:#x}", row.config1);
@@ -92,6 +66,16 @@ std::string configs(const model::EventRow& row) {
 }
 
 }  // namespace
+
+std::string plain_value(const CounterRow& row) {
+  // Rounding would turn an event that happens in one run of three into 0.
+  if (row.spread && row.spread->mean < 100) return decimal(row.spread->mean);
+  return row.scale == 1 ? std::to_string(row.tally.estimate) : decimal(row.value());
+}
+
+std::string cpu_name(const CounterRow& row) {
+  return row.cpu ? fmt::format("CPU{}", *row.cpu) : "";
+}
 
 std::string counter_label(const CounterRow& row) {
   if (!row.user_only) return row.event;
@@ -144,38 +128,6 @@ std::string counters_text(const model::CounterReport& report, bool time_of_day) 
       tabulate({{"", kLeft}, {"", kLeft}, {}, {"", kLeft}, {"", kLeft}, {"", kLeft}, {"", kLeft}},
                rows),
       interval ? "\n" : "");
-}
-
-std::string counters_fields(const model::CounterReport& report, const std::string& separator) {
-  const auto figures = model::derive(report);
-  const auto any = [&report](auto member) {
-    return std::ranges::any_of(report.rows, [member](auto& row) { return bool(row.*member); });
-  };
-  const bool cpus = any(&CounterRow::cpu);
-  const bool cgroups = any(&CounterRow::cgroup);
-  std::string text;
-  for (size_t i = 0; i < report.rows.size(); ++i) {
-    const auto& row = report.rows[i];
-    Cells fields;
-    if (report.info.scope == model::Scope::kInterval) {
-      fields.push_back(fmt::format("{:.9f}", report.elapsed_seconds));
-    }
-    if (cpus) fields.push_back(cpu_name(row));
-    fields.push_back(row.counted() ? plain_value(row)
-                                   : fmt::format("<{}>", model::status_name(row.status)));
-    fields.insert(fields.end(), {as_text(row.unit), as_text(counter_label(row))});
-    if (cgroups) fields.push_back(as_text(row.cgroup.value_or("")));
-    if (report.repeats > 1)
-      fields.push_back(row.spread ? spread_text(row, report.repeats).substr(3) : "");
-    fields.insert(fields.end(), {std::to_string(row.tally.sum.running_ns),
-                                 fmt::format("{:.2f}", row.share() * 100),
-                                 figures[i] ? fmt::format("{:.3f}", figures[i]->value) : "",
-                                 figures[i] ? as_text(figures[i]->unit) : ""});
-    for (const auto& field : fields) {
-      text += quote(field, separator) + (&field == &fields.back() ? "\n" : separator);
-    }
-  }
-  return text;
 }
 
 const char* opens_name(model::EventRow::Opens opens) {

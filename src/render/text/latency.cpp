@@ -28,8 +28,8 @@ constexpr size_t kMaxExplained = 3;
 constexpr size_t kWidestName = 32;
 constexpr uint64_t kLongWaitNs = 8'192'000;
 
-std::string emphasised(const std::string& text, const LatencyTextOptions& options) {
-  return options.colour ? "\x1b[1m" + text + "\x1b[0m" : text;
+std::string emphasised(const std::string& text, const Style& style) {
+  return style.colour ? "\x1b[1m" + text + "\x1b[0m" : text;
 }
 
 std::string joined(const std::vector<std::string>& cells) {
@@ -39,10 +39,10 @@ std::string joined(const std::vector<std::string>& cells) {
 }
 
 std::string title(const std::string& subject, const model::Histogram& calls,
-                  const model::RunInfo& info, const LatencyTextOptions& options) {
+                  const model::RunInfo& info, const Style& style) {
   return emphasised(fmt::format("{}: {} in {}", subject, format_count(calls.count(), "call"),
                                 format_seconds(info.seconds)),
-                    options) +
+                    style) +
          '\n';
 }
 
@@ -61,14 +61,14 @@ std::string family_subject(const std::vector<model::Target>& targets) {
   return fmt::format("{} ({})", format_count(targets.size(), "target"), how);
 }
 
-std::string titles(const LatencyReport& report, const LatencyTextOptions& options) {
+std::string titles(const LatencyReport& report, const Style& style) {
   if (report.targets.size() > kMaxTitles) {
-    return title(family_subject(report.targets), report.total(), report.info, options);
+    return title(family_subject(report.targets), report.total(), report.info, style);
   }
   std::string text;
   for (const auto& target : report.targets) {
     const auto calls = report.total(&target);
-    text += title(target_title(target), calls, report.info, options);
+    text += title(target_title(target), calls, report.info, style);
     if (!calls.empty()) text += percentiles_line(calls) + '\n';
   }
   return text;
@@ -143,16 +143,16 @@ std::string table(const LatencyReport& report, const std::vector<const Entry*>& 
 }
 
 std::string titled_chart(const std::vector<std::string>& names, const model::Histogram& calls,
-                         const LatencyTextOptions& options) {
+                         const Style& style) {
   std::string heading;
-  if (options.unit != ChartUnit::kNatural) {
-    heading = fmt::format("@{}{}:\n", options.unit == ChartUnit::kMicroseconds ? "us" : "ms",
+  if (style.unit != ChartUnit::kNatural) {
+    heading = fmt::format("@{}{}:\n", style.unit == ChartUnit::kMicroseconds ? "us" : "ms",
                           names.empty() ? "" : "[" + joined(names) + "]");
   } else if (!names.empty()) {
-    heading = emphasised(joined(names) + ": " + format_count(calls.count(), "call"), options) +
-              '\n' + percentiles_line(calls) + '\n';
+    heading = emphasised(joined(names) + ": " + format_count(calls.count(), "call"), style) + '\n' +
+              percentiles_line(calls) + '\n';
   }
-  return '\n' + heading + chart(calls, options.unit, options.colour);
+  return '\n' + heading + chart(calls, style.unit, style.colour);
 }
 
 /// Nothing for a row without a tail.
@@ -163,7 +163,7 @@ std::string row_verdict(const Entry& row, const std::string& name, const model::
   return wrapped(name + ": " + verdict(explanation, row.first.target.name));
 }
 
-std::string rows_text(const LatencyReport& report, const LatencyTextOptions& options) {
+std::string rows_text(const LatencyReport& report, const Style& style) {
   auto rows = report.ranked();
   std::erase_if(rows, [](const Entry* row) { return row->second.latency.empty(); });
   if (rows.empty()) return "";
@@ -171,21 +171,21 @@ std::string rows_text(const LatencyReport& report, const LatencyTextOptions& opt
       report.targets.size() > kMaxTitles || std::ranges::any_of(rows, [&](const Entry* row) {
         return row->first.target != report.targets.front();
       });
-  if (!with_target && report.by.empty()) return titled_chart({}, rows[0]->second.latency, options);
+  if (!with_target && report.by.empty()) return titled_chart({}, rows[0]->second.latency, style);
 
-  const size_t hidden = rows.size() - std::min(rows.size(), options.top);
+  const size_t hidden = rows.size() - std::min(rows.size(), style.top);
   rows.resize(rows.size() - hidden);
   std::string text = '\n' + table(report, rows, with_target);
   if (hidden > 0) text += fmt::format("... and {} (see --top)\n", format_count(hidden, "more row"));
   for (const Entry* row : rows) {
-    text += titled_chart(row_names(row->first, report, with_target), row->second.latency, options);
+    text += titled_chart(row_names(row->first, report, with_target), row->second.latency, style);
     if (report.by.empty() || rows.size() + hidden == 1) continue;
     text += row_verdict(*row, joined(row_names(row->first, report, with_target)), report.tail);
   }
   return text;
 }
 
-std::string explanations_text(const LatencyReport& report, const LatencyTextOptions& options) {
+std::string explanations_text(const LatencyReport& report, const Style& style) {
   auto targets = model::explain_targets(report);
   const bool named = targets.size() > 1;
   std::string text;
@@ -193,10 +193,10 @@ std::string explanations_text(const LatencyReport& report, const LatencyTextOpti
   for (const auto& target : targets) {
     const auto notes = verdict_notes(target, report);
     if (named && target.latency.empty() && notes.empty()) continue;
-    if (++shown > options.top) break;
+    if (++shown > style.top) break;
     auto words = wrapped((named ? target.name + ": " : "") + verdict(target, report));
     words.pop_back();
-    text += '\n' + emphasised(words, options) + '\n';
+    text += '\n' + emphasised(words, style) + '\n';
     for (const auto& note : notes) text += wrapped(note);
     if (shown <= kMaxExplained) text += evidence_text(target.explanation);
   }
@@ -233,17 +233,16 @@ std::string idle_hint(const LatencyReport& report) {
 
 }  // namespace
 
-std::string latency_text(const model::LatencyReport& report, const LatencyTextOptions& options) {
+std::string latency_text(const model::LatencyReport& report, const Style& style) {
   std::string text;
-  if (options.time_of_day) {
+  if (style.time_of_day) {
     text =
         format_time_of_day(report.info.start_ms + std::llround(report.info.seconds * 1000)) + '\n';
   }
-  text += titles(report, options) + explanations_text(report, options) +
-          rows_text(report, options) + slowest_text(report) + running_text(report) + '\n' +
-          ledger_line(report.ledger) + '\n';
+  text += titles(report, style) + explanations_text(report, style) + rows_text(report, style) +
+          slowest_text(report) + running_text(report) + '\n' + ledger_line(report.ledger) + '\n';
   for (const auto& line : omissions(report)) text += line + '\n';
-  return options.hint ? text + idle_hint(report) : text;
+  return style.hint ? text + idle_hint(report) : text;
 }
 
 }  // namespace readlat::render

@@ -1,4 +1,3 @@
-#include "render/html/page.h"
 #include "render/html/scale.h"
 #include "unit/explain/cells.h"
 #include "unit/saved/made_runs.h"
@@ -64,16 +63,13 @@ TEST(Scale, IsLogarithmic) {
 
 TEST(Page, DrawsEveryLatencyThatThereIs) {
   for (const uint64_t ns : {uint64_t{0}, uint64_t{1}, uint64_t{9}, uint64_t{1} << 62U}) {
-    render::HtmlPage page;
     auto total = latency_run(info_at("db1", 0, 0), {"comm"});
     record(total, {"dd"}, ns);
-    for (const int second : {0, 1}) {
-      auto interval = total;
-      interval.info = info_at("db1", second, 1, model::Scope::kInterval);
-      page.add(interval);
-    }
-    page.add(total);
-    const auto text = page.text();
+    auto first = total;
+    auto second = total;
+    first.info = info_at("db1", 0, 1, model::Scope::kInterval);
+    second.info = info_at("db1", 1, 1, model::Scope::kInterval);
+    const auto text = written("html", first, second, total);
     const auto body = text.substr(text.find("<main>"), text.find("</main>") - text.find("<main>"));
     EXPECT_THAT(body, HasSubstr("Heat map"));
     EXPECT_THAT(body, Not(testing::ContainsRegex("nan|inf"))) << ns;
@@ -83,11 +79,9 @@ TEST(Page, DrawsEveryLatencyThatThereIs) {
 TEST(Page, SaysWhatTheFiguresAreNot) {
   auto run = latency_run(info_at("db1"), {}, {"read", "tracepoint", "vfs_read", "no kprobes"});
   run.ledger = {.entered = 5, .lost = {{"no_room", 5}}};
-  render::HtmlPage page;
-  page.add(run);
   for (const char* words : {"(read for vfs_read): no kprobes", "100% of the calls were lost",
                             "5 no room", "No calls were recorded", "<dd>unknown</dd>"}) {
-    EXPECT_THAT(page.text(), HasSubstr(words));
+    EXPECT_THAT(written("html", run), HasSubstr(words));
   }
 }
 
@@ -98,7 +92,7 @@ TEST(Page, ListsTheSlowestCalls) {
                   .latency_ns = 5'000'000,
                   .file = "/<a>",
                   .error = "EIO"}};
-  const auto text = render::html_page({.latency = run});
+  const auto text = written("html", run);
   for (const char* cell : {">00:00:01.000042<", ">5.0ms<", ">/&#60;a&#62;<", ">EIO<"}) {
     EXPECT_THAT(text, HasSubstr(cell));
   }
@@ -107,8 +101,7 @@ TEST(Page, ListsTheSlowestCalls) {
 TEST(Page, PutsTheVerdictFirstAndSplitsTheTime) {
   auto wait = disk_wait();
   wait.frames.back() = "f<int>";
-  const auto text =
-      render::html_page({.latency = report_of({{980, 2 * kUs}, {20, 5 * kMs, wait, "/<u>"}})});
+  const auto text = written("html", report_of({{980, 2 * kUs}, {20, 5 * kMs, wait, "/<u>"}}));
   EXPECT_LT(text.find("The slowest 2.0%"), text.find("Distribution"));
   for (const char* part :
        {R"(<span class="a0" style="width:100.00%")", R"(<span class="a3" style="width:99.98%")",
@@ -121,9 +114,7 @@ TEST(Page, PutsTheVerdictFirstAndSplitsTheTime) {
 TEST(Page, CountsTheRowsThatItLeavesOut) {
   auto run = latency_run(info_at("db1"), {"pid"});
   for (int64_t pid = 1; pid <= 1500; ++pid) record(run, {pid}, 1000).bytes = 1 << 20;
-  render::HtmlPage page;
-  page.add(run);
-  const auto text = page.text();
+  const auto text = written("html", run);
   EXPECT_THAT(text, HasSubstr("the first 1,000 of 1,500 rows"));
   EXPECT_THAT(text, HasSubstr(">1.0MiB<"));
   EXPECT_THAT(text, HasSubstr(">977GiB/s<"));

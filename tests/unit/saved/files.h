@@ -3,7 +3,6 @@
 #include "render/counters.h"
 #include "render/json/latency.h"
 #include "render/profile.h"
-#include "render/runs.h"
 #include "saved/load.h"
 #include "support/environment.h"
 #include "unit/saved/made_runs.h"
@@ -19,12 +18,6 @@ inline model::Runs load(const std::vector<std::string>& texts, const saved::Grou
     paths.push_back(folder.write(std::to_string(paths.size()) + ".json", text));
   }
   return saved::load_runs(paths, {.by = by});
-}
-
-inline std::string rendered(const model::Runs& runs, const std::string& format = "json") {
-  std::string text;
-  render::RunsRenderer(format, {}).render(runs, [&text](std::string_view piece) { text += piece; });
-  return text;
 }
 
 inline std::string profile_json(const model::Profile& profile) {

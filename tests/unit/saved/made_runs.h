@@ -11,6 +11,7 @@
 #include "model/latency/report.h"
 #include "model/profile/profile.h"
 #include "readlat/error.h"
+#include "render/formats.h"
 
 /// Reports whose contents a test chooses.
 namespace readlat::test {
@@ -64,6 +65,20 @@ inline model::Profile profile_run(const model::RunInfo& info,
     profile.frames.push_back({.function = function, .file = "/usr/bin/app"});
   }
   return profile;
+}
+
+/// What one writer of `format` makes of `reports`, in turn.
+template <class... Reports>
+std::string written(const std::string& format, const Reports&... reports) {
+  std::string text;
+  const auto writer =
+      render::format_named(format).make_writer({}, [&](std::string_view piece) { text += piece; });
+  (writer->write(reports), ...);
+  return text;
+}
+
+inline std::string rendered(const model::Runs& runs, const std::string& format = "json") {
+  return written(format, runs);
 }
 
 /// The cause and the remedy of the Error that `action` throws.

@@ -1,0 +1,72 @@
+#include "render/formats.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/merge.h"
+#include "render/profile.h"
+#include "render/words/labels.h"
+
+namespace readlat::render {
+namespace {
+
+constexpr unsigned kEveryReport = kLatency | kSlowCalls | kCounters | kProfile | kEventList |
+                                  kComparison | kSavedRuns | kIntervals;
+constexpr unsigned kStacks = kProfile | kSavedRuns | kFiguresOnly;
+
+const std::vector<Format>& formats() {
+  using std::chrono_literals::operator""ms;
+  static const std::vector<Format> table{
+      {"text", kEveryReport | kForPeople, text_writer},
+      {"json", kEveryReport, json_writer, {".json", ".jsonl"}},
+      {"csv", kLatency | kCounters | kSavedRuns | kIntervals | kFiguresOnly, csv_writer, {".csv"}},
+      {"html", kLatency | kCounters | kProfile | kSavedRuns, html_writer, {".html", ".htm"}, 500ms},
+      {"folded", kStacks, folded_writer, {".folded"}},
+      {"flamegraph", kStacks, flame_graph_writer, {".svg"}},
+      {"pprof", kStacks | kBinary, pprof_writer, {".pb.gz", ".pprof"}},
+      {"script", kProfile | kEachSample | kFiguresOnly, script_writer},
+      // No --format offers this one. stat -j chooses it.
+      {"perf-json", kFiguresOnly, perf_json_writer}};
+  return table;
+}
+
+}  // namespace
+
+std::vector<std::string> format_names(Trait trait) {
+  std::vector<std::string> names;
+  for (const auto& format : formats()) {
+    if (format.has(trait)) names.push_back(format.name);
+  }
+  return names;
+}
+
+const Format& format_named(std::string_view name) {
+  return formats().at(std::ranges::find(formats(), name, &Format::name) - formats().begin());
+}
+
+std::vector<std::string> omissions(const Format& format, const model::Runs& runs) {
+  if (!format.has(kFiguresOnly)) return {};
+  const bool shows_latency = runs.latency && format.has(kLatency);
+  std::vector<std::string> kinds;
+  if (runs.latency && !shows_latency) kinds.emplace_back("latencies");
+  if (!runs.counters.empty() && (shows_latency || !format.has(kCounters)))
+    kinds.emplace_back("counters");
+  if (!runs.samples.empty() && !format.has(kProfile)) kinds.emplace_back("samples");
+  if (!runs.events.empty()) kinds.emplace_back("events");
+
+  std::vector<std::string> notes;
+  if (!kinds.empty()) {
+    notes.push_back(
+        fmt::format("--format {} leaves out the {}", format.name, model::list_briefly(kinds)));
+  }
+  if (format.has(kProfile)) notes.push_back(profile_ledger(runs.samples.at(0)));
+  if (!shows_latency) return notes;
+  for (const auto& target : runs.latency->targets) {
+    if (target.substitute_for) notes.push_back("this is of " + target_title(target));
+  }
+  notes.push_back(ledger_line(runs.latency->ledger));
+  return notes;
+}
+
+}  // namespace readlat::render
