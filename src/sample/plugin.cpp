@@ -9,8 +9,8 @@
 
 #include "base/file.h"
 #include "base/shell_word.h"
-#include "sample/instruction.h"
 #include "symbols/demangle.h"
+#include "userfunc/instruction.h"
 
 namespace readlat::sample {
 namespace {
@@ -219,8 +219,8 @@ const uint8_t* Plugin::instruction(uint32_t* length) {
   if (length == nullptr) return nullptr;
   *length = 0;
   if (subject_ == nullptr || !subject_->sample.registers) return nullptr;
-  instruction_ = code_at(subject_->place, kLongestInstruction);
-  *length = static_cast<uint32_t>(instruction_length(instruction_));
+  instruction_ = code_at(subject_->place, userfunc::kLongestInstruction);
+  *length = static_cast<uint32_t>(userfunc::instruction_length(instruction_));
   return *length != 0 ? instruction_.data() : nullptr;
 }
 

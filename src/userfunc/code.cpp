@@ -7,6 +7,7 @@
 #include "userfunc/capstone.h"
 #include "userfunc/switches.h"
 #include "userfunc/thunks.h"
+#include "userfunc/x86_length.h"
 
 namespace readlat::userfunc {
 namespace {
@@ -27,6 +28,14 @@ Code::Decoder decoder_for(int machine) {
 }
 
 }  // namespace
+
+size_t instruction_length(Bytes code) {
+#if defined(__x86_64__)
+  return outline_x86(code).size;
+#else
+  return code.size() >= 4 ? 4 : 0;
+#endif
+}
 
 const Instruction* Piece::at(uint64_t address) const {
   const auto after = std::ranges::upper_bound(instructions, address, {}, &Instruction::address);
@@ -117,9 +126,12 @@ std::optional<Range> Code::range_at(uint64_t address) const {
   return frames_.range_at(address);
 }
 
+Piece Code::disassemble(Range range) const {
+  return {range, decoder_(file_.image().read(range.start, range.end - range.start), range.start)};
+}
+
 Piece Code::decode(Range range) {
-  const auto bytes = file_.image().read(range.start, range.end - range.start);
-  Piece piece{range, decoder_(bytes, range.start)};
+  Piece piece = disassemble(range);
   for (auto& instruction : piece.instructions) {
     if (!range.contains(instruction.target)) name_import(instruction);
   }

@@ -61,6 +61,9 @@ class Code {
   /// the loader's tables.
   Piece decode(Range range);
 
+  /// Only the instructions, with none of the analysis that decode() adds.
+  Piece disassemble(Range range) const;
+
   /// The function that this file offers to the loader as `name`, unless it is an IFUNC.
   std::optional<uint64_t> exported(std::string_view name) const;
 

@@ -68,6 +68,12 @@ struct Instruction {
 
 using Bytes = std::span<const uint8_t>;
 
+constexpr size_t kLongestInstruction = 15;
+
+/// The length of the first instruction of `code`, for the processor that readlat runs on. It is 0
+/// if `code` does not start with a whole instruction.
+size_t instruction_length(Bytes code);
+
 class Capstone;
 
 /// These decode `code`, which lies at `address`, up to the first thing that is not surely an

@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 
 #include "symbols/demangle.h"
@@ -16,27 +15,15 @@ namespace {
 
 using symbols::Symbol;
 
-/// Where the function goes, if it is one direct jump, perhaps after a landing mark.
-std::optional<uint64_t> lone_jump(const symbols::ElfImage& image, const Symbol& symbol) {
-  constexpr uint32_t kEndbr64 = 0xfa1e0ff3, kBtiC = 0xd503245f;
+/// The target of a function that is one direct jump, perhaps after an endbr64 or a bti; else 0.
+uint64_t lone_jump(const Code& code, const Symbol& symbol) {
   constexpr size_t kLongest = 9;
-  if (symbol.size > kLongest || symbol.size < 2 || symbol.indirect) return std::nullopt;
-  auto bytes = image.read(symbol.address, symbol.size);
-  const auto word_at = [&](size_t at) {
-    uint32_t word = 0;
-    if (at + sizeof word <= bytes.size()) std::memcpy(&word, &bytes[at], sizeof word);
-    return word;
-  };
-  const size_t at = word_at(0) == kEndbr64 || word_at(0) == kBtiC ? 4 : 0;
-  const size_t size = bytes.size() - at;
-  const uint64_t end = symbol.address + bytes.size();
-  if (image.machine() == EM_AARCH64) {
-    if (size != 4 || word_at(at) >> 26 != 5) return std::nullopt;
-    return end - 4 + static_cast<uint64_t>(static_cast<int32_t>(word_at(at) << 6) >> 4);
-  }
-  if (size == 2 && bytes[at] == 0xeb) return end + static_cast<int8_t>(bytes[at + 1]);
-  if (size == 5 && bytes[at] == 0xe9) return end + static_cast<int32_t>(word_at(at + 1));
-  return std::nullopt;
+  if (symbol.size > kLongest || symbol.indirect) return 0;
+  const Piece piece = code.disassemble({symbol.address, symbol.address + symbol.size});
+  if (!piece.complete()) return 0;
+  const auto& all = piece.instructions;
+  const bool alone = all.size() == (all.front().flow == Flow::kLanding ? 2 : 1);
+  return alone && all.back().flow == Flow::kJump ? all.back().target : 0;
 }
 
 }  // namespace
@@ -44,8 +31,7 @@ std::optional<uint64_t> lone_jump(const symbols::ElfImage& image, const Symbol& 
 Sharers::Sharers(Code& code) : code_(code), is_c_library_(is_runtime_file(code.file().path())) {
   if (is_c_library_) return;
   for (const auto& symbol : code.file().symbols().functions()) {
-    if (const auto target = lone_jump(code.file().image(), symbol))
-      jumps_.emplace(*target, &symbol);
+    if (const uint64_t target = lone_jump(code, symbol)) jumps_.emplace(target, &symbol);
   }
 }
 

@@ -52,7 +52,6 @@ constexpr std::string_view kTwoByteMap =
     "mmmmmmmmmmmmmmmm";
 static_assert(kOneByteMap.size() == 256 && kTwoByteMap.size() == 256);
 
-constexpr size_t kLongestInstruction = 15;
 constexpr uint8_t kVex3 = 0xc4, kVex2 = 0xc5, kEvexPrefix = 0x62, kXop = 0x8f;
 constexpr uint8_t kOperandSize = 0x66, kAddressSize = 0x67;
 

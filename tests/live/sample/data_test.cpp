@@ -47,10 +47,10 @@ TEST_F(Data, TheHeapEachStackAndAFileAreToldApart) {
   const int pid = run.rows_in("touch").at(0)["key"]["pid"];
   const int worker = std::stoi(run.result.err.substr(run.result.err.find("worker ") + 7));
   EXPECT_EQ(touched(run), (Tallies{{"[heap]", 20},
-                                  {folder / "mapped", 30},
-                                  {fmt::format("[stack of thread {}]", pid), 40},
-                                  {fmt::format("[stack of thread {}]", worker), 40},
-                                  {"[anon]", 70}}));
+                                   {folder / "mapped", 30},
+                                   {fmt::format("[stack of thread {}]", pid), 40},
+                                   {fmt::format("[stack of thread {}]", worker), 40},
+                                   {"[anon]", 70}}));
   for (const auto& row : run.rows_in("touch")) {
     if (row["key"]["data"] == folder / "mapped") {
       EXPECT_EQ(row["offsets"]["first"], 20 * 4096);

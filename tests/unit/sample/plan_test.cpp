@@ -5,9 +5,9 @@
 
 #include "base/strings.h"
 #include "sample/code_filter.h"
-#include "sample/instruction.h"
 #include "support/process.h"
 #include "unit/events/machines.h"
+#include "userfunc/instruction.h"
 
 namespace readlat::sample {
 namespace {
@@ -197,6 +197,7 @@ TEST(CodeFilter, MatchesNamesAsPeopleWriteThem) {
 }
 
 TEST(Instruction, LengthsAreObjdumpsThroughoutTheCLibrary) {
+  using userfunc::instruction_length, userfunc::kLongestInstruction;
   const auto listing = test::run_shell(
       R"sh(objdump -d --insn-width=15 "$(ldd /bin/sh | grep -o '/.*/libc\.so\.6')" |
            grep -vE 'bad|\.byte|\.inst|\s(fstsw|fstcw|fstenv|fclex|finit|fsave)\b' | cut -sf2 |
