@@ -5,6 +5,10 @@
 
 #include <array>
 
+#include <arpa/inet.h>
+#include <utf8.h>
+#include <algorithm>
+#include <cstring>
 #include "base/error.h"
 #include "base/file.h"
 
@@ -69,15 +73,17 @@ void ByteSource::convert() {
     text_.swap(raw_);
     return;
   }
-  // JSON leaves ASCII only in its strings, and their escapes are UTF-16 already.
-  const size_t high = encoding_ == Encoding::kUtf16Little ? 1 : 0;
-  size_t at = 0;
-  for (; at + 1 < raw_.size(); at += 2) {
-    const unsigned unit = static_cast<unsigned char>(raw_[at + high]) * 256U +
-                          static_cast<unsigned char>(raw_[at + 1 - high]);
-    text_ += unit < 0x80 ? std::string(1, static_cast<char>(unit)) : fmt::format("\\u{:04x}", unit);
+  std::u16string units(raw_.size() / 2, 0);
+  std::memcpy(units.data(), raw_.data(), 2 * units.size());
+  if (encoding_ == Encoding::kUtf16Big) std::ranges::transform(units, units.begin(), ntohs);
+  // The first half of a surrogate pair waits for the next piece of the file.
+  if (!units.empty() && (units.back() & 0xfc00U) == 0xd800) units.pop_back();
+  raw_.erase(0, 2 * units.size());
+  try {
+    text_ = utf8::utf16to8(units);
+  } catch (const utf8::invalid_utf16&) {
+    throw Error(name_ + " is not valid UTF-16", "Use the file as readlat wrote it, in UTF-8.");
   }
-  raw_.erase(0, at);
 }
 
 std::string_view ByteSource::next() {
