@@ -18,7 +18,8 @@ bool is_control(char32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-/// The length of the printable character that `bytes` starts with, or 0.
+/// The length of the printable character that `bytes` starts with, or 0. It decodes UTF-8 itself,
+/// because glibc's decoder depends on the locale, and readlat::counters builds with fmt alone.
 size_t printable_length(std::string_view bytes) {
   const auto lead = static_cast<unsigned char>(bytes.front());
   if (lead < 0x80) return is_control(lead) ? 0 : 1;

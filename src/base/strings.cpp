@@ -1,6 +1,6 @@
 #include "base/strings.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -59,12 +59,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-  std::string text;
-  for (size_t i = 0; i < pieces.size(); ++i) {
-    if (i > 0) text += separator;
-    text += pieces[i];
-  }
-  return text;
+  return fmt::to_string(fmt::join(pieces, separator));
 }
 
 std::string join_words(const std::vector<std::string>& words, std::string_view last) {
@@ -125,7 +120,14 @@ std::string suggest(std::string_view name, const std::vector<std::string_view>& 
 }
 
 bool is_one_of(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
+  // This runs for every symbol of a program, so it does not split `words` into a vector.
+  if (word.empty() || word.find(' ') != word.npos) return false;
+  for (size_t at = 0; (at = words.find(word, at)) != words.npos; ++at) {
+    const size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace readlat

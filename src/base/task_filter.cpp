@@ -1,6 +1,6 @@
 #include "base/task_filter.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -69,10 +69,7 @@ std::string left_out(const std::string& tasks) {
 }
 
 std::string name_ids(const char* one, const char* many, const std::vector<pid_t>& ids) {
-  std::vector<std::string> numbers;
-  numbers.reserve(ids.size());
-  for (const pid_t id : ids) numbers.push_back(std::to_string(id));
-  return fmt::format("{} {}", ids.size() == 1 ? one : many, join(numbers, ", "));
+  return fmt::format("{} {}", ids.size() == 1 ? one : many, fmt::join(ids, ", "));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "base/units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <ctime>
@@ -16,9 +16,7 @@ std::string format_time(const std::tm& time, const char* pattern) {
 }  // namespace
 
 std::string format_count(uint64_t count) {
-  std::string text = std::to_string(count);
-  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
-  return text;
+  return fmt::format("{}", fmt::group_digits(count));
 }
 
 std::string format_count(uint64_t count, std::string_view noun) {

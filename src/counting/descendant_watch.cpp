@@ -1,19 +1,15 @@
 #include "counting/descendant_watch.h"
 
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "events/event.h"
 #include "events/open.h"
 
 namespace readlat::counting {
-
-void DescendantWatch::Unmap::operator()(void* page) const {
-  munmap(page, getpagesize());
-}
 
 DescendantWatch::DescendantWatch(const std::vector<Subject>& subjects) {
   auto attr = events::make_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
@@ -29,11 +25,9 @@ DescendantWatch::DescendantWatch(const std::vector<Subject>& subjects) {
     const int fd = events_.emplace_back(std::move(opened.fd)).get();
     if (ring_) {
       ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, events_.front().get());
-    } else if (void* page = mmap(nullptr, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
-               page != MAP_FAILED) {
-      ring_.reset(page);
     } else {
-      throw os_error("cannot watch for descendants");
+      ring_ = map_pages(getpagesize(), PROT_READ, MAP_SHARED, fd);
+      if (!ring_) throw os_error("cannot watch for descendants");
     }
   }
 }

@@ -17,13 +17,9 @@ class DescendantWatch {
   bool any_alive() const;
 
  private:
-  struct Unmap {
-    void operator()(void* page) const;
-  };
-
   std::vector<Fd> events_;
   /// Without a ring, an event always reads as hung up. They share this one, which has no data.
-  std::unique_ptr<void, Unmap> ring_;
+  std::shared_ptr<char> ring_;
 };
 
 }  // namespace readlat::counting

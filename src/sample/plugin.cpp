@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "base/bytes.h"
 #include "base/file.h"
 #include "base/shell_word.h"
 #include "symbols/demangle.h"
@@ -33,11 +34,7 @@ std::string read_kernel_build_id() {
 std::vector<uint8_t> code_at(const Place& place, size_t size) {
   const auto* file = place.module ? place.module->file() : nullptr;
   if (file == nullptr) return {};
-  std::vector<uint8_t> bytes(size);
-  const auto got =
-      pread(file->image().fd(), bytes.data(), size, static_cast<off_t>(place.position));
-  bytes.resize(std::max<ssize_t>(got, 0));
-  return bytes;
+  return read_at(file->image().fd(), place.position, size);
 }
 
 Plugin& host(void* pointer) {

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <array>
-#include <climits>
 #include <set>
 
 #include "base/error.h"
@@ -12,6 +10,7 @@
 #include "base/strings.h"
 #include "events/files.h"
 #include "symbols/elf_image.h"
+#include "symbols/paths.h"
 
 namespace readlat::sample {
 namespace {
@@ -47,15 +46,12 @@ void find_entry(const PluginFile& plugin, const char* name, T& entry) {
 
 }  // namespace
 
-void PluginFile::Close::operator()(void* handle) const {
-  dlclose(handle);
-}
-
 PluginFile PluginFile::load(const std::string& name) {
   PluginFile plugin{.path = find_plugin(name)};
   check_file(plugin.path);
-  plugin.handle.reset(dlopen(plugin.path.c_str(), RTLD_NOW | RTLD_LOCAL));
-  if (!plugin.handle) throw Error(fmt::format("cannot load the plug-in: {}", dlerror()));
+  void* handle = dlopen(plugin.path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw Error(fmt::format("cannot load the plug-in: {}", dlerror()));
+  plugin.handle.reset(handle, dlclose);
   find_entry(plugin, "start", plugin.start);
   find_entry(plugin, "stop", plugin.stop);
   find_entry(plugin, "filter_event_early", plugin.filter_early);
@@ -73,10 +69,8 @@ PluginFile PluginFile::load(const std::string& name) {
 
 std::vector<std::string> plugin_folders() {
   std::vector<std::string> folders;
-  std::array<char, PATH_MAX> self{};
-  if (readlink("/proc/self/exe", self.data(), self.size() - 1) > 0) {
-    const std::string program = self.data();
-    const std::string bin = program.substr(0, program.rfind('/'));
+  if (const auto program = symbols::read_link("/proc/self/exe"); !program.empty()) {
+    const std::string bin = symbols::folder_of(program);
     // Beside the program in a build tree, and under its prefix once installed.
     folders = {bin + "/dlfilters", bin.substr(0, bin.rfind('/')) + "/lib/readlat/dlfilters"};
   }

@@ -10,9 +10,6 @@ namespace readlat::sample {
 
 /// A loaded dlfilter plug-in. Any of its entry points may be null.
 struct PluginFile {
-  struct Close {
-    void operator()(void* handle) const;
-  };
   using Filter = int (*)(void* state, const dlfilter_sample* sample, void* host);
 
   /// A name without a slash is looked for in plugin_folders() alone: readlat runs as root, and the
@@ -20,7 +17,7 @@ struct PluginFile {
   static PluginFile load(const std::string& name);
 
   std::string path;
-  std::unique_ptr<void, Close> handle;
+  std::shared_ptr<void> handle;
   int (*start)(void** state, void* host) = nullptr;
   int (*stop)(void* state, void* host) = nullptr;
   Filter filter_early = nullptr;

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace readlat::sample {
@@ -49,9 +50,7 @@ class Fields {
 
   template <class T = uint64_t>
   T take() {
-    T value;
-    std::memcpy(&value, take<uint8_t>(sizeof value).data(), sizeof value);
-    return value;
+    return load_unaligned<T>(take<uint8_t>(sizeof(T)));
   }
 
   std::string_view text() const {
@@ -93,28 +92,22 @@ uint64_t register_mask(bool few) {
 }
 
 perf_event_header header_of(Record record) {
-  perf_event_header header{};
-  std::memcpy(&header, record.data(), sizeof header);
-  return header;
+  return load_unaligned<perf_event_header>(record);
 }
 
 uint64_t time_of(Record record) {
   constexpr size_t kTimeInSample = sizeof(perf_event_header) + 2 * sizeof(uint64_t);
-  uint64_t time = 0;
   switch (header_of(record).type) {
     case PERF_RECORD_SAMPLE:
-      if (!parse_note(record)) std::memcpy(&time, &record[kTimeInSample], sizeof time);
-      break;
+      return parse_note(record) ? 0 : load_unaligned<uint64_t>(record, kTimeInSample);
     case PERF_RECORD_MMAP2:
     case PERF_RECORD_COMM:
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:  // sample_id_all ends these with the time.
-      std::memcpy(&time, record.last(sizeof time).data(), sizeof time);
-      break;
+      return load_unaligned<uint64_t>(record.last(sizeof(uint64_t)));
     default:
-      break;
+      return 0;
   }
-  return time;
 }
 
 std::span<const uint64_t> RawSample::chain_in(uint64_t context) const {

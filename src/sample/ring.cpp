@@ -1,7 +1,6 @@
 #include "sample/ring.h"
 
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
@@ -9,6 +8,7 @@
 #include <ctime>
 #include <queue>
 
+#include "base/bytes.h"
 #include "events/event.h"
 #include "events/open.h"
 
@@ -17,10 +17,6 @@ namespace {
 
 /// It holds the largest record.
 constexpr size_t kSmallestRing = size_t{64} << 10;
-
-size_t page_size() {
-  return static_cast<size_t>(getpagesize());
-}
 
 Fd open_owner(int cpu, size_t wake_at_bytes) {
   auto attr = events::make_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
@@ -38,21 +34,15 @@ Ring::Ring(int cpu, size_t bytes, Content content)
     : content_(content), size_(std::max(bytes, kSmallestRing)) {
   for (;; size_ /= 2) {
     owner_ = open_owner(cpu, content == Content::kSamples ? size_ / 16 : 1);
-    void* pages = mmap(nullptr, page_size() + size_, PROT_READ | PROT_WRITE, MAP_SHARED, fd(), 0);
-    if (pages != MAP_FAILED) {
-      control_ = static_cast<perf_event_mmap_page*>(pages);
-      data_ = static_cast<const uint8_t*>(pages) + page_size();
-      return;
-    }
+    pages_ = map_pages(getpagesize() + size_, PROT_READ | PROT_WRITE, MAP_SHARED, fd());
+    if (pages_) break;
     if (size_ == kSmallestRing || (errno != EPERM && errno != ENOMEM)) {
       throw os_error("cannot map a ring for the samples", errno,
                      "Run as root, or raise `ulimit -l` or kernel.perf_event_mlock_kb.");
     }
   }
-}
-
-Ring::~Ring() {
-  munmap(control_, page_size() + size_);
+  control_ = reinterpret_cast<perf_event_mmap_page*>(pages_.get());
+  data_ = reinterpret_cast<const uint8_t*>(pages_.get()) + getpagesize();
 }
 
 void Ring::connect(const Fd& event) const {

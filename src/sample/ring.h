@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "base/fd.h"
@@ -19,9 +20,6 @@ class Ring {
 
   /// Of up to `bytes`, a power of two: less where the limit on locked memory demands it.
   Ring(int cpu, size_t bytes, Content content);
-  Ring(const Ring&) = delete;
-  Ring& operator=(const Ring&) = delete;
-  ~Ring();
 
   /// Readable when a part of the ring is full of samples, or at once for any news.
   int fd() const { return owner_.get(); }
@@ -46,6 +44,7 @@ class Ring {
   Fd owner_;
   Content content_;
   size_t size_;
+  std::shared_ptr<char> pages_;
   perf_event_mmap_page* control_ = nullptr;
   const uint8_t* data_ = nullptr;
   uint64_t head_ = 0;

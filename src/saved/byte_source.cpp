@@ -1,14 +1,14 @@
 #include "saved/byte_source.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-
-#include <array>
-
-#include <arpa/inet.h>
 #include <utf8.h>
+
 #include <algorithm>
+#include <array>
 #include <cstring>
+
 #include "base/error.h"
 #include "base/file.h"
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 // The empty assembly makes each function's code its own, so that none is merged with another.
@@ -35,15 +36,11 @@ extern "C" {
 
 namespace readlat::selftest {
 
-Memory::Memory(size_t size, bool huge_pages) {
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw os_error("cannot get memory for the test");
-  madvise(start, size, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-  bytes_ = {static_cast<char*>(start), size};
-}
-
-Memory::~Memory() {
-  munmap(bytes_.data(), bytes_.size());
+Memory::Memory(size_t size, bool huge_pages)
+    : pages_(map_pages(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS)) {
+  if (!pages_) throw os_error("cannot get memory for the test");
+  madvise(pages_.get(), size, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  bytes_ = {pages_.get(), size};
 }
 
 const void* Memory::link_lines() const {

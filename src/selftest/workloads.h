@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 // The tests find these by name. The program exports them, so that they have one when it is
@@ -21,9 +22,6 @@ namespace readlat::selftest {
 class Memory {
  public:
   Memory(size_t size, bool huge_pages);
-  Memory(const Memory&) = delete;
-  Memory& operator=(const Memory&) = delete;
-  ~Memory();
 
   std::span<char> bytes() const { return bytes_; }
 
@@ -32,6 +30,7 @@ class Memory {
   const void* link_lines() const;
 
  private:
+  std::shared_ptr<char> pages_;
   std::span<char> bytes_;
 };
 

@@ -36,29 +36,16 @@ void AddressSpace::add(const Mapping& mapping, Modules& modules) {
   if (mapping.executable && !is_anonymous(mapping))
     region.module = modules.get(mapping, pid_, parent_);
   if (data_) data_->add(mapping, region.module);
-  clear(mapping.start, mapping.end);
+  cut_out(regions_, mapping.start, mapping.end);
   if (!mapping.executable) return;
   // Some JIT compilers map their code from a memfd, to have it writable at another address.
   const bool memfd = mapping.path.starts_with("/memfd:");
   if (!region.module || (memfd && !region.module->file())) {
     if (!generated_) generated_ = std::make_shared<Module>(pid_);
     region.module = generated_;
-    region.position = mapping.start;
+    region.offset = mapping.start;
   }
   regions_[mapping.end] = std::move(region);
-}
-
-void AddressSpace::clear(uint64_t start, uint64_t end) {
-  for (auto it = regions_.upper_bound(start); it != regions_.end() && it->second.start < end;) {
-    Region& old = it->second;
-    if (old.start < start) regions_[start] = {old.start, start, old.position, old.module};
-    if (old.end > end) {
-      old.position = old.position_of(end);
-      old.start = end;
-      return;
-    }
-    it = regions_.erase(it);
-  }
 }
 
 const AddressSpace::Region* AddressSpace::find(uint64_t address) const {

@@ -22,11 +22,11 @@ class AddressSpace {
   struct Region {
     uint64_t start = 0;
     uint64_t end = 0;
-    /// Of `start`, in the module.
-    uint64_t position = 0;
+    /// The position in the module that is mapped at `start`.
+    uint64_t offset = 0;
     std::shared_ptr<Module> module;
 
-    uint64_t position_of(uint64_t address) const { return address - start + position; }
+    uint64_t position_of(uint64_t address) const { return address - start + offset; }
   };
 
   /// `with_data`: it also keeps a MemoryMap.
@@ -56,8 +56,6 @@ class AddressSpace {
   bool empty() const { return regions_.empty(); }
 
  private:
-  void clear(uint64_t start, uint64_t end);
-
   pid_t pid_;
   pid_t parent_;
   /// By their ends.

@@ -31,19 +31,15 @@ int add_function(Dwarf_Die* die, void* functions) {
 
 }  // namespace
 
-void DebugInfo::Close::operator()(Dwarf* dwarf) const {
-  dwarf_end(dwarf);
-}
-
 DebugInfo::DebugInfo(const ElfImage& image, const std::string& path, DebugSearch& search) {
-  dwarf_.reset(open(image, path, search));
+  dwarf_.reset(open(image, path, search), dwarf_end);
   const char* name = nullptr;
   const void* id = nullptr;
   const ssize_t size = dwarf_ ? dwelf_dwarf_gnu_debugaltlink(dwarf_.get(), &name, &id) : 0;
   if (size <= 0) return;
   shared_file_ =
       search.find_shared(path, name, {static_cast<const char*>(id), static_cast<size_t>(size)});
-  if (shared_file_) shared_.reset(open(shared_file_->image, shared_file_->path, search));
+  if (shared_file_) shared_.reset(open(shared_file_->image, shared_file_->path, search), dwarf_end);
   if (shared_) dwarf_setalt(dwarf_.get(), shared_.get());
 }
 

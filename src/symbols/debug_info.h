@@ -39,9 +39,6 @@ class DebugInfo {
     uint64_t end;
     uint64_t unit;
   };
-  struct Close {
-    void operator()(Dwarf* dwarf) const;
-  };
 
   void index_units();
 
@@ -50,8 +47,8 @@ class DebugInfo {
   std::vector<std::vector<char>> inflated_;
   /// What dwz moved to a file that several debug files share.
   std::optional<DebugFile> shared_file_;
-  std::unique_ptr<Dwarf, Close> shared_;
-  std::unique_ptr<Dwarf, Close> dwarf_;
+  std::shared_ptr<Dwarf> shared_;
+  std::shared_ptr<Dwarf> dwarf_;
   std::optional<std::vector<Range>> ranges_;
 };
 

@@ -11,15 +11,6 @@
 #include "symbols/paths.h"
 
 namespace readlat::symbols {
-namespace {
-
-#if defined(__x86_64__)
-constexpr int kOwnMachine = EM_X86_64;
-#else
-constexpr int kOwnMachine = EM_AARCH64;
-#endif
-
-}  // namespace
 
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
   const std::string root = root_in(path);
@@ -38,10 +29,6 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
 
 ElfFile::ElfFile(ElfImage image, std::string path, std::string root)
     : image_(std::move(image)), path_(std::move(path)), search_(std::move(root)) {}
-
-ElfFile::~ElfFile() {
-  if (eh_frame_) dwarf_cfi_end(*eh_frame_);
-}
 
 std::string ElfFile::open_path() const {
   return fmt::format("/proc/self/fd/{}", image_.fd());
@@ -103,9 +90,9 @@ std::optional<SourceLine> ElfFile::source_line(uint64_t address) {
 }
 
 std::optional<FrameRule> ElfFile::frame_rule(uint64_t address) {
-  if (image_.machine() != kOwnMachine || !image_.is_64_bit()) return std::nullopt;
-  if (!eh_frame_) eh_frame_ = dwarf_getcfi_elf(image_.elf());
-  if (auto rule = FrameRule::find(*eh_frame_, address)) return rule;
+  if (!image_.is_native()) return std::nullopt;
+  if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(image_.elf()), dwarf_cfi_end);
+  if (auto rule = FrameRule::find(eh_frame_->get(), address)) return rule;
   const DebugInfo* info = debug_info_with("frame");
   auto rule = info != nullptr ? FrameRule::find(info->frames(), address) : std::nullopt;
   // Go describes neither its frame pointers nor its switches of stack, which only they survive.

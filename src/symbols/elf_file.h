@@ -24,7 +24,6 @@ class ElfFile {
   ElfFile(ElfImage image, std::string path, std::string root);
   ElfFile(const ElfFile&) = delete;
   ElfFile& operator=(const ElfFile&) = delete;
-  ~ElfFile();
 
   const std::string& path() const { return path_; }
   const ElfImage& image() const { return image_; }
@@ -65,7 +64,7 @@ class ElfFile {
   std::optional<VariableTable> variables_;
   std::optional<DebugInfo> own_info_;
   std::optional<DebugInfo> separate_info_;
-  std::optional<Dwarf_CFI_s*> eh_frame_;
+  std::optional<std::shared_ptr<Dwarf_CFI_s>> eh_frame_;
 };
 
 }  // namespace readlat::symbols

@@ -8,6 +8,9 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/bytes.h"
+#include "base/file.h"
+
 namespace readlat::symbols {
 
 Fd open_regular_file(const std::string& path) {
@@ -23,16 +26,12 @@ Fd open_regular_file(const std::string& path) {
   return Fd(open(checked.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
-void ElfImage::Close::operator()(Elf* elf) const {
-  elf_end(elf);
-}
-
 std::optional<ElfImage> ElfImage::from(Fd fd) {
   if (!fd) return std::nullopt;
   elf_version(EV_CURRENT);
   ElfImage image;
   // Read, not mapped: a file that someone truncates would end readlat with SIGBUS.
-  image.elf_.reset(elf_begin(fd.get(), ELF_C_READ, nullptr));
+  image.elf_.reset(elf_begin(fd.get(), ELF_C_READ, nullptr), elf_end);
   image.fd_ = std::move(fd);
   GElf_Ehdr header;
   if (gelf_getehdr(image.elf(), &header) == nullptr) return std::nullopt;
@@ -69,15 +68,23 @@ void ElfImage::read_sections() {
                          .size = header.sh_size,
                          .executable = (header.sh_flags & SHF_EXECINSTR) != 0,
                          .loaded = (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC,
-                         .handle = elf_getscn(elf(), i)});
+                         .handle = elf_getscn(elf(), i),
+                         .link = header.sh_link});
   }
 }
 
+bool ElfImage::is_native() const {
+#if defined(__x86_64__)
+  return is_64_bit_ && machine_ == EM_X86_64;
+#else
+  return is_64_bit_ && machine_ == EM_AARCH64;
+#endif
+}
+
 bool ElfImage::is_whole() const {
-  struct stat status{};
-  return fstat(fd(), &status) == 0 && std::ranges::all_of(segments_, [&](const Segment& segment) {
-           return segment.offset + segment.size <= static_cast<uint64_t>(status.st_size);
-         });
+  return std::ranges::all_of(segments_, [size = size_of(fd())](const Segment& segment) {
+    return segment.offset + segment.size <= size;
+  });
 }
 
 const ElfImage::Section* ElfImage::section(std::string_view name) const {
@@ -114,10 +121,34 @@ std::vector<uint8_t> ElfImage::read(uint64_t address, size_t size) const {
   const Segment* segment = segment_at(address);
   if (segment == nullptr) return {};
   const uint64_t skipped = address - segment->address;
-  std::vector<uint8_t> bytes(std::min<uint64_t>(size, segment->size - skipped));
-  const auto offset = static_cast<off_t>(segment->offset + skipped);
-  bytes.resize(std::max<ssize_t>(pread(fd(), bytes.data(), bytes.size(), offset), 0));
-  return bytes;
+  return read_at(fd(), segment->offset + skipped,
+                 std::min<uint64_t>(size, segment->size - skipped));
+}
+
+void ElfImage::visit_symbols(uint32_t table_type, const SymbolVisitor& visit) const {
+  for (const auto& table : sections_) {
+    if (table.type != table_type) continue;
+    Elf_Data* entries = elf_getdata(table.handle, nullptr);
+    GElf_Sym entry;
+    for (int i = 1; gelf_getsym(entries, i, &entry) != nullptr; ++i) {
+      const char* name = elf_strptr(elf(), table.link, entry.st_name);
+      if (name != nullptr && *name != '\0') visit(name, entry, i);
+    }
+  }
+}
+
+void ElfImage::visit_relocations(const Section& table, const RelocationVisitor& visit) const {
+  const Section* dynamic = section(".dynsym");
+  Elf_Data* symbols = dynamic != nullptr ? elf_getdata(dynamic->handle, nullptr) : nullptr;
+  Elf_Data* entries = elf_getdata(table.handle, nullptr);
+  GElf_Rela entry;
+  for (int i = 0; gelf_getrela(entries, i, &entry) != nullptr; ++i) {
+    const auto index = static_cast<int>(GELF_R_SYM(entry.r_info));
+    GElf_Sym symbol;
+    const bool named = index != 0 && gelf_getsym(symbols, index, &symbol) != nullptr;
+    const char* name = named ? elf_strptr(elf(), dynamic->link, symbol.st_name) : nullptr;
+    visit(entry, name != nullptr ? name : "");
+  }
 }
 
 }  // namespace readlat::symbols

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <elf.h>
+
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +35,8 @@ class ElfImage {
     /// It takes up its addresses in a process, as a thread-local or debug section does not.
     bool loaded = false;
     Elf_Scn* handle = nullptr;
+    /// For a table, the index of the section that holds its strings.
+    size_t link = 0;
   };
 
   struct Segment {
@@ -53,6 +58,9 @@ class ElfImage {
   int machine() const { return machine_; }
   bool is_64_bit() const { return is_64_bit_; }
   uint64_t entry() const { return entry_; }
+
+  /// Whether the file has 64-bit code for the processor that readlat runs on.
+  bool is_native() const;
 
   /// False if the file ends before its last segment does.
   bool is_whole() const;
@@ -76,17 +84,22 @@ class ElfImage {
   /// Up to `size` bytes from `address`; fewer where its segment ends.
   std::vector<uint8_t> read(uint64_t address, size_t size) const;
 
- private:
-  struct Close {
-    void operator()(Elf* elf) const;
-  };
+  /// Visits each named entry of the tables of one type, SHT_DYNSYM or SHT_SYMTAB. The name lives as
+  /// long as the image, and `index` is the entry's place in its table.
+  using SymbolVisitor = std::function<void(std::string_view name, const Elf64_Sym&, int index)>;
+  void visit_symbols(uint32_t table_type, const SymbolVisitor& visit) const;
 
+  /// Visits each entry of a SHT_RELA section, with the name of its dynamic symbol if it has one.
+  using RelocationVisitor = std::function<void(const Elf64_Rela&, std::string_view name)>;
+  void visit_relocations(const Section& table, const RelocationVisitor& visit) const;
+
+ private:
   void read_segments();
   void read_sections();
   const Segment* segment_at(uint64_t address) const;
 
   Fd fd_;
-  std::unique_ptr<Elf, Close> elf_;
+  std::shared_ptr<Elf> elf_;
   int machine_ = 0;
   bool is_64_bit_ = false;
   uint64_t entry_ = 0;

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
+
+#include "base/bytes.h"
 
 namespace readlat::symbols {
 namespace {
@@ -42,12 +43,9 @@ std::optional<uint64_t> calculate(uint8_t code, uint64_t a, uint64_t b) {
 }  // namespace
 
 std::optional<uint64_t> StackCopy::word_at(uint64_t place) const {
-  uint64_t word = 0;
-  if (bytes.size() < sizeof word || place - address > bytes.size() - sizeof word) {
-    return std::nullopt;
-  }
-  std::memcpy(&word, &bytes[place - address], sizeof word);
-  return word;
+  constexpr size_t kSize = sizeof(uint64_t);
+  if (bytes.size() < kSize || place - address > bytes.size() - kSize) return std::nullopt;
+  return load_unaligned<uint64_t>(bytes, place - address);
 }
 
 std::optional<FrameRule> FrameRule::find(Dwarf_CFI* frames, uint64_t address) {

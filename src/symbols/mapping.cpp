@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include <array>
+#include <cstdio>
 #include <optional>
 
 #include "base/file.h"
@@ -15,31 +17,21 @@
 namespace readlat::symbols {
 namespace {
 
-/// Takes the text up to `separator` off the front of `line`.
-std::string_view take(std::string_view& line, char separator) {
-  const std::string_view field = line.substr(0, line.find(separator));
-  line.remove_prefix(std::min(field.size() + 1, line.size()));
-  return field;
-}
-
-std::optional<Mapping> parse_mapping(std::string_view line) {
-  const auto start = to_unsigned(take(line, '-'), 16);
-  const auto end = to_unsigned(take(line, ' '), 16);
-  const auto rights = take(line, ' ');
-  const auto offset = to_unsigned(take(line, ' '), 16);
-  const auto major = to_unsigned(take(line, ':'), 16);
-  const auto minor = to_unsigned(take(line, ' '), 16);
-  const auto inode = to_unsigned(take(line, ' '));
-  if (!start || !end || !offset || !major || !minor || !inode) return std::nullopt;
-  return Mapping{*start,
-                 *end,
-                 *offset,
-                 makedev(*major, *minor),
-                 *inode,
-                 std::string(trim(line)),
-                 rights.find('x') != std::string_view::npos,
-                 !rights.starts_with("---"),
-                 rights.ends_with('s')};
+std::optional<Mapping> parse_mapping(const std::string& line) {
+  Mapping mapping;
+  std::array<char, 5> rights{};
+  unsigned major = 0, minor = 0;
+  int path_at = 0;
+  if (std::sscanf(line.c_str(), "%lx-%lx %4s %lx %x:%x %lu%n", &mapping.start, &mapping.end,
+                  rights.data(), &mapping.offset, &major, &minor, &mapping.inode, &path_at) != 7) {
+    return std::nullopt;
+  }
+  mapping.device = makedev(major, minor);
+  mapping.path = trim(std::string_view(line).substr(path_at));
+  mapping.executable = rights[2] == 'x';
+  mapping.accessible = !std::string_view(rights.data()).starts_with("---");
+  mapping.shared = rights[3] == 's';
+  return mapping;
 }
 
 /// Devices are not compared: btrfs and overlayfs give stat() another than they give the map.
@@ -76,7 +68,7 @@ std::string_view Mapping::name() const {
 std::vector<Mapping> parse_mappings(std::string_view maps, bool with_data) {
   std::vector<Mapping> mappings;
   for (const auto line : split(maps, '\n')) {
-    auto mapping = parse_mapping(line);
+    auto mapping = parse_mapping(std::string(line));
     if (mapping && (with_data || mapping->executable)) mappings.push_back(std::move(*mapping));
   }
   return mappings;

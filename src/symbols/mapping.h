@@ -3,9 +3,11 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "symbols/elf_file.h"
@@ -31,6 +33,21 @@ struct Mapping {
   /// The path that the file has, or had.
   std::string_view name() const;
 };
+
+/// Removes the addresses from `start` to `end` from ranges that are keyed by their ends, as a new
+/// mapping there does. A range that loses its front has its `offset` moved on by as much.
+template <class Range>
+void cut_out(std::map<uint64_t, Range>& ranges, uint64_t start, uint64_t end) {
+  for (auto it = ranges.upper_bound(start); it != ranges.end() && it->second.start < end;) {
+    Range& old = it->second;
+    if (old.start < start) (ranges[start] = old).end = start;
+    if (old.end > end) {
+      old.offset += end - std::exchange(old.start, end);
+      return;
+    }
+    it = ranges.erase(it);
+  }
+}
 
 /// The lines of a /proc/PID/maps file; unless `with_data`, only the executable ones.
 std::vector<Mapping> parse_mappings(std::string_view maps, bool with_data = false);

@@ -80,17 +80,7 @@ void MemoryMap::add(const Mapping& mapping, const std::shared_ptr<Module>& code)
 }
 
 void MemoryMap::put(const Area& area) {
-  for (auto it = areas_.upper_bound(area.start);
-       it != areas_.end() && it->second.start < area.end;) {
-    Area& old = it->second;
-    if (old.start < area.start) (areas_[area.start] = old).end = area.start;
-    if (old.end > area.end) {
-      old.offset += area.end - old.start;
-      old.start = area.end;
-      break;
-    }
-    it = areas_.erase(it);
-  }
+  cut_out(areas_, area.start, area.end);
   areas_[area.end] = area;
 }
 

@@ -2,29 +2,23 @@
 
 #include <gelf.h>
 
-#include <cstring>
 #include <optional>
 #include <span>
 #include <unordered_map>
+
+#include "base/bytes.h"
 
 namespace readlat::symbols {
 namespace {
 
 using Code = std::span<const uint8_t>;
 
-template <class T>
-T load(Code code, size_t at) {
-  T value;
-  std::memcpy(&value, &code[at], sizeof value);
-  return value;
-}
-
 /// The slot of `jmp *slot(%rip)`, which may follow an endbr64 and a bnd prefix.
 std::optional<uint64_t> x86_slot(Code code, uint64_t address) {
   constexpr size_t kJumpSize = 6;
   for (const size_t at : {0, 1, 4, 5}) {
     if (at + kJumpSize <= code.size() && code[at] == 0xff && code[at + 1] == 0x25) {
-      return address + at + kJumpSize + load<int32_t>(code, at + 2);
+      return address + at + kJumpSize + load_unaligned<int32_t>(code, at + 2);
     }
   }
   return std::nullopt;
@@ -33,8 +27,8 @@ std::optional<uint64_t> x86_slot(Code code, uint64_t address) {
 /// The slot of `adrp x16, page; ldr x17, [x16, offset]`.
 std::optional<uint64_t> arm64_slot(Code code, uint64_t address) {
   if (code.size() < 8) return std::nullopt;
-  const auto adrp = load<uint32_t>(code, 0);
-  const auto ldr = load<uint32_t>(code, 4);
+  const auto adrp = load_unaligned<uint32_t>(code, 0);
+  const auto ldr = load_unaligned<uint32_t>(code, 4);
   if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211) return std::nullopt;
   const uint32_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
   const int64_t distance = int64_t{static_cast<int32_t>(pages << 11)} * 2;
@@ -44,27 +38,16 @@ std::optional<uint64_t> arm64_slot(Code code, uint64_t address) {
 /// What the loader puts in each slot of the global offset table.
 std::unordered_map<uint64_t, PltStub> read_slots(const ElfImage& image) {
   std::unordered_map<uint64_t, PltStub> slots;
-  const auto* table = image.section(".dynsym");
-  GElf_Shdr header{};
-  Elf_Data* symbols = nullptr;
-  if (table != nullptr && gelf_getshdr(table->handle, &header) != nullptr) {
-    symbols = elf_getdata(table->handle, nullptr);
-  }
-  for (const char* name : {".rela.plt", ".rela.dyn"}) {
-    const auto* section = image.section(name);
-    Elf_Data* entries = section != nullptr ? elf_getdata(section->handle, nullptr) : nullptr;
-    GElf_Rela entry;
-    for (int i = 0; gelf_getrela(entries, i, &entry) != nullptr; ++i) {
-      const auto type = GELF_R_TYPE(entry.r_info);
-      const auto index = static_cast<int>(GELF_R_SYM(entry.r_info));
-      GElf_Sym symbol;
-      if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE) {
-        slots[entry.r_offset].resolver = static_cast<uint64_t>(entry.r_addend);
-      } else if (index != 0 && gelf_getsym(symbols, index, &symbol) != nullptr) {
-        const char* text = elf_strptr(image.elf(), header.sh_link, symbol.st_name);
-        if (text != nullptr) slots[entry.r_offset].name = text;
-      }
+  const auto add = [&](const GElf_Rela& entry, std::string_view name) {
+    const auto type = GELF_R_TYPE(entry.r_info);
+    if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE) {
+      slots[entry.r_offset].resolver = static_cast<uint64_t>(entry.r_addend);
+    } else if (!name.empty()) {
+      slots[entry.r_offset].name = name;
     }
+  };
+  for (const char* name : {".rela.plt", ".rela.dyn"}) {
+    if (const auto* table = image.section(name)) image.visit_relocations(*table, add);
   }
   return slots;
 }

@@ -1,19 +1,14 @@
 #include "symbols/suffix.h"
 
 #include <algorithm>
-#include <initializer_list>
+#include <array>
 #include <optional>
 
+#include "base/strings.h"
 #include "symbols/demangle.h"
 
 namespace readlat::symbols {
 namespace {
-
-using Words = std::initializer_list<std::string_view>;
-
-bool is_one_of(std::string_view word, Words words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 bool is_number(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789") == word.npos;
@@ -21,22 +16,22 @@ bool is_number(std::string_view word) {
 
 /// The processor for which target_clones, target or target_version made a copy.
 bool is_target(std::string_view word) {
-  const Words starts{"arch_", "avx", "sse", "ssse3", "_M"};
+  const std::array starts{"arch_", "avx", "sse", "ssse3", "_M"};
   return std::ranges::any_of(starts, [&](auto start) { return word.starts_with(start); }) ||
          is_one_of(word.substr(0, word.find('_')),
-                   {"default", "aes", "bmi", "bmi2", "cmov", "f16c", "fma", "fma4", "gfni", "lzcnt",
-                    "mmx", "movbe", "pclmul", "popcnt", "sha", "vaes", "vpclmulqdq", "xop"});
+                   "default aes bmi bmi2 cmov f16c fma fma4 gfni lzcnt mmx movbe pclmul popcnt sha "
+                   "vaes vpclmulqdq xop");
 }
 
 std::optional<Variant> variant_for(std::string_view word) {
-  if (is_one_of(word, {"cold", "__part", "eh"})) return Variant::kCold;
+  if (is_one_of(word, "cold __part eh")) return Variant::kCold;
   if (word == "part") return Variant::kPart;
-  if (is_target(word) || is_one_of(word, {"isra", "constprop", "specialized", "clone", "simdclone",
-                                          "argprom", "argelim", "retelim", "memprof"})) {
+  if (is_target(word) ||
+      is_one_of(word,
+                "isra constprop specialized clone simdclone argprom argelim retelim memprof")) {
     return Variant::kClone;
   }
-  if (is_number(word) ||
-      is_one_of(word, {"lto_priv", "llvm", "__uniq", "localalias", "ifunc", "cfi"})) {
+  if (is_number(word) || is_one_of(word, "lto_priv llvm __uniq localalias ifunc cfi")) {
     return Variant::kRenamed;
   }
   return std::nullopt;

@@ -57,9 +57,7 @@ SymbolTable::SymbolTable(const ElfImage& image, const ElfImage* debug,
                          const std::vector<Symbol>& more) {
   for (const ElfImage* source : {&image, debug}) {
     if (source == nullptr) continue;
-    for (const auto& section : source->sections()) {
-      if (section.type == SHT_SYMTAB || section.type == SHT_DYNSYM) add_table(*source, section);
-    }
+    for (const uint32_t type : {SHT_DYNSYM, SHT_SYMTAB}) add_table(*source, type);
   }
   if (!more.empty()) {
     std::unordered_set<uint64_t> named;
@@ -71,23 +69,16 @@ SymbolTable::SymbolTable(const ElfImage& image, const ElfImage* debug,
   add_stubs(image);
 }
 
-void SymbolTable::add_table(const ElfImage& image, const ElfImage::Section& table) {
-  GElf_Shdr header;
-  if (gelf_getshdr(table.handle, &header) == nullptr) return;
-  const bool dynamic = table.type == SHT_DYNSYM;
+void SymbolTable::add_table(const ElfImage& image, uint32_t type) {
+  const bool dynamic = type == SHT_DYNSYM;
   const auto* version_section = dynamic ? image.section(".gnu.version") : nullptr;
   Elf_Data* versions = version_section ? elf_getdata(version_section->handle, nullptr) : nullptr;
-  Elf_Data* entries = elf_getdata(table.handle, nullptr);
-  GElf_Sym entry;
-  for (int i = 1; gelf_getsym(entries, i, &entry) != nullptr; ++i) {
-    const char* text = elf_strptr(image.elf(), header.sh_link, entry.st_name);
-    if (text == nullptr || *text == '\0') continue;
-    const std::string_view name = text;
+  image.visit_symbols(type, [&](std::string_view name, const GElf_Sym& entry, int index) {
     if (entry.st_shndx == SHN_UNDEF) {
       if (dynamic) imports_.push_back(name);
     } else if (is_function(image, entry)) {
       GElf_Versym version = 0;
-      gelf_getversym(versions, i, &version);
+      gelf_getversym(versions, index, &version);
       const size_t at = name.find('@');
       functions_.push_back({.name = name.substr(0, at),
                             .address = entry.st_value,
@@ -97,7 +88,7 @@ void SymbolTable::add_table(const ElfImage& image, const ElfImage::Section& tabl
                             .old_version = (version & kHiddenVersion) != 0 ||
                                            (at != name.npos && at == name.rfind('@'))});
     }
-  }
+  });
 }
 
 void SymbolTable::arrange(const ElfImage& image) {

@@ -52,7 +52,7 @@ class SymbolTable {
   const std::vector<std::string_view>& imports() const { return imports_; }
 
  private:
-  void add_table(const ElfImage& image, const ElfImage::Section& table);
+  void add_table(const ElfImage& image, uint32_t type);
   void arrange(const ElfImage& image);
   void add_stubs(const ElfImage& image);
 

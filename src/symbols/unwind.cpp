@@ -1,7 +1,8 @@
 #include "symbols/unwind.h"
 
 #include <algorithm>
-#include <array>
+
+#include "base/strings.h"
 
 namespace readlat::symbols {
 namespace {
@@ -9,8 +10,8 @@ namespace {
 constexpr size_t kMaxFrames = 4096;
 
 /// The C library calls these, or they are in it, and it may keep no frame pointers.
-constexpr std::array<std::string_view, 5> kThreadRoots{
-    "main", "__libc_start_call_main", "__libc_start_main", "start_thread", "runtime.goexit.abi0"};
+constexpr std::string_view kThreadRoots =
+    "main __libc_start_call_main __libc_start_main start_thread runtime.goexit.abi0";
 
 class Unwinder {
  public:
@@ -104,7 +105,7 @@ class Unwinder {
       const auto* region = space_.find(frame.instruction());
       const Symbol* symbol =
           region ? region->module->symbol(region->position_of(frame.instruction())) : nullptr;
-      return symbol && std::ranges::find(kThreadRoots, symbol->name) != kThreadRoots.end();
+      return symbol && is_one_of(symbol->name, kThreadRoots);
     });
   }
 

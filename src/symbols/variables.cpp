@@ -25,24 +25,15 @@ VariableTable::VariableTable(const ElfImage& image, const ElfImage* debug) {
 }
 
 void VariableTable::add_tables(const ElfImage& image) {
-  for (const auto& table : image.sections()) {
-    GElf_Shdr header;
-    if (table.type != SHT_SYMTAB && table.type != SHT_DYNSYM) continue;
-    if (gelf_getshdr(table.handle, &header) == nullptr) continue;
-    Elf_Data* entries = elf_getdata(table.handle, nullptr);
-    GElf_Sym entry;
-    for (int i = 1; gelf_getsym(entries, i, &entry) != nullptr; ++i) {
-      if (GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_size == 0) continue;
-      if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS) continue;
-      const char* text = elf_strptr(image.elf(), header.sh_link, entry.st_name);
-      const std::string_view name = text != nullptr ? text : "";
-      if (name.empty()) continue;
-      variables_.push_back({.name = name.substr(0, name.find('@')),
-                            .address = entry.st_value,
-                            .size = entry.st_size,
-                            .binding = static_cast<uint8_t>(GELF_ST_BIND(entry.st_info))});
-    }
-  }
+  const auto add = [this](std::string_view name, const GElf_Sym& entry, int /*index*/) {
+    if (GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_size == 0) return;
+    if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS) return;
+    variables_.push_back({.name = name.substr(0, name.find('@')),
+                          .address = entry.st_value,
+                          .size = entry.st_size,
+                          .binding = static_cast<uint8_t>(GELF_ST_BIND(entry.st_info))});
+  };
+  for (const uint32_t type : {SHT_DYNSYM, SHT_SYMTAB}) image.visit_symbols(type, add);
 }
 
 const Symbol* VariableTable::at(uint64_t address) const {

@@ -2,8 +2,8 @@
 // at the first atomic, SVE or pointer authentication instruction.
 
 #include <array>
-#include <cstring>
 
+#include "base/bytes.h"
 #include "userfunc/instruction.h"
 
 namespace readlat::userfunc {
@@ -117,9 +117,7 @@ std::vector<Instruction> decode_arm64(Bytes code, uint64_t address) {
   Arm64Decoder decoder;
   std::vector<Instruction> instructions;
   for (size_t at = 0; at + sizeof(Word) <= code.size(); at += sizeof(Word)) {
-    Word word{};
-    std::memcpy(&word.bits, &code[at], sizeof word);
-    instructions.push_back(decoder.next(word, address + at));
+    instructions.push_back(decoder.next(load_unaligned<Word>(code, at), address + at));
   }
   return instructions;
 }

@@ -1,7 +1,8 @@
 #include "userfunc/branches.h"
 
 #include <bitset>
-#include <cstring>
+
+#include "base/bytes.h"
 
 namespace readlat::userfunc {
 
@@ -31,8 +32,7 @@ void Branches::scan_x86(Bytes bytes, uint64_t address, size_t count) {
     const uint8_t first = bytes[at], second = bytes[at + 1];
     // Where the 32-bit distance leads that follows an opcode of this size.
     const auto operand = [&](size_t opcode_size) {
-      int32_t distance = 0;
-      std::memcpy(&distance, &bytes[at + opcode_size], sizeof distance);
+      const auto distance = load_unaligned<int32_t>(bytes, at + opcode_size);
       return address + at + opcode_size + sizeof distance + distance;
     };
     if (first == 0xe8 || first == 0xe9) {  // call, jmp

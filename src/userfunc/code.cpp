@@ -67,8 +67,6 @@ Code::Code(symbols::ElfFile& file, Decoder decoder)
   }
 }
 
-Code::~Code() = default;
-
 bool Code::is_x86() const {
   return file_.image().machine() == EM_X86_64;
 }
@@ -82,38 +80,28 @@ bool Code::is_stub(uint64_t address) const {
 }
 
 void Code::read_relocations(const symbols::ElfImage::Section& section) {
-  const auto* table = file_.image().section(".dynsym");
-  GElf_Shdr header{};
-  const bool named = table != nullptr && gelf_getshdr(table->handle, &header) != nullptr;
-  Elf_Data* symbols = named ? elf_getdata(table->handle, nullptr) : nullptr;
-  Elf_Data* relocations = elf_getdata(section.handle, nullptr);
   const auto* offsets = file_.image().section(".got");
-  GElf_Rela relocation;
-  GElf_Sym symbol;
-  for (int i = 0; gelf_getrela(relocations, i, &relocation) != nullptr; ++i) {
-    switch (GELF_R_TYPE(relocation.r_info)) {
+  file_.image().visit_relocations(section, [&](const GElf_Rela& entry, std::string_view name) {
+    switch (GELF_R_TYPE(entry.r_info)) {
       case R_X86_64_IRELATIVE:
       case R_AARCH64_IRELATIVE:
-        choice_slots_.emplace(relocation.r_addend, relocation.r_offset);
+        choice_slots_.emplace(entry.r_addend, entry.r_offset);
         break;
       case R_X86_64_RELATIVE:  // rustc calls the functions of other crates through these.
-        if (offsets != nullptr && relocation.r_offset - offsets->address < offsets->size &&
-            is_code(relocation.r_addend)) {
-          fixed_slots_.emplace(relocation.r_offset, relocation.r_addend);
+        if (offsets != nullptr && entry.r_offset - offsets->address < offsets->size &&
+            is_code(entry.r_addend)) {
+          fixed_slots_.emplace(entry.r_offset, entry.r_addend);
         }
         break;
       case R_X86_64_GLOB_DAT:
       case R_X86_64_JUMP_SLOT:
       case R_AARCH64_GLOB_DAT:
-        if (!gelf_getsym(symbols, static_cast<int>(GELF_R_SYM(relocation.r_info)), &symbol)) break;
-        if (const char* name = elf_strptr(file_.image().elf(), header.sh_link, symbol.st_name)) {
-          slot_names_.emplace(relocation.r_offset, name);
-        }
+        slot_names_.emplace(entry.r_offset, name);
         break;
       default:
         break;
     }
-  }
+  });
 }
 
 std::optional<Range> Code::range_at(uint64_t address) const {

@@ -42,7 +42,6 @@ class Code {
   explicit Code(symbols::ElfFile& file, Decoder decoder = {});
   Code(const Code&) = delete;
   Code& operator=(const Code&) = delete;
-  ~Code();
 
   symbols::ElfFile& file() const { return file_; }
   Frames& frames() { return frames_; }

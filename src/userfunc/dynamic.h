@@ -27,9 +27,6 @@ struct DynamicNames {
 
 DynamicNames dynamic_names(const symbols::ElfImage& image);
 
-/// Whether the file is for this processor and has 64 bits.
-bool is_native(const symbols::ElfImage& image);
-
 /// False for a library, even one that can be run as libc can.
 bool is_program(const symbols::ElfImage& image);
 

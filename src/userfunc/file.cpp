@@ -1,7 +1,6 @@
 #include "userfunc/file.h"
 
 #include <linux/futex.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -11,27 +10,10 @@
 #include <optional>
 #include <thread>
 
+#include "base/bytes.h"
+
 namespace readlat::userfunc {
 namespace {
-
-/// The start of a file. Nothing reads through it: a file that is cut short would raise SIGBUS.
-class View {
- public:
-  static constexpr size_t kSize = 4096;
-
-  explicit View(int fd) : start_(mmap(nullptr, kSize, PROT_READ, MAP_SHARED, fd, 0)) {}
-  View(const View&) = delete;
-  View& operator=(const View&) = delete;
-  ~View() {
-    if (*this) munmap(start_, kSize);
-  }
-
-  explicit operator bool() const { return start_ != MAP_FAILED; }
-  const char* at(size_t offset) const { return static_cast<const char*>(start_) + offset; }
-
- private:
-  void* start_;
-};
 
 /// Moves the waiters to where they are, which counts them. Negative on failure.
 long count_waiters(const void* word) {
@@ -42,9 +24,12 @@ long count_waiters(const void* word) {
 /// and the offset. So a thread that waits in one file shows in the other only if they are one.
 /// Nothing if the files cannot be mapped.
 std::optional<bool> share_pages(int first, int second, size_t size) {
-  const View one(first), other(second);
+  // Nothing reads through these mappings: a file that is cut short would raise SIGBUS.
+  constexpr size_t kSize = 4096;
+  const auto one = map_pages(kSize, PROT_READ, MAP_SHARED, first);
+  const auto other = map_pages(kSize, PROT_READ, MAP_SHARED, second);
   // Another readlat that asks at the same time takes another word.
-  const size_t offset = static_cast<size_t>(gettid()) % (std::min(size, View::kSize) / 4) * 4;
+  const size_t offset = static_cast<size_t>(gettid()) % (std::min(size, kSize) / 4) * 4;
   uint32_t value = 0;
   if (!one || !other || pread(first, &value, sizeof value, static_cast<off_t>(offset)) <= 0) {
     return std::nullopt;
@@ -54,23 +39,23 @@ std::optional<bool> share_pages(int first, int second, size_t size) {
     // It wakes by itself, since a file that is cut short can no longer be used to wake it.
     const timespec patience{.tv_sec = 1};
     while (!asked) {
-      const long result = syscall(SYS_futex, one.at(offset), FUTEX_WAIT, value, &patience);
+      const long result = syscall(SYS_futex, one.get() + offset, FUTEX_WAIT, value, &patience);
       if (result != 0 && errno != EINTR) break;
     }
     ended = true;
   });
   std::optional<bool> shared;
   while (!shared && !ended) {
-    if (count_waiters(one.at(offset)) <= 0) {
+    if (count_waiters(one.get() + offset) <= 0) {
       std::this_thread::yield();
-    } else if (const bool seen = count_waiters(other.at(offset)) > 0;
-               seen || count_waiters(one.at(offset)) > 0) {
+    } else if (const bool seen = count_waiters(other.get() + offset) > 0;
+               seen || count_waiters(one.get() + offset) > 0) {
       shared = seen;
     }
   }
   asked = true;
   while (!ended) {
-    syscall(SYS_futex, one.at(offset), FUTEX_WAKE, INT_MAX);
+    syscall(SYS_futex, one.get() + offset, FUTEX_WAKE, INT_MAX);
     std::this_thread::yield();
   }
   waiter.join();

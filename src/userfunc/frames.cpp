@@ -9,11 +9,7 @@
 namespace readlat::userfunc {
 
 Frames::Frames(const symbols::ElfImage& image)
-    : image_(image), rules_(dwarf_getcfi_elf(image.elf())), table_(image) {}
-
-Frames::~Frames() {
-  if (rules_ != nullptr) dwarf_cfi_end(rules_);
-}
+    : image_(image), rules_(dwarf_getcfi_elf(image.elf()), dwarf_cfi_end), table_(image) {}
 
 std::optional<Frames::EntryStack> Frames::entry_stack(uint64_t address) {
   const auto row = row_at(address);
@@ -23,7 +19,7 @@ std::optional<Frames::EntryStack> Frames::entry_stack(uint64_t address) {
 std::optional<Frames::Row> Frames::row_at(uint64_t address) {
   if (address >= last_address_ && address < last_row_.end) return last_row_;
   Dwarf_Frame* frame = nullptr;
-  if (rules_ == nullptr || dwarf_cfi_addrframe(rules_, address, &frame) != 0) return std::nullopt;
+  if (dwarf_cfi_addrframe(rules_.get(), address, &frame) != 0) return std::nullopt;
   const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(frame, std::free);
   Dwarf_Op* rule = nullptr;
   size_t length = 0;

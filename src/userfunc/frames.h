@@ -30,9 +30,6 @@ class Frames {
   };
 
   explicit Frames(const symbols::ElfImage& image);
-  Frames(const Frames&) = delete;
-  Frames& operator=(const Frames&) = delete;
-  ~Frames();
 
   /// The function, or the separate part of one, that holds `address`.
   std::optional<Range> range_at(uint64_t address) const { return table_.range_at(address); }
@@ -45,7 +42,7 @@ class Frames {
 
  private:
   const symbols::ElfImage& image_;
-  Dwarf_CFI_s* rules_;
+  std::shared_ptr<Dwarf_CFI_s> rules_;
   UnwindTable table_;
   uint64_t last_address_ = 0;
   Row last_row_;

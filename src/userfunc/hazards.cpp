@@ -1,7 +1,6 @@
 #include "userfunc/hazards.h"
 
 #include <fmt/core.h>
-#include <gelf.h>
 
 #include <set>
 
@@ -61,7 +60,7 @@ class HazardSearch {
       add_unknown_processes(file + " has a runtime of its own");
     }
     for (const uint32_t table : {SHT_DYNSYM, SHT_SYMTAB}) {
-      visit_symbols(image, table, [&](const char* name, const GElf_Sym&) { add_name(file, name); });
+      image.visit_symbols(table, [&](std::string_view name, auto&, int) { add_name(file, name); });
     }
   }
 
@@ -130,20 +129,6 @@ Hazards find_hazards(const Located& target, const Query& query, bool trampoline_
     search.hazards.seccomp = "this kernel's return probe is fatal under seccomp, and " + evidence;
   }
   return std::move(search.hazards);
-}
-
-void visit_symbols(const symbols::ElfImage& image, uint32_t table_type,
-                   const std::function<void(const char* name, const Elf64_Sym&)>& visit) {
-  for (const auto& section : image.sections()) {
-    GElf_Shdr header;
-    if (section.type != table_type || gelf_getshdr(section.handle, &header) == nullptr) continue;
-    Elf_Data* entries = elf_getdata(section.handle, nullptr);
-    GElf_Sym entry;
-    for (int i = 1; gelf_getsym(entries, i, &entry) != nullptr; ++i) {
-      const char* name = elf_strptr(image.elf(), header.sh_link, entry.st_name);
-      if (name != nullptr) visit(name, entry);
-    }
-  }
 }
 
 bool is_go(const symbols::ElfImage& image) {

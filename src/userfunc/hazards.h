@@ -1,8 +1,5 @@
 #pragma once
 
-#include <elf.h>
-
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -33,10 +30,6 @@ struct Hazards {
 /// Looks at every file of the processes that will run `target`.
 Hazards find_hazards(const Located& target, const Query& query,
                      bool trampoline_is_filtered = seccomp_filters_trampoline());
-
-/// `table_type` is SHT_DYNSYM or SHT_SYMTAB.
-void visit_symbols(const symbols::ElfImage& image, uint32_t table_type,
-                   const std::function<void(const char* name, const Elf64_Sym&)>& visit);
 
 bool is_go(const symbols::ElfImage& image);
 

@@ -15,30 +15,19 @@ constexpr size_t kMaxImports = 32;
 
 }  // namespace
 
-struct Imports::Library {
-  explicit Library(symbols::ElfFile& file) : code(file), graph(code) {}
-
-  Code code;
-  CallGraph graph;
-};
-
-Imports::Imports(const Hazards& hazards) : hazards_(hazards) {}
-Imports::~Imports() = default;
-
 bool Imports::add_definitions(std::string_view name, Reach& total) {
   bool defined = false;
   for (const auto& file : hazards_.files) {
     std::vector<GElf_Sym> definitions;
-    visit_symbols(file->image(), SHT_DYNSYM, [&](const char* its_name, const GElf_Sym& symbol) {
+    file->image().visit_symbols(SHT_DYNSYM, [&](auto its_name, const GElf_Sym& symbol, int) {
       if (symbol.st_shndx != SHN_UNDEF && name == its_name) definitions.push_back(symbol);
     });
     for (const GElf_Sym& symbol : definitions) {
       if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC) return false;
-      auto& library = libraries_[file.get()];
-      if (!library) library = std::make_unique<Library>(*file);
-      total.add(library->graph.reach(symbol.st_value));
+      Library& library = libraries_.try_emplace(file.get(), *file).first->second;
+      total.add(library.graph.reach(symbol.st_value));
       if (total.indirect) return false;
-      const Exits exits = find_exits(library->code, symbol.st_value);
+      const Exits exits = find_exits(library.code, symbol.st_value);
       if (!exits.problem.empty() || exits.reads_return_address) return false;
       defined = true;
     }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <vector>
 
 #include "userfunc/hazards.h"
@@ -14,23 +13,25 @@ namespace readlat::userfunc {
 class Imports {
  public:
   /// `hazards` must outlive this.
-  explicit Imports(const Hazards& hazards);
-  Imports(const Imports&) = delete;
-  Imports& operator=(const Imports&) = delete;
-  ~Imports();
+  explicit Imports(const Hazards& hazards) : hazards_(hazards) {}
 
   /// `reach`, with what its imports may do in place of their names. It is unchanged if any of them
   /// cannot be read, leads to code that cannot, or uses its return address.
   Reach follow(const Reach& reach);
 
  private:
-  struct Library;
+  struct Library {
+    explicit Library(symbols::ElfFile& file) : code(file), graph(code) {}
+
+    Code code;
+    CallGraph graph;
+  };
 
   /// Adds what every definition of `name` may do, since the loader could pick any.
   bool add_definitions(std::string_view name, Reach& total);
 
   const Hazards& hazards_;
-  std::map<const symbols::ElfFile*, std::unique_ptr<Library>> libraries_;
+  std::map<const symbols::ElfFile*, Library> libraries_;
 };
 
 }  // namespace readlat::userfunc

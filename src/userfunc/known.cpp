@@ -3,19 +3,12 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "base/strings.h"
+
 namespace readlat::userfunc {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
-
-/// Whether `name` is one of the words of `words`, which has a space at each end.
-bool listed(std::string_view name, std::string_view words) {
-  if (name.empty()) return false;
-  for (size_t at = words.find(name, 1); at != words.npos; at = words.find(name, at + 1)) {
-    if (words[at - 1] == ' ' && words.substr(at + name.size()).starts_with(' ')) return true;
-  }
-  return false;
-}
 
 bool starts_with_any(std::string_view name, Names prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
@@ -31,30 +24,32 @@ std::string_view bare(std::string_view name) {
 }  // namespace
 
 bool is_self_contained(std::string_view name) {
-  return listed(bare(name),
-                " malloc calloc realloc reallocarray free memalign posix_memalign aligned_alloc"
-                " memcpy mempcpy memmove memset memcmp bcmp memchr memrchr memmem strlen strnlen"
-                " strcmp strncmp strcasecmp strncasecmp strchr strrchr strchrnul strstr strspn"
-                " strcspn strpbrk strcpy stpcpy strncpy strcat strncat strdup strndup strtol"
-                " strtoul strtoll strtoull strtod atoi errno_location ctype_b_loc"
-                " ctype_tolower_loc ctype_toupper_loc tls_get_addr stack_chk_fail assert_fail abort"
-                " pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_self"
-                " pthread_getspecific clock_gettime gettimeofday time getpid getppid"
-                " sqrt exp log pow sin cos tan floor ceil round fmod ");
+  return is_one_of(
+      bare(name),
+      "malloc calloc realloc reallocarray free memalign posix_memalign aligned_alloc"
+      " memcpy mempcpy memmove memset memcmp bcmp memchr memrchr memmem strlen strnlen"
+      " strcmp strncmp strcasecmp strncasecmp strchr strrchr strchrnul strstr strspn"
+      " strcspn strpbrk strcpy stpcpy strncpy strcat strncat strdup strndup strtol"
+      " strtoul strtoll strtoull strtod atoi errno_location ctype_b_loc"
+      " ctype_tolower_loc ctype_toupper_loc tls_get_addr stack_chk_fail assert_fail abort"
+      " pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_self"
+      " pthread_getspecific clock_gettime gettimeofday time getpid getppid"
+      " sqrt exp log pow sin cos tan floor ceil round fmod");
 }
 
 bool is_cancellation_point(std::string_view name) {
-  return listed(bare(name),
-                " read write pread pwrite pread64 pwrite64 readv writev open open64 openat close"
-                " fsync fdatasync poll select epoll_wait accept connect send recv sendto recvfrom"
-                " sleep usleep nanosleep clock_nanosleep pthread_cond_wait pthread_cond_timedwait"
-                " sem_wait ");
+  return is_one_of(
+      bare(name),
+      "read write pread pwrite pread64 pwrite64 readv writev open open64 openat close"
+      " fsync fdatasync poll select epoll_wait accept connect send recv sendto recvfrom"
+      " sleep usleep nanosleep clock_nanosleep pthread_cond_wait pthread_cond_timedwait"
+      " sem_wait");
 }
 
 bool needs_return_address(std::string_view name) {
-  return listed(bare(name),
-                " setjmp sigsetjmp getcontext setcontext swapcontext vfork clone clone3 dlopen"
-                " dlmopen dlsym dlvsym dl_iterate_phdr backtrace mcount fentry__ morestack ") ||
+  return is_one_of(bare(name),
+                   "setjmp sigsetjmp getcontext setcontext swapcontext vfork clone clone3 dlopen"
+                   " dlmopen dlsym dlvsym dl_iterate_phdr backtrace mcount fentry__ morestack") ||
          name.starts_with("_Unwind_");
 }
 
@@ -65,20 +60,20 @@ bool unwinds_stack(std::string_view name) {
 }
 
 bool switches_stacks(std::string_view name) {
-  return listed(name,
-                " swapcontext setcontext makecontext jump_fcontext make_fcontext co_switch"
-                " coctx_swap coro_transfer bthread_jump_fcontext libucontext_swapcontext"
-                " _mco_switch acosw slp_switch coroutine_transfer __morestack ");
+  return is_one_of(name,
+                   "swapcontext setcontext makecontext jump_fcontext make_fcontext co_switch"
+                   " coctx_swap coro_transfer bthread_jump_fcontext libucontext_swapcontext"
+                   " _mco_switch acosw slp_switch coroutine_transfer __morestack");
 }
 
 bool starts_program(std::string_view name) {
-  return listed(name,
-                " execl execle execlp execv execve execveat execvp execvpe fexecve system popen"
-                " posix_spawn posix_spawnp ");
+  return is_one_of(name,
+                   "execl execle execlp execv execve execveat execvp execvpe fexecve system popen"
+                   " posix_spawn posix_spawnp");
 }
 
 bool may_install_filter(std::string_view name) {
-  return listed(name, " prctl syscall seccomp seccomp_load ");
+  return is_one_of(name, "prctl syscall seccomp seccomp_load");
 }
 
 bool is_runtime_file(std::string_view path) {

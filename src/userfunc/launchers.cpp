@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/executable.h"
 #include "base/file.h"
@@ -91,9 +92,7 @@ class LaunchSearch {
  private:
   static std::string read_script(const std::string& path) {
     const Fd file = symbols::open_regular_file(path);
-    std::string text(file ? kLongestScript : 0, '\0');
-    text.resize(std::max<ssize_t>(read(file.get(), text.data(), text.size()), 0));
-    return text;
+    return read_at<std::string>(file.get(), 0, file ? kLongestScript : 0);
   }
 
   void add_shell(std::span<const std::string> arguments, Environment environment) {

@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
-#include <cstring>
 #include <filesystem>
 #include <set>
 
+#include "base/bytes.h"
+#include "base/file.h"
 #include "base/strings.h"
 #include "symbols/paths.h"
 
@@ -27,7 +27,7 @@ constexpr std::string_view kProcessor = "aarch64";
 
 std::optional<symbols::ElfImage> open_native(const std::string& root, const std::string& path) {
   auto image = symbols::ElfImage::from(symbols::open_under(root, path));
-  if (image && !is_native(*image)) image.reset();
+  if (image && !image->is_native()) image.reset();
   return image;
 }
 
@@ -35,9 +35,7 @@ std::optional<symbols::ElfImage> open_native(const std::string& root, const std:
 std::optional<std::string> read_under(const std::string& root, const std::string& path) {
   const Fd fd = symbols::open_under(root, path);
   if (!fd) return std::nullopt;
-  std::string text(std::clamp<off_t>(lseek(fd.get(), 0, SEEK_END), 0, off_t{16} << 20), '\0');
-  text.resize(std::max<ssize_t>(pread(fd.get(), text.data(), text.size(), 0), 0));
-  return text;
+  return read_at<std::string>(fd.get(), 0, std::min<uint64_t>(size_of(fd.get()), 16 << 20));
 }
 
 /// musl is one file, which is its loader too. glibc's libc.so is not ELF.
@@ -47,10 +45,9 @@ bool is_musl(std::string_view path) {
 }
 
 bool is_part_of_musl(std::string_view name) {
-  constexpr std::array<std::string_view, 11> kParts{
-      "libc",    "libm",     "libpthread", "librt",     "libdl",  "libutil",
-      "libxnet", "libcrypt", "libmusl",    "libresolv", "ld-musl"};
-  return std::ranges::count(kParts, name.substr(0, name.find('.'))) > 0;
+  return is_one_of(
+      name.substr(0, name.find('.')),
+      "libc libm libpthread librt libdl libutil libxnet libcrypt libmusl libresolv ld-musl");
 }
 
 /// What may stand between a library's name and ".so": libc-2.31.so, libpython3.11.so,
@@ -114,11 +111,7 @@ std::vector<CachedLibrary> parse_loader_cache(std::string_view bytes) {
   // A table in an older format may come first.
   bytes.remove_prefix(std::min(bytes.find("glibc-ld.so.cache1.1"), bytes.size()));
   if (bytes.size() < kHeaderSize) return {};
-  const auto number = [&](size_t at) {
-    uint32_t value = 0;
-    std::memcpy(&value, &bytes[at], sizeof value);
-    return size_t{value};
-  };
+  const auto number = [&](size_t at) -> size_t { return load_unaligned<uint32_t>(bytes, at); };
   const auto text = [&](size_t at) {
     const auto rest = bytes.substr(std::min(number(at), bytes.size()));
     return std::string(rest.substr(0, std::min<size_t>(rest.find('\0'), PATH_MAX)));

@@ -30,7 +30,7 @@ void require_traceable(const Located& target) {
                             target.file->path),
                 "Time its system calls with --syscall, or profile it with 'readlat sample'.");
   }
-  if (!is_native(target.elf->image())) {
+  if (!target.elf->image().is_native()) {
     throw Error(fmt::format("{} is not 64-bit code for this processor", target.file->path));
   }
 }

@@ -13,10 +13,6 @@ namespace {
 
 using Tokens = std::vector<std::string_view>;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 bool is_word_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$' ||
          (c & 0x80) != 0;
@@ -59,8 +55,7 @@ Tokens tokens_of(std::string_view text) {
 }
 
 bool is_builtin(std::string_view word) {
-  return is_one_of(word,
-                   {"signed", "unsigned", "short", "long", "int", "char", "double", "__int128"});
+  return is_one_of(word, "signed unsigned short long int char double __int128");
 }
 
 /// "unsigned long" for "long unsigned int".
@@ -112,7 +107,7 @@ std::string instance_of(const std::string& name, std::vector<std::string> argume
     arguments.pop_back();
   }
   const size_t prefix = start_of(name, {"std::basic_"});
-  if (prefix > 0 && arguments.size() == 1 && is_one_of(arguments[0], {"char", "wchar_t"})) {
+  if (prefix > 0 && arguments.size() == 1 && is_one_of(arguments[0], "char wchar_t")) {
     return (arguments[0] == "char" ? "std::" : "std::w") + name.substr(prefix);
   }
   return name + "<" + join(arguments, ",") + ">";
@@ -127,21 +122,21 @@ class Reader {
     bool has_return_type = false;
     // Whatever precedes the last name before the parameters is the return type.
     while (true) {
-      const bool starts_name = is_word(peek()) || is_one_of(peek(), {"::", "~"});
+      const bool starts_name = is_word(peek()) || is_one_of(peek(), ":: ~");
       if (starts_name && !(peek() == "decltype" && peek(1) == "(")) {
         read_name(result);
         if (rest_.empty() || peek() == "(") break;
       } else if (take("decltype") && take("(")) {
         list(")");
-      } else if (!is_one_of(next(), {"*", "&", "&&"})) {
+      } else if (!is_one_of(next(), "* & &&")) {
         return std::nullopt;
       }
       has_return_type = true;
     }
     if (!take("(")) return has_return_type ? std::nullopt : std::optional(result);
     result.parameters = parameters();
-    while (is_one_of(peek(), {"const", "volatile", "&", "&&"})) result.qualifiers += next();
-    const bool ends = rest_.empty() || is_one_of(peek(), {"noexcept", "override", "final", "-"});
+    while (is_one_of(peek(), "const volatile & &&")) result.qualifiers += next();
+    const bool ends = rest_.empty() || is_one_of(peek(), "noexcept override final -");
     return ends ? std::optional(result) : std::nullopt;
   }
 
@@ -162,7 +157,7 @@ class Reader {
   size_t group_size() const {
     size_t size = 0;
     for (int depth = 0; size < rest_.size() && (size == 0 || depth > 0); ++size) {
-      depth += int{is_one_of(rest_[size], {"(", "{"})} - int{is_one_of(rest_[size], {")", "}"})};
+      depth += int{is_one_of(rest_[size], "( {")} - int{is_one_of(rest_[size], ") }")};
     }
     return size;
   }
@@ -177,9 +172,9 @@ class Reader {
     if (peek() == "(" || peek() == "[") return verbatim(2);
     if (peek() == "\"") return verbatim(3);
     if (!is_word(peek())) return verbatim(1);
-    if (is_one_of(peek(), {"new", "delete"})) return verbatim(peek(1) == "[" ? 3 : 1);
+    if (is_one_of(peek(), "new delete")) return verbatim(peek(1) == "[" ? 3 : 1);
     std::string type = specifiers();
-    while (is_one_of(peek(), {"*", "&", "&&", "const"})) type += next();
+    while (is_one_of(peek(), "* & && const")) type += next();
     return " " + type;
   }
 
@@ -215,8 +210,7 @@ class Reader {
     std::string type;
     bool is_const = false, is_volatile = false;
     while (is_word(peek()) || peek() == "::") {
-      if (is_one_of(peek(),
-                    {"const", "volatile", "struct", "class", "enum", "union", "typename"})) {
+      if (is_one_of(peek(), "const volatile struct class enum union typename")) {
         is_const |= peek() == "const";
         is_volatile |= next() == "volatile";
       } else if (is_builtin(peek())) {
@@ -237,8 +231,8 @@ class Reader {
   }
 
   void skip_default() {
-    for (int depth = 0; !rest_.empty() && (depth > 0 || !is_one_of(peek(), {",", ")"})); next()) {
-      depth += int{is_one_of(peek(), {"(", "{", "<"})} - int{is_one_of(peek(), {")", "}", ">"})};
+    for (int depth = 0; !rest_.empty() && (depth > 0 || !is_one_of(peek(), ", )")); next()) {
+      depth += int{is_one_of(peek(), "( { <")} - int{is_one_of(peek(), ") } >")};
     }
   }
 
@@ -254,7 +248,7 @@ class Reader {
                  !type.ends_with("(*)")) {
         while (!rest_.empty() && next() != "]") continue;
         type += "*";
-      } else if (is_one_of(peek(), {"const", "volatile"})) {
+      } else if (is_one_of(peek(), "const volatile")) {
         type.append(" ").append(next());
       } else if (is_word(peek()) && !type.ends_with('[') && !type.ends_with('-')) {
         const bool is_class = peek(1) == "::" || peek(1) == "<";

@@ -1,7 +1,8 @@
 #include "userfunc/switches.h"
 
 #include <algorithm>
-#include <cstring>
+
+#include "base/bytes.h"
 
 namespace readlat::userfunc {
 namespace {
@@ -43,8 +44,7 @@ bool read_table(Code& code, Piece& piece, Range table) {
   bool may_lead_to_parts = sizeof(Line) < sizeof(uint64_t);
   bool found = false;
   for (size_t at = 0; at + sizeof(Line) <= bytes.size(); at += sizeof(Line)) {
-    Line line = 0;
-    std::memcpy(&line, &bytes[at], sizeof line);
+    const auto line = load_unaligned<Line>(bytes, at);
     const uint64_t target = sizeof line == sizeof target ? line : table.start + line;
     if (!code.is_code(target)) break;
     const bool inside = piece.range.contains(target);

@@ -1,31 +1,28 @@
 #include "userfunc/unwind_table.h"
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
 
 #include <algorithm>
-#include <cstring>
-#include <string>
+#include <map>
+#include <utility>
 
 namespace readlat::userfunc {
 namespace {
 
-/// Reads DWARF's encodings from an address on. After anything that it cannot read, it gives zeros.
+/// Reads DWARF's pointer encodings. After anything that it cannot read, it gives zeros.
 class ByteReader {
  public:
-  ByteReader(const symbols::ElfImage& image, uint64_t address) : image_(image), address_(address) {}
+  /// `address` is where `bytes` lie in the file's address space.
+  ByteReader(Bytes bytes, uint64_t address) : rest_(bytes), address_(address) {}
 
   bool good() const { return good_; }
   uint64_t address() const { return address_; }
 
   uint8_t byte() {
-    constexpr size_t kBuffer = 256;
-    if (good_ && next_ == bytes_.size()) {
-      bytes_ = image_.read(address_, kBuffer);
-      next_ = 0;
-      good_ = !bytes_.empty();
-    }
+    good_ = good_ && !rest_.empty();
     ++address_;
-    return good_ ? bytes_[next_++] : 0;
+    return good_ ? std::exchange(rest_, rest_.subspan(1)).front() : 0;
   }
 
   /// `encoding` is made of DW_EH_PE_ constants. A null pointer stays null.
@@ -57,10 +54,8 @@ class ByteReader {
     return negative ? number | ~uint64_t{0} << bits : number;
   }
 
-  const symbols::ElfImage& image_;
+  Bytes rest_;
   uint64_t address_;
-  std::vector<uint8_t> bytes_;
-  size_t next_ = 0;
   bool good_ = true;
 };
 
@@ -70,21 +65,10 @@ struct Encodings {
   uint8_t exceptions = DW_EH_PE_omit;
 };
 
-Encodings read_encodings(const symbols::ElfImage& image, uint64_t common_entry) {
-  ByteReader reader(image, common_entry + 8);
-  const uint8_t version = reader.byte();
-  std::string augmentation;
-  while (const uint8_t letter = reader.byte()) augmentation += static_cast<char>(letter);
-  reader.value(DW_EH_PE_uleb128);  // The alignment of code,
-  reader.value(DW_EH_PE_sleb128);  // that of data,
-  if (version == 1) {              // and the return address's register.
-    reader.byte();
-  } else {
-    reader.value(DW_EH_PE_uleb128);
-  }
+Encodings read_encodings(const Dwarf_CIE& common) {
+  ByteReader reader({common.augmentation_data, common.augmentation_data_size}, 0);
   Encodings encodings;
-  for (const char letter : augmentation) {
-    if (letter == 'z') reader.value(DW_EH_PE_uleb128);
+  for (const char letter : std::string_view(common.augmentation)) {
     if (letter == 'P') reader.value(reader.byte());
     if (letter == 'L') encodings.exceptions = reader.byte();
     if (letter == 'R') encodings.code = reader.byte();
@@ -92,87 +76,67 @@ Encodings read_encodings(const symbols::ElfImage& image, uint64_t common_entry) 
   return encodings;
 }
 
+constexpr auto kStartOf = [](const auto& description) { return description.range.start; };
+
 }  // namespace
 
 UnwindTable::UnwindTable(const symbols::ElfImage& image) : image_(image) {
-  if (!read_search_table()) build_search_table();
-}
-
-bool UnwindTable::read_search_table() {
-  const auto* section = image_.section(".eh_frame_hdr");
-  if (section == nullptr) return false;
-  const auto bytes = image_.read(section->address, section->size);
-  // Every linker writes the table in this one form.
-  constexpr size_t kHeader = 12;
-  if (bytes.size() < kHeader + sizeof(Line) || bytes[2] != DW_EH_PE_udata4 ||
-      bytes[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) {
-    return false;
-  }
-  uint32_t count = 0;
-  std::memcpy(&count, &bytes[kHeader - sizeof count], sizeof count);
-  base_ = section->address;
-  lines_.resize(std::clamp<size_t>(count, 1, (bytes.size() - kHeader) / sizeof(Line)));
-  std::memcpy(lines_.data(), &bytes[kHeader], lines_.size() * sizeof(Line));
-  return true;
-}
-
-// gcc links a static program without the search table.
-void UnwindTable::build_search_table() {
-  const auto* section = image_.section(".eh_frame");
-  if (section == nullptr) return;
-  base_ = section->address;
-  for (uint64_t at = 0; at < section->size;) {
-    const uint64_t length = ByteReader(image_, base_ + at).value(DW_EH_PE_udata4);
-    if (length == 0) break;
-    if (const auto description = read_description(base_ + at)) {
-      lines_.push_back(
-          {static_cast<int32_t>(description->range.start - base_), static_cast<int32_t>(at)});
+  const auto* section = image.section(".eh_frame");
+  Elf_Data* data = section != nullptr ? elf_rawdata(section->handle, nullptr) : nullptr;
+  if (data == nullptr || data->d_buf == nullptr) return;
+  const auto* identity = reinterpret_cast<const uint8_t*>(elf_getident(image.elf(), nullptr));
+  std::map<Dwarf_Off, Encodings> common_entries;
+  for (Dwarf_Off at = 0, next = 0;; at = next) {
+    Dwarf_CFI_Entry entry;
+    const int result = dwarf_next_cfi(identity, data, true, at, &next, &entry);
+    if (result > 0 || next <= at) break;
+    if (result < 0) continue;  // libdw steps over an entry that it does not understand.
+    if (dwarf_cfi_cie_p(&entry)) {
+      common_entries[at] = read_encodings(entry.cie);
+    } else if (const auto common = common_entries.find(entry.fde.CIE_pointer);
+               common != common_entries.end()) {
+      const auto [code, exceptions] = common->second;
+      const uint64_t offset = entry.fde.start - static_cast<const uint8_t*>(data->d_buf);
+      ByteReader reader({entry.fde.start, entry.fde.end}, section->address + offset);
+      const uint64_t start = reader.value(code);
+      Description description{{start, start + reader.value(code & 0x0f)}};
+      if (exceptions != DW_EH_PE_omit && reader.value(DW_EH_PE_uleb128) != 0) {
+        description.exceptions = reader.value(exceptions);
+      }
+      if (reader.good() && description.range.contains(start)) descriptions_.push_back(description);
     }
-    at += 4 + length;
   }
-  std::ranges::sort(lines_, {}, &Line::start);
+  std::ranges::sort(descriptions_, {}, kStartOf);
 }
 
-std::optional<UnwindTable::Description> UnwindTable::read_description(uint64_t place) const {
-  ByteReader reader(image_, place + 4);
-  const uint64_t distance = reader.value(DW_EH_PE_udata4);
-  if (distance == 0) return std::nullopt;  // This is a common entry itself.
-  const Encodings encodings = read_encodings(image_, place + 4 - distance);
-  Description description;
-  description.range.start = reader.value(encodings.code);
-  description.range.end = description.range.start + reader.value(encodings.code & 0x0f);
-  if (encodings.exceptions != DW_EH_PE_omit && reader.value(DW_EH_PE_uleb128) != 0) {
-    description.exceptions = reader.value(encodings.exceptions);
-  }
-  return reader.good() ? std::optional(description) : std::nullopt;
-}
-
-std::optional<UnwindTable::Description> UnwindTable::description_at(uint64_t address) const {
-  const auto start_of = [&](const Line& line) { return base_ + line.start; };
-  const auto after = std::ranges::upper_bound(lines_, address, {}, start_of);
-  if (after == lines_.begin()) return std::nullopt;
-  const auto description = read_description(base_ + (after - 1)->description);
-  return description && description->range.contains(address) ? description : std::nullopt;
+const UnwindTable::Description* UnwindTable::description_at(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(descriptions_, address, {}, kStartOf);
+  const bool found = after != descriptions_.begin() && (after - 1)->range.contains(address);
+  return found ? &*(after - 1) : nullptr;
 }
 
 std::optional<Range> UnwindTable::range_at(uint64_t address) const {
-  const auto description = description_at(address);
+  const auto* description = description_at(address);
   return description ? std::optional(description->range) : std::nullopt;
 }
 
 std::vector<CallSite> UnwindTable::call_sites(uint64_t address) const {
-  const auto description = description_at(address);
+  const auto* description = description_at(address);
   if (!description || description->exceptions == 0) return {};
   const Range& function = description->range;
-  ByteReader reader(image_, description->exceptions);
+  constexpr size_t kLongestHeader = 33;  // Three encodings and three LEB128 numbers.
+  auto bytes = image_.read(description->exceptions, kLongestHeader);
+  ByteReader reader(bytes, description->exceptions);
   const uint8_t pad_encoding = reader.byte();
   const uint64_t pads = pad_encoding == DW_EH_PE_omit ? function.start : reader.value(pad_encoding);
   if (reader.byte() != DW_EH_PE_omit) reader.value(DW_EH_PE_uleb128);  // The types to catch.
   const uint8_t encoding = reader.byte();
   const uint64_t length = reader.value(DW_EH_PE_uleb128);
-  const uint64_t table_end = reader.address() + length;
+  if (!reader.good()) return {};
+  bytes = image_.read(reader.address(), length);
+  reader = ByteReader(bytes, reader.address());
   std::vector<CallSite> sites;
-  for (uint64_t covered = function.start; reader.address() < table_end;) {
+  for (uint64_t covered = function.start; reader.good();) {
     const uint64_t start = function.start + reader.value(encoding);
     const uint64_t end = start + reader.value(encoding);
     const uint64_t pad = reader.value(encoding);

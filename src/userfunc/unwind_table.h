@@ -15,7 +15,8 @@ struct CallSite {
   uint64_t landing_pad = 0;
 };
 
-/// The parts of .eh_frame and .gcc_except_table that libdw does not give out.
+/// The bounds of each function in .eh_frame, and its call sites in .gcc_except_table. libdw splits
+/// .eh_frame into entries, but has no call that decodes their pointers or reads the call sites.
 class UnwindTable {
  public:
   /// `image` must outlive this.
@@ -24,15 +25,10 @@ class UnwindTable {
   /// The function, or the separate part of one, that holds `address`.
   std::optional<Range> range_at(uint64_t address) const;
 
-  /// Of that same function.
+  /// The call sites of the function that holds `address`.
   std::vector<CallSite> call_sites(uint64_t address) const;
 
  private:
-  /// A line of the search table in .eh_frame_hdr. Both are relative to `base_`.
-  struct Line {
-    int32_t start;
-    int32_t description;
-  };
   /// What a frame description entry (FDE) says.
   struct Description {
     Range range;
@@ -40,14 +36,11 @@ class UnwindTable {
     uint64_t exceptions = 0;
   };
 
-  bool read_search_table();
-  void build_search_table();
-  std::optional<Description> read_description(uint64_t place) const;
-  std::optional<Description> description_at(uint64_t address) const;
+  const Description* description_at(uint64_t address) const;
 
   const symbols::ElfImage& image_;
-  uint64_t base_ = 0;
-  std::vector<Line> lines_;
+  /// Sorted by the function's address.
+  std::vector<Description> descriptions_;
 };
 
 }  // namespace readlat::userfunc

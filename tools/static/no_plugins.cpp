@@ -19,8 +19,6 @@ Error no_plugins() {
 
 }  // namespace
 
-void PluginFile::Close::operator()(void* /*handle*/) const {}
-
 PluginFile PluginFile::load(const std::string& /*name*/) {
   throw no_plugins();
 }
