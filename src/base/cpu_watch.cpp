@@ -12,8 +12,8 @@ namespace readlat {
 namespace {
 
 /// The kernel removes a CPU's topology folder when the CPU goes offline, and makes a new one when
-/// it is back. So the folder's inode tells each time online from the others.
-ino_t incarnation_of(int cpu) {
+/// it is back. So a new inode shows that the CPU has been offline.
+ino_t topology_inode(int cpu) {
   struct stat status{};
   stat(fmt::format("/sys/devices/system/cpu/cpu{}/topology", cpu).c_str(), &status);
   return status.st_ino;
@@ -46,8 +46,8 @@ bool CpuWatch::take_announcements() {
 CpuList CpuWatch::take_arrivals() {
   CpuList arrivals;
   for (const int cpu : online_cpus()) {
-    const ino_t now = incarnation_of(cpu);
-    const auto [known, added] = incarnations_.try_emplace(cpu, now);
+    const ino_t now = topology_inode(cpu);
+    const auto [known, added] = topology_inodes_.try_emplace(cpu, now);
     if (added || (now != 0 && now != known->second)) arrivals.push_back(cpu);
     known->second = now;
   }

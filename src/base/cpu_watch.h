@@ -27,7 +27,7 @@ class CpuWatch {
 
  private:
   Fd socket_;
-  std::map<int, ino_t> incarnations_;
+  std::map<int, ino_t> topology_inodes_;
 };
 
 /// The warning for an arrival. `resumed`: readlat measures there from now on. `measured` is

@@ -12,12 +12,12 @@
 
 namespace readlat {
 
-std::optional<std::string> try_read_file(const std::string& path, uint64_t most_bytes) {
+std::optional<std::string> try_read_file(const std::string& path, uint64_t max_bytes) {
   const Fd fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!fd) return std::nullopt;
   std::string content;
   std::array<char, 32768> chunk;
-  while (content.size() <= most_bytes) {
+  while (content.size() <= max_bytes) {
     const ssize_t size = read(fd.get(), chunk.data(), chunk.size());
     if (size == 0) return content;
     if (size > 0) {
@@ -35,25 +35,25 @@ uint64_t size_of(int fd) {
   return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
 }
 
-std::string over_limit(const std::string& name, uint64_t most_bytes) {
+std::string over_limit(const std::string& name, uint64_t max_bytes) {
   const char* unit = "bytes";
   for (const char* larger : {"KiB", "MiB", "GiB", "TiB"}) {
-    if (most_bytes % 1024 != 0) break;
-    most_bytes /= 1024;
+    if (max_bytes % 1024 != 0) break;
+    max_bytes /= 1024;
     unit = larger;
   }
-  return fmt::format("{} is larger than the limit of {} {}", name, most_bytes, unit);
+  return fmt::format("{} is larger than the limit of {} {}", name, max_bytes, unit);
 }
 
-void check_input_file(const std::string& option, const std::string& path, uint64_t most_bytes) {
+void check_input_file(const std::string& option, const std::string& path, uint64_t max_bytes) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return;
   if (!S_ISREG(status.st_mode)) {
     throw Error(fmt::format("{}: {} is not a regular file", option, path),
                 "Give a file, and not a folder, a pipe or a device.");
   }
-  if (static_cast<uint64_t>(status.st_size) > most_bytes)
-    throw Error(option + ": " + over_limit(path, most_bytes), "Check that it is the right file.");
+  if (static_cast<uint64_t>(status.st_size) > max_bytes)
+    throw Error(option + ": " + over_limit(path, max_bytes), "Check that it is the right file.");
 }
 
 std::string read_file(const std::string& path) {

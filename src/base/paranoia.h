@@ -10,7 +10,7 @@ namespace readlat {
 std::optional<int> perf_paranoia();
 
 /// The levels above 2, which Debian and Ubuntu add, keep perf events even from CAP_PERFMON. This
-/// says so if such a level holds for this process.
+/// returns the error if such a level shuts this process out.
 std::optional<Error> perf_events_closed();
 
 }  // namespace readlat

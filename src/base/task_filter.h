@@ -11,7 +11,8 @@
 
 namespace readlat {
 
-/// Whose activity to measure. Processes, threads and the command add up; the rest narrow down.
+/// Which tasks to measure. A thread is chosen if `pids`, `tids` or `command` names it. The names,
+/// cgroups and CPUs then restrict that set.
 struct TaskFilter {
   std::vector<pid_t> pids;
   std::vector<pid_t> tids;
@@ -20,7 +21,7 @@ struct TaskFilter {
   /// Folders of the cgroup v2 file system. Each stands for its descendants too.
   std::vector<std::string> cgroups;
   CpuList cpus;
-  /// With `all`, `pids` or `tids` it only sets how long the run lasts.
+  /// With `all`, `pids` or `tids`, the command only sets how long the run lasts.
   std::vector<std::string> command;
   bool all = false;
   /// `pids` stand for their present and future descendants too.
@@ -42,18 +43,18 @@ struct TaskFilter {
 /// The processes that -p chooses at this moment: with --children, their descendants too.
 std::vector<pid_t> whole_processes(const TaskFilter& tasks);
 
-/// Those, and the processes of the threads that -t names.
+/// The whole processes, and also the processes of the threads that -t names.
 std::set<pid_t> chosen_processes(const TaskFilter& tasks);
 
 /// Counts the descendants that plain -p leaves out, and says so.
 class LeftOutDescendants {
  public:
-  /// Looks at the present ones.
+  /// Counts the descendants that exist now.
   explicit LeftOutDescendants(const TaskFilter& tasks);
 
   std::optional<std::string> notice_at_start() const;
 
-  /// `forks` were made by the chosen processes during the run. Nothing if the start has said it.
+  /// The chosen processes forked `forks` times during the run. Nothing if notice_at_start() spoke.
   std::optional<std::string> notice_at_end(uint64_t forks) const;
 
   bool any(uint64_t forks) const { return applies_ && present_ + forks > 0; }

@@ -42,7 +42,7 @@ class Counters {
     bool on_exec = false;
     /// Its group may have to wait for the hardware.
     bool multiplexed = false;
-    /// Runs whenever the thread is on this counter's CPU.
+    /// The index in `clocks_` of the event that measures the thread's time on this counter's CPU.
     std::optional<size_t> clock;
   };
 
@@ -51,7 +51,7 @@ class Counters {
     std::vector<std::string> names;
   };
 
-  /// Gives the cause, which lives as long as the counters.
+  /// Records why an event is unsupported. The returned text lives as long as the counters.
   const char* note_unsupported(const std::string& name, const perf_event_attr& attr, int error);
   void open_batch(const Plan& plan, const Batch& batch, const Subject& subject,
                   std::optional<size_t> index);

@@ -7,9 +7,8 @@
 
 namespace readlat::counting {
 
-/// Tells whether any task that inherits the subjects' counters is alive, orphans too. It has an
-/// event that counts nothing on each subject: the kernel hangs up on it when the last heir has
-/// ended.
+/// Tells whether any task that inherits the subjects' counters is alive, orphans too. It opens a
+/// dummy event on each subject, which polls as POLLHUP once the last such task has ended.
 class DescendantWatch {
  public:
   explicit DescendantWatch(const std::vector<Subject>& subjects);
@@ -18,7 +17,7 @@ class DescendantWatch {
 
  private:
   std::vector<Fd> events_;
-  /// Without a ring, an event always reads as hung up. They share this one, which has no data.
+  /// An event without a ring buffer always polls as POLLHUP, so the events share this empty one.
   std::shared_ptr<char> ring_;
 };
 

@@ -18,7 +18,7 @@ using events::Reach;
 using For = CounterSet::For;
 
 /// A group of events, and every CPU for which some set asks for it.
-struct Wish {
+struct WantedGroup {
   events::NameGroup names;
   std::string origin;
   std::set<int> cpus;
@@ -44,20 +44,20 @@ CpuList named_cpus(const Request& request) {
   return {named.begin(), named.end()};
 }
 
-std::vector<Wish> gather_wishes(const Request& request, const CpuList& usable) {
+std::vector<WantedGroup> wanted_groups(const Request& request, const CpuList& usable) {
   const CpuList others = without(usable, named_cpus(request));
-  std::vector<Wish> wishes;
+  std::vector<WantedGroup> all_wanted;
   for (const auto& set : request.sets) {
     const CpuList cpus = set.scope == For::kEveryCpu    ? usable
                          : set.scope == For::kOtherCpus ? others
                                                         : within(set.cpus, usable);
     for (const auto& names : set.groups) {
-      auto wish = std::ranges::find(wishes, names, &Wish::names);
-      if (wish == wishes.end()) wish = wishes.insert(wish, {names, set.origin});
-      wish->cpus.insert(cpus.begin(), cpus.end());
+      auto wanted = std::ranges::find(all_wanted, names, &WantedGroup::names);
+      if (wanted == all_wanted.end()) wanted = all_wanted.insert(wanted, {names, set.origin});
+      wanted->cpus.insert(cpus.begin(), cpus.end());
     }
   }
-  return wishes;
+  return all_wanted;
 }
 
 Event resolve(const std::string& name, const events::Catalogue& catalogue) {
@@ -75,17 +75,18 @@ Event resolve(const std::string& name, const events::Catalogue& catalogue) {
 }
 
 /// One group, or one for each tracepoint that a lone glob matches.
-std::vector<std::vector<Event>> resolve(const Wish& wish, const events::Catalogue& catalogue) {
+std::vector<std::vector<Event>> resolve(const WantedGroup& wanted,
+                                        const events::Catalogue& catalogue) {
   std::vector<std::vector<Event>> groups;
   try {
-    for (const auto& pattern : wish.names) {
+    for (const auto& pattern : wanted.names) {
       for (const auto& name : events::Catalogue::expand(pattern)) {
-        if (groups.empty() || wish.names.size() == 1) groups.emplace_back();
+        if (groups.empty() || wanted.names.size() == 1) groups.emplace_back();
         groups.back().push_back(resolve(name, catalogue));
       }
     }
   } catch (const Error& error) {
-    throw Error(wish.origin + error.what(), error.remedy(), error.exit_status());
+    throw Error(wanted.origin + error.what(), error.remedy(), error.exit_status());
   }
   return groups;
 }
@@ -126,26 +127,26 @@ CpuList cpus_for(const Event& event, const events::Encoding& encoding, const std
 }
 
 /// A kernel group holds the events of one PMU, with software events if it is a core's.
-void add_group(Plan& plan, const std::vector<Event>& group, const Wish& wish, bool any_cpu,
+void add_group(Plan& plan, const std::vector<Event>& group, const WantedGroup& wanted, bool any_cpu,
                const Topology& topology) {
   const size_t number = plan.events.empty() ? 0 : plan.events.back().group + 1;
   std::map<std::pair<int, std::string>, Batch> batches;
   for (const auto& event : group) {
-    const bool roams = any_cpu && !event.machine_wide();
-    const bool apart = event.machine_wide() ||
-                       (event.encodings.size() > 1 && (roams || event.reach == Reach::kAnyCpu));
+    const bool on_any_cpu = any_cpu && !event.machine_wide();
+    const bool apart = event.machine_wide() || (event.encodings.size() > 1 &&
+                                                (on_any_cpu || event.reach == Reach::kAnyCpu));
     for (const auto& encoding : event.encodings) {
       for (const int cpu :
-           roams ? CpuList{kAnyCpu} : cpus_for(event, encoding, wish.cpus, topology)) {
+           on_any_cpu ? CpuList{kAnyCpu} : cpus_for(event, encoding, wanted.cpus, topology)) {
         Batch& batch = batches[{cpu, apart ? encoding.pmu : ""}];
         batch.cpu = cpu;
         batch.machine_wide = event.machine_wide();
         batch.members.push_back({plan.events.size(), encoding.attr});
       }
     }
-    const bool everywhere = wish.cpus.size() == topology.online.size();
+    const bool everywhere = wanted.cpus.size() == topology.online.size();
     plan.events.push_back(
-        {event, number, everywhere ? CpuList{} : CpuList(wish.cpus.begin(), wish.cpus.end())});
+        {event, number, everywhere ? CpuList{} : CpuList(wanted.cpus.begin(), wanted.cpus.end())});
     remark_on(event, plan);
   }
   for (auto& [key, batch] : batches) plan.batches.push_back(std::move(batch));
@@ -186,20 +187,19 @@ Plan make_plan(const Request& request, const events::Catalogue& catalogue,
   }
   const CpuList usable =
       request.cpus.empty() ? topology.online : within(request.cpus, topology.online);
-  const bool may_roam =
-      request.by_task && !request.per_cpu && request.cpus.empty() && named.empty();
-  for (const auto& wish : gather_wishes(request, usable)) {
-    for (const auto& group : resolve(wish, catalogue)) {
-      if (wish.cpus.empty()) continue;
+  const bool any_cpu = request.by_task && !request.per_cpu && request.cpus.empty() && named.empty();
+  for (const auto& wanted : wanted_groups(request, usable)) {
+    for (const auto& group : resolve(wanted, catalogue)) {
+      if (wanted.cpus.empty()) continue;
       // Only CPU by CPU can time on another kind of core be told from time lost to multiplexing.
       const bool partial = std::ranges::count(group, Reach::kSomeKindsOfCore, &Event::reach) > 0;
-      add_group(plan, group, wish, may_roam && !partial, topology);
+      add_group(plan, group, wanted, any_cpu && !partial, topology);
     }
   }
   if (std::ranges::any_of(plan.batches, &Batch::is_for_one_cpu)) {
     const CpuList absent =
         request.cpus.empty() ? topology.offline : within(request.cpus, topology.offline);
-    for (auto& wish : gather_wishes(request, absent)) plan.absent_cpus.merge(wish.cpus);
+    for (auto& wanted : wanted_groups(request, absent)) plan.absent_cpus.merge(wanted.cpus);
   }
   if (plan.events.empty()) {
     throw Error("no counter is set for a CPU that can be measured",

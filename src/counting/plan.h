@@ -34,7 +34,7 @@ struct Topology {
   };
 
   CpuList online;
-  /// They could come online.
+  /// The CPUs that could come online.
   CpuList offline;
   std::map<int, Place> places;
 
@@ -45,9 +45,9 @@ Topology read_topology();
 
 struct Request {
   std::vector<CounterSet> sets;
-  /// Only these; empty for all.
+  /// The CPUs to count on; empty for all of them.
   CpuList cpus;
-  /// Threads are followed, instead of CPUs watched.
+  /// The counters are opened on threads, and not on whole CPUs.
   bool by_task = false;
   bool per_cpu = false;
 };
@@ -63,7 +63,7 @@ struct Batch {
   };
 
   int cpu = kAnyCpu;
-  /// It is opened once and for everyone, whoever is measured.
+  /// The group counts for the whole machine, so it is opened once and not for each subject.
   bool machine_wide = false;
   std::vector<Member> members;
 

@@ -23,7 +23,7 @@ struct Sample {
   model::Reading reading;
   /// Why it is not supported, or why the reading tells nothing; null if all is well.
   const char* reason = nullptr;
-  /// It is known only for the whole run.
+  /// The value is known only for the whole run, and not for an interval.
   bool total_only = false;
 };
 
@@ -47,6 +47,7 @@ class RowMaker {
     auto operator<=>(const Key&) const = default;
   };
   using Rows = std::map<Key, model::CounterRow>;
+  /// For each cgroup's row, the counts of its children that have yet to be subtracted from it.
   using Debts = std::map<Key, model::Tally>;
 
   std::vector<model::CounterRow> make(const std::vector<Sample>& samples, Debts& debts) const;

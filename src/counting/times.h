@@ -11,7 +11,7 @@ namespace readlat::counting {
 /// accounting of CPU time, and each has one row whatever the rows are split by.
 class Times {
  public:
-  /// `plan` and `whom` must outlive it. It measures from here on.
+  /// `plan` and `tasks` must outlive this. The times are measured from its construction.
   Times(const Plan& plan, const TaskFilter& tasks, std::optional<pid_t> command);
 
   /// A sample for each of the plan's times, `seconds` into the run.

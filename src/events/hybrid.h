@@ -11,8 +11,9 @@ namespace readlat::events {
 /// Gives a generic or raw event one encoding for each of these kinds of core.
 void encode_for_kinds(Event& event, const std::vector<const Pmu*>& kinds);
 
-/// Tries each encoding. One that the kernel refuses gives way to its PMU's own name for the event,
-/// or is dropped, and the event is then kSomeKindsOfCore. If none opens, all stay.
+/// Opens each encoding as a trial. A refused one is replaced by the PMU's own event of that
+/// meaning, or else dropped, which makes the event kSomeKindsOfCore. If all are refused, nothing
+/// changes.
 void keep_supported_kinds(Event& event, const std::vector<const Pmu*>& kinds, const Opener& open);
 
 }  // namespace readlat::events

@@ -17,7 +17,7 @@ namespace readlat::events {
 
 /// The other arguments of perf_event_open.
 struct Where {
-  /// One thread: 0 is the caller, and -1 everyone on `cpu`.
+  /// One thread: 0 is the caller, and -1 every task on `cpu`.
   pid_t tid = 0;
   int cpu = -1;
   /// The descriptor of the group's leader.
@@ -40,7 +40,7 @@ struct Opened {
 /// where nothing more is allowed.
 Opened open_event(perf_event_attr attr, const Where& where);
 
-/// open_event(), or a made-up machine.
+/// open_event(), or a fake that a test supplies.
 using Opener = std::function<Opened(const perf_event_attr&, const Where&)>;
 
 /// Whether this errno says that the machine lacks the event, or cannot use it in this way.
@@ -64,7 +64,8 @@ constexpr uint64_t kCountAndTimes = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT
 /// Nothing for a pinned event that found no free counter, and that the kernel has switched off.
 std::optional<model::Reading> read_counter(const Fd& event);
 
-/// Whether the task of an event, or any that has inherited it, is alive. The event needs a ring.
+/// Whether the event's task, or any task that inherited it, is alive. The event needs a ring
+/// buffer.
 bool has_tasks(const Fd& event);
 
 }  // namespace readlat::events

@@ -8,7 +8,7 @@
 /// The names that a processor's manual uses, from libpfm4.
 namespace readlat::events::pfm {
 
-/// Not a perf_event_attr, because libpfm4's headers define one of their own.
+/// An event's encoding. It is no perf_event_attr, because libpfm4's headers define their own.
 struct Code {
   uint32_t type;
   uint64_t config;

@@ -23,7 +23,7 @@ class Output {
   /// Unbuffered. False once the reader has gone, which should end the run quietly.
   bool write(std::string_view text);
 
-  /// What a stalled reader has not taken; see Stream. flush() returns as write() does.
+  /// The backlog is what a stalled reader has not taken. flush() returns as write() does.
   bool has_backlog() const { return stream_.has_backlog(); }
   bool flush() { return check(stream_.flush()); }
 

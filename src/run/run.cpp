@@ -16,7 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// For the ends that no descriptor shows: a descendant's, and before Linux 6.9 a thread's.
+/// No descriptor shows that a descendant has ended, nor a thread before Linux 6.9, so the run
+/// polls.
 constexpr Duration kPollPeriod = 100ms;
 
 /// After a signal, how long a reader may take nothing before it is given up.
@@ -160,7 +161,7 @@ bool Run::subjects_ended() {
   return !children_ || !descendants_prolong();
 }
 
-/// For when all that the user named has ended.
+/// Whether the run goes on with descendants, once every task that the user named has ended.
 bool Run::descendants_prolong() {
   if (!any_alive_ || !any_alive_()) return false;
   left_descendants_ = follows_command_ && !timing_.duration;

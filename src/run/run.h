@@ -20,7 +20,7 @@ struct Timing {
 
 /// The life of one measurement: its command, its clock, and whatever ends it.
 ///
-///   Run run(whom, timing, inherited, {});   // The command has a pid, and has not started.
+///   Run run(tasks, timing, inherited, {});  // The command has a pid, and has not started.
 ///   ... attach ...
 ///   run.start();
 ///   while (run.wait() != Run::Event::kEnd) output.write(render(run.close_interval()));
@@ -47,8 +47,8 @@ class Run {
   /// Ends the run as soon as the reader has gone. `output` must outlive this.
   void watch_output(Output& output) { output_ = &output; }
 
-  /// Tells the run how to find out whether a measured descendant is alive. They prolong a run with
-  /// --children, and one with a command and -d. It is not called once wait() has given kEnd.
+  /// Tells the run how to find out whether a measured descendant is alive. Descendants prolong a
+  /// run with --children, or with a command and -d. The run stops asking after kEnd.
   void watch_descendants(std::function<bool()> any_alive) { any_alive_ = std::move(any_alive); }
 
   /// Sleeps until an interval is over, one of `readable` has data, `timeout` passes, or the end.

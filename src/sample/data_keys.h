@@ -20,7 +20,8 @@ bool missed_first_cache(const RawSample& sample);
 /// Works out the keys data, page and cacheline.
 class DataKeys {
  public:
-  /// Pages or cache lines, of each. Further ones share the value "(other)".
+  /// The most pages, and the most cache lines, to tell apart. Further ones share the value
+  /// "(other)".
   static constexpr size_t kMaxBlocks = 100'000;
 
   /// The text is escaped.
@@ -32,7 +33,7 @@ class DataKeys {
     model::Extent offsets;
   };
 
-  /// `zero_is_address`: it is for a page fault, and means "none" for a processor's event.
+  /// `zero_is_address`: 0 is a real address for a page fault, but "none" for a processor's event.
   DataKeys(const Options& options, bool zero_is_address);
 
   Values of(const RawSample& sample, const symbols::MemoryMap& memory,

@@ -43,7 +43,7 @@ bool too_many_threads(const TaskFilter& tasks, size_t events_per_thread) {
          threads * events_per_thread > std::min<size_t>(limit.rlim_cur / 2, 16384);
 }
 
-perf_event_attr news_attr(bool with_data) {
+perf_event_attr side_band_attr(bool with_data) {
   auto attr = events::make_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   attr.disabled = attr.exclude_kernel = attr.exclude_hv = attr.use_clockid = 1;
   attr.clockid = CLOCK_MONOTONIC;
@@ -72,7 +72,7 @@ EventSet::EventSet(const Plan& plan, const Options& options, const KernelFilter*
   const CpuList online = online_cpus();
   const auto sampled = std::ranges::count_if(online, [this](int cpu) { return is_sampled(cpu); });
   if (sampled == 0) throw Error(plan_.event.name + " exists on none of the chosen CPUs");
-  news_bytes_ = lockable_bytes(online.size()) > 8 * kMiB ? kMiB : 128 * kKiB;
+  side_band_bytes_ = lockable_bytes(online.size()) > 8 * kMiB ? kMiB : 128 * kKiB;
   sample_bytes_ = options.ring_bytes ? std::bit_ceil(*options.ring_bytes)
                                      : std::bit_floor(default_ring_bytes(plan_.attr(), sampled));
   for (const int cpu : online) add_rings(cpu);
@@ -87,7 +87,7 @@ EventSet::EventSet(const Plan& plan, const Options& options, const KernelFilter*
     open_on(-1, true);
   }
   if (!tasks_.follows_command()) {
-    control(news_, PERF_EVENT_IOC_ENABLE);
+    control(side_band_, PERF_EVENT_IOC_ENABLE);
   } else if (plan.on_whole_cpus) {
     for (const int cpu : online) open_sampled(-1, cpu);
   }
@@ -98,9 +98,9 @@ bool EventSet::is_sampled(int cpu) const {
          (tasks_.cpus.empty() || std::ranges::binary_search(tasks_.cpus, cpu));
 }
 
-// A process may map a library on one CPU and run it on another, so news comes from all of them.
+// A process may map a library on one CPU and run it on another, so every CPU has a side-band ring.
 void EventSet::add_rings(int cpu) {
-  news_rings_[cpu] = &rings_.emplace_back(cpu, news_bytes_, Ring::Content::kProcessNews);
+  side_band_rings_[cpu] = &rings_.emplace_back(cpu, side_band_bytes_, Ring::Content::kSideBand);
   if (is_sampled(cpu)) {
     sample_rings_[cpu] = &rings_.emplace_back(cpu, sample_bytes_, Ring::Content::kSamples);
     open_notes(cpu);
@@ -120,22 +120,22 @@ void EventSet::open_notes(int cpu) {
   filter_->send_notes_to(cpu, notes_.back());
 }
 
-EventSet::Arrival EventSet::welcome(int cpu) {
-  const bool known = news_rings_.contains(cpu);
-  if (!known && on_tasks_) return is_sampled(cpu) ? Arrival::kMissed : Arrival::kNoMatter;
+EventSet::Arrival EventSet::on_cpu_online(int cpu) {
+  const bool known = side_band_rings_.contains(cpu);
+  if (!known && on_tasks_) return is_sampled(cpu) ? Arrival::kMissed : Arrival::kIrrelevant;
   if (!known) {
     add_rings(cpu);
   } else if (is_sampled(cpu)) {
     open_notes(cpu);
   }
-  if (!on_whole_cpus()) return Arrival::kNoMatter;
-  const size_t old_news = news_.size();
+  if (!on_whole_cpus()) return Arrival::kIrrelevant;
+  const size_t old_side_band = side_band_.size();
   const size_t old_sampled = sampled_.size();
-  if (!on_tasks_) open_news(-1, cpu);
+  if (!on_tasks_) open_side_band(-1, cpu);
   open_sampled(-1, cpu);
-  control(std::span(news_).subspan(old_news), PERF_EVENT_IOC_ENABLE);
+  control(std::span(side_band_).subspan(old_side_band), PERF_EVENT_IOC_ENABLE);
   control(std::span(sampled_).subspan(old_sampled), PERF_EVENT_IOC_ENABLE);
-  return is_sampled(cpu) ? Arrival::kResumed : Arrival::kNoMatter;
+  return is_sampled(cpu) ? Arrival::kResumed : Arrival::kIrrelevant;
 }
 
 void EventSet::follow_processes() {
@@ -158,15 +158,15 @@ void EventSet::follow_processes() {
 
 void EventSet::open_on(pid_t tid, bool sampled) {
   on_tasks_ = tid != -1;
-  for (const auto& [cpu, ring] : news_rings_) {
-    open_news(tid, cpu);
+  for (const auto& [cpu, ring] : side_band_rings_) {
+    open_side_band(tid, cpu);
     if (sampled) open_sampled(tid, cpu);
   }
 }
 
-void EventSet::open_news(pid_t tid, int cpu) {
-  Fd event = open(news_attr(plan_.follows_data), tid, cpu, true);
-  if (event) news_rings_.at(cpu)->connect(news_.emplace_back(std::move(event)));
+void EventSet::open_side_band(pid_t tid, int cpu) {
+  Fd event = open(side_band_attr(plan_.follows_data), tid, cpu, true);
+  if (event) side_band_rings_.at(cpu)->connect(side_band_.emplace_back(std::move(event)));
 }
 
 void EventSet::open_sampled(pid_t tid, int cpu) {
@@ -200,7 +200,8 @@ void EventSet::start() const {
 }
 
 void EventSet::stop() const {
-  for (const auto* events : {&clocks_, &sampled_, &news_}) control(*events, PERF_EVENT_IOC_DISABLE);
+  for (const auto* events : {&clocks_, &sampled_, &side_band_})
+    control(*events, PERF_EVENT_IOC_DISABLE);
 }
 
 model::Reading EventSet::reading(uint64_t elapsed_ns) const {
@@ -219,8 +220,8 @@ model::Reading EventSet::reading(uint64_t elapsed_ns) const {
   return sum;
 }
 
-bool EventSet::has_heirs() const {
-  return on_tasks_ && std::ranges::any_of(news_, events::has_tasks);
+bool EventSet::any_task_alive() const {
+  return on_tasks_ && std::ranges::any_of(side_band_, events::has_tasks);
 }
 
 std::vector<int> EventSet::ring_fds() const {
@@ -233,11 +234,11 @@ std::vector<int> EventSet::ring_fds() const {
 bool EventSet::is_duplicate(const RawSample& sample) {
   if (!has_late_threads_) return false;
   // Both events pass on to the threads that such a thread starts, so any thread may have two.
-  return believed_.try_emplace({sample.tid, sample.cpu}, sample.id).first->second != sample.id;
+  return kept_event_.try_emplace({sample.tid, sample.cpu}, sample.id).first->second != sample.id;
 }
 
 void EventSet::forget(pid_t tid) {
-  believed_.erase(believed_.lower_bound({tid, 0}), believed_.lower_bound({tid + 1, 0}));
+  kept_event_.erase(kept_event_.lower_bound({tid, 0}), kept_event_.lower_bound({tid + 1, 0}));
 }
 
 }  // namespace readlat::sample

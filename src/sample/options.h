@@ -41,7 +41,7 @@ struct Options {
   Unwind unwind = Unwind::kAuto;
   /// How much of the user stack each sample copies. With 0 it takes no registers either.
   std::optional<uint32_t> stack_bytes;
-  /// Of each CPU's ring.
+  /// The size of each CPU's ring buffer.
   std::optional<uint64_t> ring_bytes;
   bool lines = false;
   std::vector<Key> keys;
@@ -54,7 +54,7 @@ struct Options {
   /// Only inside calls to these: kernel functions, "syscall:NAME" or "FILE:SYMBOL".
   std::vector<std::string> during;
   std::optional<Duration> slower_than;
-  /// These two are as in trace::Request. A trampoline would hide the function's callers.
+  /// These two are as in trace::Request. A uretprobe would hide the function's callers.
   userfunc::Returns returns = userfunc::Returns::kInstructions;
   bool everywhere = false;
 

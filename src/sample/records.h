@@ -15,7 +15,7 @@
 /// The records that the kernel writes to a ring, as perf_event_open(2) lays them out.
 namespace readlat::sample {
 
-/// With its header. It is aligned to 8 bytes.
+/// The bytes of one record, with its header. They are aligned to 8 bytes.
 using Record = std::span<const uint8_t>;
 
 /// What every sample has. It may also have a period, raw data, registers, a copy of the stack, a
@@ -29,7 +29,7 @@ uint64_t register_mask(bool few);
 
 perf_event_header header_of(Record record);
 
-/// By which records are put in order; 0 for those whose order does not matter.
+/// The timestamp by which records are sorted; 0 for a record whose order does not matter.
 uint64_t time_of(Record record);
 
 /// A precise sample has two moments. Its ip is the event's, while its chain and its copy of the
@@ -51,9 +51,9 @@ struct RawSample {
   pid_t tid = 0;
   /// CLOCK_MONOTONIC.
   uint64_t time = 0;
-  /// Of the data, for an event that has one.
+  /// The address of the data, for an event that has one.
   uint64_t address = 0;
-  /// Of the event that readlat opened, and of the copy that the task inherited.
+  /// The ids of the event that readlat opened, and of the copy that the task inherited.
   uint64_t id = 0;
   uint64_t stream_id = 0;
   uint32_t cpu = 0;
@@ -67,13 +67,14 @@ struct RawSample {
   std::optional<uint64_t> user_ip;
   symbols::StackCopy stack;
   uint64_t data_source = 0;
-  /// Of the perf_event controller, and, from the BPF program, of the v2 hierarchy.
+  /// The cgroup's id in the perf_event controller, and its v2 id, which the BPF program reports.
   uint64_t cgroup = 0;
   std::optional<uint64_t> noted_cgroup;
 
   uint8_t mode() const { return misc & PERF_RECORD_MISC_CPUMODE_MASK; }
   bool in_kernel() const { return mode() == PERF_RECORD_MISC_KERNEL; }
-  /// Of a virtual machine, or of a hypervisor: the addresses are not the task's.
+  /// Whether the sample is from a virtual machine or hypervisor, whose addresses are not the
+  /// task's.
   bool is_foreign() const { return !in_kernel() && mode() != PERF_RECORD_MISC_USER; }
 
   /// The part of the chain after a PERF_CONTEXT_ marker.

@@ -12,16 +12,16 @@ namespace readlat::sample {
 
 /// One CPU's perf ring, into which any number of events on that CPU write.
 ///
-/// It belongs to an idle event on readlat itself. That of a sampled thread would report a hang-up
-/// to every poll once the thread had ended.
+/// The ring belongs to a dummy event on readlat itself. A sampled thread's event would report
+/// POLLHUP to every poll once the thread had ended.
 class Ring {
  public:
-  enum class Content { kSamples, kProcessNews };
+  enum class Content { kSamples, kSideBand };
 
-  /// Of up to `bytes`, a power of two: less where the limit on locked memory demands it.
+  /// `bytes` is a power of two. The ring is smaller if the limit on locked memory demands it.
   Ring(int cpu, size_t bytes, Content content);
 
-  /// Readable when a part of the ring is full of samples, or at once for any news.
+  /// Readable when a part of the ring is full of samples, or at once for a side-band record.
   int fd() const { return owner_.get(); }
   Content content() const { return content_; }
 

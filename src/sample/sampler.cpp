@@ -52,7 +52,7 @@ void Sampler::admit_command(pid_t pid) {
 void Sampler::start(std::optional<pid_t> command) {
   if (call_filter_) call_filter_->tracer().start(command);
   events_.emplace(plan_, options_, kernel_filter_ ? &*kernel_filter_ : nullptr, command);
-  // Only now that news flows, so that no mapping falls between the two.
+  // /proc is read only once side-band records flow, so that no mapping is missed in between.
   if (!options_.tasks.by_id()) tasks_.read_all_processes();
   for (const pid_t pid : chosen_processes(options_.tasks)) tasks_.read_process(pid);
   if (task_matcher_) task_matcher_->start(command);
@@ -61,8 +61,8 @@ void Sampler::start(std::optional<pid_t> command) {
 
 bool Sampler::any_chosen_alive() {
   if (kernel_filter_) return kernel_filter_->selection().any_alive();
-  // The filter has not heard of the latest births.
-  return events_->has_heirs() || task_matcher_->any_alive();
+  // The matcher has not seen the latest forks yet, so the events are asked too.
+  return events_->any_task_alive() || task_matcher_->any_alive();
 }
 
 model::Sampling Sampler::sampling() const {
@@ -89,8 +89,8 @@ std::vector<int> Sampler::ring_fds() const {
 
 void Sampler::follow_cpus(bool running) {
   for (const int cpu : cpus_.take_arrivals()) {
-    const auto arrival = events_->welcome(cpu);
-    if (arrival == EventSet::Arrival::kNoMatter) continue;
+    const auto arrival = events_->on_cpu_online(cpu);
+    if (arrival == EventSet::Arrival::kIrrelevant) continue;
     missed_cpus_.insert(cpu);
     warn(describe_arrival(cpu, arrival == EventSet::Arrival::kResumed && running, "sampled"));
   }
@@ -107,8 +107,8 @@ void Sampler::read() {
 
 void Sampler::read_rings() {
   drain(events_->rings(), [this](Record record, Ring::Content content) {
-    if (content == Ring::Content::kProcessNews) {
-      take_news(record);
+    if (content == Ring::Content::kSideBand) {
+      take_side_band(record);
     } else if (const auto note = parse_note(record)) {
       cgroup_on_cpu_[note->cpu] = note->cgroup;
     } else if (header_of(record).type == PERF_RECORD_SAMPLE) {
@@ -153,15 +153,15 @@ void Sampler::take_notice(Record record) {
   }
 }
 
-void Sampler::take_news(Record record) {
+void Sampler::take_side_band(Record record) {
   switch (header_of(record).type) {
     case PERF_RECORD_MMAP2:
       return tasks_.on_map(parse_map(record));
     case PERF_RECORD_COMM:
       return tasks_.on_name(parse_name(record));
     case PERF_RECORD_FORK:
-      if (task_matcher_) task_matcher_->on_birth(parse_task(record));
-      return tasks_.on_birth(parse_task(record));
+      if (task_matcher_) task_matcher_->on_fork(parse_task(record));
+      return tasks_.on_fork(parse_task(record));
     case PERF_RECORD_EXIT:
       events_->forget(parse_task(record).tid);
       return tasks_.on_exit(parse_task(record));

@@ -60,7 +60,7 @@ class Sampler {
   void read_rings();
   void take_sample(Record record);
   void take_notice(Record record);
-  void take_news(Record record);
+  void take_side_band(Record record);
 
   const Options& options_;
   const Plan& plan_;

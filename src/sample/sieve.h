@@ -19,13 +19,13 @@ class Sieve {
 
   static constexpr size_t kMaxBytes = size_t{64} << 20;
 
-  Sieve(uint64_t slower_than_ns, Keep keep, size_t most_bytes = kMaxBytes)
-      : slower_than_ns_(slower_than_ns), keep_(std::move(keep)), room_(most_bytes) {}
+  Sieve(uint64_t slower_than_ns, Keep keep, size_t max_bytes = kMaxBytes)
+      : slower_than_ns_(slower_than_ns), keep_(std::move(keep)), room_(max_bytes) {}
 
-  /// Those of one thread come in the order of their times.
+  /// Each thread's samples must come in the order of their times.
   void hold(Sample sample);
 
-  /// Only after all the samples up to the call's end. It is taken to be slow.
+  /// Keeps the samples inside a slow call. All samples up to the call's end must be held already.
   void call_ended(std::optional<int64_t> tid, uint64_t start_ns, uint64_t end_ns);
 
   /// `running` was read after `now_ns`, and after all the samples held. A call leaves that list
@@ -33,7 +33,8 @@ class Sieve {
   /// `calls_missing`: since the last sweep a call has ended that will never be reported.
   void sweep(std::span<const trace::CallInFlight> running, uint64_t now_ns, bool calls_missing);
 
-  /// After a last sweep and the last calls. It fills in `filtered` and the undecided samples.
+  /// Call this after the last sweep and the last call. It fills in `filtered` and the undecided
+  /// samples.
   model::SampleLedger finish(bool calls_missing);
 
  private:

@@ -16,7 +16,7 @@ struct WalkedStack {
 /// Where the sample's own ip is.
 Place leaf_of(const RawSample& sample, const symbols::AddressSpace& space);
 
-/// Unwinds from one moment. If that is the interrupt's, the event's ip is then put on top.
+/// Unwinds the stack. If the stack dates from the interrupt, the event's ip is put on top of it.
 WalkedStack walk_stack(const RawSample& sample, const symbols::AddressSpace& space,
                        const Frames& frames, Moments moments);
 

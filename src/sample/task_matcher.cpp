@@ -61,7 +61,7 @@ void TaskMatcher::start(std::optional<pid_t> command) {
   processes_.insert(whole.begin(), whole.end());
 }
 
-void TaskMatcher::on_birth(const TaskRecord& record) {
+void TaskMatcher::on_fork(const TaskRecord& record) {
   if (record.pid == record.parent_pid) return;
   const bool from_chosen = processes_.contains(record.parent_pid);
   forks_ += from_chosen ? 1 : 0;

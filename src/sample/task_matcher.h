@@ -27,16 +27,16 @@ class SampleCgroups {
   bool ids_are_v2_;
 };
 
-/// Does the BPF program's work where there can be none: without the privileges for it, and on a
-/// tracepoint, where its verdict would hold for every other user of that tracepoint too.
+/// Applies the task filter in user space, where the BPF filter cannot be used: without privileges,
+/// and on a tracepoint, where BPF would drop the samples of its other users too.
 class TaskMatcher {
  public:
   /// `on_whole_cpus` is the plan's.
   TaskMatcher(const TaskFilter& tasks, bool on_whole_cpus);
 
-  /// Takes in the processes that are chosen now, once there is news of births.
+  /// Takes in the processes that are chosen now, once fork records are being delivered.
   void start(std::optional<pid_t> command);
-  void on_birth(const TaskRecord& record);
+  void on_fork(const TaskRecord& record);
 
   bool chooses(const RawSample& sample, Task& task);
 

@@ -55,7 +55,7 @@ void Tasks::on_name(const NameRecord& record) {
   task.end_time = 0;  // Another thread has taken over the first one's id.
 }
 
-void Tasks::on_birth(const TaskRecord& record) {
+void Tasks::on_fork(const TaskRecord& record) {
   if (record.tid <= 0) return;
   Task task = get(record.parent_pid, record.parent_tid);
   if (record.pid != record.parent_pid) {

@@ -33,7 +33,7 @@ class Tasks {
 
   void on_map(const MapRecord& record);
   void on_name(const NameRecord& record);
-  void on_birth(const TaskRecord& record);
+  void on_fork(const TaskRecord& record);
   void on_exit(const TaskRecord& record);
 
   /// A thread of which there is no record is looked up in /proc.

@@ -8,7 +8,7 @@
 /// Where the figures of the tests of events must fall.
 namespace readlat::selftest {
 
-/// Of each loop.
+/// The number of steps that each workload takes.
 constexpr uint64_t kSteps = 2'000'000;
 /// A prime, so as not to fall in step with a loop.
 constexpr uint64_t kMissPeriod = 4'999;

@@ -35,7 +35,7 @@ class AddressSpace {
   /// From /proc/PID/maps; empty if the process has ended.
   static AddressSpace snapshot(pid_t pid, Modules& modules, bool with_data = false);
 
-  /// What a child starts with.
+  /// The address space that a forked child starts with.
   AddressSpace forked(pid_t child) const;
 
   /// What is left after an exec.
@@ -47,7 +47,7 @@ class AddressSpace {
   /// Null where no code is mapped.
   const Region* find(uint64_t address) const;
 
-  /// Only `with_data`.
+  /// Throws unless the address space was made `with_data`.
   MemoryMap& data() { return data_.value(); }
 
   /// As Module::name(), or the bare address where no code is mapped. Not escaped.
@@ -58,7 +58,7 @@ class AddressSpace {
  private:
   pid_t pid_;
   pid_t parent_;
-  /// By their ends.
+  /// The key is the end address of the region.
   std::map<uint64_t, Region> regions_;
   std::shared_ptr<Module> generated_;
   std::optional<MemoryMap> data_;

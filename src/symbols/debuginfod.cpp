@@ -14,7 +14,7 @@
 namespace readlat::symbols {
 namespace {
 
-/// It brings curl and some thirty more libraries with it.
+/// libdebuginfod is loaded on demand, since it brings curl and some thirty more  libraries.
 struct Library {
   static constexpr const char* kName = "libdebuginfod.so.1";
   decltype(&debuginfod_begin) begin = READLAT_LOAD_FUNCTION(kName, debuginfod_begin);

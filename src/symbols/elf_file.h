@@ -46,11 +46,11 @@ class ElfFile {
   std::optional<FrameRule> frame_rule(uint64_t address);
 
  private:
-  /// Only one that is `needed` is worth a download.
+  /// The separate debug file, or null. It is downloaded only if it is `needed`.
   const ElfImage* debug_image(bool needed);
   /// The image that has the names that this one was stripped of, or null.
   const ElfImage* names_image();
-  /// Of whichever image has this kind of section; null if neither has.
+  /// The DWARF of this file or its debug file, whichever has the section .debug_KIND; or null.
   DebugInfo* debug_info_with(const std::string& kind);
 
   ElfImage image_;

@@ -42,7 +42,7 @@ class ElfImage {
   struct Segment {
     uint64_t address;
     uint64_t offset;
-    /// In the file. In memory, zeros may follow: the .bss.
+    /// The size in the file. In memory the zeros of the .bss may follow.
     uint64_t size;
     uint64_t size_in_memory;
     bool executable;
@@ -68,7 +68,7 @@ class ElfImage {
   /// Raw bytes; empty if the file has none.
   const std::string& build_id() const { return build_id_; }
 
-  /// Those that are loaded, by address.
+  /// The PT_LOAD segments, sorted by address.
   const std::vector<Segment>& segments() const { return segments_; }
 
   /// In the order of their indices.

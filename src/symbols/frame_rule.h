@@ -60,7 +60,7 @@ class FrameRule {
   /// The caller's registers; nothing if they are beyond the copy.
   std::optional<Registers> caller(const Registers& registers, const StackCopy& stack) const;
 
-  /// The first function of a thread.
+  /// Whether this is a thread's first function, which has no caller.
   bool outermost() const { return outermost_; }
 
   /// The "caller" was interrupted by a signal, so its pc is not a return address.

@@ -18,7 +18,7 @@ namespace readlat::symbols {
 struct Mapping {
   uint64_t start = 0;
   uint64_t end = 0;
-  /// Of `start`, in the file.
+  /// The file offset that is mapped at `start`.
   uint64_t offset = 0;
   dev_t device = 0;
   /// 0 where there is no file.

@@ -15,9 +15,9 @@ namespace readlat::symbols {
 struct DataPlace {
   /// "counts", "environ (libc.so.6)", "/var/db/table", "[heap]". Not escaped.
   std::string name;
-  /// From the start of the variable, section or file. Other memory has no start that lasts.
+  /// The offset in the variable, section or file. Other memory has no stable start, so has none.
   std::optional<uint64_t> offset;
-  /// What tells it from all other memory, if other processes can have it at addresses of their own.
+  /// For shared memory, a name that is the same in every process, wherever each has mapped it.
   std::optional<std::string> shared_as;
 };
 
@@ -30,7 +30,7 @@ class MemoryMap {
   struct Area {
     uint64_t start = 0;
     uint64_t end = 0;
-    /// Of `start`, in the file.
+    /// The file offset that is mapped at `start`.
     uint64_t offset = 0;
     /// As the kernel gives it; empty for anonymous memory that has no name.
     std::string path;
@@ -45,7 +45,7 @@ class MemoryMap {
   /// A variable, or a part of a loaded program or library that has no symbol.
   struct Static {
     std::shared_ptr<Module> module;
-    /// As the linker gave it.
+    /// The address that the linker gave it, before relocation.
     uint64_t address = 0;
     /// May be null.
     const Symbol* variable = nullptr;
@@ -53,7 +53,7 @@ class MemoryMap {
 
   explicit MemoryMap(pid_t pid) : pid_(pid) {}
 
-  /// What a child starts with.
+  /// The map that a forked child starts with.
   MemoryMap forked(pid_t child) const;
 
   /// `code` is the module of an executable mapping, or null.
@@ -87,7 +87,7 @@ class MemoryMap {
   DataPlace place_of_unmapped(uint64_t address) const;
 
   pid_t pid_;
-  /// Both by their ends.
+  /// In both maps the key is the end address.
   std::map<uint64_t, Area> areas_;
   std::map<uint64_t, Image> images_;
 };

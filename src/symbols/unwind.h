@@ -36,7 +36,8 @@ struct UserStack {
 };
 
 /// Unwinds the copy of the stack by call frame information, or by the frame pointer through code
-/// that has none. Past the end of the copy it goes on along the chain, if that can be trusted.
+/// that has none. Past the end of the copy it follows the kernel's call chain, if that can be
+/// trusted.
 UserStack unwind(const AddressSpace& space, const UserState& state);
 
 }  // namespace readlat::symbols

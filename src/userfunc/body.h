@@ -21,16 +21,16 @@ struct Entry {
   bool implementation = false;
 };
 
-/// How to probe one entry. The texts are clauses about the function.
+/// How to probe one entry. Each text is a clause for a message, like "it is jumped to, not called".
 struct BodyPlan {
-  /// If not empty, there is no body.
+  /// Why the function cannot be traced. If this is set, `body` is empty.
   std::string refusal;
   std::string remedy;
-  /// All but its file.
+  /// The probes. The caller fills in `body.file`.
   Body body;
-  /// Why the kernel's return probe could do harm, whichever way was chosen.
+  /// Why a uretprobe could harm the program. It is set even if no uretprobe is used.
   std::string danger;
-  /// What the user should be told about the way that was chosen.
+  /// What the user should be told about how returns are probed.
   std::vector<std::string> notices;
   bool switches = false;
 };
@@ -56,7 +56,7 @@ class BodyPlanner {
   Returns returns_;
   std::multimap<std::string_view, uint64_t> cold_;
   Imports imports_;
-  /// Scanned for the first function that needs them.
+  /// The file is scanned for its branches when a function first needs them.
   std::optional<Branches> branches_;
 };
 

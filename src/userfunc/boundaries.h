@@ -12,7 +12,7 @@ namespace readlat::userfunc {
 ///
 /// A probe is a byte written into the code, so inside an instruction it changes the program. One
 /// wrong length puts the decoder out of step for a while, and these checks are there to show that.
-/// Each doubt is a clause about the function, and is empty if there is none.
+/// A "doubt" is the text of a failed check, for a message. It is empty if the check passed.
 class Boundaries {
  public:
   /// Both must outlive this.
@@ -41,13 +41,13 @@ class Boundaries {
 
   Code& code_;
   const Piece& piece_;
-  /// With what each is, for the message.
+  /// The known starts of instructions, each with its evidence, such as "a symbol".
   std::map<uint64_t, const char*> known_;
   std::set<uint64_t> landing_pads_;
   std::set<uint64_t> destinations_;
   /// The piece has call frame information.
   bool described_ = false;
-  /// That follows the stack back to its state at the entry, which older compilers' does not.
+  /// The call frame information also covers the epilogues, which older compilers leave out.
   bool epilogues_described_ = false;
   std::string doubt_;
 };

@@ -72,7 +72,7 @@ std::vector<Branches::Branch> Branches::to(const std::set<uint64_t>& targets) co
   return found;
 }
 
-// These are too many to keep, and can only be near.
+// Two-byte jumps are too many to keep, but reach only so far, so they are looked for on demand.
 void Branches::add_short_jumps(uint64_t target, std::vector<Branch>& found) const {
   constexpr uint64_t kFarthest = 130;
   const uint64_t start = std::max(target, base_ + kFarthest) - kFarthest;

@@ -20,7 +20,7 @@ class Branches {
   /// `code` must outlive this.
   explicit Branches(Code& code);
 
-  /// Those that lead to any of `targets`, directly or through the loader's tables.
+  /// The branches that lead to any of `targets`, directly or through the loader's tables.
   std::vector<Branch> to(const std::set<uint64_t>& targets) const;
 
  private:

@@ -21,7 +21,7 @@ struct Piece {
   std::vector<Instruction> instructions;
   /// Where its switches lead, and perhaps a few more addresses.
   std::set<uint64_t> cases;
-  /// The other code that their tables seem to lead to, such as the middle of a part with no name.
+  /// Other code that its jump tables seem to lead to, such as the middle of a part with no name.
   std::set<uint64_t> far_cases;
   /// False if the table of some switch was not found, so that it may lead anywhere in the piece.
   bool cases_known = true;

@@ -69,9 +69,9 @@ void choose_variants(CallGraph& graph, const std::string& name, std::vector<cons
 }
 
 std::set<uint64_t> implementations_in_use(Code& code, uint64_t resolver,
-                                          const std::vector<pid_t>& witnesses) {
+                                          const std::vector<pid_t>& example_pids) {
   std::set<uint64_t> chosen;
-  for (const pid_t pid : witnesses) {
+  for (const pid_t pid : example_pids) {
     const auto choice = implementation_in(pid, code, resolver);
     if (!choice) return implementations_of(code, resolver);
     chosen.insert(*choice);
@@ -82,7 +82,7 @@ std::set<uint64_t> implementations_in_use(Code& code, uint64_t resolver,
 }  // namespace
 
 Entries find_entries(Code& code, CallGraph& graph, const std::string& name,
-                     std::vector<const Symbol*> symbols, const std::vector<pid_t>& witnesses) {
+                     std::vector<const Symbol*> symbols, const std::vector<pid_t>& example_pids) {
   Entries result;
   choose_variants(graph, name, symbols, result.remarks);
   const auto add = [&](const Entry& entry) {
@@ -95,7 +95,7 @@ Entries find_entries(Code& code, CallGraph& graph, const std::string& name,
       add({symbol->address, symbol->name});
       continue;
     }
-    const auto addresses = implementations_in_use(code, symbol->address, witnesses);
+    const auto addresses = implementations_in_use(code, symbol->address, example_pids);
     if (addresses.empty()) return {};
     bool nested = false;
     for (const uint64_t address : addresses) {

@@ -15,10 +15,11 @@ struct Entries {
   std::vector<std::string> remarks;
 };
 
-/// `symbols` all go by `name`. The IFUNCs of `witnesses` pick what those of the traced processes
-/// do; without any, every implementation is an entry.
+/// `symbols` are all those of the function `name`. For an IFUNC, the entries are the
+/// implementations that the processes `example_pids` have picked, or all implementations if no
+/// process is given.
 Entries find_entries(Code& code, CallGraph& graph, const std::string& name,
                      std::vector<const symbols::Symbol*> symbols,
-                     const std::vector<pid_t>& witnesses);
+                     const std::vector<pid_t>& example_pids);
 
 }  // namespace readlat::userfunc

@@ -16,12 +16,12 @@ struct Exits {
   bool in_doubt = false;
   /// The address of each last instruction, and whether it lies in another function.
   std::map<uint64_t, bool> points;
-  /// The points that are tail calls which could not be followed...
+  /// The `points` that are tail calls which could not be followed.
   std::set<uint64_t> jumps_away;
-  /// ...to these functions of other files, or through a pointer.
+  /// The functions of other files to which tail calls lead.
   std::set<std::string_view> foreign;
-  /// The tail calls that were followed, and their targets, where a call can get to these in no
-  /// other way and at most once. Both are empty if the code calls nothing that could throw.
+  /// The jumps of the tail calls that were followed, and their targets, if a call reaches a target
+  /// only by these jumps and at most once. Both are empty if nothing in the code could throw.
   std::set<uint64_t> handovers;
   std::set<uint64_t> arrivals;
   bool reads_return_address = false;

@@ -9,8 +9,8 @@
 
 namespace readlat::userfunc {
 
-/// What the traced processes might do that a swapped return address would not survive.
-/// Each is the evidence, as a clause like "app uses swapcontext", or empty.
+/// What the traced processes might do that would make a uretprobe harm them. Each field is the
+/// evidence, as a clause like "app uses swapcontext", or empty.
 struct Hazards {
   std::string unwinding;
   std::string cancelling;
@@ -21,7 +21,7 @@ struct Hazards {
   std::string unseen;
   /// A seccomp filter may kill a process for the system call that the trampoline makes.
   std::string seccomp;
-  /// No process but those that were looked at will run the file.
+  /// Only the processes that were examined will run the file.
   bool processes_known = true;
   /// The files of those processes.
   std::vector<std::shared_ptr<symbols::ElfFile>> files;

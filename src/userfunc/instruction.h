@@ -37,7 +37,7 @@ enum class StackRegister : uint8_t { kNone, kStackPointer, kFramePointer };
 /// What the search for returns needs to know of one instruction, on any processor.
 struct Instruction {
   uint64_t address = 0;
-  /// Of a call, jump or branch; 0 if it is indirect.
+  /// Where a call, jump or branch leads; 0 if it is indirect.
   uint64_t target = 0;
   /// An address that the instruction computes, or a fixed one from which it loads.
   uint64_t reference = 0;
@@ -53,7 +53,7 @@ struct Instruction {
   Origin origin = Origin::kPlain;
   /// Every kernel takes a uprobe here, and carries the instruction out rightly.
   bool probeable = true;
-  /// A function's entry probe may stand after it instead.
+  /// A function's entry probe may be moved past this instruction.
   bool skippable = false;
   bool locked = false;
   /// It is, or leads to, a thunk, and `flow` is what the thunk does.

@@ -5,10 +5,12 @@
 /// What the names of well-known functions say about them.
 namespace readlat::userfunc {
 
-/// It calls no code of the program's, and a thread cannot be cancelled in it: malloc, strlen.
+/// The function never calls back into the program, and a thread cannot be cancelled in it: malloc,
+/// strlen.
 bool is_self_contained(std::string_view name);
 
-/// It calls no code of the program's, but a thread can be cancelled in it: read, nanosleep.
+/// The function never calls back into the program, but a thread can be cancelled in it: read,
+/// nanosleep.
 bool is_cancellation_point(std::string_view name);
 
 /// It keeps its return address, acts on it, or returns twice: setjmp, dlsym, vfork.

@@ -13,7 +13,7 @@ enum class Returns {
   kAuto,
   /// A probe on each instruction that leaves the function. The stack is left as it is.
   kInstructions,
-  /// The kernel's return probe, which swaps the return address for that of a trampoline.
+  /// The kernel's return probe, uretprobe, which swaps the return address for its trampoline's.
   kTrampoline,
 };
 
@@ -23,7 +23,7 @@ struct ReturnPoint {
   enum class Kind : uint8_t {
     /// The stack pointer and the return address are what they were at the entry.
     kReturn,
-    /// The same, at a tail call that cannot be followed. The call goes on, and is lost as
+    /// As kReturn, at a tail call that cannot be followed. The call goes on, and is lost as
     /// `end_unseen` unless a kAfterCall sees it come back.
     kJumpAway,
     /// In a caller, the instruction to which the call returns. Nothing else may lead there.
@@ -36,8 +36,8 @@ struct ReturnPoint {
   /// Other calls pass here too, so a hit that matches no frame is not an unmatched return.
   bool shared = false;
   Kind kind = Kind::kReturn;
-  /// A call gets here only straight from a point that `hands_over`, which is a tail call. One that
-  /// seems to be here without that was left by an exception or longjmp.
+  /// This is the target of a tail call, whose jump is a point that `hands_over`. A traced call that
+  /// seems to get here without passing that jump was left by an exception or longjmp.
   bool arrives = false;
   bool hands_over = false;
 
@@ -50,7 +50,7 @@ struct Body {
   uint64_t entry = 0;
   /// Use the kernel's return probe; `returns` is then empty.
   bool trampoline = false;
-  /// Also empty for a function that never returns.
+  /// Where calls end. The list is also empty for a function that never returns.
   std::vector<ReturnPoint> returns;
   /// The trampoline is safe in the query's processes, but could kill another user of the library.
   /// It must not be set in any other.

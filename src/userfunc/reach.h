@@ -24,7 +24,7 @@ struct Reach {
   void add(const Reach& other);
 };
 
-/// Who calls whom in one file. Each piece is decoded once, when first needed.
+/// The call graph of one file. Each piece is decoded once, when first needed.
 class CallGraph {
  public:
   struct Node {

@@ -76,9 +76,9 @@ class Resolver {
     const Hazards hazards = find_hazards(target, query_);
     several_stacks_ |= !hazards.switching.empty();
     // A command inherits readlat's processor and environment, so its IFUNCs pick as readlat's did.
-    std::vector<pid_t> witnesses;
+    std::vector<pid_t> example_pids;
     if (hazards.processes_known)
-      witnesses = query_.pids.empty() ? std::vector{getpid()} : target.pids;
+      example_pids = query_.pids.empty() ? std::vector{getpid()} : target.pids;
     Code code(*target.elf);
     CallGraph graph(code);
     BodyPlanner planner(code, graph, hazards, query_.returns);
@@ -87,7 +87,7 @@ class Resolver {
     for (const auto& name : claiming_order(matches)) {
       const auto row = escape_name(spec_.file + ":" + name);
       const auto& symbols = matches.rows.at(name);
-      auto [entries, remarks] = find_entries(code, graph, name, symbols, witnesses);
+      auto [entries, remarks] = find_entries(code, graph, name, symbols, example_pids);
       if (entries.empty()) {
         refuse(row, {.refusal = "its code is picked at run time, from the vDSO or another file",
                      .remedy = "Trace its caller."});
@@ -128,11 +128,11 @@ class Resolver {
  private:
   static constexpr size_t kMaxSharers = 8;
 
-  static std::string some_of(const std::set<std::string>& rows, size_t most) {
+  static std::string some_of(const std::set<std::string>& rows, size_t max) {
     std::vector<std::string> names(rows.begin(), rows.end());
-    if (names.size() - 1 > most) {
-      names.resize(most);
-      names.push_back(fmt::format("{} more", rows.size() - most));
+    if (names.size() - 1 > max) {
+      names.resize(max);
+      names.push_back(fmt::format("{} more", rows.size() - max));
     }
     return join_words(names);
   }

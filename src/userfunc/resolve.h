@@ -23,7 +23,7 @@ struct Query {
   std::string spec;
   /// SYMBOL is a POSIX extended regular expression.
   bool regex = false;
-  /// Whom the run traces; both empty for the whole machine.
+  /// The processes and the command that the run traces. Both are empty for the whole machine.
   std::vector<pid_t> pids;
   std::vector<std::string> command;
   /// Those of `pids` that the user did not name. An empty FILE does not mean their programs.

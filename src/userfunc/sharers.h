@@ -15,8 +15,8 @@ class Sharers {
   /// `code` must outlive this.
   explicit Sharers(Code& code);
 
-  /// Their names, not escaped. `symbols` are the function's own. Another name for the same
-  /// function, like __libc_malloc, is left out.
+  /// The other functions' names, not escaped. `symbols` are the function's own. Another name for
+  /// the same function, like __libc_malloc, is left out.
   std::vector<std::string> of(const std::vector<const symbols::Symbol*>& symbols,
                               const std::vector<Entry>& entries);
 

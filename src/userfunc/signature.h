@@ -8,11 +8,11 @@ namespace readlat::userfunc {
 
 /// A C++ function in one spelling, whether a demangler wrote it or a person.
 struct Signature {
-  /// With all its template arguments, without those of the function itself, and without any.
+  /// The name in three forms: `A<int>::f<char>`, `A<int>::f` and `A::f`.
   std::string name;
   std::string template_name;
   std::string bare_name;
-  /// Nothing if there is no list; then there are no qualifiers either.
+  /// Nothing if the text has no parameter list; then there are no qualifiers either.
   std::optional<std::string> parameters;
   /// Like "const&".
   std::string qualifiers;

@@ -76,8 +76,9 @@ size_t read_tables(Code& code, Piece& piece) {
 
 }  // namespace
 
-// Either mistake loses calls, which are counted, and neither gives a wrong time: a call ends only
-// where the stack pointer and the return address are those of its entry.
+// Taking a switch for a tail call, or the reverse, loses calls, which are counted. It gives no
+// wrong time: a call ends only where the stack pointer and the return address are those of its
+// entry.
 void find_switches(Code& code, Piece& piece) {
   auto& all = piece.instructions;
   if (std::ranges::none_of(all, is_computed_jump)) return;

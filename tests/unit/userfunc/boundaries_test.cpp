@@ -53,7 +53,7 @@ TEST_P(Decoder, AgreesWithObjdump) {
   size_t compared = 0;
   for (auto theirs = starts.begin(); theirs != starts.end();) {
     const auto range = code.frames().range_at(*theirs);
-    // The description of a signal trampoline starts a byte early.
+    // The description of the code that signal handlers return to starts a byte early.
     if (!range || range->start != *theirs) {
       ++theirs;
       continue;
