@@ -12,8 +12,7 @@ namespace readlat::events {
 void encode_for_kinds(Event& event, const std::vector<const Pmu*>& kinds);
 
 /// Opens each encoding as a trial. A refused one is replaced by the PMU's own event of that
-/// meaning, or else dropped, which makes the event kSomeKindsOfCore. If all are refused, nothing
-/// changes.
+/// meaning, or else dropped, which makes the event kSomeKindsOfCore. If none opens, all stay.
 void keep_supported_kinds(Event& event, const std::vector<const Pmu*>& kinds, const Opener& open);
 
 }  // namespace readlat::events

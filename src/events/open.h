@@ -64,8 +64,7 @@ constexpr uint64_t kCountAndTimes = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT
 /// Nothing for a pinned event that found no free counter, and that the kernel has switched off.
 std::optional<model::Reading> read_counter(const Fd& event);
 
-/// Whether the event's task, or any task that inherited it, is alive. The event needs a ring
-/// buffer.
+/// Whether the event's task, or any that inherited it, is alive. The event needs a ring buffer.
 bool has_tasks(const Fd& event);
 
 }  // namespace readlat::events

@@ -16,8 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// No descriptor shows that a descendant has ended, nor a thread before Linux 6.9, so the run
-/// polls.
+/// The run polls for the end of a descendant or, before Linux 6.9, a thread: no fd shows it.
 constexpr Duration kPollPeriod = 100ms;
 
 /// After a signal, how long a reader may take nothing before it is given up.

@@ -20,8 +20,7 @@ bool missed_first_cache(const RawSample& sample);
 /// Works out the keys data, page and cacheline.
 class DataKeys {
  public:
-  /// The most pages, and the most cache lines, to tell apart. Further ones share the value
-  /// "(other)".
+  /// The most pages or cache lines to tell apart. Further ones share the value "(other)".
   static constexpr size_t kMaxBlocks = 100'000;
 
   /// The text is escaped.

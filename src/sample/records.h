@@ -73,8 +73,7 @@ struct RawSample {
 
   uint8_t mode() const { return misc & PERF_RECORD_MISC_CPUMODE_MASK; }
   bool in_kernel() const { return mode() == PERF_RECORD_MISC_KERNEL; }
-  /// Whether the sample is from a virtual machine or hypervisor, whose addresses are not the
-  /// task's.
+  /// Whether the sample is from a guest or a hypervisor, whose addresses are not the task's.
   bool is_foreign() const { return !in_kernel() && mode() != PERF_RECORD_MISC_USER; }
 
   /// The part of the chain after a PERF_CONTEXT_ marker.

@@ -21,8 +21,7 @@ void Reach::add(const Reach& other) {
 
 CallGraph::CallGraph(Code& code) : code_(code) {
   if (!is_runtime_file(code.file().path())) return;
-  // Known functions go by name. Their code would mislead: malloc's error path calls through
-  // pointers.
+  // These functions are known by name, since malloc's error path calls through pointers.
   for (const auto& symbol : code.file().symbols().functions()) {
     if (is_self_contained(symbol.name)) self_contained_.insert(symbol.address);
   }
