@@ -74,14 +74,19 @@ std::array<Cause, kCauses.size()> CallSet::causes_against(const CallSet& base) c
 bool CallSet::is_simply_larger_than(const CallSet& base) const {
   // Below this a call's fixed cost outweighs its bytes, and cost per byte says nothing.
   constexpr double kLargeBytes = 32 * 1024;
+  // A size counts as larger from this factor on. Large copies do not fit in the CPU's caches, so
+  // they may also cost this many times as much per byte.
+  constexpr double kSizeFactor = 2;
+  // A tiny call costs about as much as one that copies a page.
+  constexpr double kPageBytes = 4096;
   const double bytes = bytes_asked.value().value_or(0);
   const double base_bytes = base.bytes_asked.value().value_or(0);
-  if (base_bytes == 0 || bytes < std::max(kLargeBytes, 2 * base_bytes) || is_idle()) return false;
+  if (base_bytes == 0 || bytes < std::max(kLargeBytes, kSizeFactor * base_bytes) || is_idle())
+    return false;
   // A read from a disk can be cheaper per byte than a tiny one from the cache.
   const Cause cause = causes_against(base).front();
   if (cause != Cause::kOnCpu && cause != base.causes_against({}).front()) return false;
-  // Twice, since large copies do not fit in the CPU's caches. A tiny call costs what a page does.
-  return ratio(mean_ns(), base.mean_ns()) <= 2 * bytes / std::max(base_bytes, 4096.0);
+  return ratio(mean_ns(), base.mean_ns()) <= kSizeFactor * bytes / std::max(base_bytes, kPageBytes);
 }
 
 std::vector<std::pair<Wait, uint64_t>> CallSet::ranked_waits() const {

@@ -47,7 +47,6 @@ struct CallSet {
   std::map<std::string, Mean> counters;
   std::map<Wait, uint64_t> waits;
   std::map<std::string, Amount> files;
-  /// How many of the calls spent most of their time on each.
   std::map<Cause, uint64_t> causes;
   Amount idle;
 
@@ -60,15 +59,18 @@ struct CallSet {
   uint64_t per_call(uint64_t sum) const { return count == 0 ? 0 : sum / count; }
   double share_of(Cause cause) const;
 
+  /// How many of the calls spent most of their time on `cause`.
+  uint64_t calls_with(Cause cause) const { return causes.contains(cause) ? causes.at(cause) : 0; }
+
   bool is_idle() const { return idle.ns > total_ns() / 2; }
 
-  /// The causes, first the one whose time per call has grown most since `base`.
+  /// All causes, ordered by how much their time per call exceeds that in `base`.
   std::array<Cause, kCauses.size()> causes_against(const CallSet& base) const;
 
   /// Whether these calls take longer than `base` only because they ask for more bytes.
   bool is_simply_larger_than(const CallSet& base) const;
 
-  /// The longest first.
+  /// The waits with their times, the longest first.
   std::vector<std::pair<Wait, uint64_t>> ranked_waits() const;
 };
 

@@ -8,10 +8,37 @@
 namespace readlat::model {
 namespace {
 
-/// Under this, a call is not worth turning away from an idle wait for.
-constexpr uint64_t kNoticeableNs = 48'000;
+/// A tail is at least this many times as slow as the typical call. Less is the histogram's own
+/// width.
+constexpr uint64_t kTailFactor = 2;
 /// A tail that is only this much longer is the ordinary jitter of caches and clocks.
 constexpr uint64_t kJitterNs = 5'000;
+/// Jitter seldom makes a call this many times as slow, so such a tail needs only kLeastGapNs.
+constexpr double kBeyondJitterFactor = 5;
+constexpr uint64_t kLeastGapNs = 1'000;
+/// A band that would make the tail this many times its wanted size is mostly ordinary calls.
+constexpr double kSwampFactor = 3;
+/// This share of the wanted calls is enough to stand for the tail.
+constexpr double kEnoughOfTail = 0.5;
+/// Absorbs the error of floating point in a share that is meant to give a whole number of calls.
+constexpr double kRoundingSlack = 1e-6;
+
+/// Idle waits with this share of the tail's time could be hiding slow calls among the others.
+constexpr double kHidingIdleShare = 0.1;
+/// A shorter call does not matter enough to take the verdict from an idle wait.
+constexpr uint64_t kNoticeableNs = 48'000;
+/// A cause needs this many slow calls to be more than an accident.
+constexpr uint64_t kFewestSlowCalls = 3;
+/// Any machine preempts or interrupts a few calls. Those causes need kFewestMinorCalls, unless they
+/// cost this share of what the idle waits do.
+constexpr double kRivalsIdleShare = 0.25;
+constexpr uint64_t kFewestMinorCalls = 12;
+/// Slow calls with less of the time of all the calls that were not idle are not the main problem.
+constexpr double kRealCauseShare = 0.25;
+
+/// A hump is worth a line if it has this share of the calls, or this share of their time.
+constexpr double kCommonHumpShare = 0.005;
+constexpr double kCostlyHumpShare = 0.03;
 
 template <class Predicate>
 CallSet calls_where(const Breakdown& breakdown, Predicate wanted) {
@@ -31,19 +58,20 @@ Histogram bands_of(const Breakdown& breakdown) {
   return bands;
 }
 
-/// The band of the fastest call of the tail, so that the tail has at least its share. But where
-/// that band would swamp the tail with ordinary calls, the tail begins after it.
+/// The band in which the tail begins. It is chosen so that the tail has at least its share of the
+/// calls. If that band would swamp the tail with ordinary calls, the tail begins in the next one.
 Bucket first_tail_band(const Histogram& bands, const Tail& tail) {
   if (tail.over_ns) return band_for(*tail.over_ns);
   if (bands.empty()) return 0;
-  const double wanted = std::max(1.0, tail.share * static_cast<double>(bands.count()) - 1e-6);
-  const Bucket twice_median = band_for(2 * bucket_min(*bands.percentile_bucket(0.5)));
+  const double wanted =
+      std::max(1.0, tail.share * static_cast<double>(bands.count()) - kRoundingSlack);
+  const Bucket last_ordinary = band_for(kTailFactor * bucket_min(*bands.percentile_bucket(0.5)));
   double above = 0;
   for (auto at = bands.buckets.rbegin(); at != bands.buckets.rend(); ++at) {
     const double with_it = above + static_cast<double>(at->second);
     if (with_it >= wanted) {
-      const bool swamps =
-          above > 0 && with_it > 3 * wanted && (at->first <= twice_median || 2 * above >= wanted);
+      const bool swamps = above > 0 && with_it > kSwampFactor * wanted &&
+                          (at->first <= last_ordinary || above >= kEnoughOfTail * wanted);
       return swamps ? std::prev(at)->first : at->first;
     }
     above = with_it;
@@ -55,10 +83,10 @@ Finding finding_of(const Explanation& cut) {
   if (cut.all.count < calls_needed(cut.asked)) return Finding::kTooFewCalls;
   if (cut.tail.count == 0) return Finding::kNoTail;
   const double times = ratio(cut.tail.mean_ns(), cut.typical.mean_ns());
-  const uint64_t jitter_ns = times < 5 ? kJitterNs : kJitterNs / 5;
+  const uint64_t jitter_ns = times < kBeyondJitterFactor ? kJitterNs : kLeastGapNs;
   const bool jitter = cut.tail.mean_ns() < cut.typical.mean_ns() + jitter_ns;
-  // Who names a threshold has said what is slow.
-  if (!cut.asked.over_ns && (times < 2 || jitter)) return Finding::kNoTail;
+  // A user who gives --tail a time has said what counts as slow.
+  if (!cut.asked.over_ns && (times < kTailFactor || jitter)) return Finding::kNoTail;
   if (cut.tail.is_idle()) return Finding::kIdle;
   return cut.tail.is_simply_larger_than(cut.typical) ? Finding::kLarger : Finding::kSlow;
 }
@@ -82,22 +110,21 @@ Explanation cut_at(const Breakdown& breakdown, const Tail& tail) {
   return cut;
 }
 
-/// Whether calls that were not idle are slow for a reason of their own. Any machine preempts or
-/// interrupts a few, so those causes need more calls than a sleep does.
+/// Whether the calls that were not idle, which `busy` holds, are slow for a reason of their own.
 bool has_real_cause(const Breakdown& busy, const Explanation& cut, uint64_t idle_ns) {
   if (cut.asked.over_ns) return cut.tail.count > 0;
   const auto slow = calls_where(busy, [&](const CellId& id, const Cell&) {
     const uint64_t ns = bucket_min(id.band);
     return ns >= kNoticeableNs &&
-           (cause_of(id.cause) == Cause::kBlocked || ns >= 4 * cut.typical.mean_ns());
+           (cause_of(id.cause) == Cause::kBlocked || ns >= kSlowFactor * cut.typical.mean_ns());
   });
-  constexpr uint64_t kFewest = 3;
-  const uint64_t fewest_busy = slow.total_ns() >= idle_ns / 4 ? kFewest : 4 * kFewest;
-  const auto blocked = slow.causes.find(Cause::kBlocked);
-  const bool enough =
-      (blocked != slow.causes.end() && blocked->second >= kFewest) ||
-      (slow.count >= fewest_busy && ratio(slow.count, cut.all.count) >= cut.asked.share / 2);
-  return enough && ratio(slow.total_ns(), cut.all.total_ns()) >= 0.25;
+  const auto rivalling_ns = static_cast<uint64_t>(kRivalsIdleShare * static_cast<double>(idle_ns));
+  const uint64_t fewest_busy =
+      slow.total_ns() >= rivalling_ns ? kFewestSlowCalls : kFewestMinorCalls;
+  const bool enough = slow.calls_with(Cause::kBlocked) >= kFewestSlowCalls ||
+                      (slow.count >= fewest_busy &&
+                       ratio(slow.count, cut.all.count) >= kEnoughOfTail * cut.asked.share);
+  return enough && ratio(slow.total_ns(), cut.all.total_ns()) >= kRealCauseShare;
 }
 
 }  // namespace
@@ -108,7 +135,7 @@ const char* finding_name(Finding finding) {
 }
 
 uint64_t calls_needed(const Tail& tail) {
-  return tail.over_ns ? 1 : static_cast<uint64_t>(std::ceil(1 / tail.share - 1e-6));
+  return tail.over_ns ? 1 : static_cast<uint64_t>(std::ceil(1 / tail.share - kRoundingSlack));
 }
 
 bool Explanation::in_tail(const CellId& id, const Cell& cell) const {
@@ -117,7 +144,7 @@ bool Explanation::in_tail(const CellId& id, const Cell& cell) const {
 
 Explanation explain(const Breakdown& breakdown, const Tail& tail) {
   Explanation result = cut_at(breakdown, tail);
-  if (ratio(result.tail.idle.ns, result.tail.total_ns()) >= 0.1) {
+  if (ratio(result.tail.idle.ns, result.tail.total_ns()) >= kHidingIdleShare) {
     Breakdown busy = breakdown;
     std::erase_if(busy.cells, [](const auto& cell) { return is_idle(cell.first, cell.second); });
     if (auto rest = cut_at(busy, tail); has_real_cause(busy, rest, result.all.idle.ns)) {
@@ -129,9 +156,9 @@ Explanation explain(const Breakdown& breakdown, const Tail& tail) {
   result.unexplained = breakdown.unexplained;
   result.humps = find_humps(breakdown);
   std::erase_if(result.humps, [&](const CallSet& hump) {
-    const bool common = hump.count > 1 && ratio(hump.count, result.all.count) >= 0.005;
-    const bool costly =
-        hump.mean_ns() > kJitterNs && ratio(hump.total_ns(), result.all.total_ns()) >= 0.03;
+    const bool common = hump.count > 1 && ratio(hump.count, result.all.count) >= kCommonHumpShare;
+    const bool costly = hump.mean_ns() > kJitterNs &&
+                        ratio(hump.total_ns(), result.all.total_ns()) >= kCostlyHumpShare;
     return !common && !costly;
   });
   return result;

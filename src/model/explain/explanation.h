@@ -11,12 +11,16 @@
 /// A breakdown, cut into the tail and the typical calls.
 namespace readlat::model {
 
+/// A call that did not block counts as slow if it takes this many times as long as a typical one.
+/// A cold cache can cause less than that.
+constexpr uint64_t kSlowFactor = 4;
+
 enum class Finding {
   kTooFewCalls,
   kNoTail,
   /// The tail is calls that had nothing to do.
   kIdle,
-  /// It is calls that ask for more bytes, and are no slower per byte.
+  /// The tail is calls that ask for more bytes, and are no slower per byte.
   kLarger,
   kSlow,
 };
@@ -32,20 +36,20 @@ struct Explanation {
   /// Idle waits that would have hidden a real cause. `all`, `typical` and `tail` are without them.
   CallSet set_aside;
   CallSet all;
-  /// Up to the median's band.
+  /// The calls up to and including the median's band.
   CallSet typical;
   CallSet tail;
-  /// Those with enough calls or time to matter, the fastest first.
+  /// The humps with enough calls or time to matter, the fastest first.
   std::vector<CallSet> humps;
   uint64_t unexplained = 0;
 
-  /// What has grown most from the typical call to the tail.
+  /// The cause whose time has grown most from the typical call to the tail.
   Cause cause() const { return tail.causes_against(baseline()).front(); }
 
   /// The calls that the verdict is about: the tail, or all if there is none.
   const CallSet& subject() const { return finding <= Finding::kNoTail ? all : tail; }
 
-  /// What the tail has grown from: nothing, if every call is in it.
+  /// The calls that the tail is compared with. There are none if every call is in the tail.
   CallSet baseline() const { return tail.count == all.count ? CallSet{} : typical; }
 
   bool in_tail(const CellId& id, const Cell& cell) const;
@@ -64,7 +68,7 @@ struct TargetExplanation {
   Explanation explanation;
 };
 
-/// Those that have a breakdown, the greatest total time first, and idle ones after all others.
+/// The targets that have a breakdown, the greatest total time first, and idle ones last.
 std::vector<TargetExplanation> explain_targets(const LatencyReport& report);
 
 }  // namespace readlat::model

@@ -11,12 +11,12 @@ namespace {
 constexpr uint64_t kValleyDepth = 3;
 /// After this many empty bands, two octaves, even one call is a hump.
 constexpr size_t kWideGap = 8;
-/// A cause with less of its hump's time stays with the main one.
+/// A cause with less of its hump's time is too small to be a hump, and joins the main cause.
 constexpr double kOwnCauseShare = 0.15;
 
 /// The first band of every hump but the first.
 std::set<Bucket> valleys(const Breakdown& breakdown) {
-  // Each band with its neighbours, so that chance makes no valleys.
+  // A band's height takes in its two neighbours, so that chance alone makes no valley.
   std::vector<uint64_t> heights(breakdown.cells.rbegin()->first.band / kBandBuckets + 2);
   for (const auto& [id, cell] : breakdown.cells) {
     const size_t band = id.band / kBandBuckets;

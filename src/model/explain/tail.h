@@ -8,9 +8,9 @@ namespace readlat::model {
 
 /// Which calls --explain sets beside the typical ones.
 struct Tail {
-  /// The slowest of the calls, from 0 to 1.
+  /// The tail is this share of the calls, counted from the slowest.
   double share = 0.01;
-  /// If there is one, the calls that took this long instead.
+  /// If this is set, the tail is instead the calls that took at least this long.
   std::optional<uint64_t> over_ns;
 
   static Tail over(uint64_t ns) { return {.over_ns = ns}; }

@@ -7,7 +7,7 @@
 namespace readlat::model {
 namespace {
 
-/// Names without leading underscores. A final '*' stands for anything.
+/// Function names without their leading underscores. A final '*' matches anything.
 using Patterns = std::initializer_list<std::string_view>;
 
 // clang-format off
@@ -37,7 +37,7 @@ const Patterns kTimerFrames = {"do_nanosleep", "hrtimer_nanosleep", "timerfd_rea
 const Patterns kStreamTypes = {"pipe", "socket", "tty"};
 // clang-format on
 
-/// Without what the compiler or the symbol table adds: "__foo.isra.0 [ext4]" is "foo".
+/// Drops what the compiler or the symbol table adds to a name: "__foo.isra.0 [ext4]" is "foo".
 std::string_view plain_name(std::string_view frame) {
   frame.remove_prefix(std::min(frame.find_first_not_of('_'), frame.size()));
   return frame.substr(0, frame.find_first_of(". +"));
@@ -60,7 +60,7 @@ bool passes_through(const Wait& wait, Patterns patterns) {
                              [&](const std::string& frame) { return is_among(patterns, frame); });
 }
 
-/// A writer that waits is held up by its reader.
+/// Whether the wait is in a write. Such a thread is held up by its reader, and is not idle.
 bool is_sending(const Wait& wait) {
   return std::ranges::any_of(kernel_frames(wait), [](const std::string& frame) {
     return std::ranges::any_of(Patterns{"write", "send", "connect"}, [&](std::string_view word) {
@@ -94,9 +94,11 @@ bool is_idle(const CellId& id, const Cell& cell) {
       std::max(0.0, static_cast<double>(time_in(cell.ns, Activity::kSleeping)) - known);
   const double idle_ns = idle + (is_idle(kind_of({}, id.filetype)) ? unknown : 0);
   const auto all_ns = static_cast<double>(total_of(cell.ns));
-  // On a busy machine the wait for a CPU after the input came can be the longer one.
+  // On a busy machine, the wait for a CPU after the input came can be the longer one. So the idle
+  // time has to be most of the other time, and only this share of the whole.
+  constexpr double kLeastIdleShare = 0.1;
   const auto queued_ns = static_cast<double>(time_in(cell.ns, Activity::kRunqueue));
-  return idle_ns > (all_ns - queued_ns) / 2 && idle_ns > all_ns / 10;
+  return idle_ns > (all_ns - queued_ns) / 2 && idle_ns > kLeastIdleShare * all_ns;
 }
 
 std::vector<std::string> kernel_path(const Wait& wait) {

@@ -11,11 +11,11 @@ namespace readlat::model {
 
 enum class WaitKind {
   kOther,
-  /// For a kernel mutex or semaphore.
+  /// A wait for a kernel mutex or semaphore.
   kLock,
-  /// For something to do: data on a pipe, socket or terminal, a connection, a signal, a child.
+  /// A wait for work: data on a pipe, socket or terminal, a connection, a signal or a child.
   kInput,
-  /// For a time that the program chose.
+  /// A sleep for a time that the program chose.
   kTimer,
 };
 

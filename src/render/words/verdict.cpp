@@ -18,13 +18,23 @@ using model::Explanation;
 using model::Finding;
 using model::ratio;
 
+/// A cause with this share of the time is too large to leave out of a verdict.
+constexpr double kLargeCauseShare = 0.2;
+/// A cause that most of the calls have is named from this share on, since it is no accident.
+constexpr double kCommonCauseShare = 0.05;
+/// A second cause must have grown by this factor, or it does not set the tail apart.
+constexpr uint64_t kGrowthFactor = 2;
+/// Up to this factor, a higher cost per byte is noise.
+constexpr double kSameCostFactor = 1.1;
+/// A hump gets a sentence from this share of the time on. Blocking needs less, since it has a
+/// stack and a waker to act on.
+constexpr double kToldHumpShare = 0.1;
+constexpr double kToldBlockedHumpShare = 0.02;
+/// Up to this many times the reading of an empty call, the probe is a large part of a latency.
+constexpr uint64_t kProbeFactor = 3;
+
 std::string after_semicolon(const std::string& clause) {
   return clause.empty() ? "" : "; " + clause;
-}
-
-uint64_t calls_with(const CallSet& calls, Cause cause) {
-  const auto found = calls.causes.find(cause);
-  return found == calls.causes.end() ? 0 : found->second;
 }
 
 /// "The slowest 1.2% (24 calls, over 4.1ms)".
@@ -46,10 +56,11 @@ std::vector<Cause> named_causes(const CallSet& calls, const CallSet& base) {
   for (size_t i = 1; i < order.size(); ++i) {
     const Cause cause = order.at(i);
     const double share = calls.share_of(cause);
-    const bool grew =
-        calls.per_call(time_in(calls.ns, cause)) > 2 * base.per_call(time_in(base.ns, cause));
-    const bool common = calls_with(calls, cause) > calls.count / 2;
-    if (grew && (share >= 0.2 || (common && share >= 0.05))) return {order.front(), cause};
+    const bool grew = calls.per_call(time_in(calls.ns, cause)) >
+                      kGrowthFactor * base.per_call(time_in(base.ns, cause));
+    const bool common = calls.calls_with(cause) > calls.count / 2;
+    if (grew && (share >= kLargeCauseShare || (common && share >= kCommonCauseShare)))
+      return {order.front(), cause};
   }
   return {order.front()};
 }
@@ -67,8 +78,8 @@ std::string spending(const CallSet& calls, const CallSet& base) {
           share);
     }
     text += ' ' + cause_phrase(calls, cause, base);
-    // A mean hides that a few calls have nearly all of it.
-    const uint64_t few = calls_with(calls, cause);
+    // A mean would hide that a quarter of the calls or fewer have most of this time.
+    const uint64_t few = calls.calls_with(cause);
     if (few > 0 && few <= calls.count / 4 && calls.share_of(cause) >= 0.5) {
       text += fmt::format(" (mainly in {})", format_count(few, "call"));
     }
@@ -91,7 +102,8 @@ std::string tail_sentence(const Explanation& it, const std::string& target,
     const CallSet without_counters{
         .count = it.typical.count, .ns = it.typical.ns, .page_faults = it.typical.page_faults};
     const auto faults = work_phrase(it.tail, without_counters);
-    const bool slower = ratio(it.tail.mean_ns(), it.typical.mean_ns()) > 1.1 * bytes / typical;
+    const bool slower =
+        ratio(it.tail.mean_ns(), it.typical.mean_ns()) > kSameCostFactor * bytes / typical;
     return fmt::format("{} {} simply larger: {} against a typical {}, and {} slower per byte{}{}.",
                        tail_subject(it), it.tail.count == 1 ? "is" : "are", format_bytes(bytes),
                        format_bytes(typical), slower ? "little" : "no", faults, details);
@@ -109,10 +121,11 @@ const CallSet* other_hump(const Explanation& it) {
   for (const auto& hump : it.humps) {
     const Cause cause = hump.causes_against({}).front();
     const bool blocked = cause == Cause::kBlocked;
-    const bool matters = (blocked || hump.mean_ns() >= 4 * it.typical.mean_ns()) &&
-                         ratio(hump.total_ns(), it.all.total_ns()) >= (blocked ? 0.02 : 0.1);
+    const bool matters = (blocked || hump.mean_ns() >= model::kSlowFactor * it.typical.mean_ns()) &&
+                         ratio(hump.total_ns(), it.all.total_ns()) >=
+                             (blocked ? kToldBlockedHumpShare : kToldHumpShare);
     if (hump.is_idle() || !matters) continue;
-    // Without the figures, which differ from hump to hump.
+    // Set against themselves, the calls get a phrase without the figures that differ by hump.
     const auto words = [cause](const CallSet& calls) { return cause_phrase(calls, cause, calls); };
     const auto* file = main_file(hump);
     const auto* named_file = main_file(it.tail);
@@ -164,7 +177,7 @@ std::string verdict_with(const Explanation& it, const std::string& target,
                        it.all.is_idle() ? fmt::format(", which is {}", idle_words(it.all)) : "",
                        after_semicolon(it.all.is_idle() ? "" : file_phrase(it.all, target)));
   }
-  if (it.finding == Finding::kIdle && it.tail.share_of(Cause::kRunqueue) >= 0.2) {
+  if (it.finding == Finding::kIdle && it.tail.share_of(Cause::kRunqueue) >= kLargeCauseShare) {
     return fmt::format("{} The blocked time is {}, but the wait for a CPU is a real delay.",
                        tail_sentence(it, target, whose), idle_words(it.tail));
   }
@@ -217,7 +230,8 @@ std::string stuck_note(const model::TargetExplanation& target, const model::Late
 std::string probe_note(const model::TargetExplanation& target, const model::LatencyReport& report) {
   const auto empty = report.empty_call_ns.find(target.rows.front()->first.target.backend);
   const auto median = target.latency.percentile_ns(0.5);
-  if (empty == report.empty_call_ns.end() || !median || *median > 3 * empty->second) return "";
+  if (empty == report.empty_call_ns.end() || !median || *median > kProbeFactor * empty->second)
+    return "";
   return fmt::format(
       "Much of the median ({}) may be the probe's own time: an empty call reads as {}.",
       format_ns(*median), format_ns(empty->second));
