@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "model/merge.h"
-
 #include <random>
+
+#include "model/merge.h"
 
 namespace readlat::model {
 

@@ -23,7 +23,7 @@ struct Runs {
   /// Some of `latency` is from a run that ended before its total, so its counts are too low.
   bool latency_cut_off = false;
   HeatMap heat_map;
-  /// More than one of a kind where they could not be merged, or were to be kept apart.
+  /// These hold several reports if the runs could not be merged, or were to be kept apart.
   std::vector<CounterReport> counters;
   std::vector<Profile> samples;
   std::vector<EventList> events;

@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::json;
 
-/// Found by search, so that reading a sound file pays nothing for it.
+/// Searches for a value's path only when an error needs it, so that a sound file pays nothing.
 std::optional<std::string> path_to(const json* wanted, const json& from) {
   if (&from == wanted) return "";
   if (!from.is_structured()) return std::nullopt;
@@ -86,7 +86,7 @@ std::vector<std::pair<std::string, Field>> Field::members() const {
 }
 
 void Field::for_each_row(const std::function<void(const Field&)>& visit) const {
-  // These are none, unless the key is spelled with escapes and so was not found in the text.
+  // This list is empty, unless "rows" is spelled with escapes and the Splitter did not find it.
   for (const auto& row : (*this)["rows"].items()) visit(row);
   const auto& marks = tree_->document->row_marks_;
   for (size_t i = 1; i < marks.size(); ++i) {
@@ -160,6 +160,11 @@ std::optional<uint64_t> Field::optional_count(const char* name) const {
 std::optional<int64_t> Field::optional_integer(const char* name) const {
   const auto field = find(name);
   return field ? std::optional(field->integer()) : std::nullopt;
+}
+
+std::vector<Field> Field::optional_items(const char* name) const {
+  const auto field = find(name);
+  return field ? field->items() : std::vector<Field>();
 }
 
 bool Field::optional_flag(const char* name) const {

@@ -33,18 +33,18 @@ class Field {
   std::vector<Field> items() const;
   std::vector<std::pair<std::string, Field>> members() const;
 
-  /// Of a document's root: the items of "rows". Each lives only during its call.
+  /// Visits each item of "rows" in a document's root. An item lives only during its visit.
   void for_each_row(const std::function<void(const Field&)>& visit) const;
 
   bool is_null() const;
   bool is_text() const;
 
-  /// With its control characters escaped, since anyone may have edited the file.
+  /// Control characters are escaped, since anyone may have edited the file.
   std::string text() const;
   std::vector<std::string> texts() const;
-  /// As it is in the file. It lives as long as the field's document or item.
+  /// The text as it is in the file. It lives as long as the field's document or item.
   std::string_view unescaped_text() const;
-  /// 1e+17 will do, since jq writes it so.
+  /// A whole number. One written like 1e+17 is accepted, since jq writes them so.
   uint64_t count(uint64_t most = UINT64_MAX) const;
   int64_t integer() const;
   double number() const;
@@ -53,6 +53,8 @@ class Field {
   std::optional<std::string> optional_text(const char* name) const;
   std::optional<uint64_t> optional_count(const char* name) const;
   std::optional<int64_t> optional_integer(const char* name) const;
+  /// There are no items if the member is not there.
+  std::vector<Field> optional_items(const char* name) const;
   /// False if it is not there.
   bool optional_flag(const char* name) const;
 
@@ -65,7 +67,7 @@ class Field {
   struct Tree {
     const nlohmann::json* root;
     const Document* document = nullptr;
-    /// Of an item: its list, and its place there.
+    /// For an item of a list: the list's name, and the item's index in it.
     const char* list = nullptr;
     size_t index = 0;
   };

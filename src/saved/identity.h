@@ -16,7 +16,8 @@ constexpr int64_t kSlackMs = 2;
 
 int64_t end_ms_of(int64_t start_ms, double seconds);
 
-/// The same for every copy of a report, even after its rows have been joined with --by.
+/// A hash that is the same for every copy of a report, even after its rows have been joined with
+/// --by.
 uint64_t fingerprint(const model::LatencyReport& report);
 uint64_t fingerprint(const model::CounterReport& report);
 uint64_t fingerprint(const model::Profile& report);
@@ -26,14 +27,14 @@ uint64_t fingerprint(const model::EventList& report);
 /// interval.
 std::string id_from(uint64_t fingerprint);
 
-/// A part that has both of those ids has them joined by this.
+/// A run can have both of those ids. Its RunPart then holds them joined by this character.
 constexpr char kIdSeparator = '+';
 
 model::RunPart part_of(const model::RunInfo& info, std::string id);
 
 Error counted_twice(const std::string& earlier_place);
 
-/// Of one object. It ends a stream that repeats itself for ever.
+/// The most copies of one object. The limit ends a stream that repeats itself for ever.
 constexpr unsigned kMaxCopies = 100;
 
 Error too_many_copies(const std::string& what);

@@ -16,7 +16,7 @@ namespace readlat::saved {
 
 constexpr size_t kMaxRows = 1'000'000;
 
-/// The keys to report by. Without any list, those that all the runs have.
+/// The keys to report by. If it has no value, the keys that all the runs have are used.
 using Grouping = std::optional<std::vector<std::string>>;
 
 /// Merges whole runs, and notes what a reader of the result has to know.

@@ -69,15 +69,11 @@ model::RunInfo parse_info(const Field& object) {
                       .start_ms = parse_utc_us(object["start"]) / 1000,
                       .seconds = parse_seconds(object["seconds"]),
                       .id = object.optional_text("run").value_or("")};
-  if (const auto cpus = object.find("missed_cpus")) {
-    for (const auto& cpu : cpus->items())
-      info.missed_cpus.insert(static_cast<int>(cpu.count(INT32_MAX)));
-  }
-  if (const auto parts = object.find("merged")) {
-    for (const auto& part : parts->items()) {
-      info.parts.push_back({part["run"].text(), part["host"].text(),
-                            parse_utc_us(part["start"]) / 1000, parse_seconds(part["seconds"])});
-    }
+  for (const auto& cpu : object.optional_items("missed_cpus"))
+    info.missed_cpus.insert(static_cast<int>(cpu.count(INT32_MAX)));
+  for (const auto& part : object.optional_items("merged")) {
+    info.parts.push_back({part["run"].text(), part["host"].text(),
+                          parse_utc_us(part["start"]) / 1000, parse_seconds(part["seconds"])});
   }
   return info;
 }

@@ -50,9 +50,7 @@ model::Profile parse_samples(const Field& object, ProfileLists lists) {
                  .running_ns = object.optional_count("running_ns").value_or(0)},
       .keys = parse_key_names(object, "keys")};
   if (const auto during = object.find("during")) parse_during(*during, profile);
-  if (const auto locations = object.find("locations")) {
-    for (const auto& location : locations->items()) lists.add_location(location);
-  }
+  for (const auto& location : object.optional_items("locations")) lists.add_location(location);
   object.for_each_row([&](const Field& row) { lists.add_row(row); });
   if (!object.find("keys")) profile.keys = lists.first_key_names();
   std::move(lists).fill(profile);

@@ -56,8 +56,7 @@ void ProfileLists::add_row(const Field& row) {
       .stack = {.comm = row["comm"].text(), .truncated = row.optional_flag("truncated")},
       .amount = {.count = row["count"].count(), .weight = row["weight"].count()}};
   const auto names = row["frames"].items();
-  const auto given = row.find("locations");
-  const auto indices = given ? given->items() : std::vector<Field>();
+  const auto indices = row.optional_items("locations");
   result.stack.frames.reserve(names.size());
   for (size_t i = 0; i < names.size(); ++i) {
     const uint64_t location =

@@ -21,7 +21,7 @@ class ProfileLists {
   void add_row(const Field& row);
   void add_location(const Field& location);
 
-  /// Those of the first row that has any.
+  /// The names in the key of the first row that has a key.
   std::vector<std::string> first_key_names() const;
 
   /// Gives `profile` its frames and rows, with values for the keys that it has.
@@ -34,7 +34,7 @@ class ProfileLists {
   struct Mention {
     uint64_t location;
     std::string name;
-    /// Where it first stands.
+    /// The first row that has this frame, and its position in that row.
     size_t row;
     size_t position;
   };
@@ -48,7 +48,7 @@ class ProfileLists {
   std::vector<model::StackRow> rows_;
   std::vector<Mention> mentions_;
   std::unordered_multimap<size_t, uint32_t> mentions_by_hash_;
-  /// By the first row of each run of rows that have the same names.
+  /// The names in the rows' keys. There is an entry for each row at which the names change.
   std::map<size_t, std::vector<std::string>> key_names_;
   std::optional<Error> error_;
 };

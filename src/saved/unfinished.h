@@ -20,13 +20,14 @@ namespace readlat::saved {
 template <class Sum>
 class Unfinished {
  public:
+  /// Intervals of one run that follow each other without a gap.
   struct Stretch {
-    /// That of its first interval, and that of its last.
+    /// The files that hold the stretch's first interval and its last.
     std::string file;
     std::string last_file;
-    /// With those that hold copies.
+    /// Every file that holds one of its intervals, or a copy of one.
     std::set<std::string> files;
-    /// It always has an id.
+    /// The id in this is never empty: a fingerprint stands in for one that was not saved.
     model::RunInfo info;
     bool id_was_saved = false;
     int64_t end_ms = 0;
@@ -58,7 +59,7 @@ class Unfinished {
     return true;
   }
 
-  /// The id that the run would have had if it had been cut off, where all its intervals came first.
+  /// If all the total's intervals came before it, returns the id that their sum would have had.
   std::string add_total(const std::string& series, const std::string& file,
                         const model::RunInfo& info) {
     if (!info.parts.empty()) return "";  // A merge has no intervals.
@@ -67,7 +68,7 @@ class Unfinished {
     return settle_whole(totals.back(), stretches[info.id]);
   }
 
-  /// Each stands for a run that was cut off.
+  /// Returns the stretches that no total covers. Each stands for a run that was cut off.
   std::vector<Stretch> take() {
     std::vector<Stretch> left;
     for (auto& [name, series] : series_) {
@@ -86,7 +87,7 @@ class Unfinished {
   }
 
  private:
-  /// Of one run in one file. Intervals that were picked out of a run would each start one.
+  /// The most stretches of one run in one file. Each interval picked out of a run would start one.
   static constexpr size_t kMaxStretches = 64;
 
   struct Total {
@@ -107,7 +108,7 @@ class Unfinished {
   };
 
   struct Series {
-    /// By the id that was saved.
+    /// The stretches by the run id that was saved with them.
     std::map<std::string, std::vector<Stretch>> stretches;
     std::vector<Total> totals;
   };

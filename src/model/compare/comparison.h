@@ -69,7 +69,7 @@ struct Comparison {
   /// The worst verdict first, and then the greatest total time.
   std::vector<RowChange> rows;
   std::vector<std::string> notes;
-  /// That all the lower bounds which the checks use hold together.
+  /// The probability that all the lower bounds which the checks use hold at once.
   static constexpr double kConfidence = 0.95;
 
   size_t count(Verdict verdict) const;

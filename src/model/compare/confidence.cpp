@@ -71,15 +71,6 @@ uint64_t binomial_bound(uint64_t trials, double chance, double risk) {
   return bound;
 }
 
-Bucket bucket_at_rank(const Histogram& calls, uint64_t rank) {
-  uint64_t seen = 0;
-  for (const auto& [bucket, count] : calls.buckets) {
-    seen += count;
-    if (seen >= rank) return bucket;
-  }
-  return calls.buckets.rbegin()->first;
-}
-
 double least_in(const Histogram& calls, Bucket bucket) {
   return static_cast<double>(std::max(bucket_min(bucket), calls.min_ns));
 }
@@ -99,10 +90,10 @@ Estimate estimate_percentile(const Histogram& calls, double share, double risk) 
   Estimate estimate{.value = static_cast<double>(*calls.percentile_ns(share))};
   const uint64_t count = calls.count();
   if (const uint64_t rank = binomial_bound(count, share, risk); rank > 0) {
-    estimate.low = least_in(calls, bucket_at_rank(calls, rank));
+    estimate.low = least_in(calls, calls.bucket_at_rank(rank));
   }
   if (const uint64_t from_top = binomial_bound(count, 1 - share, risk); from_top > 0) {
-    estimate.high = most_in(calls, bucket_at_rank(calls, count - from_top + 1));
+    estimate.high = most_in(calls, calls.bucket_at_rank(count - from_top + 1));
   }
   return estimate;
 }

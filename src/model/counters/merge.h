@@ -10,10 +10,11 @@
 
 namespace readlat::model {
 
-/// The same for reports whose rows count the same things, in the same order.
+/// A text that is equal for reports whose rows count the same things, in the same order.
 std::string shape_of(const CounterReport& report);
 
-/// The same for all reports of one run. Of the cgroups, only the first is in every interval.
+/// A text that is equal for all reports of one run. It takes in only the first cgroup, since an
+/// interval may lack the others.
 std::string series_of(const CounterReport& report);
 
 /// Adds up runs of one shape, or intervals of one series. An event that one run did not count has

@@ -34,8 +34,8 @@ struct Tally {
   uint64_t estimate = 0;
 };
 
-/// Each is scaled up by its own share. One that never got the hardware is taken to be like the
-/// rest.
+/// Scales up each reading by its own share, and adds them. A counter that never got the hardware is
+/// taken to be like the rest.
 Tally add_up(std::span<const Reading> readings);
 
 enum class CounterStatus { kCounted, kNotCounted, kNotSupported };
@@ -77,7 +77,7 @@ struct CounterRow {
   Tally tally;
   double scale = 1;
   std::string unit;
-  /// Only of a repeated command. The tally is then a mean too, rounded to whole events.
+  /// Only a repeated command has this. The tally is then a mean too, rounded to whole events.
   std::optional<Spread> spread;
 
   bool counted() const { return status == CounterStatus::kCounted; }
@@ -95,9 +95,9 @@ struct CounterReport {
   std::string subject;
   /// From the start of the run to the end of this report.
   double elapsed_seconds = 0;
-  /// Those of one CPU and cgroup are next to each other.
+  /// The rows of one CPU and cgroup are next to each other.
   std::vector<CounterRow> rows;
-  /// It holds a saved run that ended before its total, so the counts may be too low.
+  /// The report holds a saved run that ended before its total, so the counts may be too low.
   bool cut_off = false;
   /// Above 1, all figures are means of so many runs of a command.
   uint64_t repeats = 1;

@@ -47,7 +47,10 @@ std::optional<Bucket> Histogram::percentile_bucket(double share) const {
   constexpr uint64_t kParts = 1'000'000;
   const auto parts = static_cast<uint64_t>(std::llround(share * kParts));
   const uint64_t total = count();
-  const uint64_t rank = total / kParts * parts + (total % kParts * parts + kParts - 1) / kParts;
+  return bucket_at_rank(total / kParts * parts + (total % kParts * parts + kParts - 1) / kParts);
+}
+
+Bucket Histogram::bucket_at_rank(uint64_t rank) const {
   uint64_t seen = 0;
   for (const auto& [bucket, count] : buckets) {
     seen += count;

@@ -6,7 +6,7 @@
 
 namespace readlat::model {
 
-/// A bucket's number, as bpf/bucket.h gives it.
+/// A bucket's number, as bpf/abi/bucket.h gives it.
 using Bucket = unsigned;
 
 Bucket bucket_for(uint64_t ns);
@@ -17,7 +17,7 @@ uint64_t bucket_max(Bucket bucket);
 
 /// A distribution of latencies. `min_ns` and `max_ns` mean nothing while it is empty.
 struct Histogram {
-  /// No count is 0.
+  /// The calls in each bucket. Empty buckets are left out.
   std::map<Bucket, uint64_t> buckets;
   uint64_t sum_ns = 0;
   uint64_t min_ns = 0;
@@ -32,6 +32,9 @@ struct Histogram {
   uint64_t count_above(Bucket bucket) const;
 
   std::optional<uint64_t> mean_ns() const;
+
+  /// The bucket of the `rank`-th fastest call. The histogram must not be empty.
+  Bucket bucket_at_rank(uint64_t rank) const;
 
   /// The bucket of the nearest rank. `share` is from 0 to 1.
   std::optional<Bucket> percentile_bucket(double share) const;

@@ -10,7 +10,7 @@
 
 namespace readlat::model {
 
-/// The same for all reports of one run.
+/// A text that is the same for all reports of one run: their keys and targets.
 std::string shape_of(const LatencyReport& report);
 
 /// The same calls in a row for each value of `by`. That may hold the report's own keys, and
@@ -22,7 +22,7 @@ LatencyReport regroup(const LatencyReport& report, const std::vector<std::string
 Target identity_of(const Target& target);
 
 /// Adds up reports, bucket by bucket, under the keys that all of them have.
-/// What one of them did not measure, the sum has not measured.
+/// A figure that one of them did not measure has no value in the sum.
 class LatencySum {
  public:
   explicit LatencySum(SumOf parts = SumOf::kRuns) : parts_(parts) {}
@@ -45,13 +45,13 @@ class LatencySum {
 
   SumOf parts_;
   bool empty_ = true;
-  /// Its targets are identities.
+  /// The targets in this report are those that identity_of() gives.
   LatencyReport sum_;
   std::map<Target, Methods> methods_;
-  /// Over all rows. While these fit in 64 bits, every sum of rows does.
+  /// The calls and the time of all rows. While these fit in 64 bits, every sum of rows does.
   uint64_t all_calls_ = 0;
   uint64_t all_ns_ = 0;
-  /// Beyond this many, a report that listed no more could have had a slower call.
+  /// The length of the shortest list of slowest calls. Past it, a report may lack a slower call.
   size_t most_slowest_ = SIZE_MAX;
 };
 

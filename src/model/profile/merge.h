@@ -8,7 +8,7 @@
 
 namespace readlat::model {
 
-/// The same for profiles whose samples mean the same: one event, at one rate, in one mode.
+/// A text that is equal for profiles of the same event, at the same rate, in the same mode.
 std::string shape_of(const Profile& profile);
 
 /// The same samples, told apart by `keys`: the profile's own, "comm" and "host".
@@ -25,7 +25,7 @@ class ProfileSum {
 
   void add(const Profile& profile);
 
-  /// When they were last joined.
+  /// The number of rows when equal ones were last joined.
   size_t rows() const { return joined_rows_; }
   Profile result(const RunInfo& info) const;
 

@@ -84,11 +84,7 @@ void SampleLedger::add(const SampleLedger& more) {
         &L::calls, &L::calls_lost, &L::calls_skipped, &L::calls_unseen, &L::unprobed_processes}) {
     add_exactly(this->*figure, more.*figure);
   }
-  if (probes_missed && more.probes_missed) {
-    add_exactly(*probes_missed, *more.probes_missed);
-  } else {
-    probes_missed.reset();
-  }
+  add_if_both(probes_missed, more.probes_missed);
 }
 
 void normalize(Profile& profile) {

@@ -17,7 +17,7 @@ constexpr const char* kTruncatedFrame = "[truncated]";
 
 /// A function, or one line of it. All text is escaped.
 struct Frame {
-  /// Or "libfoo.so+0x1a2b".
+  /// The function's name, or a place such as "libfoo.so+0x1a2b" if it has none.
   std::string function;
   /// The program or library, "[kernel.kallsyms]", or a kernel module like "[ext4]".
   std::string file;
@@ -88,7 +88,7 @@ struct Sampling {
   std::string event;
   /// The event that was asked for, if this machine lacks it.
   std::optional<std::string> substitute_for;
-  /// Of a weight: "ns" for a clock, else empty.
+  /// The unit of a weight: "ns" for a clock, and otherwise empty.
   std::string unit;
   /// Nothing where the kernel varies the period to keep to the frequency.
   std::optional<uint64_t> period;
@@ -96,7 +96,7 @@ struct Sampling {
   /// The precise_ip that the PMU's driver heeds; nothing for a software event.
   std::optional<unsigned> precision;
   std::string unwind;
-  /// The kernel was left out for want of privileges.
+  /// The kernel was not sampled, because the user lacked the privileges.
   bool user_only = false;
   std::optional<During> during;
 };
@@ -113,7 +113,7 @@ struct SampleLedger {
   uint64_t filtered = 0;
   /// Taken when the ring was full.
   uint64_t lost = 0;
-  /// Lost news of mappings and names, for want of which frames may be unknown.
+  /// Lost records of mappings and names. Without them, frames may be unknown.
   uint64_t lost_records = 0;
   /// How often, and for how long, the kernel suspended the event because it came too fast.
   uint64_t throttles = 0;
@@ -125,20 +125,20 @@ struct SampleLedger {
 
   // The rest is for Sampling::during.
 
-  /// In a call that had not returned at the end, and was not known to be slow.
+  /// Samples in a call that had not returned at the end, and was not known to be slow.
   uint64_t undecided_running = 0;
-  /// Taken about the time of a call that was lost or skipped, or that had no thread.
+  /// Samples from about the time of a call that was lost or skipped, or that had no thread.
   uint64_t undecided_unmatched = 0;
-  /// There was no room to hold them until their calls ended.
+  /// Samples that found no room to wait until their calls ended.
   uint64_t undecided_no_room = 0;
-  /// Entered, whatever their length.
+  /// The calls that were entered, whatever their length.
   uint64_t calls = 0;
   uint64_t calls_lost = 0;
-  /// Slow ones that ended faster than they could be read.
+  /// Slow calls that ended faster than they could be read.
   uint64_t calls_skipped = 0;
   /// Returns with no entry, as of calls that began before the run. Their samples are `filtered`.
   uint64_t calls_unseen = 0;
-  /// The kernel's own count, where it keeps one.
+  /// The kernel's own count of the probes that it skipped, where it keeps one.
   std::optional<uint64_t> probes_missed = 0;
   uint64_t unprobed_processes = 0;
 

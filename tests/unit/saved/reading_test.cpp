@@ -164,6 +164,23 @@ TEST(Reading, NamesWhatIsWrong) {
   }
 }
 
+TEST(Reading, KeepsTheSkippedProbesThatStrictCountsOrEstimatesThem) {
+  const auto read = [](const std::vector<std::string>& backends, bool saved) {
+    auto run = latency_run(info_at("db1"));
+    run.targets.clear();
+    for (const auto& backend : backends) run.targets.push_back({"f", backend});
+    run.ledger = {
+        .entered = 20, .lost = {{"return_missed", 20}}, .kernel_missed = 50, .skipped_unseen = 7};
+    const auto line = latency_json(run);
+    const auto runs = load({saved ? line : replaced(line, R"(,"skipped_unseen":7)", "")});
+    return runs.latency->ledger.skipped_unseen;
+  };
+  EXPECT_EQ(read({"kprobe", "fentry"}, true), 7U);
+  EXPECT_EQ(read({"kprobe", "fentry"}, false), 30U);
+  EXPECT_EQ(read({"kprobe"}, false), 0U);
+  EXPECT_EQ(read({"fentry"}, false), 50U);
+}
+
 TEST(Reading, NamesWhatIsWrongInAProfileWhoseRowsItTakesAsTheyCome) {
   const auto line = profile_json(profile_run(info_at("a"), {"touch", "main"}, 3));
   const auto with = [&](const char* from, const char* to) { return replaced(line, from, to); };
