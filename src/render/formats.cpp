@@ -18,16 +18,16 @@ constexpr unsigned kStacks = kProfile | kSavedRuns | kFiguresOnly;
 const std::vector<Format>& formats() {
   using std::chrono_literals::operator""ms;
   static const std::vector<Format> table{
-      {"text", kEveryReport | kForPeople, text_writer},
-      {"json", kEveryReport, json_writer, {".json", ".jsonl"}},
-      {"csv", kLatency | kCounters | kSavedRuns | kIntervals | kFiguresOnly, csv_writer, {".csv"}},
-      {"html", kLatency | kCounters | kProfile | kSavedRuns, html_writer, {".html", ".htm"}, 500ms},
-      {"folded", kStacks, folded_writer, {".folded"}},
-      {"flamegraph", kStacks, flame_graph_writer, {".svg"}},
-      {"pprof", kStacks | kBinary, pprof_writer, {".pb.gz", ".pprof"}},
-      {"script", kProfile | kEachSample | kFiguresOnly, script_writer},
+      {"text", kEveryReport | kForPeople, kTextWriter},
+      {"json", kEveryReport, kJsonWriter, {".json", ".jsonl"}},
+      {"csv", kLatency | kCounters | kSavedRuns | kIntervals | kFiguresOnly, kCsvWriter, {".csv"}},
+      {"html", kLatency | kCounters | kProfile | kSavedRuns, kHtmlWriter, {".html", ".htm"}, 500ms},
+      {"folded", kStacks, kFoldedWriter, {".folded"}},
+      {"flamegraph", kStacks, kFlameGraphWriter, {".svg"}},
+      {"pprof", kStacks | kBinary, kPprofWriter, {".pb.gz", ".pprof"}},
+      {"script", kProfile | kEachSample | kFiguresOnly, kScriptWriter},
       // No --format offers this one. stat -j chooses it.
-      {"perf-json", kFiguresOnly, perf_json_writer}};
+      {"perf-json", kFiguresOnly, kPerfJsonWriter}};
   return table;
 }
 

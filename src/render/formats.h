@@ -32,13 +32,18 @@ enum Trait : unsigned {
   kBinary = 1U << 11U,
 };
 
-using MakeWriter = std::unique_ptr<Writer>(Style style, Sink sink);
+using MakeWriter = std::unique_ptr<Writer> (*)(const Style& style, const Sink& sink);
+
+template <class Type>
+std::unique_ptr<Writer> make_writer(const Style& style, const Sink& sink) {
+  return std::make_unique<Type>(style, sink);
+}
 
 /// A row of the table of output formats.
 struct Format {
   std::string name;
   unsigned traits = 0;
-  MakeWriter* make_writer = nullptr;
+  MakeWriter make_writer = nullptr;
   /// The endings of file names that suggest this format, the usual one first.
   std::vector<std::string> endings;
   /// How often a trace without -i reports, for a format that draws latency over time.
@@ -57,7 +62,7 @@ const Format& format_named(std::string_view name);
 std::vector<std::string> omissions(const Format& format, const model::Runs& runs);
 
 /// Each of these is defined in the folder of its format.
-MakeWriter text_writer, json_writer, perf_json_writer, csv_writer, html_writer, folded_writer,
-    flame_graph_writer, pprof_writer, script_writer;
+extern const MakeWriter kTextWriter, kJsonWriter, kPerfJsonWriter, kCsvWriter, kHtmlWriter,
+    kFoldedWriter, kFlameGraphWriter, kPprofWriter, kScriptWriter;
 
 }  // namespace readlat::render

@@ -9,14 +9,6 @@ namespace {
 using model::CounterMode;
 using model::CounterStatus;
 
-template <class Enum>
-Enum parse_name(const Field& field, std::initializer_list<Enum> values, const char* (*name)(Enum)) {
-  for (const Enum value : values) {
-    if (field.text() == name(value)) return value;
-  }
-  throw field.error("is not a known value");
-}
-
 double parse_scale(const Field& row) {
   const auto scale = row.find("scale");
   return scale ? scale->number() : 1;
@@ -28,10 +20,7 @@ model::CounterRow parse_counter(const Field& object) {
       .measures = object.optional_text("measures").value_or(object["event"].text()),
       .group = object.optional_count("group").value_or(0),
       .cgroup = object.optional_text("cgroup"),
-      .status = parse_name(
-          object["status"],
-          {CounterStatus::kCounted, CounterStatus::kNotCounted, CounterStatus::kNotSupported},
-          model::status_name),
+      .status = parse_name(object["status"], CounterStatus::kNotSupported, model::status_name),
       .reason = object.optional_text("reason").value_or(""),
       .user_only = object.optional_flag("user_only"),
       .snapshot = object.optional_flag("snapshot"),
@@ -39,10 +28,7 @@ model::CounterRow parse_counter(const Field& object) {
       .unit = object.optional_text("unit").value_or("")};
   if (const auto cpu = object.find("cpu")) row.cpu = static_cast<int>(cpu->count(INT_MAX));
   if (const auto mode = object.find("mode")) {
-    row.mode = parse_name(
-        *mode,
-        {CounterMode::kAll, CounterMode::kUser, CounterMode::kKernel, CounterMode::kHypervisor},
-        model::mode_name);
+    row.mode = parse_name(*mode, CounterMode::kHypervisor, model::mode_name);
   }
   row.tally.sum.enabled_ns = object.optional_count("enabled_ns").value_or(0);
   row.tally.sum.running_ns = object.optional_count("running_ns").value_or(0);

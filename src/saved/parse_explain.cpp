@@ -6,14 +6,6 @@ namespace {
 
 using model::Activity;
 
-Activity parse_activity(const Field& field) {
-  for (size_t i = 0; i < model::kActivities; ++i) {
-    const auto activity = static_cast<Activity>(i);
-    if (field.text() == model::activity_name(activity)) return activity;
-  }
-  throw field.error("is not a known value");
-}
-
 std::vector<Field> exactly(size_t size, const Field& array) {
   auto items = array.items();
   if (items.size() != size) throw array.error("does not hold " + std::to_string(size) + " numbers");
@@ -25,7 +17,7 @@ model::CellId parse_cell_id(const Field& object) {
   const model::Bucket band = model::band_for(min);
   if (model::bucket_min(band) != min) throw object["min"].error("is not the start of a band");
   return {.band = band,
-          .cause = parse_activity(object["mostly"]),
+          .cause = parse_name(object["mostly"], Activity::kInterrupted, model::activity_name),
           .file = object.optional_text("file"),
           .filetype = object.optional_text("filetype")};
 }
@@ -34,20 +26,14 @@ model::Cell parse_cell(const Field& object, const std::vector<model::Wait>& wait
   model::Cell cell{.count = object["count"].count(),
                    .page_faults = object["page_faults"].count(),
                    .context_switches = object["context_switches"].count(),
-                   .bytes_asked = object.optional_count("bytes_asked")};
+                   .bytes_asked = object.optional_count("bytes_asked"),
+                   .counters = parse_counts(object.find("counters"))};
   const auto times = exactly(model::kActivities, object["ns"]);
   for (size_t i = 0; i < times.size(); ++i) cell.ns.at(i) = times[i].count();
-  if (const auto counters = object.find("counters")) {
-    for (const auto& [name, value] : counters->members()) {
-      cell.counters[name] = value.is_null() ? std::nullopt : std::optional(value.count());
-    }
-  }
-  if (const auto list = object.find("waits")) {
-    for (const auto& entry : list->items()) {
-      const auto pair = exactly(2, entry);
-      if (pair[0].count() >= waits.size()) throw pair[0].error("is past the end of \"waits\"");
-      model::add_exactly(cell.waits[waits[pair[0].count()]], pair[1].count());
-    }
+  for (const auto& entry : object.optional_items("waits")) {
+    const auto pair = exactly(2, entry);
+    if (pair[0].count() >= waits.size()) throw pair[0].error("is past the end of \"waits\"");
+    model::add_exactly(cell.waits[waits[pair[0].count()]], pair[1].count());
   }
   return cell;
 }

@@ -61,11 +61,17 @@ model::Histogram parse_histogram(const Field& row) {
   return calls;
 }
 
+model::RowEvents parse_row_events(const Field& object) {
+  return {object["calls"].count(), parse_counts(object["sums"])};
+}
+
 model::Row parse_row(const Field& row) {
+  const auto events = row.find("events");
   const auto explain = row.find("explain");
   return {.latency = parse_histogram(row),
           .self_ns = row.optional_count("self_ns"),
           .bytes = row.optional_count("bytes"),
+          .events = events ? std::optional(parse_row_events(*events)) : std::nullopt,
           .breakdown = explain ? std::optional(parse_breakdown(*explain)) : std::nullopt};
 }
 
@@ -83,15 +89,9 @@ model::Call parse_call(const Field& object) {
           .size = object.optional_count("size"),
           .result = object.optional_integer("result"),
           .error = object.optional_text("error"),
+          .events = parse_counts(object.find("events")),
           .split = object.find("on_cpu_ns") ? std::optional(parse_split(object)) : std::nullopt,
           .wait = wait ? std::optional(parse_wait(*wait)) : std::nullopt};
-}
-
-std::vector<model::Call> parse_calls(const std::optional<Field>& list) {
-  std::vector<model::Call> calls;
-  if (!list) return calls;
-  for (const auto& call : list->items()) calls.push_back(parse_call(call));
-  return calls;
 }
 
 model::Ledger parse_ledger(const Field& object) {
@@ -121,6 +121,14 @@ uint64_t estimate_skipped_unseen(const model::LatencyReport& report) {
 
 }  // namespace
 
+model::EventCounts parse_counts(const std::optional<Field>& object) {
+  model::EventCounts counts;
+  if (!object) return counts;
+  for (const auto& [event, count] : object->members())
+    counts[event] = count.is_null() ? std::nullopt : std::optional(count.count());
+  return counts;
+}
+
 model::Target parse_target(const Field& object) {
   return {.name = object["target"].text(),
           .backend = object["backend"].text(),
@@ -136,9 +144,7 @@ model::LatencyReport parse_latency(const Field& object) {
   const auto note_target = [&](const model::Target& target) {
     if (known.insert(target).second) report.targets.push_back(target);
   };
-  if (const auto targets = object.find("targets")) {
-    for (const auto& target : targets->items()) note_target(parse_target(target));
-  }
+  for (const auto& target : object.optional_items("targets")) note_target(parse_target(target));
   object.for_each_row([&](const Field& row) {
     const auto [at, added] = report.rows.emplace(parse_row_id(row, report.by), parse_row(row));
     if (!added) throw row.error("has the target and key of an earlier row");
@@ -146,8 +152,10 @@ model::LatencyReport parse_latency(const Field& object) {
   });
   report.ledger.skipped_unseen =
       object["ledger"].optional_count("skipped_unseen").value_or(estimate_skipped_unseen(report));
-  report.slowest = parse_calls(object.find("slowest"));
-  report.running = parse_calls(object.find("running"));
+  for (const auto& call : object.optional_items("slowest"))
+    report.slowest.push_back(parse_call(call));
+  for (const auto& call : object.optional_items("running"))
+    report.running.push_back(parse_call(call));
   if (const auto tail = object.find("tail")) report.tail = parse_tail(*tail);
   if (const auto costs = object.find("empty_call_ns")) {
     for (const auto& [backend, ns] : costs->members()) report.empty_call_ns[backend] = ns.count();

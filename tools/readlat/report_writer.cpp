@@ -13,14 +13,14 @@ namespace readlat::cli {
 ReportWriter::ReportWriter(const OutputOptions& options, render::Style style)
     : format_(*options.format),
       output_(options.path),
-      stderr_writer_(render::text_writer(
+      stderr_writer_(render::kTextWriter(
           {}, [](std::string_view lines) { say(lines.substr(0, lines.size() - 1)); })) {
   if (format_.has(render::kBinary) && isatty(output_.fd()) != 0) {
     throw usage_error("the " + format_.name + " format is binary, and would go to a terminal",
                       "Add -o profile" + format_.endings.at(0) + ".");
   }
   style.colour = wants_colour(output_.fd());
-  writer_ = format_.make_writer(std::move(style), [this](std::string_view text) { append(text); });
+  writer_ = format_.make_writer(style, [this](std::string_view text) { append(text); });
 }
 
 void ReportWriter::append(std::string_view text) {

@@ -123,8 +123,6 @@ std::string counters_fields(const model::CounterReport& report, const std::strin
   return text;
 }
 
-std::unique_ptr<Writer> csv_writer(Style style, Sink sink) {
-  return std::make_unique<CsvWriter>(std::move(style), std::move(sink));
-}
+const MakeWriter kCsvWriter = make_writer<CsvWriter>;
 
 }  // namespace readlat::render

@@ -5,7 +5,8 @@
 #include "base/units.h"
 #include "render/html/parts.h"
 #include "render/html/sections.h"
-#include "render/text/calls.h"
+#include "render/words/columns.h"
+#include "render/words/phrases.h"
 
 namespace readlat::render::html {
 namespace {
@@ -21,8 +22,11 @@ std::string calls_section(const char* title, const std::vector<model::Call>& cal
   if (calls.empty()) return "";
   const bool explained =
       std::ranges::any_of(calls, [](auto& call) { return call.split || call.wait; });
+  const auto events = events_of(calls);
+  std::vector<std::string> numbers{"latency", "pid", "offset", "size", "result"};
+  numbers.insert(numbers.end(), events.begin(), events.end());
   Table table(
-      {"entered (UTC)", "call", "process", "file"}, {"latency", "pid", "offset", "size", "result"},
+      {"entered (UTC)", "call", "process", "file"}, numbers,
       explained ? std::vector<std::string>{"where its time went"} : std::vector<std::string>());
   for (const auto& call : calls) {
     const auto time = fmt::format("{}.{:06}", format_utc(call.start_us / 1000).substr(11, 8),
@@ -36,6 +40,10 @@ std::string calls_section(const char* title, const std::vector<model::Call>& cal
                       integer_cell(call.offset),
                       integer_cell(call.size),
                       call.error ? missing_cell(*call.error) : integer_cell(call.result)};
+    for (const auto& event : events) {
+      const auto count = model::count_of(call.events, event);
+      cells.push_back(count ? count_cell(*count) : missing_cell());
+    }
     if (explained) {
       cells.push_back({fmt::format("<td class=\"name long\">{}{}</td>",
                                    call.split ? escape(split_phrase(*call.split)) : "",

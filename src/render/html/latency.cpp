@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "base/units.h"
 #include "model/merge.h"
 #include "render/html/charts.h"
 #include "render/html/parts.h"
 #include "render/html/sections.h"
+#include "render/words/columns.h"
 #include "render/words/labels.h"
 
 namespace readlat::render::html {
@@ -16,17 +16,12 @@ namespace {
 
 using model::Histogram;
 using model::LatencyReport;
-using RowEntry = LatencyReport::Rows::value_type;
 
 constexpr size_t kMaxSmallCharts = 6;
 
 constexpr std::string_view kHistogramLegend =
     R"(<p class="legend"><span><i class="calls"></i> calls</span>)"
     R"(<span><i class="time"></i> time spent in them</span></p>)";
-
-double part_of(uint64_t part, uint64_t whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
 
 std::string pace(uint64_t calls, double seconds) {
   if (seconds <= 0) return "";
@@ -79,46 +74,6 @@ std::vector<std::string> names_of(const model::RowId& id, const LatencyReport& r
   return names;
 }
 
-Cell bytes_cell(std::optional<double> bytes, const char* suffix = "") {
-  return bytes ? number_cell(*bytes, format_bytes(*bytes) + suffix) : missing_cell();
-}
-
-struct Column {
-  std::string title;
-  std::function<Cell(const model::Row&)> cell;
-};
-
-std::vector<Column> figure_columns(const std::vector<const RowEntry*>& rows, const Histogram& all) {
-  const model::Bucket p99 = *all.percentile_bucket(0.99);
-  const uint64_t tail = all.count_above(p99);
-  std::vector<Column> columns{
-      {"calls", [](const auto& row) { return count_cell(row.latency.count()); }},
-      {"total", [total = all.sum_ns](const auto& row) {
-         const uint64_t ns = row.latency.sum_ns;
-         return number_cell(static_cast<double>(ns), format_ns(ns), part_of(ns, total));
-       }}};
-  if (std::ranges::any_of(rows, [](const RowEntry* row) {
-        return row->second.self_ns && *row->second.self_ns < row->second.latency.sum_ns;
-      })) {
-    columns.push_back({"self", [](const auto& row) { return time_cell(row.self_ns); }});
-  }
-  columns.insert(
-      columns.end(),
-      {{"p50", [](const auto& row) { return time_cell(row.latency.percentile_ns(0.5)); }},
-       {"p99", [](const auto& row) { return time_cell(row.latency.percentile_ns(0.99)); }},
-       {"max", [](const auto& row) { return time_cell(row.latency.max_ns); }},
-       {"of tail", [p99, tail](const auto& row) {
-          const double share = part_of(row.latency.count_above(p99), tail);
-          return tail == 0 ? missing_cell() : number_cell(share, format_share(share), share);
-        }}});
-  if (std::ranges::any_of(rows, [](const RowEntry* row) { return bool(row->second.bytes); })) {
-    columns.push_back({"bytes", [](const auto& row) { return bytes_cell(row.bytes); }});
-    columns.push_back(
-        {"speed", [](const auto& row) { return bytes_cell(row.bytes_per_second(), "/s"); }});
-  }
-  return columns;
-}
-
 std::string small_charts(const LatencyReport& report, const std::vector<const RowEntry*>& rows,
                          const Scale& scale) {
   if (rows.size() < 2) return "";
@@ -131,29 +86,32 @@ std::string small_charts(const LatencyReport& report, const std::vector<const Ro
 }
 
 std::string rows_section(const LatencyReport& report) {
-  auto rows = report.ranked();
-  std::erase_if(rows, [](const RowEntry* row) { return row->second.latency.empty(); });
+  const auto rows = rows_with_calls(report);
   auto keys = report.by;
   if (report.targets.size() > 1) keys.insert(keys.begin(), "target");
-  if (rows.empty() || keys.empty()) return "";
+  if (rows.empty() || (keys.empty() && !has_events(rows[0]))) return "";
 
   const auto all = report.total();
   const Scale scale(all);
-  const auto columns = figure_columns(rows, all);
+  const auto columns = row_columns(rows, all);
   std::vector<std::string> titles(columns.size());
-  std::ranges::transform(columns, titles.begin(), &Column::title);
+  std::ranges::transform(columns, titles.begin(), &RowColumn::id);
   Table table(keys, titles, {format_ns(all.min_ns) + " to " + format_ns(all.max_ns)});
   for (const RowEntry* row : rows) {
     std::vector<Cell> cells;
     if (!table.full()) {
       for (const auto& name : names_of(row->first, report)) cells.push_back(text_cell(name));
-      for (const auto& column : columns) cells.push_back(column.cell(row->second));
+      for (const auto& column : columns) {
+        const auto it = column.figure(row->second);
+        cells.push_back(it ? number_cell(it->value, it->text, it->share) : missing_cell());
+      }
       cells.push_back({"<td class=\"shape\">" + spark_chart(row->second.latency, scale) + "</td>"});
     }
     table.add(cells);
   }
   return section(
-      "By " + model::list_briefly(keys), format_count(rows.size(), "row"),
+      keys.empty() ? "All calls" : "By " + model::list_briefly(keys),
+      format_count(rows.size(), "row"),
       table.html() +
           element("p", "“Of tail” is a row's share of the calls above the overall p99.") +
           small_charts(report, rows, scale));

@@ -133,8 +133,6 @@ class HtmlWriter : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> html_writer(Style style, Sink sink) {
-  return std::make_unique<HtmlWriter>(std::move(style), std::move(sink));
-}
+const MakeWriter kHtmlWriter = make_writer<HtmlWriter>;
 
 }  // namespace readlat::render

@@ -24,12 +24,7 @@ Json row_change_json(const model::RowChange& row) {
   Json object;
   object["target"] = row.id.target.name;
   object["substitute_for"] = or_null(row.id.target.substitute_for);
-  Json& key = object["key"] = Json::object();
-  for (size_t i = 0; i < row.id.key.size(); ++i) {
-    Json& value = key[row.by.at(i)];
-    if (const auto* number = std::get_if<int64_t>(&row.id.key[i])) value = *number;
-    if (const auto* name = std::get_if<std::string>(&row.id.key[i])) value = *name;
-  }
+  object["key"] = key_json(row.by, row.id.key);
   if (row.id.other) object["other"] = true;
   Json& figures = object["figures"] = Json::array();
   for (const auto& figure : row.figures) {

@@ -74,7 +74,7 @@ Json cell_json(const model::CellId& id, const model::Cell& cell) {
   object["page_faults"] = cell.page_faults;
   object["context_switches"] = cell.context_switches;
   if (cell.bytes_asked) object["bytes_asked"] = *cell.bytes_asked;
-  for (const auto& [name, value] : cell.counters) object["counters"][name] = or_null(value);
+  if (!cell.counters.empty()) object["counters"] = counts_json(cell.counters);
   return object;
 }
 

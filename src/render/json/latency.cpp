@@ -20,16 +20,6 @@ Json target_json(const model::Target& target) {
   return object;
 }
 
-Json key_json(const std::vector<std::string>& by, const std::vector<model::KeyValue>& key) {
-  Json object = Json::object();
-  for (size_t i = 0; i < key.size(); ++i) {
-    Json& value = object[by.at(i)];
-    if (const auto* number = std::get_if<int64_t>(&key[i])) value = *number;
-    if (const auto* name = std::get_if<std::string>(&key[i])) value = *name;
-  }
-  return object;
-}
-
 void add_histogram(Json& object, const model::Histogram& calls) {
   object["count"] = calls.count();
   object["sum_ns"] = calls.sum_ns;
@@ -60,6 +50,10 @@ Json row_json(const model::LatencyReport& report, const model::RowId& id, const 
     object["bytes"] = *row.bytes;
     object["bytes_per_second"] = speed ? Json(std::round(*speed)) : Json();
   }
+  if (row.events) {
+    object["events"]["calls"] = row.events->calls;
+    object["events"]["sums"] = counts_json(row.events->sums, row.events->calls > 0);
+  }
   if (row.breakdown) object["explain"] = row_explain_json(id.target, *row.breakdown, report.tail);
   return object;
 }
@@ -78,6 +72,7 @@ Json call_json(const model::Call& call) {
   object["size"] = or_null(call.size);
   object["result"] = or_null(call.result);
   object["error"] = or_null(call.error);
+  if (!call.events.empty()) object["events"] = counts_json(call.events);
   if (call.split) add_split(object, *call.split);
   if (call.wait) object["wait"] = wait_json(*call.wait);
   return object;

@@ -35,6 +35,22 @@ Json json_header(const char* kind, const model::RunInfo& info) {
   return object;
 }
 
+Json key_json(const std::vector<std::string>& by, const std::vector<model::KeyValue>& key) {
+  Json object = Json::object();
+  for (size_t i = 0; i < key.size(); ++i) {
+    Json& value = object[by.at(i)];
+    if (const auto* number = std::get_if<int64_t>(&key[i])) value = *number;
+    if (const auto* name = std::get_if<std::string>(&key[i])) value = *name;
+  }
+  return object;
+}
+
+Json counts_json(const model::EventCounts& counts, bool measured) {
+  Json object = Json::object();
+  for (const auto& [event, count] : counts) object[event] = measured ? or_null(count) : Json();
+  return object;
+}
+
 std::string json_line(const Json& object) {
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

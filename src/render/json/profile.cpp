@@ -6,7 +6,7 @@
 namespace readlat::render {
 namespace {
 
-Json key_json(const model::Profile& profile, const model::Stack& stack) {
+Json stack_key_json(const model::Profile& profile, const model::Stack& stack) {
   Json key = Json::object();
   for (size_t i = 0; i < profile.keys.size(); ++i) {
     const auto& name = profile.keys[i];
@@ -33,7 +33,7 @@ std::string text_of(const Json& value) {
 void append_row(std::string& text, const model::Profile& profile, const model::StackRow& row,
                 const std::vector<std::string>& names) {
   text += opening_of({{"comm", row.stack.comm},
-                      {"key", key_json(profile, row.stack)},
+                      {"key", stack_key_json(profile, row.stack)},
                       {"count", row.amount.count},
                       {"weight", row.amount.weight}});
   text += R"(,"frames":[)";

@@ -32,12 +32,7 @@ struct PerfJsonWriter : Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> json_writer(Style style, Sink sink) {
-  return std::make_unique<JsonWriter>(std::move(style), std::move(sink));
-}
-
-std::unique_ptr<Writer> perf_json_writer(Style style, Sink sink) {
-  return std::make_unique<PerfJsonWriter>(std::move(style), std::move(sink));
-}
+const MakeWriter kJsonWriter = make_writer<JsonWriter>;
+const MakeWriter kPerfJsonWriter = make_writer<PerfJsonWriter>;
 
 }  // namespace readlat::render

@@ -9,12 +9,12 @@
 #include "base/units.h"
 #include "render/text/explain.h"
 #include "render/text/table.h"
+#include "render/words/columns.h"
 #include "render/words/phrases.h"
 
 namespace readlat::render {
 namespace {
 
-constexpr const char* kCallColumns = "{:<15}  {:<23}  {:<10}  {:>7}  {:>11}  {:>8}  {:>8}  {}\n";
 constexpr size_t kDetailIndent = 4;
 constexpr size_t kMaxRunning = 10;
 
@@ -27,34 +27,57 @@ std::string process_name(const model::Call& call) {
   return call.pid ? fmt::format("{}[{}]", call.comm, *call.pid) : call.comm;
 }
 
-/// A user function without its file's folder.
+/// The target's name, without the folder of a user function's file.
 std::string short_name(const model::Target& target) {
   const std::string& name = target.name;
   return name.substr(name.rfind('/', name.find(':')) + 1);
 }
 
-std::vector<std::string> call_cells(const model::Call& call) {
-  return {
-      fmt::format("{}.{:06}", format_time_of_day(call.start_us / 1000), call.start_us % 1'000'000),
-      process_name(call),
-      short_name(call.target),
-      format_ns(call.latency_ns),
-      or_dash(call.offset),
-      or_dash(call.size),
-      call.error.value_or(or_dash(call.result)),
-      call.file.value_or(or_dash(call.filetype))};
+struct CallCell {
+  Table::Column column;
+  /// The column's width in a line that is printed before the next is known.
+  size_t width;
+  std::string text;
+};
+
+std::vector<CallCell> call_cells(const model::Call& call, const std::set<std::string>& events) {
+  const auto time =
+      fmt::format("{}.{:06}", format_time_of_day(call.start_us / 1000), call.start_us % 1'000'000);
+  std::vector<CallCell> cells{{{"time", kLeft}, 15, time},
+                              {{"process", kLeft}, 23, process_name(call)},
+                              {{"call", kLeft}, 10, short_name(call.target)},
+                              {{"latency"}, 7, format_ns(call.latency_ns)},
+                              {{"offset"}, 11, or_dash(call.offset)},
+                              {{"size"}, 8, or_dash(call.size)},
+                              {{"result"}, 8, call.error.value_or(or_dash(call.result))}};
+  for (const auto& event : events) {
+    const auto count = model::count_of(call.events, event);
+    cells.push_back(
+        {{event}, std::max<size_t>(event.size(), 13), count ? format_count(*count) : "-"});
+  }
+  cells.push_back({{"file", kLeft}, 0, call.file.value_or(or_dash(call.filetype))});
+  return cells;
+}
+
+std::string fixed_line(const std::vector<CallCell>& cells, bool titles) {
+  std::string line;
+  for (const auto& [column, width, text] : cells) {
+    line += fmt::format(fmt::runtime(column.align == kLeft ? "{}{:<{}}" : "{}{:>{}}"),
+                        line.empty() ? "" : "  ", titles ? column.title : text, width);
+  }
+  return line + '\n';
 }
 
 std::string table_of(const std::vector<model::Call>& calls) {
-  Table table({{"time", kLeft},
-               {"process", kLeft},
-               {"call", kLeft},
-               {"latency"},
-               {"offset"},
-               {"size"},
-               {"result"},
-               {"file", kLeft}});
-  for (const auto& call : calls) table.add(call_cells(call));
+  const auto events = events_of(calls);
+  std::vector<Table::Column> columns;
+  for (const auto& cell : call_cells({}, events)) columns.push_back(cell.column);
+  Table table(columns);
+  for (const auto& call : calls) {
+    std::vector<std::string> texts;
+    for (const auto& cell : call_cells(call, events)) texts.push_back(cell.text);
+    table.add(std::move(texts));
+  }
   return table.text();
 }
 
@@ -82,30 +105,12 @@ std::vector<Alike> alike_calls(const std::vector<model::Call>& calls) {
 
 }  // namespace
 
-std::string slow_call_header() {
-  return fmt::format(kCallColumns, "time", "process", "call", "latency", "offset", "size", "result",
-                     "file");
+std::string slow_call_header(const std::set<std::string>& events) {
+  return fixed_line(call_cells({}, events), true);
 }
 
-std::string slow_call_line(const model::Call& call) {
-  const auto cell = call_cells(call);
-  return fmt::format(kCallColumns, cell[0], cell[1], cell[2], cell[3], cell[4], cell[5], cell[6],
-                     cell[7]);
-}
-
-std::string split_phrase(const model::Split& split) {
-  std::array<std::pair<uint64_t, model::Activity>, model::kActivities> parts;
-  for (size_t i = 0; i < model::kActivities; ++i) {
-    parts.at(i) = {split.at(i), static_cast<model::Activity>(i)};
-  }
-  std::ranges::sort(parts, std::greater());
-  std::string text;
-  for (const auto& [ns, activity] : parts) {
-    if (ns == 0) break;
-    text +=
-        fmt::format("{}{} {}", text.empty() ? "" : "; ", format_ns(ns), activity_label(activity));
-  }
-  return text;
+std::string slow_call_line(const model::Call& call, const std::set<std::string>& events) {
+  return fixed_line(call_cells(call, events), false);
 }
 
 std::string slowest_text(const model::LatencyReport& report) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "model/latency/report.h"
@@ -8,18 +9,16 @@
 namespace readlat::render {
 
 /// The titles of slow_call_line()'s columns.
-std::string slow_call_header();
+std::string slow_call_header(const std::set<std::string>& events);
 
-/// One line. The columns are fixed, since each is printed before the next is known.
-std::string slow_call_line(const model::Call& call);
+/// One line, with a column for each of the -e `events`. The columns have fixed widths, since each
+/// line is printed before the next is known.
+std::string slow_call_line(const model::Call& call, const std::set<std::string>& events = {});
 
 /// A section for the report's `slowest`; nothing if it has none.
 std::string slowest_text(const model::LatencyReport& report);
 
 /// The same for its `running`. Calls that wait in the same way share their lines.
 std::string running_text(const model::LatencyReport& report);
-
-/// "5.1ms blocked, interruptible; 12us on the CPU".
-std::string split_phrase(const model::Split& split);
 
 }  // namespace readlat::render

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/units.h"
@@ -12,7 +13,6 @@ namespace readlat::render {
 namespace {
 
 using model::CounterRow;
-using Cells = std::vector<std::string>;
 
 /// Two decimals, or more where a small value would otherwise pass for 0.
 std::string decimal(double value) {
@@ -38,24 +38,6 @@ std::string remark(const CounterRow& row, const std::optional<model::Derived>& f
   auto text = figure ? describe(*figure) : "";
   if (row.snapshot || row.share() >= 1) return text;
   return fmt::format("{}  (estimated: {} measured)", text, format_share(row.share()));
-}
-
-/// Leaves out the columns in which no row has anything.
-std::string tabulate(const std::vector<Table::Column>& columns, const std::vector<Cells>& rows) {
-  std::vector<size_t> used;
-  std::vector<Table::Column> kept;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (std::ranges::all_of(rows, [i](const Cells& row) { return row[i].empty(); })) continue;
-    used.push_back(i);
-    kept.push_back(columns[i]);
-  }
-  Table table(kept);
-  for (const auto& row : rows) {
-    Cells cells;
-    for (const size_t i : used) cells.push_back(row[i]);
-    table.add(std::move(cells));
-  }
-  return table.text();
 }
 
 std::string configs(const model::EventRow& row) {
@@ -106,14 +88,15 @@ std::string unsupported_text(const model::CounterReport& report) {
 
 std::string counters_text(const model::CounterReport& report, bool time_of_day) {
   const auto figures = model::derive(report);
-  std::vector<Cells> rows;
+  Table table({{"", kLeft}, {"", kLeft}, {}, {"", kLeft}, {"", kLeft}, {"", kLeft}, {"", kLeft}});
   for (size_t i = 0; i < report.rows.size(); ++i) {
     const auto& row = report.rows[i];
-    rows.push_back({row.cgroup.value_or(""), cpu_name(row),
-                    row.counted() ? with_commas(plain_value(row)) : model::status_name(row.status),
-                    row.unit, counter_label(row), spread_text(row, report.repeats),
-                    remark(row, figures[i])});
+    table.add({row.cgroup.value_or(""), cpu_name(row),
+               row.counted() ? with_commas(plain_value(row)) : model::status_name(row.status),
+               row.unit, counter_label(row), spread_text(row, report.repeats),
+               remark(row, figures[i])});
   }
+  table.drop_empty_columns();
   const auto& info = report.info;
   const bool interval = info.scope == model::Scope::kInterval;
   const auto end_ms = info.start_ms + static_cast<int64_t>(info.seconds * 1000);
@@ -125,47 +108,32 @@ std::string counters_text(const model::CounterReport& report, bool time_of_day) 
       : report.repeats > 1 ? fmt::format("{}, {} (+- its standard error)",
                                          format_seconds(info.seconds), repeats_text(report))
                            : format_seconds(info.seconds) + " in all",
-      tabulate({{"", kLeft}, {"", kLeft}, {}, {"", kLeft}, {"", kLeft}, {"", kLeft}, {"", kLeft}},
-               rows),
-      interval ? "\n" : "");
+      table.text(), interval ? "\n" : "");
 }
 
 const char* opens_name(model::EventRow::Opens opens) {
-  using enum model::EventRow::Opens;
-  switch (opens) {
-    case kYes:
-      return "yes";
-    case kUserOnly:
-      return "user mode only";
-    case kNotSupported:
-      return "not supported";
-    case kDenied:
-      return "not permitted";
-    case kInvalid:
-      break;
-  }
-  return "invalid";
+  constexpr std::array kNames{"yes", "user mode only", "not supported", "not permitted", "invalid"};
+  return kNames.at(static_cast<size_t>(opens));
 }
 
 std::string events_text(const model::EventList& list) {
-  std::vector<Cells> rows;
+  Table table({{"event", kLeft},
+               {"pmu", kLeft},
+               {"type"},
+               {"config", kLeft},
+               {"scale"},
+               {"unit", kLeft},
+               {"cpus", kLeft},
+               {"opens", kLeft},
+               {"counts", kLeft}});
   for (const auto& row : list.rows) {
     const bool valid = row.opens != model::EventRow::Opens::kInvalid;
-    rows.push_back({row.name, row.pmu, valid ? std::to_string(row.type) : "",
-                    valid ? configs(row) : "", row.scale == 1 ? "" : fmt::format("{:g}", row.scale),
-                    row.unit, row.cpus, valid ? opens_name(row.opens) : "no: " + row.problem,
-                    row.meaning});
+    table.add({row.name, row.pmu, valid ? std::to_string(row.type) : "", valid ? configs(row) : "",
+               row.scale == 1 ? "" : fmt::format("{:g}", row.scale), row.unit, row.cpus,
+               valid ? opens_name(row.opens) : "no: " + row.problem, row.meaning});
   }
-  return tabulate({{"event", kLeft},
-                   {"pmu", kLeft},
-                   {"type"},
-                   {"config", kLeft},
-                   {"scale"},
-                   {"unit", kLeft},
-                   {"cpus", kLeft},
-                   {"opens", kLeft},
-                   {"counts", kLeft}},
-                  rows);
+  table.drop_empty_columns();
+  return table.text();
 }
 
 }  // namespace readlat::render

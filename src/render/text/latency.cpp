@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
-#include "base/escape.h"
+#include "base/strings.h"
 #include "base/units.h"
 #include "render/text/calls.h"
 #include "render/text/explain.h"
 #include "render/text/table.h"
+#include "render/words/columns.h"
 #include "render/words/labels.h"
 #include "render/words/verdict.h"
 
@@ -19,23 +19,16 @@ namespace readlat::render {
 namespace {
 
 using model::LatencyReport;
-using Entry = LatencyReport::Rows::value_type;
 
-/// More targets than this share one title.
+/// If there are more targets than this, they share one title.
 constexpr size_t kMaxTitles = 4;
-/// Other targets get their verdict alone.
+/// This many targets get the evidence under their verdict. The others get only the verdict.
 constexpr size_t kMaxExplained = 3;
 constexpr size_t kWidestName = 32;
 constexpr uint64_t kLongWaitNs = 8'192'000;
 
 std::string emphasised(const std::string& text, const Style& style) {
   return style.colour ? "\x1b[1m" + text + "\x1b[0m" : text;
-}
-
-std::string joined(const std::vector<std::string>& cells) {
-  std::string text;
-  for (size_t i = 0; i < cells.size(); ++i) text += (i > 0 ? ", " : "") + cells[i];
-  return text;
 }
 
 std::string title(const std::string& subject, const model::Histogram& calls,
@@ -55,7 +48,7 @@ std::string family_subject(const std::vector<model::Target>& targets) {
     substitutes += target.substitute_for ? 1 : 0;
     reason = target.substitute_reason.value_or(reason);
   }
-  std::string how = joined({backends.begin(), backends.end()});
+  std::string how = join({backends.begin(), backends.end()}, ", ");
   if (substitutes > 0)
     how += fmt::format("; {}: {}", format_count(substitutes, "substitute"), reason);
   return fmt::format("{} ({})", format_count(targets.size(), "target"), how);
@@ -74,7 +67,7 @@ std::string titles(const LatencyReport& report, const Style& style) {
   return text;
 }
 
-/// The target, where that tells rows apart, and the key.
+/// The cells that name a row: its target, if `with_target`, and the values of its key.
 std::vector<std::string> row_names(const model::RowId& id, const LatencyReport& report,
                                    bool with_target) {
   auto cells = key_cells(id, report.by.size());
@@ -85,61 +78,22 @@ std::vector<std::string> row_names(const model::RowId& id, const LatencyReport& 
   return cells;
 }
 
-/// Moves the columns of long names to the end, where they push no figure off the screen.
-std::string laid_out(const std::vector<Table::Column>& columns,
-                     const std::vector<std::vector<std::string>>& lines) {
-  std::vector<size_t> order(columns.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](size_t column) {
-    return std::ranges::all_of(
-        lines, [&](const auto& cells) { return count_characters(cells[column]) <= kWidestName; });
-  });
-  const auto reordered = [&](const auto& items) {
-    auto result = items;
-    for (size_t i = 0; i < order.size(); ++i) result[i] = items[order[i]];
-    return result;
-  };
-  Table table(reordered(columns));
-  for (const auto& cells : lines) table.add(reordered(cells));
-  return table.text();
-}
-
-std::string table(const LatencyReport& report, const std::vector<const Entry*>& rows,
+std::string table(const LatencyReport& report, const std::vector<const RowEntry*>& rows,
                   bool with_target) {
-  const bool with_self = std::ranges::any_of(rows, [](const Entry* row) {
-    return row->second.self_ns && *row->second.self_ns < row->second.latency.sum_ns;
-  });
-  const bool with_bytes =
-      std::ranges::any_of(rows, [](const Entry* row) { return row->second.bytes.has_value(); });
+  const auto figures = row_columns(rows, report.total());
   std::vector<Table::Column> columns;
   if (with_target) columns.push_back({"target", kLeft});
   for (const auto& name : report.by) columns.push_back({name, kLeft});
-  columns.insert(columns.end(), {{"calls"}, {"total"}});
-  if (with_self) columns.push_back({"self"});
-  columns.insert(columns.end(), {{"p50"}, {"p99"}, {"max"}, {"of tail"}});
-  if (with_bytes) columns.insert(columns.end(), {{"bytes"}, {"speed"}});
-
-  const auto all = report.total();
-  const model::Bucket p99 = all.percentile_bucket(0.99).value_or(0);
-  const auto tail = static_cast<double>(all.count_above(p99));
-  std::vector<std::vector<std::string>> lines;
-  for (const Entry* entry : rows) {
-    const auto& [id, row] = *entry;
-    const auto& calls = row.latency;
-    auto& cells = lines.emplace_back(row_names(id, report, with_target));
-    cells.insert(cells.end(), {format_count(calls.count()), format_ns(calls.sum_ns)});
-    if (with_self) cells.push_back(row.self_ns ? format_ns(*row.self_ns) : "-");
-    cells.insert(
-        cells.end(),
-        {format_ns(*calls.percentile_ns(0.5)), format_ns(*calls.percentile_ns(0.99)),
-         format_ns(calls.max_ns),
-         tail > 0 ? format_share(static_cast<double>(calls.count_above(p99)) / tail) : "-"});
-    if (!with_bytes) continue;
-    const auto speed = row.bytes_per_second();
-    cells.insert(cells.end(), {row.bytes ? format_bytes(static_cast<double>(*row.bytes)) : "-",
-                               speed ? format_bytes(*speed) + "/s" : "-"});
+  for (const auto& column : figures) columns.push_back({column.id});
+  Table table(columns);
+  for (const RowEntry* row : rows) {
+    auto cells = row_names(row->first, report, with_target);
+    for (const auto& column : figures)
+      cells.push_back(column.figure(row->second).value_or(Figure{.text = "-"}).text);
+    table.add(std::move(cells));
   }
-  return laid_out(columns, lines);
+  table.move_wide_columns_last(kWidestName);
+  return table.text();
 }
 
 std::string titled_chart(const std::vector<std::string>& names, const model::Histogram& calls,
@@ -147,16 +101,16 @@ std::string titled_chart(const std::vector<std::string>& names, const model::His
   std::string heading;
   if (style.unit != ChartUnit::kNatural) {
     heading = fmt::format("@{}{}:\n", style.unit == ChartUnit::kMicroseconds ? "us" : "ms",
-                          names.empty() ? "" : "[" + joined(names) + "]");
+                          names.empty() ? "" : "[" + join(names, ", ") + "]");
   } else if (!names.empty()) {
-    heading = emphasised(joined(names) + ": " + format_count(calls.count(), "call"), style) + '\n' +
-              percentiles_line(calls) + '\n';
+    heading = emphasised(join(names, ", ") + ": " + format_count(calls.count(), "call"), style) +
+              '\n' + percentiles_line(calls) + '\n';
   }
   return '\n' + heading + chart(calls, style.unit, style.colour);
 }
 
-/// Nothing for a row without a tail.
-std::string row_verdict(const Entry& row, const std::string& name, const model::Tail& tail) {
+/// The verdict on one row. It is empty if the row has no tail.
+std::string row_verdict(const RowEntry& row, const std::string& name, const model::Tail& tail) {
   if (!row.second.breakdown) return "";
   const auto explanation = model::explain(*row.second.breakdown, tail);
   if (explanation.finding <= model::Finding::kNoTail) return "";
@@ -164,23 +118,26 @@ std::string row_verdict(const Entry& row, const std::string& name, const model::
 }
 
 std::string rows_text(const LatencyReport& report, const Style& style) {
-  auto rows = report.ranked();
-  std::erase_if(rows, [](const Entry* row) { return row->second.latency.empty(); });
+  auto rows = rows_with_calls(report);
   if (rows.empty()) return "";
   const bool with_target =
-      report.targets.size() > kMaxTitles || std::ranges::any_of(rows, [&](const Entry* row) {
+      report.targets.size() > kMaxTitles || std::ranges::any_of(rows, [&](const RowEntry* row) {
         return row->first.target != report.targets.front();
       });
-  if (!with_target && report.by.empty()) return titled_chart({}, rows[0]->second.latency, style);
+  if (!with_target && report.by.empty()) {
+    return (has_events(rows[0]) ? '\n' + table(report, rows, false) : "") +
+           titled_chart({}, rows[0]->second.latency, style);
+  }
 
   const size_t hidden = rows.size() - std::min(rows.size(), style.top);
   rows.resize(rows.size() - hidden);
   std::string text = '\n' + table(report, rows, with_target);
   if (hidden > 0) text += fmt::format("... and {} (see --top)\n", format_count(hidden, "more row"));
-  for (const Entry* row : rows) {
-    text += titled_chart(row_names(row->first, report, with_target), row->second.latency, style);
+  for (const RowEntry* row : rows) {
+    const auto names = row_names(row->first, report, with_target);
+    text += titled_chart(names, row->second.latency, style);
     if (report.by.empty() || rows.size() + hidden == 1) continue;
-    text += row_verdict(*row, joined(row_names(row->first, report, with_target)), report.tail);
+    text += row_verdict(*row, join(names, ", "), report.tail);
   }
   return text;
 }
@@ -214,7 +171,7 @@ bool is_plain_vfs_read(const LatencyReport& report) {
   return std::ranges::all_of(report.targets, is_vfs_read) &&
          std::ranges::none_of(report.by, tells_files_apart) &&
          std::ranges::none_of(report.rows,
-                              [](const Entry& row) { return row.second.breakdown.has_value(); });
+                              [](const RowEntry& row) { return row.second.breakdown.has_value(); });
 }
 
 std::string idle_hint(const LatencyReport& report) {

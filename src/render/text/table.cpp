@@ -1,34 +1,46 @@
 #include "render/text/table.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/escape.h"
 
 namespace readlat::render {
 
-Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
-  if (std::ranges::all_of(columns_, &std::string::empty, &Column::title)) return;
-  auto& titles = rows_.emplace_back();
-  for (const auto& column : columns_) titles.push_back(column.title);
+Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), order_(columns_.size()) {
+  std::iota(order_.begin(), order_.end(), 0);
+}
+
+size_t Table::widest_cell(size_t column) const {
+  size_t width = 0;
+  for (const auto& row : rows_) width = std::max(width, count_characters(row.at(column)));
+  return width;
+}
+
+void Table::drop_empty_columns() {
+  std::erase_if(order_, [this](size_t column) { return widest_cell(column) == 0; });
+}
+
+void Table::move_wide_columns_last(size_t limit) {
+  std::ranges::stable_partition(order_,
+                                [&](size_t column) { return widest_cell(column) <= limit; });
 }
 
 std::string Table::text() const {
-  std::vector<size_t> widths(columns_.size());
-  for (const auto& row : rows_) {
-    for (size_t i = 0; i < widths.size(); ++i) {
-      widths[i] = std::max(widths[i], count_characters(row.at(i)));
+  std::vector<std::string> lines(1 + rows_.size());
+  for (const size_t i : order_) {
+    const auto& [title, align] = columns_[i];
+    const size_t width = std::max(count_characters(title), widest_cell(i));
+    for (size_t line = 0; line < lines.size(); ++line) {
+      const std::string& cell = line == 0 ? title : rows_[line - 1][i];
+      const std::string padding(width - count_characters(cell), ' ');
+      lines[line] += (align == kLeft ? cell + padding : padding + cell) + "  ";
     }
   }
   std::string text;
-  for (const auto& row : rows_) {
-    std::string line;
-    for (size_t i = 0; i < widths.size(); ++i) {
-      const std::string padding(widths[i] - count_characters(row[i]), ' ');
-      if (i > 0) line += "  ";
-      line += columns_[i].align == Align::kLeft ? row[i] + padding : padding + row[i];
-    }
+  for (auto& line : lines) {
     line.erase(line.find_last_not_of(' ') + 1);
-    text += line + '\n';
+    if (!line.empty() || &line != lines.data()) text += line + '\n';
   }
   return text;
 }

@@ -27,8 +27,10 @@ class TextWriter : public Writer {
   void write(const model::Call& slow_call, const model::RunInfo& /*info*/) override {
     const Last last = std::exchange(last_, Last::kSlowCall);
     if (last == Last::kReport) sink_("\n");
-    if (last != Last::kSlowCall) sink_(slow_call_header());
-    sink_(slow_call_line(slow_call));
+    const size_t columns = events_.size();
+    for (const auto& [event, count] : slow_call.events) events_.insert(event);
+    if (last != Last::kSlowCall || events_.size() > columns) sink_(slow_call_header(events_));
+    sink_(slow_call_line(slow_call, events_));
   }
 
   void write(const model::CounterReport& report) override {
@@ -64,12 +66,12 @@ class TextWriter : public Writer {
   }
 
   Last last_ = Last::kNothing;
+  /// The -e events of the slow calls so far.
+  std::set<std::string> events_;
 };
 
 }  // namespace
 
-std::unique_ptr<Writer> text_writer(Style style, Sink sink) {
-  return std::make_unique<TextWriter>(std::move(style), std::move(sink));
-}
+const MakeWriter kTextWriter = make_writer<TextWriter>;
 
 }  // namespace readlat::render

@@ -19,6 +19,8 @@ using model::Wait;
 
 /// From this share on, a part is spoken of as the whole.
 constexpr double kNearlyAll = 0.85;
+/// A file with less of the time does not stand out enough to be named.
+constexpr double kMainFileShare = 0.3;
 
 /// Time by name.
 class Tally {
@@ -102,6 +104,21 @@ const char* activity_label(model::Activity activity) {
   return kLabels.at(static_cast<size_t>(activity));
 }
 
+std::string split_phrase(const model::Split& split) {
+  std::array<std::pair<uint64_t, model::Activity>, model::kActivities> parts;
+  for (size_t i = 0; i < model::kActivities; ++i) {
+    parts.at(i) = {split.at(i), static_cast<model::Activity>(i)};
+  }
+  std::ranges::sort(parts, std::greater());
+  std::string text;
+  for (const auto& [ns, activity] : parts) {
+    if (ns == 0) break;
+    text +=
+        fmt::format("{}{} {}", text.empty() ? "" : "; ", format_ns(ns), activity_label(activity));
+  }
+  return text;
+}
+
 std::string wait_phrase(const Wait& wait) {
   return off_cpu_phrase({{wait, 1}}, model::cause_of(wait.activity));
 }
@@ -122,7 +139,7 @@ std::string work_phrase(const CallSet& calls, const CallSet& base) {
                   calls.page_faults, base.page_faults);
   }
   std::string text;
-  double most = 2;
+  double most = 2;  // An event is named only if its count has at least doubled.
   for (const auto& [name, mean] : calls.counters) {
     const auto typical = base.counters.find(name);
     if (typical == base.counters.end() || !typical->second.value()) continue;
@@ -144,7 +161,7 @@ const std::pair<const std::string, CallSet::Amount>* main_file(const CallSet& ca
   const auto top =
       std::ranges::max_element(calls.files, {}, [](const auto& file) { return file.second.ns; });
   const bool stands_out =
-      top != calls.files.end() && ratio(top->second.ns, calls.total_ns()) >= 0.3;
+      top != calls.files.end() && ratio(top->second.ns, calls.total_ns()) >= kMainFileShare;
   // A name in brackets is no file, but the likes of an epoll set.
   return stands_out && !top->first.starts_with('[') ? &*top : nullptr;
 }

@@ -10,6 +10,9 @@ namespace readlat::render {
 /// "on the CPU", "blocked, interruptible" ...
 const char* activity_label(model::Activity activity);
 
+/// "5.1ms blocked, interruptible; 12us on the CPU".
+std::string split_phrase(const model::Split& split);
+
 /// "blocked in pipe_read, woken by cat", "waiting for a CPU held by gzip".
 std::string wait_phrase(const model::Wait& wait);
 

@@ -1,0 +1,111 @@
+#include "render/words/columns.h"
+
+#include <algorithm>
+
+#include "base/units.h"
+#include "render/words/labels.h"
+#include "render/words/phrases.h"
+
+namespace readlat::render {
+namespace {
+
+using model::Row;
+using MaybeFigure = std::optional<Figure>;
+
+MaybeFigure count_figure(uint64_t count) {
+  return Figure{static_cast<double>(count), format_count(count)};
+}
+
+MaybeFigure time_figure(std::optional<uint64_t> ns, std::optional<double> share = {}) {
+  return ns ? MaybeFigure({static_cast<double>(*ns), format_ns(*ns), share}) : std::nullopt;
+}
+
+MaybeFigure bytes_figure(std::optional<double> bytes, const char* suffix = "") {
+  return bytes ? MaybeFigure({*bytes, format_bytes(*bytes) + suffix}) : std::nullopt;
+}
+
+MaybeFigure share_figure(uint64_t part, uint64_t whole, const char* suffix = "") {
+  const double share = std::min(model::ratio(part, whole), 1.0);
+  return whole > 0 ? MaybeFigure({share, format_share(share) + suffix, share}) : std::nullopt;
+}
+
+MaybeFigure mean_per_call(const Row& row, const std::string& event) {
+  model::Mean mean;
+  if (row.events) mean.add(model::count_of(row.events->sums, event), row.events->calls);
+  return mean.value() ? MaybeFigure({*mean.value(), format_mean(mean)}) : std::nullopt;
+}
+
+MaybeFigure events_coverage(const Row& row) {
+  if (!row.events) return std::nullopt;
+  return share_figure(row.events->calls, row.latency.count(), " of calls");
+}
+
+bool has_nested_calls(const Row& row) {
+  return row.self_ns && *row.self_ns < row.latency.sum_ns;
+}
+
+bool has_bytes(const Row& row) {
+  return row.bytes.has_value();
+}
+
+bool events_miss_calls(const Row& row) {
+  return row.events && row.events->calls < row.latency.count();
+}
+
+}  // namespace
+
+std::vector<const RowEntry*> rows_with_calls(const model::LatencyReport& report) {
+  auto rows = report.ranked();
+  std::erase_if(rows, [](const RowEntry* row) { return row->second.latency.empty(); });
+  return rows;
+}
+
+bool has_events(const RowEntry* row) {
+  return row->second.events.has_value();
+}
+
+std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
+                                   const model::Histogram& all) {
+  const model::Bucket p99 = all.percentile_bucket(0.99).value_or(0);
+  const uint64_t tail = all.count_above(p99);
+  const uint64_t all_ns = all.sum_ns;
+  std::vector<RowColumn> columns{
+      {"calls", [](const Row& row) { return count_figure(row.latency.count()); }},
+      {"total",
+       [=](const Row& row) {
+         return time_figure(row.latency.sum_ns, model::ratio(row.latency.sum_ns, all_ns));
+       }},
+      {"self", [](const Row& row) { return time_figure(row.self_ns); }, has_nested_calls},
+      {"p50", [](const Row& row) { return time_figure(row.latency.percentile_ns(0.5)); }},
+      {"p99", [](const Row& row) { return time_figure(row.latency.percentile_ns(0.99)); }},
+      {"max", [](const Row& row) { return time_figure(row.latency.max_ns); }},
+      {"of tail", [=](const Row& row) { return share_figure(row.latency.count_above(p99), tail); }},
+      {"bytes", [](const Row& row) { return bytes_figure(row.bytes); }, has_bytes},
+      {"speed", [](const Row& row) { return bytes_figure(row.bytes_per_second(), "/s"); },
+       has_bytes}};
+
+  model::EventCounts events;
+  for (const RowEntry* row : rows) {
+    if (const auto& own = row->second.events) events.insert(own->sums.begin(), own->sums.end());
+  }
+  for (const auto& event : events) {
+    columns.push_back({event.first + "/call",
+                       [name = event.first](const Row& row) { return mean_per_call(row, name); }});
+  }
+  columns.push_back({"events counted in", events_coverage, events_miss_calls});
+
+  std::erase_if(columns, [&](const RowColumn& column) {
+    return column.needed_by && std::ranges::none_of(rows, column.needed_by, &RowEntry::second);
+  });
+  return columns;
+}
+
+std::set<std::string> events_of(const std::vector<model::Call>& calls) {
+  std::set<std::string> events;
+  for (const auto& call : calls) {
+    for (const auto& [event, count] : call.events) events.insert(event);
+  }
+  return events;
+}
+
+}  // namespace readlat::render

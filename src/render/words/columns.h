@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/latency/report.h"
+
+/// The columns of the tables of rows and of calls, for every format that draws them.
+namespace readlat::render {
+
+/// A number in a table.
+struct Figure {
+  /// The table sorts by this.
+  double value = 0;
+  std::string text;
+  /// The part of some whole, from 0 to 1, which a format may draw as a bar.
+  std::optional<double> share;
+};
+
+struct RowColumn {
+  /// The column's one name, which is also its heading.
+  std::string id;
+  /// Gives no figure for a row in which it was not measured.
+  std::function<std::optional<Figure>(const model::Row&)> figure;
+  /// If this is set, the column is shown only when it holds for one of the rows.
+  bool (*needed_by)(const model::Row&) = nullptr;
+};
+
+using RowEntry = model::LatencyReport::Rows::value_type;
+
+/// The rows that have calls, with the greatest total time first.
+std::vector<const RowEntry*> rows_with_calls(const model::LatencyReport& report);
+
+/// Whether a row has -e events, which only the table shows.
+bool has_events(const RowEntry* row);
+
+/// The columns to show for `rows`. Shares are of `all`, which has the calls of the whole report.
+std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
+                                   const model::Histogram& all);
+
+/// The -e events that any of `calls` has. A table of calls has a column for each.
+std::set<std::string> events_of(const std::vector<model::Call>& calls);
+
+}  // namespace readlat::render
