@@ -5,10 +5,10 @@
 #include <sstream>
 #include <utility>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "model/counters/derived.h"
-#include "readlat/error.h"
 #include "render/counters.h"
 #include "render/formats.h"
 #include "render/words/labels.h"

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "render/html/charts.h"
 #include "render/html/parts.h"
-#include "render/text/chart.h"
+#include "render/words/labels.h"
 
 namespace readlat::render::html {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "abi/bucket.h"
-#include "render/text/chart.h"
+#include "render/words/labels.h"
 
 namespace readlat::render::html {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "readlat/error.h"
+#include "base/error.h"
 #include "render/formats.h"
 #include "render/profile.h"
 

@@ -7,6 +7,7 @@
 
 #include "abi/bucket.h"
 #include "base/units.h"
+#include "render/words/labels.h"
 
 namespace readlat::render {
 namespace {
@@ -24,17 +25,11 @@ uint64_t octave_min(unsigned octave) {
   return model::bucket_min(octave * BUCKET_STEPS);
 }
 
-std::string without_trailing_zeros(std::string number) {
-  if (number.find('.') == std::string::npos) return number;
-  number.erase(number.find_last_not_of('0') + 1);
-  if (number.back() == '.') number.pop_back();
-  return number;
-}
-
 std::string edge(uint64_t ns, ChartUnit unit) {
   if (unit == ChartUnit::kMicroseconds) return format_power_of_two(ns / 1000);
   if (unit == ChartUnit::kNatural) return format_edge(ns);
-  return without_trailing_zeros(fmt::format("{}.{:03}", ns / 1'000'000, ns / 1000 % 1000));
+  const uint64_t us = ns / 1000;
+  return fmt::format("{}", static_cast<double>(us) / 1000);
 }
 
 std::string label(unsigned octave, ChartUnit unit) {
@@ -45,18 +40,6 @@ std::string label(unsigned octave, ChartUnit unit) {
 }
 
 }  // namespace
-
-std::string format_edge(uint64_t ns) {
-  auto value = static_cast<double>(ns);
-  const char* unit = "ns";
-  for (const char* larger : {"us", "ms", "s"}) {
-    if (value < 1000) break;
-    value /= 1000;
-    unit = larger;
-  }
-  const int decimals = value < 10 ? 2 : (value < 100 ? 1 : 0);
-  return without_trailing_zeros(fmt::format("{:.{}f}", value, decimals)) + unit;
-}
 
 std::string chart(const model::Histogram& histogram, ChartUnit unit, bool colour) {
   if (histogram.empty()) return "";

@@ -12,7 +12,4 @@ enum class ChartUnit { kNatural, kMicroseconds, kMilliseconds };
 /// In microseconds it is the same as bpftrace's chart of hist(ns / 1000).
 std::string chart(const model::Histogram& histogram, ChartUnit unit, bool colour = false);
 
-/// An edge between buckets, to three digits: "250ns", "512us", "1.02ms".
-std::string format_edge(uint64_t ns);
-
 }  // namespace readlat::render

@@ -7,7 +7,6 @@
 #include "abi/bucket.h"
 #include "base/units.h"
 #include "render/diff.h"
-#include "render/text/chart.h"
 #include "render/text/table.h"
 #include "render/words/labels.h"
 

@@ -39,6 +39,21 @@ std::string percentiles_line(const model::Histogram& histogram) {
                      format_ns(*histogram.mean_ns()), format_ns(histogram.min_ns));
 }
 
+std::string format_edge(uint64_t ns) {
+  auto value = static_cast<double>(ns);
+  const char* unit = "ns";
+  for (const char* larger : {"us", "ms", "s"}) {
+    if (value < 1000) break;
+    value /= 1000;
+    unit = larger;
+  }
+  const int decimals = value < 10 ? 2 : (value < 100 ? 1 : 0);
+  auto number = fmt::format("{:#.{}f}", value, decimals);  // The # keeps the point.
+  number.erase(number.find_last_not_of('0') + 1);
+  if (number.back() == '.') number.pop_back();
+  return number + unit;
+}
+
 std::string format_bytes(double bytes) {
   if (bytes < 999.5) return fmt::format("{:.0f}B", bytes);
   const char* unit = "";

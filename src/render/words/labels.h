@@ -18,6 +18,9 @@ std::string target_title(const model::Target& target);
 /// "p50 4.6us  p90 13us ... mean 7.1us".
 std::string percentiles_line(const model::Histogram& histogram);
 
+/// An edge between buckets, to three digits: "250ns", "512us", "1.02ms".
+std::string format_edge(uint64_t ns);
+
 /// "512B", "4.0KiB", "32MiB".
 std::string format_bytes(double bytes);
 

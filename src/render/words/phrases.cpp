@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/units.h"
-#include "render/text/chart.h"
 #include "render/words/labels.h"
 
 namespace readlat::render {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/units.h"
-#include "render/text/chart.h"
 #include "render/words/labels.h"
 #include "render/words/phrases.h"
 
