@@ -2,6 +2,7 @@
 // agree with the workload's own clocks.
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "explained.h"
@@ -14,28 +15,39 @@ using testing::ContainsRegex;
 /// What is timed: "syscall", "uprobe", or a backend for kernel functions.
 class Planted : public testing::TestWithParam<std::string> {
  protected:
-  /// Starting is slow in a guest, so one run there serves all the causes that read.
-  static Explained planted(const std::string& cause) {
+  /// Starting is slow in a guest, so one run there serves all the causes of `together`.
+  static Explained planted(const std::string& cause,
+                           const Argv& together = {"pipe", "hog", "faults", "larger", "flat"}) {
     const std::string& way = GetParam();
     const bool locks = cause == "mutex";
     if (way == "syscall") return explain_planted({"--syscall", locks ? "futex" : "read"}, cause);
     if (way == "uprobe") return explain_planted({"--func", workload("planted") + ":handle"}, cause);
     const Argv options{"--func", locks ? "futex_wait" : "vfs_read", "--backend", way};
     if (locks) return explain_planted(options, cause);
-    static std::map<std::string, Trace> runs;
-    if (!runs.contains(way)) {
-      runs.emplace(way, trace_planted(options, {"pipe", "hog", "faults", "larger", "flat"}));
-    }
-    return Explained(runs.at(way), cause);
+    static std::map<Argv, Trace> runs;
+    const Argv key = options + together;
+    if (!runs.contains(key)) runs.emplace(key, trace_planted(options, together));
+    return Explained(runs.at(key), cause);
   }
 
-  /// Repeats a run that the workload's own clocks show to have been disturbed.
+  static std::string long_computation() { return GetParam() == "uprobe" ? "compute" : "larger"; }
+};
+
+/// The verdicts on calls that never sleep, which one stall of the machine can rightly change.
+/// Outside a guest these tests repeat a disturbed run, and skip if every run is disturbed. Their
+/// guest has a clock that counts instructions, so nothing disturbs it.
+class BusyVerdict : public Planted {
+ protected:
+  static constexpr const char* kTooNoisy = "the machine disturbed every run of the workload";
+
   template <class Quiet>
-  static Explained quietly_planted(const std::string& cause, Quiet quiet) {
-    for (int runs = 1;; ++runs) {
-      auto run = planted(cause);
-      if (runs == 3 || quiet(run)) return run;
+  static std::optional<Explained> quiet_run(const std::string& cause, Quiet quiet) {
+    constexpr int kMaxRuns = 10;
+    for (int runs = 0; runs < kMaxRuns; ++runs) {
+      auto run = planted(cause, {"faults", "larger", "flat"});
+      if (quiet(run)) return run;
     }
+    return std::nullopt;
   }
 };
 
@@ -69,6 +81,8 @@ void expect_split_of_woken(const Explained& run) {
     return call.latency_ns - call.asleep_ns - call.cpu_ns;
   });
   expect_as_planted(run, "CPU", run.tail("on_cpu_ns") + run.tail("irq_ns"), &OwnTiming::cpu_ns);
+  // That time is far below the tolerance, but no call sleeps without running first.
+  EXPECT_GT(run.tail("on_cpu_ns"), 0) << run;
 }
 
 /// For calls that never sleep. A virtual machine can stand still between the workload's clock and
@@ -82,7 +96,10 @@ void expect_split_of_busy(const Explained& run) {
   }
   EXPECT_EQ(run.tail("blocked_ns"), 0) << run;
   EXPECT_LE(run.tail("mean_ns"), own.latency_ns * 1.001) << run;
-  EXPECT_GE(run.tail("on_cpu_ns") + run.tail("irq_ns"), least_ns - tolerance(run)) << run;
+  const double cpu_ns = run.tail("on_cpu_ns") + run.tail("irq_ns");
+  EXPECT_GE(cpu_ns, least_ns - tolerance(run)) << run;
+  // A long stall makes that tolerance larger than the work. No stall lowers this bound.
+  EXPECT_GT(cpu_ns, std::ranges::min(run.own, {}, &OwnTiming::cpu_ns).cpu_ns / 4) << run;
 }
 
 /// Whether the slowest calls are the planted ones, and none of those was held up for long.
@@ -122,75 +139,86 @@ TEST_P(Planted, HogOnTheSameCpu) {
 }
 
 TEST_P(Planted, PageFaults) {
-  const auto run = quietly_planted("faults", undisturbed);
+  const auto run = planted("faults");
   expect_split_of_busy(run);
   uint64_t faults = 0;
   for (const auto& cell : run.it.at("cells")) faults += cell.at("page_faults").get<uint64_t>();
   double own_faults = 0;
   for (const auto& call : run.own) own_faults += call.faults;
   EXPECT_NEAR(static_cast<double>(faults), own_faults, own_faults / 100);
-  if (!undisturbed(run)) return;
-  EXPECT_NEAR(run.tail("mean_ns"), run.own_tail().latency_ns, tolerance(run)) << run;
-  EXPECT_THAT(run.verdict, ContainsRegex("on the CPU, with [0-9]+ page faults each"));
 }
 
 TEST_P(Planted, LongComputation) {
-  const bool sized = GetParam() != "uprobe";
-  const auto run = quietly_planted(sized ? "larger" : "compute", undisturbed);
+  const auto run = planted(long_computation());
   expect_split_of_busy(run);
   EXPECT_EQ(run.it.at("cause"), "on_cpu") << run;
-  if (!undisturbed(run)) return;
-  EXPECT_NEAR(run.tail("on_cpu_ns") + run.tail("irq_ns"), run.own_tail().cpu_ns, tolerance(run))
-      << run;
-  const double times = run.own_tail().latency_ns / run.it.at("typical").at("mean_ns").get<double>();
-  const bool in_proportion = sized && times < 1.9 * 256;
-  EXPECT_THAT(run.verdict, ContainsRegex(in_proportion ? "simply larger" : "larger|on the CPU"));
 }
 
-TEST_P(Planted, NoTail) {
-  const auto quiet = [](const Explained& run) {
-    return run.own_tail().latency_ns < 1.9 * run.it.at("typical").at("mean_ns").get<double>();
-  };
-  const auto run = quietly_planted("flat", quiet);
-  expect_split_of_busy(run);
-  if (quiet(run)) {
-    EXPECT_THAT(run.verdict, HasSubstr("no tail")) << run;
-  }
+TEST_P(Planted, CallsThatAreAllAlike) {
+  expect_split_of_busy(planted("flat"));
+}
+
+/// How many times as long as a typical call the workload's slowest calls took.
+double times_typical(const Explained& run) {
+  return run.own_tail().latency_ns / run.it.at("typical").at("mean_ns").get<double>();
+}
+
+TEST_P(BusyVerdict, PageFaults) {
+  const auto run = quiet_run("faults", undisturbed);
+  if (!run) GTEST_SKIP() << kTooNoisy;
+  EXPECT_NEAR(run->tail("mean_ns"), run->own_tail().latency_ns, tolerance(*run)) << *run;
+  EXPECT_THAT(run->verdict, ContainsRegex("on the CPU, with [0-9]+ page faults each"));
+}
+
+TEST_P(BusyVerdict, LongComputation) {
+  // The large reads ask for 256 times the bytes, and may take up to twice as long for each.
+  const bool sized = long_computation() == "larger";
+  const auto run = quiet_run(long_computation(), [sized](const Explained& tried) {
+    return undisturbed(tried) && (!sized || times_typical(tried) < 1.9 * 256);
+  });
+  if (!run) GTEST_SKIP() << kTooNoisy;
+  EXPECT_NEAR(run->tail("on_cpu_ns") + run->tail("irq_ns"), run->own_tail().cpu_ns, tolerance(*run))
+      << *run;
+  EXPECT_THAT(run->verdict, HasSubstr(sized ? "simply larger" : "on the CPU"));
+}
+
+TEST_P(BusyVerdict, NoTail) {
+  const auto run =
+      quiet_run("flat", [](const Explained& tried) { return times_typical(tried) < 1.9; });
+  if (!run) GTEST_SKIP() << kTooNoisy;
+  EXPECT_THAT(run->verdict, HasSubstr("no tail")) << *run;
 }
 
 const auto kWayName = [](const auto& way) { return way.param; };
 INSTANTIATE_TEST_SUITE_P(Here, Planted, testing::Values("syscall", "uprobe"), kWayName);
 INSTANTIATE_TEST_SUITE_P(Guest, Planted, testing::Values("fentry", "kprobe"), kWayName);
+INSTANTIATE_TEST_SUITE_P(Here, BusyVerdict, testing::Values("syscall", "uprobe"), kWayName);
+INSTANTIATE_TEST_SUITE_P(SteadyGuest, BusyVerdict, testing::Values("fentry", "kprobe"), kWayName);
 
-// An emulated disk is often done before the reader sleeps, and stalls of the guest are as long as
-// its waits. So this looks at all the sleeps, and not at the tail.
+// The slow disk keeps each large read waiting for far longer than a stall of the guest lasts.
 TEST(DiskGuest, IsWokenByItsInterruptAndNotByTheTaskUnderIt) {
   const Explained run(trace({"--func", "vfs_read", "--explain", "--by", "comm"},
-                            {workload("planted"), "2000", "/run/disk", "disk"}),
+                            {workload("planted"), "500", "/run/slow-disk", "disk"}),
                       "disk");
   std::set<std::string> wakers;
   double off_cpu_ns = 0;
-  double sleeps = 0;
   for (const auto& cell : run.it.at("cells")) {
     off_cpu_ns += cell.at("ns").at(1).get<double>() + cell.at("ns").at(3).get<double>();
-    sleeps += cell.at("context_switches").get<double>();
     for (const auto& pair : cell.value("waits", Json::array())) {
       const auto& wait = run.it.at("waits").at(pair.at(0).get<size_t>());
       if (wait.at("state") != "blocked") continue;
       EXPECT_NE(wait.at("waker").at("kind"), "task") << wait;
-      EXPECT_EQ(cell.at("file"), "/run/disk/cold.db");
+      EXPECT_EQ(cell.at("file"), "/run/slow-disk/cold.db");
       wakers.insert(wait.at("waker").at("name").get<std::string>());
     }
   }
   EXPECT_THAT(wakers, testing::Contains(ContainsRegex("virtio|BLOCK"))) << run;
   double own_ns = 0;
   for (const auto& call : run.own) own_ns += std::max(call.latency_ns - call.cpu_ns, 0.0);
-  // The thread's clock and the tracepoint are at different ends of an emulated context switch.
-  constexpr double kSwitchNs = 1e6;
-  EXPECT_NEAR(off_cpu_ns, own_ns, own_ns / 10 + sleeps * kSwitchNs);
-  if (run.it.at("cause") != "blocked") return;
+  EXPECT_NEAR(off_cpu_ns, own_ns, own_ns / 10);
+  EXPECT_EQ(run.it.at("cause"), "blocked") << run;
   EXPECT_THAT(run.verdict, ContainsRegex("woken by the (virtio[^ ]* interrupt|BLOCK softirq)"));
-  EXPECT_THAT(run.verdict, HasSubstr("read /run/disk/cold.db"));
+  EXPECT_THAT(run.verdict, HasSubstr("read /run/slow-disk/cold.db"));
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ void expect_cells_add_up(const Json& row) {
     for (const auto& part : cell.at("ns")) ns += part.get<uint64_t>();
   }
   EXPECT_EQ(count, row.at("count"));
-  EXPECT_TRUE(!complete || ns == row.at("sum_ns")) << ns << " against " << row.at("sum_ns");
+  const uint64_t all_ns = row.at("sum_ns");
+  EXPECT_TRUE(complete ? ns == all_ns : ns < all_ns) << ns << " against " << all_ns;
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "explained.h"
 
 namespace readlat::test {
@@ -83,15 +81,11 @@ Explained explain_mix(const Argv& target, const std::string& slow, const std::st
 
 TEST(MixGuest, NamesTheSlowFileAndNotTheIdlePipe) {
   const TempDir fast;
-  const std::string slow = "/run/disk/explain-mix";
-  ASSERT_EQ(run({"mkdir", slow}).status, 0);
+  const std::string slow = "/run/slow-disk/explain-mix";
+  ASSERT_EQ(run({"mkdir", "-p", slow}).status, 0);
   const auto mix = explain_mix({"--func", "vfs_read"}, slow, fast.path());
   EXPECT_THAT(mix.verdict, HasSubstr(slow + "/data.db")) << mix;
-  // On a busy host an emulated disk is often done before its reader sleeps.
-  const bool slept = std::ranges::any_of(mix.it.at("humps"), [](const Json& hump) {
-    return hump.at("cause") == "blocked" && hump.at("count") >= 100;
-  });
-  EXPECT_TRUE(!slept || mix.verdict.find("blocked") != std::string::npos) << mix;
+  EXPECT_THAT(mix.verdict, HasSubstr("blocked")) << mix;
   EXPECT_THAT(mix.verdict, Not(HasSubstr("pipe")));
   EXPECT_EQ(mix.it.at("idle_left_out"), 2);
 }
