@@ -3,16 +3,19 @@
 set(READLAT_GUEST_SERIES 5.10 6.1 6.12 latest)
 set(READLAT_GUEST_FILTER "*Guest*.*")
 
-# readlat_guest_tests(NAME [SERIES ...] [ALSO PATTERNS...] [EXCEPT PATTERNS...]), after
+# readlat_guest_tests(NAME [SERIES ...] [ALSO|ONLY PATTERNS...] [EXCEPT PATTERNS...]), after
 # readlat_live_tests(NAME), changes what the guests run of that program: on which series (NONE for
-# none), and which tests besides or fewer, as patterns of --gtest_filter. Call it again for other
-# series.
+# none), and which tests besides, instead or fewer, as patterns of --gtest_filter. Call it again
+# for other series.
 function(readlat_guest_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SERIES;ALSO;EXCEPT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SERIES;ALSO;ONLY;EXCEPT")
   if(NOT arg_SERIES)
     set(arg_SERIES ${READLAT_GUEST_SERIES})
   endif()
   string(JOIN ":" filter ${READLAT_GUEST_FILTER} ${arg_ALSO})
+  if(arg_ONLY)
+    string(JOIN ":" filter ${arg_ONLY})
+  endif()
   if(arg_EXCEPT)
     string(JOIN ":" except ${arg_EXCEPT})
     string(APPEND filter "-${except}")

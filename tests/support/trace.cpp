@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <filesystem>
 #include <utility>
 
 #include "base/error.h"
@@ -205,6 +206,11 @@ Tracer::Tracer(const Argv& options, const Argv& command)
 Trace Tracer::stop() {
   signal(SIGINT);
   return parse_trace(finish());
+}
+
+bool kernel_can_probe_functions() {
+  return std::filesystem::exists("/sys/bus/event_source/devices/kprobe") ||
+         run_readlat({"--func", "vfs_read", "--backend", "fentry", "--", "true"}).status == 0;
 }
 
 Argv calls(const std::string& script) {

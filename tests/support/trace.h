@@ -81,6 +81,9 @@ class Tracer : public Process {
   Trace stop();
 };
 
+/// Whether this kernel has kprobes or allows fentry. If not, readlat has to time substitutes.
+bool kernel_can_probe_functions();
+
 /// The workload `calls`, with the words of `script` as its steps.
 Argv calls(const std::string& script);
 

@@ -65,9 +65,15 @@ TEST_F(CapabilitiesGuest, AnotherUsersProgram) {
 TEST_F(CapabilitiesGuest, DoctorAndTheTracerAgreeOnUprobes) {
   set_paranoia("2");
   const auto result = as_user("--func libc:write -- echo");
-  if (result.status != 0) expect_refusal(result, 1, {"CAP_SYS_ADMIN"});
-  EXPECT_THAT(as_user("doctor").out,
-              ContainsRegex(result.status == 0 ? "uprobes +yes" : "uprobes +no .*CAP_SYS_ADMIN"));
+  const auto doctor = as_user("doctor").out;
+  // 6.1 sets uprobes only through perf, which its later stable releases keep for CAP_SYS_ADMIN.
+  if (guest_series() == "6.1") {
+    expect_refusal(result, 1, {"CAP_SYS_ADMIN"});
+    EXPECT_THAT(doctor, ContainsRegex("uprobes +no .*CAP_SYS_ADMIN"));
+  } else {
+    EXPECT_EQ(result.status, 0) << result;
+    EXPECT_THAT(doctor, ContainsRegex("uprobes +yes"));
+  }
 }
 
 }  // namespace

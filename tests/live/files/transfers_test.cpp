@@ -70,12 +70,11 @@ TEST_F(Transfers, RingRequestsAreFilteredAndSized) {
                {"io_uring_read|[4K, 8K): 2, 8192", "io_uring_read|[64, 128): 3, 300"});
 }
 
-TEST_F(Transfers, APathIsTimedOrNamed) {
+// TransfersGuest times these faults.
+TEST_F(Transfers, APathThatCannotBeTimedIsNamed) {
+  if (kernel_can_probe_functions()) GTEST_SKIP() << "this kernel can time every path";
   const auto run = play("--reads --file mapped", "open=mapped write=1 map_read=3");
-  if (run.backends.contains("mmap_fault")) {
-    EXPECT_EQ(run.total.count("mmap_fault"), 3u);
-    return;
-  }
+  EXPECT_FALSE(run.backends.contains("mmap_fault"));
   EXPECT_THAT(run.err, testing::HasSubstr("cannot time faults on mapped files"));
   expect_refusal(run_readlat(words("--reads --strict -- true")), 1, {"mapped files", "--strict"});
 }

@@ -30,9 +30,9 @@ TEST_P(Counting, TwoThreadsPreemptEachOther) {
   EXPECT_EQ(result.total.count("read"), 2 * each) << result;
   const uint64_t missing = 2 * each - result.total.count("vfs_read");
   EXPECT_GE(result.total.ledger.kernel_missed.value_or(0), missing) << result;
-  if (missing > 2 * each / 50) {
-    EXPECT_THAT(result.err, HasSubstr("--backend kprobe"));
-  }
+  // How many it skips is chance. The next test makes sure of enough for the warning.
+  const bool warned = result.err.find("--backend kprobe") != std::string::npos;
+  EXPECT_TRUE(missing <= 2 * each / 50 || warned) << result;
 }
 
 // A task that is preempted in an fentry program makes the kernel skip it for all others on its CPU.
@@ -51,9 +51,8 @@ TEST(FullPreemptionGuest, TheDefaultIsExactAndFentrySaysWhenItIsNot) {
   EXPECT_EQ(chosen.total.count("read"), 20'000u) << chosen;
   const uint64_t missing = 20'000 - forced.total.count("vfs_read");
   EXPECT_GE(forced.total.ledger.kernel_missed.value_or(0), missing) << forced;
-  if (missing > 200) {
-    EXPECT_THAT(forced.err, HasSubstr("--backend kprobe"));
-  }
+  ASSERT_GT(missing, 200u) << "the kernel skipped too few calls for a warning" << forced;
+  EXPECT_THAT(forced.err, HasSubstr("--backend kprobe"));
 }
 
 TEST_P(Counting, IntervalsAddUpAndThenShowSilence) {

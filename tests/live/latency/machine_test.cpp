@@ -93,12 +93,7 @@ TEST(OddMachineGuest, InLockdown) {
   change_setting("/sys/kernel/security/lockdown", "confidentiality");
   expect_refusal(run_readlat({"--func", "vfs_read", "-k", "--", "true"}), 1, {"lockdown"});
   EXPECT_THAT(run_readlat({"doctor"}).out, HasSubstr("lockdown"));
-  const Result automatic = run(trace_command({"--func", "vfs_read"}, calls("read=5")));
-  if (automatic.status == 0) {
-    EXPECT_EQ(parse_trace(automatic).total.ledger.recorded, 5u);
-  } else {
-    expect_refusal(automatic, 1, {"lockdown"});
-  }
+  expect_refusal(run_readlat({"--func", "vfs_read", "--", "true"}), 1, {"lockdown"});
 }
 
 }  // namespace

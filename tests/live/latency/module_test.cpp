@@ -90,16 +90,6 @@ class KernelNamesGuest : public testing::Test {
  protected:
   void SetUp() override { load_fixture(); }
 
-  /// A tracer that cannot reach every copy of a function must refuse, never count some.
-  static void expect_all_or_refusal(const Argv& options, const std::string& name) {
-    const Result result = run(trace_command(options + Argv{"--func", name}, workload_));
-    if (result.status == 0) {
-      EXPECT_EQ(parse_trace(result).total.ledger.recorded, 10u) << result;
-    } else {
-      expect_refusal(result, 1, {name});
-    }
-  }
-
   static inline const Argv workload_ = calls(
       "repeat=3 [ play=split play=twin ] repeat=7 [ play=copy play=other_twin ] "
       "repeat=4 [ play=lone ] read=6");
@@ -114,13 +104,17 @@ TEST_F(KernelNamesGuest, TheCompilersCopiesCountAsTheFunction) {
   EXPECT_EQ(result.total.count("vfs_read"), 6u);
 }
 
-TEST_F(KernelNamesGuest, TwinsAreBothTracedOrRefused) {
-  expect_all_or_refusal({}, "fixture_twin");
+TEST_F(KernelNamesGuest, TwinsAreBothTraced) {
+  const auto result = trace({"--func", "fixture_twin"}, workload_);
+  EXPECT_EQ(result.total.count("fixture_twin"), 10u) << result;
 }
 
-TEST_F(KernelNamesGuest, FentryNeverCountsOnlySomeCopies) {
-  expect_all_or_refusal({"--backend", "fentry"}, "fixture_split");
-  expect_all_or_refusal({"--backend", "fentry"}, "fixture_twin");
+// fentry reaches only one symbol of a name, and must never count just some of the calls.
+TEST_F(KernelNamesGuest, FentryRefusesAFunctionWithCopies) {
+  for (const char* name : {"fixture_split", "fixture_twin"}) {
+    expect_refusal(run(trace_command({"--backend", "fentry", "--func", name}, workload_)), 1,
+                   {name, "--backend"});
+  }
 }
 
 // Only fentry: the kernel cannot unwind return probes past a jump out of a function.

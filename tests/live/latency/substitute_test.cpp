@@ -8,10 +8,7 @@ namespace {
 class Substitute : public testing::Test {
  protected:
   void SetUp() override {
-    const Argv fentry{"--func", "vfs_read", "--backend", "fentry", "--", "true"};
-    if (path_exists("/sys/bus/event_source/devices/kprobe") || run_readlat(fentry).status == 0) {
-      GTEST_SKIP() << "this kernel can probe functions";
-    }
+    if (kernel_can_probe_functions()) GTEST_SKIP() << "this kernel can probe functions";
   }
 };
 

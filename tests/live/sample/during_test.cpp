@@ -55,15 +55,16 @@ TEST(During, SlowSystemCallsAndTheirSavedRun) {
 TEST(During, AKernelFunctionOrItsLabelledSubstitute) {
   const auto sampled = sample_during({"vfs_read", "--slower-than", "500ms"}, "read");
   expect_only_the_slow_reads(sampled);
+  const bool substituted = !kernel_can_probe_functions();
+  ASSERT_FALSE(sampled.json["during"]["targets"].empty());
   for (const auto& target : sampled.json["during"]["targets"]) {
-    if (target["target"] == "vfs_read") continue;
-    EXPECT_EQ(target["substitute_for"], "vfs_read");
-    const TempDir folder;
-    const auto file = folder.write("run.json", sampled.result.out);
-    for (const char* format : {"text", "folded"}) {
-      EXPECT_THAT(run_readlat({"report", "--format", format, file}).out,
-                  HasSubstr("(substitute for vfs_read)"));
-    }
+    EXPECT_EQ(target[substituted ? "substitute_for" : "target"], "vfs_read");
+  }
+  const TempDir folder;
+  const auto file = folder.write("run.json", sampled.result.out);
+  for (const char* format : {"text", "folded"}) {
+    const auto report = run_readlat({"report", "--format", format, file}).out;
+    EXPECT_EQ(report.find("(substitute for vfs_read)") != std::string::npos, substituted) << report;
   }
 }
 

@@ -82,7 +82,7 @@ TEST(Serve, NamesFilesAndSubstitutesWithoutPrivileges) {
   scrape.expect_valid();
   EXPECT_EQ(scrape.sum(kCount, R"(="vfs_read",file="/dev/zero")"), 25);
   EXPECT_EQ(scrape.sum("readlat_transferred_bytes_total", "/dev/zero"), 25);
-  const bool substitute = scrape.text.find(R"(backend="tracepoint")") != std::string::npos;
+  const bool substitute = !kernel_can_probe_functions();
   EXPECT_EQ(scrape.sum(kCount, substitute ? R"(substitute_for="vfs_read",file="/dev/zero")"
                                           : R"(target="vfs_read",file="/dev/zero")"),
             25);

@@ -126,11 +126,6 @@ TEST(UserFiles, OfOneProcessOnly) {
 TEST(UserGuest, ARunningProcessAndItsLaterThreads) {
   Process process(user("plain", "wait 1 threads 1"));
   const auto result = trace_waiting(process, funcs(":leaf"));
-  if (guest_series() == "latest") {  // Its return probe has been seen to miss one such call.
-    EXPECT_EQ(result.total.count(":leaf") + result.total.ledger.all_lost(), 4000) << result;
-    EXPECT_LE(result.total.ledger.all_lost(), 4) << result;
-    return;
-  }
   expect_counts(result, {{":leaf", 4000}});
   expect_clean(result);
 }
