@@ -68,5 +68,12 @@ function(readlat_add_guests)
       readlat_guest_boot(${series} ${series} "'${PROJECT_SOURCE_DIR}/tests/guest/suites'${suites}"
                          ${options})
     endif()
+    # These take the longest, and 6.1 runs the most. If they start first, the short tests fill the
+    # cores at the end.
+    if(TEST guest.${series} AND series STREQUAL "6.1")
+      set_tests_properties(guest.${series} PROPERTIES COST 600)
+    elseif(TEST guest.${series})
+      set_tests_properties(guest.${series} PROPERTIES COST 500)
+    endif()
   endforeach()
 endfunction()

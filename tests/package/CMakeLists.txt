@@ -10,6 +10,7 @@ add_test(NAME package.install COMMAND ${here}/install ${PROJECT_BINARY_DIR})
 add_test(NAME package.manuals COMMAND ${here}/manuals ${PROJECT_BINARY_DIR})
 add_test(NAME package.fetch COMMAND ${here}/fetch counters)
 set_tests_properties(package.deb package.install package.manuals package.fetch PROPERTIES LABELS package)
+set_tests_properties(package.fetch PROPERTIES COST 25)  # It compiles a library, so it starts early.
 # Both write the build folder's install manifest.
 set_tests_properties(package.deb package.install PROPERTIES RESOURCE_LOCK install)
 set_tests_properties(package.deb PROPERTIES FIXTURES_SETUP debs)

@@ -1,4 +1,5 @@
 readlat_live_tests(advice)
+readlat_runs_beside_others(advice 10)
 add_dependencies(live_advice workload_calls)
 # Only 5.10 counts BPF's memory as locked memory.
 readlat_guest_tests(advice SERIES 5.10 6.12)

@@ -1,3 +1,4 @@
+# It runs alone: its workload has real-time priority, and the probes of other tests add to its calls.
 readlat_live_tests(explain)
 add_dependencies(live_explain workload_planted workload_calls workload_files)
 

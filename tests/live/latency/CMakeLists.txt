@@ -1,4 +1,5 @@
 readlat_live_tests(latency)
+readlat_runs_beside_others(latency 20)
 add_dependencies(live_latency workload_calls)
 if(NOT TARGET workload_load_fixture)
   return()

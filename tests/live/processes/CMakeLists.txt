@@ -1,4 +1,5 @@
 readlat_live_tests(processes readlat_api)
+readlat_runs_beside_others(processes 25)
 add_dependencies(live_processes workload_calls)
 
 # 6.1 sets a uprobe in one process through perf. The latest kernel preempts programs, and keeps

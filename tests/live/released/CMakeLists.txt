@@ -1,4 +1,5 @@
 readlat_live_tests(released readlat::counters readlat::latency)
+readlat_runs_beside_others(released 10)
 add_dependencies(live_released workload_calls workload_planted)
 readlat_guest_tests(released SERIES NONE)
 if(TARGET readlat_serve)

@@ -1,4 +1,5 @@
 readlat_live_tests(sample readlat_counting readlat_sample)
+readlat_runs_beside_others(sample 100)
 add_dependencies(live_sample keep_symbol workload_faults workload_faults_fp workload_faults_fixed
                  workload_libfaulty workload_slow_calls workload_data workload_data_fixed
                  workload_fake_pmu)

@@ -1,4 +1,5 @@
 readlat_live_tests(targets)
+readlat_runs_beside_others(targets 5)
 add_dependencies(live_targets workload_files)
 
 set(too_new "NewRingOperationsGuest.*")

@@ -1,2 +1,3 @@
 readlat_live_tests(userfunc)
+readlat_runs_beside_others(userfunc 25)
 add_dependencies(live_userfunc user_workloads)
