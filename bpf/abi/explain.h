@@ -1,12 +1,11 @@
 // What BPF and C++ share for --explain.
 #pragma once
 
-#include "abi/types.h"
+#include "abi/counters.h"
 
 enum {
-  MAX_COUNTERS = 4,
   FRAME_WAITS = 5,
-  SLEEP_WAITS = 3,  // The others are waits for a CPU.
+  SLEEP_WAITS = 3,  // Of a frame's waits; the others are waits for a CPU.
   BAND_BUCKETS = 2,
   MAX_CELLS = 32768,
   MAX_STACKS = 4096,
@@ -15,7 +14,7 @@ enum {
   USER_STACK_SIZE = 8192,
 };
 
-// The first word of whatever comes through the ring.
+// The first word of each record in the ring buffer.
 enum event_type { EVENT_CALL, EVENT_STACK };
 
 enum activity { ON_CPU, IN_RUNQUEUE, SLEEPING, BLOCKED, INTERRUPTED, ACTIVITY_COUNT };
@@ -27,7 +26,7 @@ struct actor {
   __u64 name[2];
   __u16 kind;
   __u16 number;
-  __u32 activity;  // That of the wait in which it stands.
+  __u32 activity;  // What the waiting thread was doing.
 };
 
 struct off_cpu {
@@ -40,14 +39,11 @@ struct readings {
   __u64 ns[ACTIVITY_COUNT];
   __u64 faults;
   __u64 switches;
-  __u64 counters[MAX_COUNTERS];
-  __u64 failed_reads;
 };
 
 struct thread_times {
-  // Here `counters` are what to add to this CPU's, and `faults` is unused.
-  struct readings totals;
-  __u64 off_since_ns;  // 0 while it is on a CPU.
+  struct readings totals;  // `faults` is unused: the kernel keeps that total.
+  __u64 off_since_ns;      // 0 while it is on a CPU.
   __u64 woken_at_ns;
   __u64 off_activity;
   struct off_cpu wait;
@@ -59,7 +55,7 @@ struct frame_times {
   __u64 wait_ns[FRAME_WAITS];
 };
 
-// The value is a `struct cell`.
+// The key of a `struct cell`, which sums the calls that are alike in these ways.
 struct cell_key {
   __u32 row;
   __u16 band;
@@ -73,9 +69,10 @@ struct cell {
   __u64 sized;  // The calls whose size is known.
   __u64 bytes_asked;
   struct readings sums;
+  struct counter_readings counters;
 };
 
-// The value is a time.
+// The key of the time that the calls of one cell spent in one wait.
 struct cell_wait_key {
   struct cell_key cell;
   struct off_cpu wait;
@@ -94,8 +91,8 @@ struct stack_event {
 };
 
 ABI_SIZE(off_cpu, 32);
-ABI_SIZE(thread_times, 152);
-ABI_SIZE(frame_times, 296);
+ABI_SIZE(thread_times, 112);
+ABI_SIZE(frame_times, 256);
 ABI_SIZE(cell, 120);
 ABI_SIZE(cell_wait_key, 48);
 ABI_SIZE(stack_event, 8864);

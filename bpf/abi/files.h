@@ -32,24 +32,18 @@ enum file_type {
   TYPE_COUNT,
 };
 
-// The fields of io.detail, each 0 where there is nothing to say.
-enum {
-  DETAIL_SIZE = 0,    // 1 + the number of bits in the size.
-  DETAIL_TYPE = 8,    // A file_type.
-  DETAIL_OP = 12,     // 1 + a disk request's operation.
-  DETAIL_PLACE = 20,  // A mount's id in the map of paths, or PLACE_IS_DEVICE and a disk.
-};
-#define PLACE_IS_DEVICE (1ULL << 43)
-
 #define IO_UNKNOWN (~0ULL)
 
 struct io {
   // 0 for none; a file_type where files have no names, as with pipes; else an id in the map of
   // paths.
   __u64 file;
-  __u64 detail;
+  __u64 mount;  // An id in the map of paths, or 0.
+  __u64 disk;   // As in disk_range, or 0.
   __u64 size;
   __u64 offset;
+  __u32 file_type;
+  __u32 operation;  // 1 + a disk request's operation, or 0.
 };
 
 enum {
@@ -91,10 +85,6 @@ struct glob_set {
 enum { DIRECTION_READ = 1, DIRECTION_WRITE = 2 };
 
 struct file_settings {
-  __u32 described;  // Something needs a call's file.
-  __u32 named;      // And its path.
-  __u32 offsets;
-  __u32 filtered;
   __u32 types;  // A bit for each wanted file_type; 0 for all.
   __u32 fs_count;
   __u32 glob_words;
@@ -106,6 +96,6 @@ struct file_settings {
 };
 
 ABI_SIZE(io_arguments, 6);
-ABI_SIZE(io, 32);
+ABI_SIZE(io, 48);
 ABI_SIZE(path_record, 1056);
-ABI_SIZE(file_settings, 24904);
+ABI_SIZE(file_settings, 24888);

@@ -1,4 +1,4 @@
-// What kernel::Selection and whom.bpf.h share.
+// What kernel::Selection and filter/tasks.bpf.h share.
 #pragma once
 
 #include "abi/types.h"
@@ -10,16 +10,13 @@ enum {
   FILTER_CPU_WORDS = 8192 / 64,
   // listed_ids has a bit for every possible process id, then one for every possible thread id.
   FILTER_ID_LIMIT = 4 * 1024 * 1024,
-  // After the bits comes the number of processes that marked ones have started.
+  // After the bits comes the number of processes that listed ones have started.
   FILTER_FORKS_WORD = 2 * FILTER_ID_LIMIT / 64,
   FILTER_ID_WORDS,
 };
 
-enum filter_mode {
-  FILTER_ALL_BUT_SELF,
-  FILTER_LISTED,
-  FILTER_UNLISTED,
-};
+// Which tasks pass by their ids. A task is listed if its bit in listed_ids is set.
+enum filter_mode { FILTER_ALL_BUT_SELF, FILTER_LISTED, FILTER_UNLISTED };
 
 // A name as two words. Older kernels leave junk after the NUL, which the mask hides.
 struct short_name {
@@ -36,14 +33,12 @@ struct task_filter_settings {
   __u32 comm_count;
   __u32 not_comm_count;
   __u32 cgroup_count;
-  __u32 by_cpu;
-  __u32 typed_task;  // The current task can be read by plain loads (5.11, with the kernel's BTF).
   struct short_name comms[FILTER_MAX_COMMS];
   struct short_name not_comms[FILTER_MAX_COMMS];
   __u64 cpus[FILTER_CPU_WORDS];
-  // The processes of the marked threads. If there are too many, any process may be one.
+  // The processes of the listed threads. If there are too many, any process may be one.
   __u32 owner_count;
   __u32 owners[FILTER_MAX_OWNERS];
 };
 
-ABI_SIZE(task_filter_settings, 1640);
+ABI_SIZE(task_filter_settings, 1632);

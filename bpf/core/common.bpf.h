@@ -6,26 +6,37 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "abi/features.h"
+
 // The kernel offers its tracing helpers only to programs under a GPL-compatible licence.
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-// The verifier deletes the code that a setting turns off, but not the test of the setting, and on
-// the hot path those tests add up. So the tracer is compiled a second time for the commonest runs,
-// with PLAIN_RUN, in which these settings are fixed. is_plain() in engine.cpp knows which.
-#ifdef PLAIN_RUN
-#define usually(value, setting) (value)
-#else
-#define usually(value, setting) (setting)
+const volatile struct features features = {};
+
+// CMake defines BUILD as the name of a line of BUILDS.
+#ifndef BUILD
+#define BUILD general
 #endif
-#define rarely(setting) usually(0, setting)
+#define BUILD_FUNCTION(name, mask)                  \
+  static __always_inline __u64 build_##name(void) { \
+    return mask;                                    \
+  }
+BUILDS(BUILD_FUNCTION)
+#define BUILD_CALL(name) build_##name()
+#define BUILD_FEATURES(name) BUILD_CALL(name)
+
+// Whether the run has this feature, or any of those in a mask. For a feature that the build lacks,
+// the compiler knows that it has not.
+#define has(feature) (BUILD_FEATURES(BUILD) & FEATURE(feature) && features.on[feature])
+#define has_any(wanted) (BUILD_FEATURES(BUILD) & (wanted) && features.mask & (wanted))
 
 // The programs use libbpf's barrier_var() to keep clang from moving a bounds check away from the
 // register that it checks, which the verifiers up to 6.1 cannot follow.
 
 #define READ_ONCE(place) (*(volatile typeof(place)*)&(place))
 
-// Without its result: 5.10 has no fetch-and-add.
+// It gives no result, because 5.10 has no fetch-and-add.
 #define atomic_add(place, amount) ((void)__sync_fetch_and_add(place, amount))

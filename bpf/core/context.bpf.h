@@ -5,7 +5,7 @@
 
 static __always_inline __u32 preempt_count(void) {
 #if defined(__TARGET_ARCH_x86)
-  if (usually(true, settings.preempt_source == PREEMPT_BY_TYPE)) {
+  if (!has(UNTYPED_PREEMPT_COUNT)) {
     // Not an extern __ksym: libbpf would then refuse kernels without BTF, and search every
     // module for whichever of __preempt_count and pcpu_hot this kernel lacks.
     const char* variable = bpf_this_cpu_ptr((void*)patch_point(PATCH_PREEMPT_COUNT));

@@ -1,6 +1,6 @@
-// The calls under way in one slot. A return is matched to its own frame by its mark, so a return
-// that never comes spoils no other sample; the frame is retired, and counted as lost, as soon as a
-// later call or return proves that it is over.
+// The calls under way in one slot. A return is matched to its own frame by its site and its stack
+// pointer, so a return that never comes spoils no other sample; the frame is retired, and counted
+// as lost, as soon as a later call or return proves that it is over.
 #pragma once
 
 #include "core/globals.bpf.h"
@@ -11,33 +11,50 @@ enum { SMALLEST_KERNEL_STACK = 16384 };
 
 // What an entry probe and its return probe agree on.
 struct call {
-  __u64 mark;
+  union {  // As in struct frame.
+    __u64 stack_pointer;
+    __u64 subject;
+  };
   __u32 site;
   __u32 caller;
   __u32 kind;
 };
 
-static __always_inline struct frame* first_frame(struct thread* thread) {
-  return (struct frame*)((char*)thread + usually(sizeof *thread, settings.first_frame));
+// A call that has just returned. Its frame is free already, but still holds what it measured.
+struct ending {
+  __u64 start_ns;
+  __u64 ns;
+  __s64 result;
+  __u32 site;
+  __u32 frame_index;
+};
+
+// In a build with nothing that makes slots or frames longer, their sizes are constants.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define MEASUREMENT_BIT(NAME, ...) | FEATURE(NAME)
+#define HAS_FIXED_LAYOUT !(BUILD_FEATURES(BUILD) & (CALL_KEYS MEASUREMENTS(MEASUREMENT_BIT)))
+
+static __always_inline struct frame* first_frame(struct slot* slot) {
+  return (struct frame*)((char*)slot + (HAS_FIXED_LAYOUT ? sizeof *slot : settings.first_frame));
 }
 
 // Null past the last frame.
-static __always_inline struct frame* frame_at(struct thread* thread, __u64 index) {
+static __always_inline struct frame* frame_at(struct slot* slot, __u64 index) {
   barrier_var(index);
   if (unlikely(index >= settings.max_depth)) return NULL;
   barrier_var(index);  // Or clang works out the address before the check.
-  return (struct frame*)((char*)first_frame(thread) +
-                         index * usually(sizeof(struct frame), settings.frame_size));
+  if (HAS_FIXED_LAYOUT) return first_frame(slot) + index;
+  // Older verifiers lose the bounds of a product unless the constant is its second operand.
+  asm("%0 *= %1" : "+r"(index) : "r"((__u64)settings.frame_size));
+  return (struct frame*)((char*)first_frame(slot) + index);
 }
 
-static __always_inline struct io* io_of(struct frame* frame) {
-  return (struct io*)(frame + 1);
+// The bytes that a measurement has in the frame.
+static __always_inline void* frame_part(struct frame* frame, enum feature measurement) {
+  return (char*)frame + settings.frame_parts[measurement];
 }
 
-static __always_inline struct frame_times* frame_times_of(struct frame* frame) {
-  return (struct frame_times*)(io_of(frame) + 1);
-}
-
+// Frees the frame of a call whose return was not seen, and counts the call as lost.
 static __always_inline void retire(struct frame* frame, bool missed) {
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
@@ -48,7 +65,7 @@ static __always_inline void retire(struct frame* frame, bool missed) {
 }
 
 static __always_inline bool is_same_call(const struct frame* frame, const struct call* call) {
-  return frame->mark == call->mark && frame->site == call->site &&
+  return frame->stack_pointer == call->stack_pointer && frame->site == call->site &&
          (call->kind != SITE_USER || !frame->caller || frame->caller == call->caller);
 }
 
@@ -59,14 +76,14 @@ static __always_inline bool is_outlived(const struct frame* frame, const struct 
   if (kind >= SITE_SPAN || call->kind >= SITE_SPAN) return false;
   if (kind != call->kind) return kind < call->kind;
   if (kind == SITE_SYSCALL) return true;
-  if (frame->mark == call->mark)
+  if (frame->stack_pointer == call->stack_pointer)
     return frame->caller && call->caller && frame->caller != call->caller;
-  if (kind == SITE_USER) return frame->mark < call->mark && !rarely(settings.several_stacks);
+  if (kind == SITE_USER) return frame->stack_pointer < call->stack_pointer && !has(SEVERAL_STACKS);
   // The end of an interrupt runs on the CPU's own stack while the preempt count says "task", and
   // that stack's address says nothing about the task's frames.
-  __u64 reach = frame->mark + SMALLEST_KERNEL_STACK;
-  barrier_var(reach);  // Or clang subtracts the marks, one of which is a pointer to the verifier.
-  return frame->mark < call->mark && call->mark < reach;
+  __u64 reach = frame->stack_pointer + SMALLEST_KERNEL_STACK;
+  barrier_var(reach);  // Or clang subtracts the two, one of which is a pointer to the verifier.
+  return frame->stack_pointer < call->stack_pointer && call->stack_pointer < reach;
 }
 
 static __always_inline void retire_outlived(struct frame* frame) {
@@ -74,12 +91,12 @@ static __always_inline void retire_outlived(struct frame* frame) {
 }
 
 // Lowers the depth past free frames.
-static __noinline int trim_frames(struct thread* thread) {
+static __noinline int trim_frames(struct slot* slot) {
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth; i++) {
-    const struct frame* top = frame_at(thread, (__u64)READ_ONCE(thread->depth) - 1);
+    const struct frame* top = frame_at(slot, (__u64)READ_ONCE(slot->depth) - 1);
     if (!top || top->start_ns != FRAME_FREE) break;
-    thread->depth--;
+    slot->depth--;
   }
   return 0;
 }
@@ -88,19 +105,19 @@ static __noinline int trim_frames(struct thread* thread) {
 // for each frame, and the verifier would follow all that comes after once for each.
 
 // Retires what the entry of `call` proves to be over, and takes the first free frame, if any.
-static __noinline struct frame* make_room(struct thread* thread, const struct call* call) {
-  thread->found = NO_FRAME;
+static __noinline struct frame* make_room(struct slot* slot, const struct call* call) {
+  slot->found = NO_FRAME;
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
-    struct frame* frame = frame_at(thread, i);
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    struct frame* frame = frame_at(slot, i);
     if (!frame) break;
     if (is_same_call(frame, call) || is_outlived(frame, call)) retire_outlived(frame);
-    if (frame->start_ns == FRAME_FREE && READ_ONCE(thread->found) == NO_FRAME) thread->found = i;
+    if (frame->start_ns == FRAME_FREE && READ_ONCE(slot->found) == NO_FRAME) slot->found = i;
   }
-  trim_frames(thread);
-  if (READ_ONCE(thread->found) >= thread->depth) thread->found = thread->depth;
-  struct frame* frame = frame_at(thread, READ_ONCE(thread->found));
-  if (frame && thread->found == thread->depth) thread->depth++;
+  trim_frames(slot);
+  if (READ_ONCE(slot->found) >= slot->depth) slot->found = slot->depth;
+  struct frame* frame = frame_at(slot, READ_ONCE(slot->found));
+  if (frame && slot->found == slot->depth) slot->depth++;
   return frame;
 }
 
@@ -110,40 +127,40 @@ static __always_inline bool is_returning(const struct frame* frame, const struct
   return call->kind == SITE_SYSCALL && site_at(frame->site)->flags & SITE_CHANGES_NUMBER;
 }
 
-static __noinline __u32 find_frame(struct thread* thread, const struct call* call) {
-  thread->found = NO_FRAME;
+static __noinline __u32 find_frame(struct slot* slot, const struct call* call) {
+  slot->found = NO_FRAME;
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
-    const struct frame* frame = frame_at(thread, i);
-    if (frame && is_returning(frame, call)) thread->found = i;
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    const struct frame* frame = frame_at(slot, i);
+    if (frame && is_returning(frame, call)) slot->found = i;
   }
-  return READ_ONCE(thread->found);
+  return READ_ONCE(slot->found);
 }
 
-// The same, and it retires what the return of `call` proves to be over.
-static __noinline __u32 unwind_to(struct thread* thread, const struct call* call) {
-  thread->found = NO_FRAME;
+// Finds the frame of `call`, and retires what the return of `call` proves to be over.
+static __noinline __u32 unwind_to(struct slot* slot, const struct call* call) {
+  slot->found = NO_FRAME;
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
-    struct frame* frame = frame_at(thread, i);
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    struct frame* frame = frame_at(slot, i);
     if (!frame) break;
     if (is_returning(frame, call)) {
-      thread->found = i;
+      slot->found = i;
     } else if (is_outlived(frame, call)) {
       retire_outlived(frame);
     }
   }
-  trim_frames(thread);
-  return READ_ONCE(thread->found);
+  trim_frames(slot);
+  return READ_ONCE(slot->found);
 }
 
-// For an owner that is gone.
-static __noinline int retire_all(struct thread* thread) {
+// Counts every call of an owner that is gone as lost.
+static __noinline int retire_all(struct slot* slot) {
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
-    struct frame* frame = frame_at(thread, i);
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    struct frame* frame = frame_at(slot, i);
     if (frame) retire(frame, site_at(frame->site)->flags & SITE_MAY_MISS_RETURN);
   }
-  thread->depth = 0;
+  slot->depth = 0;
   return 0;
 }

@@ -14,7 +14,7 @@ struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
 } events SEC(".maps");
 
-// The compiler cannot see through it, and the verifier knows it for a constant.
+// A constant that the loader rewrites. The compiler cannot see its value, and the verifier can.
 #define patch_point(name)                                                  \
   ({                                                                       \
     __u64 patched;                                                         \
@@ -28,6 +28,8 @@ static __always_inline const volatile struct site* site_at(__u64 number) {
   return &sites[number];
 }
 
+// The probe's cookie, where the kernel cannot pass one: the loader makes a copy of the program for
+// each value.
 static __always_inline __u32 patched_cookie(void) {
   return (__u32)patch_point(PATCH_COOKIE);
 }
@@ -53,7 +55,8 @@ static __always_inline void count_loss(enum loss reason) {
 }
 
 // An atomic add whose result is unused orders no other access on arm64. One that fetches does, but
-// 5.10 refuses a program that holds one. So readlat makes the add after this stamp fetch if it can.
+// 5.10 refuses a program that holds one. So where the kernel can, the loader turns the add after
+// this patch point into one that fetches.
 static __always_inline void add_with_barrier(__u32* place, __s32 amount) {
 #if defined(__TARGET_ARCH_x86)
   atomic_add(place, amount);

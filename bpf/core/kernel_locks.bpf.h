@@ -15,13 +15,13 @@ static __always_inline __u32* own_locking_count(void) {
   return &locking[scramble(bpf_get_current_task()) >> (64 - LOCKING_BITS)];
 }
 
-#define with_kernel_lock(call)                                      \
-  ({                                                                \
-    __u32* count = settings.has_spans ? own_locking_count() : NULL; \
-    if (settings.has_spans) atomic_add(count, 1);                   \
-    const typeof(call) outcome = (call);                            \
-    if (settings.has_spans) atomic_add(count, -1);                  \
-    outcome;                                                        \
+#define with_kernel_lock(call)                              \
+  ({                                                        \
+    __u32* count = has(SPANS) ? own_locking_count() : NULL; \
+    if (has(SPANS)) atomic_add(count, 1);                   \
+    const typeof(call) outcome = (call);                    \
+    if (has(SPANS)) atomic_add(count, -1);                  \
+    outcome;                                                \
   })
 
 // 0, or a negative errno. As an int: before 6.4 the upper half of the result is not its sign.

@@ -13,24 +13,31 @@ struct {
   __uint(value_size, sizeof(struct row));
 } rows SEC(".maps");
 
-// To each key's first row. Nothing is ever deleted, so once the map has refused a key it always
+// In both hash maps, the loader shortens the key to the words that the run uses.
+
+// From a key to its first row. Nothing is ever deleted, so once the map has refused a key it always
 // will: no key is split between a row of its own and the overflow row.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
-  __type(key, struct row_key);
-  __type(value, __u32);
+  __uint(value_size, sizeof(__u32));
 } keys SEC(".maps");
 
 struct cpu_row_key {
-  struct row_key key;
   __u64 cpu;
+  struct row_key key;
 };
 
+// From a key and a CPU to that CPU's own row.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
-  __type(key, struct cpu_row_key);
-  __type(value, __u32);
+  __uint(value_size, sizeof(__u32));
 } cpu_rows SEC(".maps");
+
+// A row, and a pointer to its number.
+struct row_ref {
+  struct row* row;
+  const __u64* number;
+};
 
 static __noinline __u32 new_row(const struct cpu_row_key* wanted) {
   enum { TRIES = 32 };

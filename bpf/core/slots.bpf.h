@@ -1,7 +1,8 @@
 // Finds the slot that holds one owner's calls.
 //
-// An owner is a task's address, not its id: ids are reused, change in execve, and are 0 for every
-// idle task. Slots are an array with open addressing, so the common case is one inlined lookup and
+// An owner is any number but 0. A task's is its address, not its id: ids are reused, change in
+// execve, and are 0 for every idle task. An object's, such as a request's, is its address too.
+// Slots are an array with open addressing, so the common case is one inlined lookup and
 // one comparison, and user space can list every call in flight.
 #pragma once
 
@@ -14,19 +15,19 @@ struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
   __uint(key_size, sizeof(__u32));
-  __uint(value_size, sizeof(struct thread));
-} threads SEC(".maps");
+  __uint(value_size, sizeof(struct slot));
+} slots SEC(".maps");
 
-static __always_inline struct thread* slot_for(__u64 hash) {
-  const __u32 index = (hash >> 32) * settings.thread_slots >> 32;
-  return bpf_map_lookup_elem(&threads, &index);
+static __always_inline struct slot* slot_for(__u64 hash) {
+  const __u32 index = (hash >> 32) * settings.slot_count >> 32;
+  return bpf_map_lookup_elem(&slots, &index);
 }
 
-static __always_inline struct thread* home_of(__u64 owner) {
+static __always_inline struct slot* home_of(__u64 owner) {
   return slot_for(scramble(owner));
 }
 
-// No task has so low an address.
+// The owner for an interrupt on this CPU. No task or object has so low an address.
 static __always_inline __u64 interrupt_owner(enum context context) {
   return (__u64)bpf_get_smp_processor_id() * CONTEXT_COUNT + context;
 }
@@ -35,68 +36,81 @@ static __always_inline __u64 current_owner(enum context context) {
   return likely(context == IN_TASK) ? bpf_get_current_task() : interrupt_owner(context);
 }
 
-static __noinline struct thread* find_displaced(__u64 owner) {
+static __noinline struct slot* find_displaced(__u64 owner) {
   __u64 hash = scramble(owner);
 #pragma nounroll
   for (int i = 1; i < SLOT_PROBES; i++) {
     hash = scramble(hash + 1);
-    struct thread* thread = slot_for(hash);
-    if (thread && thread->owner == owner) return thread;
+    struct slot* slot = slot_for(hash);
+    if (slot && slot->owner == owner) return slot;
   }
   return NULL;
 }
 
-static __always_inline struct thread* find_thread(__u64 owner) {
-  struct thread* home = home_of(owner);
+static __always_inline struct slot* find_slot(__u64 owner) {
+  struct slot* home = home_of(owner);
   if (unlikely(!home)) return NULL;
   if (likely(home->owner == owner)) return home;
   return home->displaced ? find_displaced(owner) : NULL;
 }
 
-static __always_inline struct thread_times* times_of(struct thread* thread) {
-  return (struct thread_times*)(thread + 1);
+// The bytes that a measurement has in the slot. They are 0 when an owner claims it.
+static __always_inline void* slot_part(struct slot* slot, enum feature measurement) {
+  return (char*)slot + settings.slot_parts[measurement];
 }
 
-static __always_inline void forget_rows(struct thread* thread) {
-  for (int i = 0; i < ROW_CACHE_SIZE; i++) thread->cache[i].variant = 0;
+static __always_inline void forget_rows(struct slot* slot) {
+  for (int i = 0; i < ROW_CACHE_SIZE; i++) slot->cache[i].target_and_cpu = 0;
 }
 
-static __noinline struct thread* lock_free_slot(__u64 owner) {
+static __noinline struct slot* lock_free_slot(__u64 owner) {
   __u64 hash = scramble(owner);
 #pragma nounroll
   for (int i = 0; i < SLOT_PROBES; i++) {
-    struct thread* thread = slot_for(hash);
-    if (thread && thread->owner == 0 && try_lock(&thread->lock)) return thread;
+    struct slot* slot = slot_for(hash);
+    if (slot && slot->owner == 0 && try_lock(&slot->lock)) return slot;
     hash = scramble(hash + 1);
   }
   return NULL;
 }
 
-// Residents keep their slot until they exit. Their number is capped, so that idle threads leave
-// room for those in flight; the others give theirs back after each call.
-static __noinline struct thread* claim_thread(__u64 owner, bool may_reside) {
-  struct thread* home = home_of(owner);
-  struct thread* thread = lock_free_slot(owner);
-  if (!home || !thread) return NULL;
-  if (thread != home) atomic_add(&home->displaced, 1);
-  __builtin_memset(&thread->key, 0, sizeof thread->key);
-  thread->raw_tid = 0;
-  forget_rows(thread);
-  if (rarely(settings.explain)) times_of(thread)->off_since_ns = 0;
-  thread->resident = 0;
-  if (may_reside && state.residents < settings.max_residents) {
-    thread->resident = 1;
-    atomic_add(&state.residents, 1);
-  }
-  thread->owner = owner;
-  return thread;
+static __always_inline void clear_words(volatile __u64* words, __u32 count) {
+  for (__u32 i = 0; i < count; i++) words[i] = 0;
 }
 
-static __noinline int release_thread(struct thread* thread) {
-  struct thread* home = home_of(thread->owner);
-  if (thread->resident) atomic_add(&state.residents, -1);
-  thread->owner = 0;
-  if (home && home != thread) atomic_add(&home->displaced, -1);
-  unlock(&thread->lock);
+// Residents keep their slot until they exit. Their number is capped, so that idle threads leave
+// room for those in flight; the others give theirs back after each call.
+static __noinline struct slot* claim_slot(__u64 owner, bool may_reside) {
+  struct slot* home = home_of(owner);
+  struct slot* slot = lock_free_slot(owner);
+  if (!home || !slot) return NULL;
+  if (slot != home) atomic_add(&home->displaced, 1);
+  __builtin_memset(&slot->task, 0, sizeof slot->task);
+  slot->raw_tid = 0;
+  forget_rows(slot);
+#define CLEAR_PART(NAME, slot_bytes, ...) \
+  if ((slot_bytes) > 0 && has(NAME)) clear_words(slot_part(slot, NAME), (slot_bytes) / 8);
+  MEASUREMENTS(CLEAR_PART)
+  slot->resident = slot->of_object = false;
+  if (may_reside && state.residents < settings.max_residents) {
+    slot->resident = 1;
+    atomic_add(&state.residents, 1);
+  }
+  slot->owner = owner;
+  return slot;
+}
+
+// The slot of a task that is in a traced call, or null.
+static __always_inline struct slot* slot_in_call(__u64 task) {
+  struct slot* slot = state.enabled ? find_slot(task) : NULL;
+  return slot && slot->depth ? slot : NULL;
+}
+
+static __noinline int release_slot(struct slot* slot) {
+  struct slot* home = home_of(slot->owner);
+  if (slot->resident) atomic_add(&state.residents, -1);
+  slot->owner = 0;
+  if (home && home != slot) atomic_add(&home->displaced, -1);
+  unlock(&slot->lock);
   return 0;
 }

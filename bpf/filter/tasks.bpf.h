@@ -23,7 +23,7 @@ struct {
 } filter_cgroups SEC(".maps");
 
 static __always_inline bool has_typed_task(void) {
-  return usually(true, task_filter.typed_task);
+  return !has(UNTYPED_TASK);
 }
 
 static __always_inline struct task_struct* current_task(void) {
@@ -96,7 +96,7 @@ static __always_inline void set_listed(__u32 id, bool listed) {
   if (word && !!(*word & bit) != listed) atomic_add(word, listed ? bit : -bit);
 }
 
-// The part of the choice that holds for as long as the current thread lives.
+// The part of the filter that holds for as long as the current thread lives.
 static __always_inline bool id_passes(struct task_struct* task) {
   const __u32 pid = current_pid(task);
   if (task_filter.mode == FILTER_ALL_BUT_SELF) return pid != task_filter.self_pid;
@@ -126,27 +126,26 @@ static __always_inline bool is_among(const __u64 comm[2], const volatile struct 
 }
 
 static __always_inline bool cpu_passes(void) {
-  if (!rarely(task_filter.by_cpu)) return true;
+  if (!has(CPU_FILTER)) return true;
   const __u32 cpu = bpf_get_smp_processor_id();
   __u64 index = cpu / 64;
   barrier_var(index);
   return index < FILTER_CPU_WORDS && (task_filter.cpus[index] >> (cpu % 64) & 1);
 }
 
-// The part that can change from one call to the next: name, cgroup and CPU.
+// The part of the filter that can change from one call to the next: name, cgroup and CPU.
 static __always_inline bool attributes_pass(struct task_struct* task) {
-  if (rarely(task_filter.comm_count) || rarely(task_filter.not_comm_count)) {
+  if (has(COMM_FILTER)) {
     __u64 comm[2];
     current_comm(task, comm);
-    if (rarely(task_filter.comm_count) &&
-        !is_among(comm, task_filter.comms, rarely(task_filter.comm_count)))
+    if (task_filter.comm_count && !is_among(comm, task_filter.comms, task_filter.comm_count))
       return false;
-    if (is_among(comm, task_filter.not_comms, rarely(task_filter.not_comm_count))) return false;
+    if (is_among(comm, task_filter.not_comms, task_filter.not_comm_count)) return false;
   }
   if (!cpu_passes()) return false;
-  if (!rarely(task_filter.cgroup_count)) return true;
+  if (!has(CGROUP_FILTER)) return true;
 #pragma nounroll
-  for (__u32 i = 0; i < rarely(task_filter.cgroup_count); i++) {
+  for (__u32 i = 0; i < task_filter.cgroup_count; i++) {
     if (bpf_current_task_under_cgroup(&filter_cgroups, i) == 1) return true;
   }
   return false;
@@ -158,12 +157,12 @@ static __always_inline bool task_passes(struct task_struct* task) {
 
 // Whether only some tasks were asked for. What an interrupt does belongs to none of them.
 static __always_inline bool filter_names_tasks(void) {
-  return task_filter.mode == FILTER_LISTED || rarely(task_filter.comm_count) ||
-         rarely(task_filter.cgroup_count);
+  return task_filter.mode == FILTER_LISTED || (has(COMM_FILTER) && task_filter.comm_count) ||
+         has(CGROUP_FILTER);
 }
 
-// Hands a process's mark down to its children, and wipes the mark of an id that is used again.
-// True if a marked process has started a new one.
+// Lists the child of a listed process, and takes an id that is used again off the list.
+// True if a listed process has started a new one.
 static __always_inline bool inherit_listing(struct task_struct* child) {
   const __u32 tid = task_tid(child);
   if (tid == 0) return false;

@@ -2,9 +2,8 @@
 // Which bands are the tail is decided only at report time.
 #pragma once
 
-#include "core/frames.bpf.h"
-#include "core/slots.bpf.h"
-#include "measure/paths.bpf.h"
+#include "measure/counters.bpf.h"
+#include "measure/files.bpf.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -18,23 +17,14 @@ struct {
   __type(value, __u64);
 } cell_waits SEC(".maps");
 
-// The -e events, MAX_COUNTERS for each CPU.
-struct {
-  __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-  __uint(key_size, sizeof(__u32));
-  __uint(value_size, sizeof(__u32));
-} counters SEC(".maps");
-
 const struct cell empty_cell = {};
 
-static __noinline __u64 read_counter(struct thread_times* times, __u32 counter) {
-  struct bpf_perf_event_value value = {};
-  const __u64 index = bpf_get_smp_processor_id() * MAX_COUNTERS + counter;
-  if (bpf_perf_event_read_value(&counters, index, &value, sizeof value) != 0 ||
-      value.running != value.enabled) {
-    times->totals.failed_reads++;
-  }
-  return value.counter;
+static __always_inline struct thread_times* times_of(struct slot* slot) {
+  return slot_part(slot, EXPLAIN);
+}
+
+static __always_inline struct frame_times* frame_times_of(struct frame* frame) {
+  return frame_part(frame, EXPLAIN);
 }
 
 static __always_inline __u64 page_faults(void) {
@@ -42,24 +32,12 @@ static __always_inline __u64 page_faults(void) {
   return current_field(task, min_flt) + current_field(task, maj_flt);
 }
 
-// What the current thread has caused, on whichever CPUs it has been.
-static __always_inline __u64 thread_counter(struct thread_times* times, __u32 counter) {
-  const __u64 offset = READ_ONCE(times->totals.counters[counter]);
-  const __u64 count = read_counter(times, counter);
-  if (likely(offset == READ_ONCE(times->totals.counters[counter]))) return count + offset;
-  return read_counter(times, counter) + times->totals.counters[counter];  // It was preempted.
-}
-
-static __noinline int begin_times(struct thread* thread, struct frame* frame) {
-  struct thread_times* times = times_of(thread);
+static __noinline int begin_explain(struct slot* slot, struct frame* frame, bool counts) {
+  if (!counts || slot->of_object) return 0;
+  struct thread_times* times = times_of(slot);
   struct frame_times* own = frame_times_of(frame);
   for (int i = 0; i < FRAME_WAITS; i++) own->wait_ns[i] = 0;
-  own->readings.failed_reads = times->totals.failed_reads;
   own->readings.faults = page_faults();
-#pragma unroll
-  for (__u32 i = 0; i < MAX_COUNTERS; i++) {
-    if (i < settings.counters) own->readings.counters[i] = thread_counter(times, i);
-  }
   own->readings.switches = times->totals.switches;
   for (int i = IN_RUNQUEUE; i < ACTIVITY_COUNT; i++) own->readings.ns[i] = times->totals.ns[i];
   return 0;
@@ -67,15 +45,9 @@ static __noinline int begin_times(struct thread* thread, struct frame* frame) {
 
 // Turns the frame's readings into the call's own. The parts add up to `ns`: the clock and the
 // totals are not read at one instant, so a part can hold a little that came before or after.
-static __noinline int end_times(struct thread* thread, struct frame* frame, __u64 ns) {
-  struct thread_times* times = times_of(thread);
+static __noinline int end_times(struct slot* slot, struct frame* frame, __u64 ns) {
+  struct thread_times* times = times_of(slot);
   struct readings* own = &frame_times_of(frame)->readings;
-#pragma unroll
-  for (__u32 i = 0; i < MAX_COUNTERS; i++) {
-    if (i >= settings.counters) continue;
-    const __s64 count = (__s64)(thread_counter(times, i) - own->counters[i]);
-    own->counters[i] = count & ~(count >> 63);
-  }
   const int by_length[] = {BLOCKED, SLEEPING, IN_RUNQUEUE, INTERRUPTED};
 #pragma unroll
   for (int i = 0; i < 4; i++) {
@@ -86,7 +58,6 @@ static __noinline int end_times(struct thread* thread, struct frame* frame, __u6
   own->ns[ON_CPU] = ns;
   own->faults = page_faults() - own->faults;
   own->switches = times->totals.switches - own->switches;
-  own->failed_reads = times->totals.failed_reads - own->failed_reads;
   return 0;
 }
 
@@ -116,6 +87,14 @@ static __noinline int add_cell_wait(struct cell_wait_key* key, const struct off_
   return 0;
 }
 
+static __always_inline void add_words(void* sums, const void* values, __u32 bytes) {
+#pragma unroll
+  for (__u32 i = 0; i < bytes / sizeof(__u64); i++) {
+    const __u64 value = ((const __u64*)values)[i];
+    if (value) atomic_add((__u64*)sums + i, value);
+  }
+}
+
 // A call that finds no room shows in user space, as the gap between a row and its cells.
 static __noinline int add_to_cell(struct frame* frame, __u32 row, __u64 ns) {
   enum { WORTH_A_FILE_NS = 16000, WORTH_A_PATH_NS = 500000 };
@@ -124,7 +103,7 @@ static __noinline int add_to_cell(struct frame* frame, __u32 row, __u64 ns) {
   const struct io* io = io_of(frame);
   struct cell_wait_key key = {.cell = {.row = row,
                                        .band = bucket_of(ns) / BAND_BUCKETS * BAND_BUCKETS,
-                                       .file_type = io->detail >> DETAIL_TYPE & 0xf,
+                                       .file_type = io->file_type,
                                        .file = ns < WORTH_A_FILE_NS ? 0 : io->file}};
   __u64 largest = 0;
   for (int i = 0; i < ACTIVITY_COUNT; i++) {
@@ -136,12 +115,8 @@ static __noinline int add_to_cell(struct frame* frame, __u32 row, __u64 ns) {
   if (unlikely(!cell)) cell = make_cell(&key.cell);
   if (!cell) return 0;
   if (ns >= WORTH_A_PATH_NS && cell->count == 0) keep_path(io->file);
-  const __u64* from = (const __u64*)call;
-  __u64* sums = (__u64*)&cell->sums;
-#pragma unroll
-  for (__u32 i = 0; i < sizeof *call / sizeof *from; i++) {
-    if (from[i]) atomic_add(&sums[i], from[i]);
-  }
+  add_words(&cell->sums, call, sizeof *call);
+  if (has(COUNTERS)) add_words(&cell->counters, counters_of(frame), sizeof cell->counters);
   if (io->size != IO_UNKNOWN) {
     atomic_add(&cell->sized, 1);
     atomic_add(&cell->bytes_asked, io->size);
@@ -152,4 +127,23 @@ static __noinline int add_to_cell(struct frame* frame, __u32 row, __u64 ns) {
       add_cell_wait(&key, &own->waits[i], own->wait_ns[i] < ns ? own->wait_ns[i] : ns);
   }
   return 0;
+}
+
+static __always_inline void end_explain(struct slot* slot, struct frame* frame, struct row_ref row,
+                                        const struct ending* ending) {
+  if (slot->of_object) return;
+  end_times(slot, frame, ending->ns);
+  add_to_cell(frame, (__u32)*row.number, ending->ns);
+}
+
+static __always_inline void describe_explain(struct frame* frame, struct call_record* record) {
+  const struct frame_times* times = frame_times_of(frame);
+  for (int i = 0; i < ACTIVITY_COUNT; i++) record->split[i] = times->readings.ns[i];
+  record->longest_wait.actor.activity = ON_CPU;
+  __u64 longest = 0;
+  for (int i = 0; i < FRAME_WAITS; i++) {
+    if (times->wait_ns[i] <= longest) continue;
+    longest = times->wait_ns[i];
+    record->longest_wait = times->waits[i];
+  }
 }

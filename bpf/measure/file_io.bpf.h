@@ -1,11 +1,12 @@
 // Reads the file, the size and the offset from a call's arguments.
 #pragma once
 
-#include "core/frames.bpf.h"
+#include "core/rows.bpf.h"
+#include "core/slots.bpf.h"
 #include "measure/files.bpf.h"
 
 // What a probe's pointer to the arguments points at.
-enum convention { IN_TRAMPOLINE, IN_REGISTERS, IN_SYSCALL, IN_COMPAT_SYSCALL };
+enum convention { IN_FENTRY, IN_REGISTERS, IN_SYSCALL, IN_COMPAT_SYSCALL };
 
 #if defined(__TARGET_ARCH_x86)
 // The words of struct pt_regs that hold the arguments, 4 bits each, with the first one lowest.
@@ -14,7 +15,7 @@ enum convention { IN_TRAMPOLINE, IN_REGISTERS, IN_SYSCALL, IN_COMPAT_SYSCALL };
   (WORD_OF(a, 0) | WORD_OF(b, 1) | WORD_OF(c, 2) | WORD_OF(d, 3) | WORD_OF(e, 4) | WORD_OF(f, 5))
 
 static __always_inline __u64 argument_word(enum convention convention, __u32 index) {
-  if (convention == IN_TRAMPOLINE) return index;
+  if (convention == IN_FENTRY) return index;
   __u32 words = WORDS(di, si, dx, cx, r8, r9);
   if (convention == IN_SYSCALL) words = WORDS(di, si, dx, r10, r8, r9);
   if (convention == IN_COMPAT_SYSCALL) words = WORDS(bx, cx, dx, si, di, bp);
@@ -32,8 +33,9 @@ static __always_inline __u64 argument(const void* arguments, enum convention con
   return convention == IN_COMPAT_SYSCALL ? (__u32)value : value;
 }
 
-// With its type. The verifier allows only fixed offsets, and drops the cases that cannot be.
-static __always_inline __u64 load_from_trampoline(const void* ctx, __u32 index) {
+// Loads a word of fentry's context, with its type. The verifier allows only fixed offsets, and
+// drops the cases that cannot be.
+static __always_inline __u64 load_from_fentry(const void* ctx, __u32 index) {
   __u64 word = 0;
 #define LOAD_IF(n) \
   if (index == (n)) asm volatile("%0 = *(u64 *)(%1 + %2)" : "=r"(word) : "r"(ctx), "i"((n) * 8))
@@ -66,10 +68,10 @@ static __noinline __u64 size_of_iovecs(const __u64* iovecs, __u32 count) {
   return count > MAX_IOVECS ? IO_UNKNOWN : total;
 }
 
-static __noinline bool is_in_transfer(struct thread* thread) {
+static __noinline bool is_in_transfer(struct slot* slot) {
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
-    const struct frame* frame = frame_at(thread, i);
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    const struct frame* frame = frame_at(slot, i);
     if (frame && frame->start_ns > FRAME_MUTED && site_at(frame->site)->kind == SITE_SYSCALL &&
         site_at(frame->site)->flags & SITE_RETURNS_BYTES) {
       return true;
@@ -102,17 +104,17 @@ static __always_inline bool fault_will_resume(const struct frame* frame, struct 
   return bits & VM_FAULT_RETRY && frame->start_ns > FRAME_MUTED;
 }
 
-static __always_inline bool resumes_fault(struct thread* thread, struct call call,
+static __always_inline bool resumes_fault(struct slot* slot, struct call call,
                                           const void* arguments, enum convention convention) {
   if (!is_fault(call)) return false;
-  struct frame* top = frame_at(thread, (__u64)thread->depth - 1);
+  struct frame* top = frame_at(slot, (__u64)slot->depth - 1);
   return top && top->start_ns > FRAME_MUTED && is_same_call(top, &call) &&
          io_of(top)->offset == offset_of_fault(arguments, convention);
 }
 
 // The file of handle_mm_fault(vma, address, flags), or null if the fault is not one to time. A
 // fault on the buffer of a read or a write is part of that call already.
-static __always_inline struct file* file_of_fault(struct thread* thread, const void* arguments,
+static __always_inline struct file* file_of_fault(struct slot* slot, const void* arguments,
                                                   enum convention convention, struct io* io) {
   struct vm_area_struct* area = (struct vm_area_struct*)argument(arguments, convention, 0);
   struct file* file = BPF_CORE_READ(area, vm_file);
@@ -121,15 +123,15 @@ static __always_inline struct file* file_of_fault(struct thread* thread, const v
                       BPF_CORE_READ(area, vm_flags) & VM_SHARED;
   if (!(file_settings.directions & (writes ? DIRECTION_WRITE : DIRECTION_READ))) return NULL;
   io->offset = offset_of_fault(arguments, convention);
-  return is_in_transfer(thread) ? NULL : file;
+  return is_in_transfer(slot) ? NULL : file;
 }
 
 static __always_inline __u64 read_size(const volatile struct io_arguments* which,
                                        const void* arguments, enum convention convention) {
   const __u32 source = which->size_source;
   if (source == SIZE_NONE) return IO_UNKNOWN;
-  if (source == SIZE_VALUE && convention == IN_TRAMPOLINE)
-    return load_from_trampoline(arguments, which->size);
+  if (source == SIZE_VALUE && convention == IN_FENTRY)
+    return load_from_fentry(arguments, which->size);
   const __u64 value = argument(arguments, convention, which->size);
   if (source == SIZE_VALUE) return value;
   if (source == SIZE_ITERATOR) return BPF_CORE_READ((struct iov_iter*)value, count);
@@ -153,32 +155,49 @@ static __always_inline __u64 read_offset(const volatile struct io_arguments* whi
   return value ? read_word((void*)value) : IO_UNKNOWN;
 }
 
-// False if the call is filtered out.
-static __noinline bool read_io(struct thread* thread, __u32 site, const void* arguments,
+// What is known of the call that is being entered. It waits in the slot, because on the stack the
+// verifier would follow its every value.
+static __always_inline struct io* next_io(struct slot* slot) {
+  return slot_part(slot, FILE_IO);
+}
+
+// Fills in next_io(). False if the call is filtered out.
+static __noinline bool read_io(struct slot* slot, __u32 site, const void* arguments,
                                enum convention convention) {
-  struct io* io = &thread->next_io;
+  struct io* io = next_io(slot);
   const volatile struct io_arguments* which = &site_at(site)->io;
   const __u32 source = which->file_source;
   *io = NO_IO;
   struct file* file = NULL;
-  const bool typed = convention == IN_TRAMPOLINE && source == FILE_POINTER;
+  const bool typed = convention == IN_FENTRY && source == FILE_POINTER;
   if (source == FILE_FAULT) {
-    file = file_of_fault(thread, arguments, convention, io);
+    file = file_of_fault(slot, arguments, convention, io);
     if (!file) return false;
   } else {
     if (typed) {
-      file = (struct file*)load_from_trampoline(arguments, which->file);
-    } else if (source != FILE_NONE && file_settings.described) {
+      file = (struct file*)load_from_fentry(arguments, which->file);
+    } else if (source != FILE_NONE && has(FILES)) {
       const __u64 value = argument(arguments, convention, which->file);
       file = (struct file*)value;
       if (source == FILE_KIOCB) file = BPF_CORE_READ((struct kiocb*)value, ki_filp);
       if (source == FILE_DESCRIPTOR) file = file_of_descriptor(value);
     }
-    if (settings.slowest || settings.slower_than_ns)
-      io->offset = read_offset(which, arguments, convention, file);
-    if (file_settings.offsets || settings.detail_mask >> DETAIL_SIZE & 1) {
-      set_size(io, read_size(which, arguments, convention));
-    }
+    if (has(OFFSETS)) io->offset = read_offset(which, arguments, convention, file);
+    if (has(SIZES)) io->size = read_size(which, arguments, convention);
   }
-  return !file_settings.described || describe_file(file, typed, io);
+  return !has(FILES) || describe_file(file, typed, io);
+}
+
+static __always_inline void begin_io(struct slot* slot, struct frame* frame, bool counts) {
+  *io_of(frame) = *next_io(slot);
+}
+
+static __always_inline void describe_io(struct frame* frame, struct call_record* record) {
+  record->io = *io_of(frame);
+}
+
+static __always_inline void end_bytes(struct slot* slot, struct frame* frame, struct row_ref row,
+                                      const struct ending* ending) {
+  if (ending->result > 0 && site_at(ending->site)->flags & SITE_RETURNS_BYTES)
+    atomic_add(&row.row->bytes, ending->result);
 }

@@ -1,9 +1,14 @@
 // Says which file a call is for, and applies the filters on files.
 #pragma once
 
+#include "core/frames.bpf.h"
 #include "measure/paths.bpf.h"
 
 #define NO_IO ((struct io){.size = IO_UNKNOWN, .offset = IO_UNKNOWN})
+
+static __always_inline struct io* io_of(struct frame* frame) {
+  return frame_part(frame, FILE_IO);
+}
 
 // fentry's arguments are `typed`: the verifier lets plain loads follow them, which cost a hundredth
 // of a helper's read.
@@ -18,7 +23,7 @@ static __always_inline bool is_terminal(__u32 device) {
 
 // It writes to memory, so that the verifier does not follow each answer through the rest.
 static __noinline int classify(struct inode* inode, bool typed, __u32 magic,
-                               volatile __u64* detail) {
+                               volatile __u32* file_type) {
   const __u32 format = field_of(typed, inode, i_mode) & S_IFMT;
   enum file_type type = TYPE_ANON;
   if (format == S_IFREG && magic != ANON_INODE_FS_MAGIC && magic != PID_FS_MAGIC) type = TYPE_REG;
@@ -27,7 +32,7 @@ static __noinline int classify(struct inode* inode, bool typed, __u32 magic,
   if (format == S_IFSOCK) type = TYPE_SOCKET;
   if (format == S_IFBLK) type = TYPE_BLOCK;
   if (format == S_IFCHR) type = is_terminal(field_of(typed, inode, i_rdev)) ? TYPE_TTY : TYPE_CHAR;
-  *detail |= (__u64)type << DETAIL_TYPE;
+  *file_type = type;
   return 0;
 }
 
@@ -57,43 +62,32 @@ static __always_inline __u64 file_id(struct file* file, struct inode* inode, boo
   return id | 1ULL << 63;
 }
 
-// Fills in `io->file` and its part of `io->detail`. False if a filter rejects the file.
+// Fills in what the run needs of the file: its type, its id and its mount. False if a filter
+// rejects the file.
 static __noinline bool describe_file(struct file* file, bool typed, struct io* io) {
-  if (!file) return !file_settings.filtered;
+  if (!file) return !has(FILE_FILTER);
   struct inode* inode = field_of(typed, file, f_inode);
   struct super_block* system = field_of(typed, inode, i_sb);
   const __u32 magic = field_of(typed, system, s_magic);
-  // Single calls are reported with their type.
-  if (file_settings.types || file_settings.offsets || settings.explain ||
-      settings.detail_mask >> DETAIL_TYPE & 1) {
-    classify(inode, typed, magic, &io->detail);
-  }
-  const __u64 type = READ_ONCE(io->detail) >> DETAIL_TYPE & 0xf;
+  if (has(FILE_TYPES)) classify(inode, typed, magic, &io->file_type);
+  const __u64 type = READ_ONCE(io->file_type) & 0xf;
   if (file_settings.types && !(file_settings.types >> type & 1)) return false;
   if (!is_wanted_fs(system)) return false;
-  if (!file_settings.named && !(settings.by & BY_FS)) return true;
+  if (!has(PATHS) && !has(BY_FS)) return true;
 
   const __u32 device = field_of(typed, system, s_dev);
   if (magic == PIPEFS_MAGIC || magic == SOCKFS_MAGIC) {
     io->file = magic == PIPEFS_MAGIC ? TYPE_PIPE : TYPE_SOCKET;
     if (file_settings.glob_words) return false;
-  } else if (file_settings.named) {
+  } else if (has(PATHS)) {
     io->file = file_id(file, inode, typed, device, magic);
     if (!know_path(file, io->file, false)) return false;
   }
-  if (settings.by & BY_FS) {
+  if (has(BY_FS)) {
     struct mount* mount = mount_of(BPF_CORE_READ(file, f_path.mnt));
-    const __u64 id = mix(mix((__u64)mount, device), BPF_CORE_READ(mount, mnt_id)) % PLACE_IS_DEVICE;
-    io->detail |= id << DETAIL_PLACE;
-    know_path(file, id, true);
+    // A file's id has the top bit set, and a mount's has not.
+    io->mount = mix(mix((__u64)mount, device), BPF_CORE_READ(mount, mnt_id)) >> 1;
+    know_path(file, io->mount, true);
   }
   return true;
-}
-
-static __always_inline void set_size(struct io* io, __u64 size) {
-  io->size = size;
-  if (size == IO_UNKNOWN || !(settings.detail_mask >> DETAIL_SIZE & 1)) return;
-  // Without branches, which would multiply the verifier's work: smear the top bit, and count.
-  for (int shift = 1; shift < 64; shift *= 2) size |= size >> shift;
-  io->detail |= (__u64)(__builtin_popcountll(size) + 1) << DETAIL_SIZE;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/context.bpf.h"
-#include "core/keys.bpf.h"
 #include "measure/cells.bpf.h"
 #include "measure/stacks.bpf.h"
 
@@ -26,11 +25,6 @@ static __always_inline struct serving* this_cpu_serving(void) {
   return bpf_map_lookup_elem(&serving, &only);
 }
 
-static __always_inline struct thread* thread_in_call(__u64 task) {
-  struct thread* thread = state.enabled ? find_thread(task) : NULL;
-  return thread && thread->depth ? thread : NULL;
-}
-
 static __always_inline struct actor* begin_interrupt(int level, enum actor_kind kind,
                                                      __u32 number) {
   struct serving* cpu = this_cpu_serving();
@@ -45,8 +39,8 @@ static __always_inline int end_interrupt(int level) {
   if (!cpu) return 0;
   const __u64 since_ns = cpu->since_ns[level];
   const bool outermost = level == SOFT || !cpu->since_ns[SOFT];
-  struct thread* thread = since_ns && outermost ? thread_in_call(bpf_get_current_task()) : NULL;
-  if (thread) atomic_add(&times_of(thread)->totals.ns[INTERRUPTED], bpf_ktime_get_ns() - since_ns);
+  struct slot* slot = since_ns && outermost ? slot_in_call(bpf_get_current_task()) : NULL;
+  if (slot) atomic_add(&times_of(slot)->totals.ns[INTERRUPTED], bpf_ktime_get_ns() - since_ns);
   cpu->since_ns[level] = 0;
   return 0;
 }
@@ -61,7 +55,7 @@ int on_irq_entry(__u64* ctx) {
   return 0;
 }
 
-// x86's timer and the interrupts between CPUs have tracepoints of their own. The stamp says which.
+// x86's timer and the interrupts between CPUs have tracepoints of their own. The cookie says which.
 SEC("raw_tp")
 int on_vector_entry(void) {
   begin_interrupt(HARD, ACTOR_VECTOR, patched_cookie());
@@ -95,10 +89,10 @@ static __always_inline void describe_current_task(struct actor* actor) {
 // This runs where the waker does. An interrupt is never taken for the task that it landed on.
 SEC("raw_tp/sched_waking")
 int on_waking(__u64* ctx) {
-  struct thread* thread = thread_in_call(ctx[0]);
-  const struct serving* cpu = thread ? this_cpu_serving() : NULL;
+  struct slot* slot = slot_in_call(ctx[0]);
+  const struct serving* cpu = slot ? this_cpu_serving() : NULL;
   if (!cpu) return 0;
-  struct thread_times* times = times_of(thread);
+  struct thread_times* times = times_of(slot);
   times->woken_at_ns = bpf_ktime_get_ns();
   if (cpu->since_ns[HARD]) {
     times->wait.actor = cpu->actor[HARD];
@@ -140,14 +134,14 @@ static __noinline int add_frame_wait(struct frame_times* own, const struct off_c
   return 0;
 }
 
-static __noinline int add_wait(struct thread* thread, const struct off_cpu* wait, __u64 ns) {
+static __noinline int add_wait(struct slot* slot, const struct off_cpu* wait, __u64 ns) {
   __u64 activity = wait->actor.activity;
   barrier_var(activity);
   if (activity >= ACTIVITY_COUNT || ns == 0) return 0;
-  times_of(thread)->totals.ns[activity] += ns;
+  times_of(slot)->totals.ns[activity] += ns;
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
-    struct frame* frame = frame_at(thread, i);
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    struct frame* frame = frame_at(slot, i);
     if (frame && frame->start_ns > FRAME_MUTED) add_frame_wait(frame_times_of(frame), wait, ns);
   }
   return 0;
@@ -165,17 +159,8 @@ static __always_inline enum activity activity_of(struct task_struct* task, bool 
                                                                                     : SLEEPING;
 }
 
-// A thread's count of an event is its CPU's plus an offset, which takes in what others cause.
-static __noinline int shift_counters(struct thread_times* times, __s64 sign) {
-#pragma unroll
-  for (__u32 i = 0; i < MAX_COUNTERS; i++) {
-    if (i < settings.counters) times->totals.counters[i] += sign * read_counter(times, i);
-  }
-  return 0;
-}
-
-static __noinline int switch_in(struct thread* thread, __u64 now_ns) {
-  struct thread_times* times = times_of(thread);
+static __noinline int switch_in(struct slot* slot, __u64 now_ns) {
+  struct thread_times* times = times_of(slot);
   __u64 ready_ns = times->off_since_ns;
   if (ready_ns == 0 || now_ns < ready_ns) return 0;
   if (times->off_activity != IN_RUNQUEUE) {
@@ -185,13 +170,13 @@ static __noinline int switch_in(struct thread* thread, __u64 now_ns) {
     if (woken_ns == 0 || woken_ns > now_ns) woken_ns = now_ns;
     if (woken_ns > ready_ns) ready_ns = woken_ns;
     times->wait.actor.activity = times->off_activity;
-    add_wait(thread, &times->wait, ready_ns - times->off_since_ns);
+    add_wait(slot, &times->wait, ready_ns - times->off_since_ns);
   }
   struct off_cpu queued = {.actor.activity = IN_RUNQUEUE};
   describe_current_task(&queued.actor);
-  add_wait(thread, &queued, now_ns - ready_ns);
+  add_wait(slot, &queued, now_ns - ready_ns);
   times->off_since_ns = times->woken_at_ns = 0;
-  return shift_counters(times, -1);
+  return 0;
 }
 
 SEC("raw_tp/sched_switch")
@@ -199,16 +184,15 @@ int on_switch(__u64* ctx) {
   struct serving* cpu = this_cpu_serving();
   if (cpu) cpu->since_ns[SOFT] = cpu->since_ns[HARD] = 0;  // In case an exit was skipped.
 
-  struct thread* leaving = thread_in_call(ctx[1]);
+  struct slot* leaving = slot_in_call(ctx[1]);
   if (leaving) {
     struct thread_times* times = times_of(leaving);
     times->off_since_ns = bpf_ktime_get_ns();
-    shift_counters(times, 1);
     times->totals.switches++;
     times->off_activity = activity_of((struct task_struct*)ctx[1], (__u8)ctx[0]);
     times->wait.stack = READ_ONCE(times->off_activity) == IN_RUNQUEUE ? 0 : current_stack(ctx);
   }
-  struct thread* coming = thread_in_call(ctx[2]);
+  struct slot* coming = slot_in_call(ctx[2]);
   if (coming) switch_in(coming, bpf_ktime_get_ns());
   return 0;
 }

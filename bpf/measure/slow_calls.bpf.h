@@ -1,18 +1,9 @@
 // Single calls: those over --slower-than go to user space, and the --slowest are kept here.
 #pragma once
 
-#include "core/frames.bpf.h"
-#include "core/kernel_locks.bpf.h"
-#include "measure/paths.bpf.h"
+#include "measure/hooks.bpf.h"
 
-struct ending {
-  __u64 start_ns;
-  __u64 ns;
-  __s64 result;
-  __u32 site;
-};
-
-// Several, because nobody can wait for a lock. The slowest of all are among theirs.
+// There are several lists, because a program cannot wait for a lock. User space merges them.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
@@ -28,36 +19,26 @@ struct {
 } sampled SEC(".maps");
 
 static __always_inline bool is_over_threshold(__u64 ns) {
-  return rarely(settings.slower_than_ns) && ns >= rarely(settings.slower_than_ns);
+  return has(SLOW_CALLS) && ns >= settings.slower_than_ns;
 }
 
 static __always_inline bool is_among_slowest(__u64 ns) {
-  return rarely(settings.slowest) && ns > state.slowest_floor_ns;
+  return has(SLOWEST) && ns > state.slowest_floor_ns;
 }
 
 static __always_inline bool is_slow(__u64 ns) {
   return is_over_threshold(ns) || is_among_slowest(ns);
 }
 
-static __noinline int fill_record(struct call_record* record, const struct thread* thread,
+static __noinline int fill_record(struct call_record* record, const struct slot* slot,
                                   struct frame* frame, const struct ending* ending) {
   record->type = EVENT_CALL;
   record->site = ending->site;
   record->start_ns = ending->start_ns;
   record->ns = ending->ns;
   record->result = ending->result;
-  record->who = thread->key;
-  record->io = *io_of(frame);
-  if (!rarely(settings.explain)) return 0;
-  const struct frame_times* times = frame_times_of(frame);
-  for (int i = 0; i < ACTIVITY_COUNT; i++) record->split[i] = times->readings.ns[i];
-  record->longest_wait.actor.activity = ON_CPU;
-  __u64 longest = 0;
-  for (int i = 0; i < FRAME_WAITS; i++) {
-    if (times->wait_ns[i] <= longest) continue;
-    longest = times->wait_ns[i];
-    record->longest_wait = times->waits[i];
-  }
+  record->task = slot->task;
+  describe_measurements(frame, record);
   return 0;
 }
 
@@ -74,7 +55,7 @@ static __always_inline bool is_within_rate(__u64 now_ns) {
   return true;
 }
 
-static __noinline int send_slow_call(const struct thread* thread, struct frame* frame,
+static __noinline int send_slow_call(const struct slot* slot, struct frame* frame,
                                      const struct ending* ending) {
   if (settings.only_sampled) {
     const __u32 index = (__u32)bpf_get_current_pid_tgid() % SAMPLED_THREADS;
@@ -87,7 +68,7 @@ static __noinline int send_slow_call(const struct thread* thread, struct frame* 
     atomic_add(&state.slow_skipped, 1);
     return 0;
   }
-  fill_record(record, thread, frame, ending);
+  fill_record(record, slot, frame, ending);
   bpf_ringbuf_submit(record, 0);
   return 0;
 }
@@ -102,18 +83,18 @@ static __noinline struct slowest_list* lock_slowest_list(void) {
   return NULL;
 }
 
-static __noinline int rank_slow_call(const struct thread* thread, struct frame* frame,
+static __noinline int rank_slow_call(const struct slot* slot, struct frame* frame,
                                      const struct ending* ending) {
   struct slowest_list* list = lock_slowest_list();
   if (!list) return 0;
   __u64 least = list->least;
   barrier_var(least);
   if (least < MAX_SLOWEST && ending->ns > list->least_ns) {
-    fill_record(&list->calls[least], thread, frame, ending);
-    keep_path(io_of(frame)->file);
+    fill_record(&list->calls[least], slot, frame, ending);
+    if (has(PATHS)) keep_path(io_of(frame)->file);
     list->least_ns = ~0ULL;
 #pragma nounroll
-    for (__u32 i = 0; i < MAX_SLOWEST && i < rarely(settings.slowest); i++) {
+    for (__u32 i = 0; i < MAX_SLOWEST && i < settings.slowest; i++) {
       if (list->calls[i].ns >= READ_ONCE(list->least_ns)) continue;
       list->least_ns = list->calls[i].ns;
       list->least = i;
@@ -124,8 +105,8 @@ static __noinline int rank_slow_call(const struct thread* thread, struct frame* 
   return 0;
 }
 
-static __always_inline void keep_slow_call(const struct thread* thread, struct frame* frame,
+static __always_inline void keep_slow_call(const struct slot* slot, struct frame* frame,
                                            const struct ending* ending) {
-  if (is_over_threshold(ending->ns)) send_slow_call(thread, frame, ending);
-  if (is_among_slowest(ending->ns)) rank_slow_call(thread, frame, ending);
+  if (is_over_threshold(ending->ns)) send_slow_call(slot, frame, ending);
+  if (is_among_slowest(ending->ns)) rank_slow_call(slot, frame, ending);
 }

@@ -41,7 +41,7 @@ int find_user_registers(__u64* ctx) {
 }
 
 static __always_inline const bpf_user_pt_regs_t* user_registers(void) {
-  if (settings.typed_registers) return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
+  if (!has(UNTYPED_REGISTERS)) return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
   return (void*)(kernel_stack() + state.registers_offset);
 }
 

@@ -1,25 +1,23 @@
-// Which disk a request is for, and who submitted it.
+// Disk requests, from issue to completion: which disk each is for, and who submitted it.
 #pragma once
 
-#include "core/calls.bpf.h"
 #include "core/context.bpf.h"
+#include "core/objects.bpf.h"
 
-// Those of --device; none for all.
+// The disks and partitions of --device; none for all disks.
 const volatile __u32 disk_range_count = 0;
 const volatile struct disk_range disk_ranges[MAX_DISK_RANGES] = {};
 
-// The ids of --cgroup's.
+// The ids of the cgroups of --cgroup.
 const volatile __u64 chosen_cgroups[FILTER_MAX_CGROUPS] = {};
 
-// Which argument each is. Up to 5.10 the queue came first, and its updates changed only one.
+// Which argument of block_getrq is the bio, and which of block_rq_issue is the request. Up to 5.10
+// the queue came first in both, and the updates of 5.10 changed only one of them.
 const volatile __u32 bio_argument = 0;
 const volatile __u32 request_argument = 0;
 
-// See LatencyReport::worker_requests.
-__u64 worker_requests = 0;
-
 struct submitter {
-  struct row_key key;
+  struct task_keys task;
   __u32 chosen;
   // It is a kernel thread, and the run needs to know for whom that works.
   __u32 hides_task;
@@ -58,15 +56,15 @@ static __noinline bool is_under_chosen(struct cgroup* cgroup) {
 // behind such a bio, but the bio may know its cgroup.
 static __always_inline void bill_for_worker(struct bio* bio, struct submitter* who) {
   const bool chooses_tasks = task_filter.mode == FILTER_LISTED || task_filter.comm_count;
-  const bool needs_cgroup = task_filter.cgroup_count || settings.by & BY_CGROUP;
+  const bool needs_cgroup = has(CGROUP_FILTER) || has(BY_CGROUP);
   struct cgroup* cgroup = needs_cgroup ? cgroup_of(bio) : NULL;
   // The task may be in a descendant that has no io controller of its own.
   const bool is_exact = cgroup && BPF_CORE_READ(cgroup, nr_descendants) == 0;
   who->hides_task =
-      chooses_tasks || settings.by & (BY_COMM | BY_PID | BY_TID) || (needs_cgroup && !is_exact);
+      chooses_tasks || settings.by & TASK_KEYS & ~FEATURE(BY_CGROUP) || (needs_cgroup && !is_exact);
   if (!cgroup) return;
-  if (settings.by & BY_CGROUP) who->key.cgroup = BPF_CORE_READ(cgroup, kn, id);
-  if (!task_filter.cgroup_count) return;
+  if (has(BY_CGROUP)) *who->task.cgroup = BPF_CORE_READ(cgroup, kn, id);
+  if (!has(CGROUP_FILTER)) return;
   const bool is_under = is_under_chosen(cgroup);
   if (!chooses_tasks) who->chosen = is_under && cpu_passes();
   if (is_exact && !is_under) who->hides_task = false;
@@ -76,16 +74,13 @@ SEC("raw_tp/block_getrq")
 int on_disk_submit(__u64* ctx) {
   const __u64 bio = read_word(ctx + bio_argument);
   struct task_struct* task = current_task();
-  struct submitter who = {.key.context = current_context(false)};
-  if (who.key.context == IN_TASK) {
+  struct submitter who = {.task.context = current_context(false)};
+  if (who.task.context == IN_TASK) {
     who.chosen = task_passes(task);
-    current_comm(task, who.key.comm);
-    who.key.pid = current_pid(task);
-    who.key.tid = current_tid(task);
-    if (settings.by & BY_CGROUP) who.key.cgroup = bpf_get_current_cgroup_id();
+    read_task_keys(&who.task);
     if (current_field(task, flags) & PF_KTHREAD) bill_for_worker((struct bio*)bio, &who);
   } else {
-    who.chosen = chosen_now(who.key.context);
+    who.chosen = chosen_now(who.task.context);
   }
   bpf_map_update_elem(&submitters, &bio, &who, BPF_ANY);
   return 0;
@@ -106,7 +101,7 @@ static __noinline int take_submitter(struct request* request, struct submitter* 
     }
     bio = BPF_CORE_READ(bio, bi_next);
   }
-  *who = (struct submitter){.key.context = IN_UNKNOWN,
+  *who = (struct submitter){.task.context = IN_UNKNOWN,
                             .chosen = !filter_names_tasks() && cpu_passes()};
   return 0;
 }
@@ -141,8 +136,67 @@ static __noinline bool is_on_chosen_disk(struct request* request, __u64 disk) {
 static __always_inline void describe_request(struct request* request, __u64 disk, struct io* io) {
   const __u64 operation = BPF_CORE_READ(request, cmd_flags) & REQ_OP_MASK;
   const __u64 size = BPF_CORE_READ(request, __data_len);
-  *io =
-      (struct io){.detail = (PLACE_IS_DEVICE | disk) << DETAIL_PLACE | (operation + 1) << DETAIL_OP,
-                  .offset = size ? BPF_CORE_READ(request, __sector) * 512 : IO_UNKNOWN};
-  set_size(io, size);
+  *io = (struct io){.disk = disk,
+                    .size = size,
+                    .offset = size ? BPF_CORE_READ(request, __sector) * 512 : IO_UNKNOWN,
+                    .operation = operation + 1};
+}
+
+SEC("raw_tp/block_rq_issue")
+int on_disk_issue(__u64* ctx) {
+  if (!state.enabled) return 0;
+  struct request* request = (struct request*)read_word(ctx + request_argument);
+  const struct call call = {
+      .subject = BPF_CORE_READ(request, start_time_ns) ^ BPF_CORE_READ(request, __sector),
+      .site = patched_cookie(),
+      .kind = SITE_REQUEST};
+  struct slot* slot = find_slot((__u64)request);
+  const struct frame* earlier = slot ? frame_at(slot, 0) : NULL;
+  if (earlier && earlier->subject == call.subject)
+    return 0;  // The device was busy, and it is sent again.
+
+  struct submitter who;
+  take_submitter(request, &who);
+  const __u64 disk = disk_of((__u64)request);
+  if (!is_on_chosen_disk(request, disk)) return 0;
+  if (who.hides_task) atomic_add(&state.worker_requests, 1);
+  const bool counts = who.chosen && !has(FILE_FILTER);
+  slot = claim_object((__u64)request, counts);
+  if (!slot) return 0;
+  slot->task = who.task;
+  describe_request(request, disk, next_io(slot));
+  push_frame(slot, call, counts);
+  return 0;
+}
+
+// For the block layer's statuses OK, NOTSUPP, TIMEOUT, NOSPC, TRANSPORT, TARGET, NEXUS, MEDIUM and
+// PROTECTION.
+const __u8 block_errnos[] = {0, 95, 110, 28, 67, 121, 52, 61, 84};
+
+// From 5.16 the tracepoint gives the block layer's status, and before that an errno.
+static __always_inline __s64 errno_of_status(__s32 status) {
+  enum { EIO = 5 };
+  __u64 index = (__u32)status;
+  barrier_var(index);
+  if (status <= 0) return status;
+  return index < sizeof block_errnos ? -(__s64)block_errnos[index] : -EIO;
+}
+
+SEC("raw_tp/block_rq_complete")
+int on_disk_complete(__u64* ctx) {
+  const __u64 now_ns = bpf_ktime_get_ns();
+  struct request* request = (struct request*)ctx[0];
+  const __u32 bytes = ctx[2];
+  if (!state.enabled || bytes < BPF_CORE_READ(request, __data_len)) return 0;  // More is to come.
+  struct slot* slot = find_slot((__u64)request);
+  struct frame* frame = slot ? frame_at(slot, 0) : NULL;
+  if (!frame) {
+    // A request that waits for a cache flush completes once more, with no data.
+    if (bytes != 0 && !filter_names_tasks() && is_on_chosen_disk(request, disk_of(ctx[0])))
+      atomic_add(&state.unmatched_returns, 1);
+    return 0;
+  }
+  const __s64 error = errno_of_status((__s32)ctx[1]);
+  finish(slot, frame, 0, patched_cookie(), now_ns, error ? error : (__s64)io_of(frame)->size);
+  return 0;
 }

@@ -7,7 +7,7 @@
 
 static __always_inline struct call span_call(const __u64* ctx) {
   struct call call = {.site = patched_cookie(), .kind = SITE_SPAN};
-  if (site_at(call.site)->flags & SITE_KEYED_BY_ARGUMENT) call.mark = ctx[0];
+  if (site_at(call.site)->flags & SITE_KEYED_BY_ARGUMENT) call.subject = ctx[0];
   return call;
 }
 
@@ -16,9 +16,9 @@ int on_span_begin(__u64* ctx) {
   const struct call call = span_call(ctx);
   const enum context context = current_context(false);
   if (site_at(call.site)->flags & SITE_REPEATS_BEGIN) {
-    struct thread* thread = find_thread(current_owner(context));
+    struct slot* slot = find_slot(current_owner(context));
     const struct call copy = call;
-    if (thread && find_frame(thread, &copy) != NO_FRAME) return 0;
+    if (slot && find_frame(slot, &copy) != NO_FRAME) return 0;
   }
   // A frame would stay open if this is inside on_span_end, which the kernel does not run twice.
   if (unlikely(READ_ONCE(*own_locking_count()))) {

@@ -15,7 +15,7 @@ static __always_inline bool in_compat_syscall(void) {
 #endif
 }
 
-// As in syscall_sites.
+// The entry of syscall_table for this number, in the current task's ABI.
 static __always_inline __u32 syscall_entry(__u32 number) {
   enum { X32_BIT = 0x40000000 };
   __u64 index = number & ~X32_BIT;
@@ -31,7 +31,7 @@ static __always_inline void syscall_enter(__u32 number, const void* registers) {
   const __u32 entry = syscall_entry(number);
   if (entry == 0 || entry == SYSCALL_ALIAS) return;
   enter((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, IN_TASK, registers,
-        rarely(settings.io) && in_compat_syscall() ? IN_COMPAT_SYSCALL : IN_SYSCALL);
+        has(FILE_IO) && in_compat_syscall() ? IN_COMPAT_SYSCALL : IN_SYSCALL);
 }
 
 SEC("raw_tp/sys_enter")
@@ -47,7 +47,7 @@ int on_sys_enter(__u64* ctx) {
 #endif
 
 static __always_inline __u32 returning_number(const struct pt_regs* registers) {
-  if (usually(true, settings.typed_registers)) {
+  if (!has(UNTYPED_REGISTERS)) {
     return (__u32)((struct pt_regs*)bpf_task_pt_regs(bpf_get_current_task_btf()))->SYSCALL_NUMBER;
   }
   return (__u32)read_word(&registers->SYSCALL_NUMBER);
@@ -56,7 +56,7 @@ static __always_inline __u32 returning_number(const struct pt_regs* registers) {
 static __always_inline int syscall_exit(__u32 number, __s64 result) {
   __u32 entry = syscall_entry(number);
   if (entry == 0) {
-    if (!settings.changes_number || number != (__u32)-1) return 0;
+    if (!has(CHANGING_NUMBERS) || number != (__u32)-1) return 0;
     entry = SYSCALL_ALIAS;
   }
   const __u64 now_ns = early_clock();
@@ -77,8 +77,7 @@ int on_sys_exit(__u64* ctx) {
 
 SEC("tracepoint")
 int on_perf_enter(struct trace_event_raw_sys_enter* record) {
-  void* registers =
-      rarely(settings.io) ? (void*)bpf_task_pt_regs(bpf_get_current_task_btf()) : NULL;
+  void* registers = has(FILE_IO) ? (void*)bpf_task_pt_regs(bpf_get_current_task_btf()) : NULL;
   syscall_enter((__u32)record->id, registers);
   return 1;
 }

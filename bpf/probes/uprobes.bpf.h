@@ -6,7 +6,7 @@
 // From Linux 6.13 the JIT keeps a program's stack in a per-CPU area, on the assumption that it
 // cannot run twice on one CPU. But a uprobe's program can be preempted, and has no guard against
 // that: the next thread would overwrite its variables. A program that holds a tail call keeps the
-// task's stack, even if the call is dead code, so readlat turns this stamp into one there.
+// task's stack, even if the call is dead code, so readlat turns this patch point into one there.
 static __always_inline void stay_on_task_stack(void) {
   if (settings.never) patch_point(PATCH_TAIL_CALL);
 }
@@ -32,16 +32,17 @@ static __noinline __u32 real_return_address(__u32 address, __u64 stack_pointer) 
 // address tells them from a later call at the same stack address.
 static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site) {
   enum { SMALLEST_PAGE = 4096 };
-  struct call call = {.mark = PT_REGS_SP(ctx), .site = site, .kind = SITE_USER};
+  struct call call = {.stack_pointer = PT_REGS_SP(ctx), .site = site, .kind = SITE_USER};
   if (!(site_at(site)->flags & SITE_OWN_RETURNS)) return call;
 #if defined(__TARGET_ARCH_x86)
   __u32 address = 0;
-  bpf_probe_read_user(&address, sizeof address, (void*)call.mark);
+  bpf_probe_read_user(&address, sizeof address, (void*)call.stack_pointer);
 #else
   __u32 address = (__u32)PT_REGS_RET(ctx);
 #endif
   // The trampoline starts a page.
-  if (unlikely(address % SMALLEST_PAGE == 0)) address = real_return_address(address, call.mark);
+  if (unlikely(address % SMALLEST_PAGE == 0))
+    address = real_return_address(address, call.stack_pointer);
   call.caller = address;
   return call;
 }
@@ -49,85 +50,85 @@ static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site) {
 SEC("uprobe")
 int on_uprobe(struct pt_regs* ctx) {
   stay_on_task_stack();
-  enter(user_call(ctx, probe_site(ctx)), IN_TASK, NULL, IN_REGISTERS);
+  enter(user_call(ctx, probe_cookie(ctx)), IN_TASK, NULL, IN_REGISTERS);
   return 0;
 }
 
 // The call goes on in code whose returns have no probes. It is never a sample up to here.
 static __noinline int jump_away(const struct call* call, bool may_come_back) {
-  struct thread* thread = state.enabled ? find_thread(current_owner(IN_TASK)) : NULL;
-  struct frame* frame = thread ? frame_at(thread, unwind_to(thread, call)) : NULL;
+  struct slot* slot = state.enabled ? find_slot(current_owner(IN_TASK)) : NULL;
+  struct frame* frame = slot ? frame_at(slot, unwind_to(slot, call)) : NULL;
   if (!frame) return 0;
   frame->jumped_away = true;
   return may_come_back ? 0 : lose_call(call, IN_TASK);
 }
 
 static __noinline bool has_jumped_away(const struct call* call) {
-  struct thread* thread = state.enabled ? find_thread(current_owner(IN_TASK)) : NULL;
-  const struct frame* frame = thread ? frame_at(thread, find_frame(thread, call)) : NULL;
+  struct slot* slot = state.enabled ? find_slot(current_owner(IN_TASK)) : NULL;
+  const struct frame* frame = slot ? frame_at(slot, find_frame(slot, call)) : NULL;
   return frame && frame->jumped_away;
 }
 
 // A call that an exception has left looks the same as a later call of its tail callee from the same
 // place, but for the jump between the two. Without that, the callee's return is not the call's end.
-static __noinline int follow_tail_call(const struct call* call, __u32 word) {
-  struct thread* thread = state.enabled ? find_thread(current_owner(IN_TASK)) : NULL;
-  struct frame* frame = thread ? frame_at(thread, find_frame(thread, call)) : NULL;
+static __noinline int follow_tail_call(const struct call* call, __u32 cookie) {
+  struct slot* slot = state.enabled ? find_slot(current_owner(IN_TASK)) : NULL;
+  struct frame* frame = slot ? frame_at(slot, find_frame(slot, call)) : NULL;
   if (!frame || frame->jumped_away) return 0;
-  if (word & RETURN_ARRIVES && !frame->handing_over) {
+  if (cookie & RETURN_ARRIVES && !frame->handing_over) {
     retire(frame, false);
-    return trim_frames(thread);
+    return trim_frames(slot);
   }
-  frame->handing_over = !!(word & RETURN_HANDS_OVER);
+  frame->handing_over = !!(cookie & RETURN_HANDS_OVER);
   return 0;
 }
 
 // For the probes around tail calls. True if the call does not end here.
-static __noinline bool goes_on(const struct call* call, __u32 word) {
-  if (word & (RETURN_ARRIVES | RETURN_HANDS_OVER)) follow_tail_call(call, word);
-  if (word & RETURN_PASSES) return true;
-  if (word & RETURN_JUMPS_AWAY) {
-    jump_away(call, word & RETURN_MAY_COME_BACK);
+static __noinline bool goes_on(const struct call* call, __u32 cookie) {
+  if (cookie & (RETURN_ARRIVES | RETURN_HANDS_OVER)) follow_tail_call(call, cookie);
+  if (cookie & RETURN_PASSES) return true;
+  if (cookie & RETURN_JUMPS_AWAY) {
+    jump_away(call, cookie & RETURN_MAY_COME_BACK);
     return true;
   }
   // That call may have ended unseen, and this may be another function's from the same caller.
-  return word & RETURN_MAY_COME_BACK && has_jumped_away(call);
+  return cookie & RETURN_MAY_COME_BACK && has_jumped_away(call);
 }
 
 SEC("uretprobe")
 int on_uretprobe(struct pt_regs* ctx) {
   stay_on_task_stack();
   const __u64 now_ns = early_clock();
-  const __u32 word = probe_site(ctx);
-  const __u32 site = word & (MAX_SITES - 1);
+  const __u32 cookie = probe_cookie(ctx);
+  const __u32 site = cookie & (MAX_SITES - 1);
   struct call call = {
-      .mark = PT_REGS_SP(ctx) - RETURN_ADDRESS_SIZE, .site = site, .kind = SITE_USER};
+      .stack_pointer = PT_REGS_SP(ctx) - RETURN_ADDRESS_SIZE, .site = site, .kind = SITE_USER};
   if (site_at(site)->flags & SITE_OWN_RETURNS) {
-    if (word & RETURN_AFTER_CALL) {
+    if (cookie & RETURN_AFTER_CALL) {
       call.caller = (__u32)PT_REGS_IP(ctx);
     } else {
       call = user_call(ctx, site);
     }
-    if (unlikely(word & ~((MAX_SITES - 1) | RETURN_SHARED))) {
+    if (unlikely(cookie & ~((MAX_SITES - 1) | RETURN_SHARED))) {
       const struct call copy = call;
-      if (goes_on(&copy, word)) return 0;
+      if (goes_on(&copy, cookie)) return 0;
     }
   }
-  leave(call, IN_TASK, now_ns, (__s64)PT_REGS_RC(ctx), !(word & RETURN_SHARED));
+  leave(call, IN_TASK, now_ns, (__s64)PT_REGS_RC(ctx), !(cookie & RETURN_SHARED));
   return 0;
 }
 
 // The old program's calls are over.
 SEC("raw_tp/sched_process_exec")
 int on_exec(__u64* ctx) {
-  struct thread* thread = state.enabled ? find_thread(ctx[0]) : NULL;
-  if (!thread) return 0;
+  struct slot* slot = state.enabled ? find_slot(ctx[0]) : NULL;
+  if (!slot) return 0;
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < thread->depth; i++) {
-    struct frame* frame = frame_at(thread, i);
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    struct frame* frame = frame_at(slot, i);
     if (frame && site_at(frame->site)->kind == SITE_USER) retire(frame, false);
   }
-  return trim_frames(thread);
+  return trim_frames(slot);
 }
 
 // The probes that are set in one process hang on its first thread. When that ends, the kernel takes

@@ -13,7 +13,7 @@ namespace {
 using std::chrono::steady_clock;
 
 trace::Key to_key(const std::string& name) {
-  const auto& names = trace::key_names();
+  const auto names = trace::key_names();
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) {
     throw usage_error("unknown key '" + name + "'", "Use " + join_words(names, "or") + ".");
@@ -30,17 +30,9 @@ trace::Request to_request(const LatencyOptions& options) {
                                    .comms = options.comms,
                                    .children = options.children},
                          .strict = options.strict};
-  if (!request.has_target()) {
-    throw usage_error("there is nothing to time", "Set functions, syscalls or disk.");
-  }
   for (const auto& path : options.cgroups) request.tasks.cgroups.push_back(find_cgroup(path));
-  for (const auto& name : options.by) {
-    if (const auto key = to_key(name); !request.keyed_by(key)) request.by.push_back(key);
-  }
+  for (const auto& name : options.by) request.add_key(to_key(name));
   request.limits.keys = options.max_keys.value_or(request.limits.keys);
-  if (request.limits.keys < 1 || request.limits.keys > trace::Limits::kMaxKeys) {
-    throw usage_error(fmt::format("max_keys must be from 1 to {}", trace::Limits::kMaxKeys));
-  }
   return request;
 }
 

@@ -100,7 +100,6 @@ std::optional<Error> btf_obstacle(const LoadOptions& options) {
                  "Use a kernel built with CONFIG_DEBUG_INFO_BTF=y, or give this kernel's BTF with "
                  "--btf FILE.");
   }
-  set_verbose(options.verbose);
   std::unique_ptr<btf, Deleter<btf__free>> types;
   try {
     types = read_btf_file(options.btf_path);
@@ -117,7 +116,6 @@ std::optional<Error> btf_obstacle(const LoadOptions& options) {
 }
 
 void require_bpf(const LoadOptions& options) {
-  set_verbose(options.verbose);
   if (const auto obstacle = bpf_obstacle()) throw Error(*obstacle);
   if (const auto obstacle = btf_obstacle(options)) throw Error(*obstacle);
 }
@@ -129,6 +127,10 @@ bool has_own_btf() {
 bool has_helper(bpf_func_id helper) {
   // The kprobe type has the most helpers, and loads even where kprobes are not built in.
   return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, helper, nullptr) == 1;
+}
+
+bool has_typed_task() {
+  return has_own_btf() && has_helper(BPF_FUNC_get_current_task_btf);
 }
 
 std::optional<std::string> read_traceable_functions() {

@@ -27,6 +27,9 @@ bool has_own_btf();
 
 bool has_helper(bpf_func_id helper);
 
+/// Whether programs can read the current task by plain loads.
+bool has_typed_task();
+
 /// The functions that ftrace can hook, one to a line. Nothing without tracefs.
 std::optional<std::string> read_traceable_functions();
 

@@ -15,7 +15,7 @@ namespace readlat::kernel {
 struct LoadOptions {
   /// Describes the kernel's types, where the kernel does not do so itself.
   std::string btf_path;
-  /// Shows libbpf's messages and the verifier's log.
+  /// Says which build is loaded.
   bool verbose = false;
 };
 
@@ -33,24 +33,28 @@ using Link = std::unique_ptr<bpf_link, Deleter<bpf_link__destroy>>;
 template <class Generated>
 using Skeleton = std::unique_ptr<Generated, Deleter<Generated::destroy>>;
 
-/// Sets what libbpf prints, for the whole process.
+/// Sets what libbpf prints, for the whole process. So only the program calls it, and the library
+/// leaves its host's logger alone.
 void set_verbose(bool verbose);
 
 /// Says why a program or a map did not load, from the errno.
 Error load_error(const std::string& what, int code);
 
 /// Opens a bpftool skeleton. No program of it loads unless enable() names it. `describe` is the
-/// header's NAME__create_skeleton, and `image` may be a changed copy of its ELF image.
+/// header's NAME__create_skeleton, and `image` may be another ELF file with the same programs, maps
+/// and variables.
 template <class Generated>
 Skeleton<Generated> open_skeleton(const LoadOptions& options, int (*describe)(Generated*),
                                   std::string_view image = {}) {
-  set_verbose(options.verbose);
   bpf_object_open_opts open_options{};
   open_options.sz = sizeof open_options;
   if (!options.btf_path.empty()) open_options.btf_custom_path = options.btf_path.c_str();
   Skeleton<Generated> skeleton(static_cast<Generated*>(std::calloc(1, sizeof(Generated))));
   if (!skeleton || describe(skeleton.get()) != 0) throw std::bad_alloc();
-  if (!image.empty()) skeleton->skeleton->data = image.data();
+  if (!image.empty()) {
+    skeleton->skeleton->data = image.data();
+    skeleton->skeleton->data_sz = image.size();
+  }
   if (const int result = bpf_object__open_skeleton(skeleton->skeleton, &open_options))
     throw os_error("cannot open the BPF programs", -result);
   bpf_program* program = nullptr;

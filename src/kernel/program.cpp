@@ -74,9 +74,10 @@ void patch_tail_call(bpf_program* program, uint32_t marker) {
 }
 
 std::string with_barriers(std::string_view image, uint32_t marker) {
-  const std::array<bpf_insn, 2> stamp{
+  const std::array<bpf_insn, 2> patch_point{
       {{.code = BPF_LD | BPF_IMM | BPF_DW}, {.imm = static_cast<int32_t>(marker)}}};
-  const std::string_view bytes(reinterpret_cast<const char*>(stamp.data()), sizeof stamp);
+  const std::string_view bytes(reinterpret_cast<const char*>(patch_point.data()),
+                               sizeof patch_point);
   constexpr int32_t kFetchingAdd = BPF_ADD | BPF_FETCH;
   constexpr size_t kOperation = 3 * sizeof(bpf_insn) + offsetof(bpf_insn, imm);
   std::string copy(image);

@@ -7,8 +7,8 @@
 #include "base/fd.h"
 #include "kernel/object.h"
 
-/// Programs as instructions. A "stamp" is a 64-bit constant in them whose upper half is a marker;
-/// rewriting it gives one program many forms, at no cost per call and on any kernel.
+/// Programs as instructions. A patch point is a 64-bit constant in them whose upper half is a
+/// marker; rewriting it gives one program many forms, at no cost per call and on any kernel.
 namespace readlat::kernel {
 
 /// A descriptor, or the errno that stood in its way.
@@ -28,24 +28,25 @@ struct BtfFunction {
   int module_fd = 0;
 };
 
-/// Before loading: sets the lower half of each stamp.
+/// Before loading: sets the lower half of each patch point.
 void patch_value(bpf_program* program, uint32_t marker, uint32_t value);
 
-/// Before loading: makes each stamp the address of a kernel variable.
+/// Before loading: makes each patch point the address of a kernel variable.
 void patch_variable(bpf_program* program, uint32_t marker, uint32_t variable_id);
 
-/// Before loading: makes each stamp a tail call. The stamps must be in dead code.
+/// Before loading: makes each patch point a tail call. The patch points must be in dead code.
 void patch_tail_call(bpf_program* program, uint32_t marker);
 
 /// A copy of an object's ELF image in which the atomic add that comes two instructions after each
-/// stamp fetches, which makes it a full memory barrier. Subprograms can be reached only in this
-/// way.
+/// patch point fetches, which makes it a full memory barrier. Subprograms can be reached only in
+/// this way.
 std::string with_barriers(std::string_view image, uint32_t marker);
 
 /// Whether the kernel compiles an atomic add that returns the old value.
 bool has_fetching_atomics();
 
-/// Loads a loaded program once more, with another value in its stamps. The copy shares the maps.
+/// Loads a loaded program once more, with another value in its patch points. The copy shares the
+/// maps.
 Attempt load_copy(const bpf_program* program, uint32_t marker, uint32_t value,
                   const BtfFunction& function = {});
 

@@ -14,29 +14,26 @@
 #include "base/fd.h"
 #include "base/process.h"
 #include "base/units.h"
-#include "kernel/features.h"
 #include "kernel/program.h"
 
 namespace readlat::kernel {
-namespace {
-
-constexpr std::array<std::string_view, 2> kBirthPrograms{"on_new_task", "on_fork"};
 
 void check_count(const char* option, size_t count, size_t limit) {
   if (count <= limit) return;
   throw usage_error(fmt::format("{} is given {} times, and the limit is {}", option, count, limit));
 }
 
-std::vector<bpf_program*> birth_programs(bpf_object* object) {
-  std::vector<bpf_program*> programs;
-  bpf_program* each = nullptr;
-  bpf_object__for_each_program(each, object) {
-    if (Selection::sees_births(each)) programs.push_back(each);
-  }
-  return programs;
+uint64_t filter_features(const TaskFilter& tasks, bool typed_task) {
+  return (tasks.comms.empty() && tasks.not_comms.empty() ? 0 : FEATURE(COMM_FILTER)) |
+         (tasks.cgroups.empty() ? 0 : FEATURE(CGROUP_FILTER)) |
+         (tasks.cpus.empty() ? 0 : FEATURE(CPU_FILTER)) | (typed_task ? 0 : FEATURE(UNTYPED_TASK));
 }
 
-}  // namespace
+features encode_features(uint64_t mask) {
+  features encoded{.mask = mask};
+  for (unsigned bit = 0; bit < FEATURE_COUNT; ++bit) encoded.on[bit] = mask >> bit & 1;
+  return encoded;
+}
 
 std::string describe_missed_births(uint64_t count) {
   return fmt::format(
@@ -67,8 +64,9 @@ __u32 own_pid_namespace() {
   return static_cast<__u32>(status.st_ino);
 }
 
-Selection::Selection(TaskFilter tasks, bpf_object* object, task_filter_settings& settings)
-    : tasks_(std::move(tasks)), object_(object) {
+Selection::Selection(TaskFilter tasks, const FilterParts& parts)
+    : tasks_(std::move(tasks)), parts_(parts) {
+  auto& settings = parts.settings;
   if (tasks_.by_id()) {
     mode_ = FILTER_LISTED;
   } else if (!tasks_.command.empty()) {
@@ -93,17 +91,15 @@ Selection::Selection(TaskFilter tasks, bpf_object* object, task_filter_settings&
   settings.comm_count = encode_names("--comm", tasks_.comms, settings.comms);
   settings.not_comm_count = encode_names("--not-comm", tasks_.not_comms, settings.not_comms);
   settings.cgroup_count = static_cast<__u32>(tasks_.cgroups.size());
-  settings.by_cpu = !tasks_.cpus.empty();
   for (const int cpu : tasks_.cpus) settings.cpus[cpu / 64] |= 1ULL << (cpu % 64);
-  settings.typed_task = has_own_btf() && has_helper(BPF_FUNC_get_current_task_btf);
 
   if (mode_ == FILTER_ALL_BUT_SELF) {
-    bpf_map__set_max_entries(bpf_object__find_map_by_name(object_, "listed_ids"), 1);
+    bpf_map__set_max_entries(parts_.listed_ids, 1);
   } else {
-    for (auto* program : birth_programs(object_)) enable(program);
+    for (auto* program : parts_.births) enable(program);
   }
   if (tasks_.cgroups.empty()) {  // A kernel without cgroups lacks the map type.
-    bpf_map__set_autocreate(bpf_object__find_map_by_name(object_, "filter_cgroups"), false);
+    bpf_map__set_autocreate(parts_.cgroups, false);
   }
 }
 
@@ -111,24 +107,23 @@ void Selection::activate() {
   for (__u32 index = 0; index < tasks_.cgroups.size(); ++index) {
     const Fd folder(open(tasks_.cgroups[index].c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     const int fd = folder.get();
-    const int map = bpf_object__find_map_fd_by_name(object_, "filter_cgroups");
+    const int map = bpf_map__fd(parts_.cgroups);
     if (!folder || bpf_map_update_elem(map, &index, &fd, BPF_ANY) != 0) {
       const int code = errno;
       throw os_error("cannot follow cgroup " + tasks_.cgroups[index], code);
     }
   }
   if (mode_ == FILTER_ALL_BUT_SELF) return;
-  ids_.emplace(bpf_object__find_map_fd_by_name(object_, "listed_ids"), 0,
-               FILTER_ID_WORDS * sizeof(__u64));
+  ids_.emplace(bpf_map__fd(parts_.listed_ids), 0, FILTER_ID_WORDS * sizeof(__u64));
   for (const pid_t pid : tasks_.pids) set_listed(static_cast<unsigned>(pid), true);
   for (const pid_t tid : tasks_.tids)
     set_listed(FILTER_ID_LIMIT + static_cast<unsigned>(tid), true);
   if (mode_ == FILTER_UNLISTED) set_listed(static_cast<unsigned>(getpid()), true);
-  for (const auto* program : birth_programs(object_)) births_.push_back(attach(program));
+  for (const auto* program : parts_.births) births_.push_back(attach(program));
   if (tasks_.follows_children()) list_descendants();
 }
 
-/// The children of a marked process are marked at birth. Those of one that was not marked yet show
+/// The children of a listed process are listed at birth. Those of one that was not listed yet show
 /// in the next round.
 void Selection::list_descendants() {
   for (auto parents = tasks_.pids;;) {
@@ -166,13 +161,9 @@ bool Selection::any_alive() {
 uint64_t Selection::missed_births() const {
   if (!tasks_.follows_command() && !tasks_.follows_children()) return 0;
   uint64_t fewest = UINT64_MAX;
-  for (const auto* program : birth_programs(object_))
+  for (const auto* program : parts_.births)
     fewest = std::min(fewest, recursion_misses(bpf_program__fd(program)).value_or(0));
   return fewest;
-}
-
-bool Selection::sees_births(const bpf_program* program) {
-  return std::ranges::count(kBirthPrograms, bpf_program__name(program)) > 0;
 }
 
 void Selection::admit_command(pid_t pid) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
+#include "abi/features.h"
 #include "abi/task_filter.h"
 #include "base/task_filter.h"
 #include "kernel/mapping.h"
@@ -12,22 +14,48 @@ namespace readlat::kernel {
 /// The inode number of this process's PID namespace, or 0 for the initial one.
 __u32 own_pid_namespace();
 
-/// Writes `names` for is_among() in whom.bpf.h, and returns their number. Throws past the limit.
+/// Throws a usage error if an option is given more often than `limit`.
+void check_count(const char* option, size_t count, size_t limit);
+
+/// Writes `names` for is_among() in filter/tasks.bpf.h, and returns their number. Throws past the
+/// limit.
 __u32 encode_names(const char* option, const std::vector<std::string>& names, short_name* encoded);
 
 /// What to tell the user of Selection::missed_births().
 std::string describe_missed_births(uint64_t count);
 
-/// Makes the programs of an object that includes whom.bpf.h choose `whom`.
+/// The FEATURE() bits that the filter needs.
+uint64_t filter_features(const TaskFilter& tasks, bool typed_task);
+
+/// For the constant `features` of a BPF object.
+features encode_features(uint64_t mask);
+
+/// What filter/tasks.bpf.h puts into a BPF object.
+struct FilterParts {
+  task_filter_settings& settings;
+  bpf_map* listed_ids;
+  bpf_map* cgroups;
+  std::array<bpf_program*, 2> births;
+
+  template <class Generated>
+  static FilterParts of(Generated& bpf) {
+    return {bpf.rodata->task_filter,
+            bpf.maps.listed_ids,
+            bpf.maps.filter_cgroups,
+            {bpf.progs.on_new_task, bpf.progs.on_fork}};
+  }
+};
+
+/// Makes a BPF object's task filter choose `tasks`. The object also needs filter_features().
 ///
-///   Selection selection(whom, skeleton->obj, skeleton->rodata->whom);
+///   Selection selection(tasks, FilterParts::of(*skeleton));
 ///   load_skeleton(skeleton);
 ///   selection.activate();
-///   Run run(whom, ..., {.before_exec = [&](pid_t pid) { selection.admit_command(pid); }});
+///   Run run(tasks, ..., {.before_exec = [&](pid_t pid) { selection.admit_command(pid); }});
 class Selection {
  public:
   /// Before the object loads.
-  Selection(TaskFilter tasks, bpf_object* object, task_filter_settings& settings);
+  Selection(TaskFilter tasks, const FilterParts& parts);
 
   /// After it has loaded, and before the command is forked.
   void activate();
@@ -44,16 +72,13 @@ class Selection {
   /// At most so many descendants escaped, since the kernel skipped both programs that see a birth.
   uint64_t missed_births() const;
 
-  /// Whether this is one of those two.
-  static bool sees_births(const bpf_program* program);
-
  private:
   void set_listed(unsigned id, bool listed);
   bool is_listed(pid_t pid) const;
   void list_descendants();
 
   TaskFilter tasks_;
-  bpf_object* object_;
+  FilterParts parts_;
   filter_mode mode_ = FILTER_ALL_BUT_SELF;
   std::optional<Mapping> ids_;
   std::vector<Link> births_;

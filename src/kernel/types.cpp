@@ -73,6 +73,20 @@ btf* read_own_btf() {
   return types;
 }
 
+Fd open_module_btf(const std::string& module) {
+  for (uint32_t id = 0; bpf_btf_get_next_id(id, &id) == 0;) {
+    Fd fd(bpf_btf_get_fd_by_id(id));
+    std::array<char, 64> name{};
+    bpf_btf_info info{.name = reinterpret_cast<uintptr_t>(name.data()), .name_len = name.size()};
+    uint32_t size = sizeof info;
+    if (fd && bpf_obj_get_info_by_fd(fd.get(), &info, &size) == 0 && info.kernel_btf != 0 &&
+        module == name.data()) {
+      return fd;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::unique_ptr<btf, Deleter<btf__free>> read_btf_file(const std::string& path) {
@@ -176,18 +190,11 @@ std::optional<uint32_t> Types::member_offset(const char* structure, const char* 
   return find_member(kernel_.get(), btf__type_by_id(kernel_.get(), id), member);
 }
 
-Fd open_module_btf(const std::string& module) {
-  for (uint32_t id = 0; bpf_btf_get_next_id(id, &id) == 0;) {
-    Fd fd(bpf_btf_get_fd_by_id(id));
-    std::array<char, 64> name{};
-    bpf_btf_info info{.name = reinterpret_cast<uintptr_t>(name.data()), .name_len = name.size()};
-    uint32_t size = sizeof info;
-    if (fd && bpf_obj_get_info_by_fd(fd.get(), &info, &size) == 0 && info.kernel_btf != 0 &&
-        module == name.data()) {
-      return fd;
-    }
-  }
-  return {};
+int ModuleBtfs::fd(const std::string& module) {
+  if (module.empty()) return 0;
+  Fd& handle = open_[module];
+  if (!handle) handle = open_module_btf(module);
+  return handle.get();
 }
 
 }  // namespace readlat::kernel

@@ -72,7 +72,14 @@ class Types {
 /// The BTF in the file of --btf; null if it has none. Throws for a pipe, or past the size limit.
 std::unique_ptr<btf, Deleter<btf__free>> read_btf_file(const std::string& path);
 
-/// The kernel's handle on a module's BTF, which fentry takes for the module's functions.
-Fd open_module_btf(const std::string& module);
+/// The kernel's handles on the BTF of modules, which fentry takes for a module's functions.
+class ModuleBtfs {
+ public:
+  /// For BtfFunction::module_fd: 0 for the kernel proper, and -1 if the handle cannot be had.
+  int fd(const std::string& module);
+
+ private:
+  std::map<std::string, Fd> open_;
+};
 
 }  // namespace readlat::kernel

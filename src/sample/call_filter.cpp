@@ -1,14 +1,12 @@
 #include "sample/call_filter.h"
 
-#include "trace/read/slots.h"
-
 namespace readlat::sample {
 namespace {
 
-trace::Request make_request(const Options& options, bool marked) {
+trace::Request make_request(const Options& options, bool only_sampled) {
   trace::Request request{.tasks = options.tasks,
                          .slower_than = options.slower_than.value_or(Duration(0)),
-                         .only_sampled = marked,
+                         .only_sampled = only_sampled,
                          .returns = options.returns,
                          .everywhere = options.everywhere,
                          .strict = options.strict,
@@ -37,9 +35,9 @@ uint64_t lost_calls(const model::Ledger& ledger) {
 
 }  // namespace
 
-CallFilter::CallFilter(const Options& options, bool marked, Sieve::Keep keep)
+CallFilter::CallFilter(const Options& options, bool only_sampled, Sieve::Keep keep)
     : slower_than_ns_(options.slower_than.value_or(Duration(0)).count()),
-      tracer_(make_request(options, marked)),
+      tracer_(make_request(options, only_sampled)),
       sieve_(slower_than_ns_, std::move(keep)) {}
 
 void CallFilter::match(const std::vector<trace::SlowCall>& calls) {

@@ -13,7 +13,7 @@ class CallFilter {
  public:
   /// `marked`: the sampler's BPF program will write to sampled_map(), so that only the calls that
   /// were sampled have to leave the kernel.
-  CallFilter(const Options& options, bool marked, Sieve::Keep keep);
+  CallFilter(const Options& options, bool only_sampled, Sieve::Keep keep);
 
   trace::Tracer& tracer() { return tracer_; }
   const trace::Tracer& tracer() const { return tracer_; }

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "abi/sample.h"
+#include "kernel/features.h"
 #include "kernel/selection.h"
 
 // After the types that it names.
@@ -15,7 +16,10 @@ namespace readlat::sample {
 struct KernelFilter::Loaded {
   Loaded(const TaskFilter& tasks, const kernel::LoadOptions& options)
       : skeleton(kernel::open_skeleton(options, sample_bpf__create_skeleton)),
-        selection(tasks, skeleton->obj, skeleton->rodata->task_filter) {}
+        selection(tasks, kernel::FilterParts::of(*skeleton)) {
+    skeleton->rodata->features =
+        kernel::encode_features(kernel::filter_features(tasks, kernel::has_typed_task()));
+  }
 
   kernel::Skeleton<sample_bpf> skeleton;
   kernel::Selection selection;

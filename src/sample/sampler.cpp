@@ -31,7 +31,6 @@ Sampler::Sampler(const Options& options, const Plan& plan, Pipeline::Watcher wat
 
 bool Sampler::can_choose_in_kernel() const {
   if (plan_.attr().type == PERF_TYPE_TRACEPOINT) return false;
-  kernel::set_verbose(options_.load.verbose);
   auto obstacle = kernel::bpf_obstacle();
   if (!obstacle) obstacle = kernel::btf_obstacle(options_.load);
   if (!obstacle) return true;

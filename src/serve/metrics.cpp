@@ -111,16 +111,10 @@ void add_events(const Series& series, Families& families) {
   MetricFamily calls{"readlat_calls_with_events_total",
                      "The calls in which the events were counted.", MetricType::Counter};
   for (const auto& [labels, row] : series) {
-    if (!row.breakdown || row.breakdown->cells.empty()) continue;
-    // An event that one cell lacks is left out for good: the sum of the others would go down.
-    model::Cell sum = row.breakdown->cells.begin()->second;
-    for (auto cell = std::next(row.breakdown->cells.begin()); cell != row.breakdown->cells.end();
-         ++cell) {
-      sum.merge(cell->second);
-    }
-    for (const auto& [name, count] : sum.counters)
+    if (!row.events || row.events->calls == 0) continue;
+    for (const auto& [name, count] : row.events->sums)
       add_count(events, count, with_label(labels, "event", name));
-    add_count(calls, sum.count, labels);
+    add_count(calls, row.events->calls, labels);
   }
   families.push_back(std::move(events));
   families.push_back(std::move(calls));

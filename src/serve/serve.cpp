@@ -35,8 +35,7 @@ void announce(const trace::Tracer& tracer, const Address& address, const std::st
 int serve(const Options& options, const Inherited& inherited) {
   const auto address = Address::parse(options.listen);
   const auto account = choose_account(options.user);
-  auto request = options.request;
-  request.explain = !request.events.empty();  // Which is what counts events in each call.
+  const auto& request = options.request;
 
   std::optional<trace::Tracer> owner;
   auto& tracer = owner.emplace(request);

@@ -1,6 +1,17 @@
 readlat_library(trace PUBLIC readlat_events readlat_kernel readlat_symbols readlat_userfunc)
-readlat_skeleton(readlat_trace latency ${PROJECT_SOURCE_DIR}/bpf/latency.bpf.c)
-readlat_skeleton(readlat_trace latency_plain ${PROJECT_SOURCE_DIR}/bpf/latency.bpf.c -DPLAIN_RUN)
+
+# One object for each line of BUILDS in the feature table.
+set(table ${PROJECT_SOURCE_DIR}/bpf/abi/features.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(READ ${table} text)
+string(REGEX MATCHALL "\n +X\\([a-z_]+" builds "${text}")
+list(TRANSFORM builds REPLACE ".*\\(" "")
+set(includes "")
+foreach(build IN LISTS builds)
+  readlat_skeleton(readlat_trace tracer_${build} ${PROJECT_SOURCE_DIR}/bpf/tracer.bpf.c -DBUILD=${build})
+  string(APPEND includes "#include \"tracer_${build}.skel.h\"\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/tracer_builds.h CONTENT "${includes}")
 
 # The system calls' names come from the kernel's headers, one table for each ABI.
 function(readlat_syscall_table abi header)

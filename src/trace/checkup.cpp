@@ -12,8 +12,8 @@
 #include "events/open.h"
 #include "kernel/features.h"
 #include "kernel/probes.h"
-#include "trace/sources/machine.h"
-#include "trace/spec/keys.h"
+#include "trace/load/machine.h"
+#include "trace/names/words.h"
 
 namespace readlat::trace {
 namespace {
@@ -41,8 +41,8 @@ Obstacle try_attaching(const kernel::Attempt& program, Attach attach) {
 }
 
 Obstacle try_fentry(Machine& machine) {
-  kernel::BtfFunction function;
-  if (auto obstacle = machine.fentry_obstacle("vfs_read", "", function)) return obstacle;
+  if (auto obstacle = machine.fentry_obstacle("vfs_read", "")) return obstacle;
+  const kernel::BtfFunction function{.id = machine.function("vfs_read", "")->id};
   return try_attaching(kernel::load_empty(BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, function),
                        [](int program) { return kernel::attach_raw(program); });
 }
@@ -140,7 +140,6 @@ Finding check_cgroups() {
 }  // namespace
 
 std::vector<Finding> check_machine(const kernel::LoadOptions& options) {
-  kernel::set_verbose(options.verbose);
   utsname names{};
   uname(&names);
   const auto bpf = kernel::bpf_obstacle();

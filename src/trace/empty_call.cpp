@@ -47,18 +47,19 @@ std::optional<uint64_t> median_of(const Request& request) {
 std::map<std::string, uint64_t> measure_empty_calls(const Request& request, const Plan& plan) {
   std::map<std::string, Request> trials;
   if (!plan.syscalls.empty()) trials["tracepoint"].syscalls = {"getppid"};
-  for (const auto& probe : plan.functions) {
-    const bool fentry = probe.way == FunctionProbe::Way::kFentry;
-    trials[fentry ? "fentry" : "kprobe"] = {
+  for (const Backend backend : {Backend::kFentry, Backend::kKprobe, Backend::kKprobeMulti}) {
+    if (!plan.uses(backend)) continue;
+    trials[traits_of(backend).name] = {
         .functions = {kEmptyKernelFunction},
-        .backend = fentry ? Backend::kFentry : Backend::kKprobe};
+        .backend = backend == Backend::kFentry ? backend : Backend::kKprobe};
   }
-  if (!plan.user.empty()) {
+  if (const auto user = std::ranges::find(plan.sites, SITE_USER, &site::kind);
+      user != plan.sites.end()) {
     using userfunc::Returns;
     // The trampoline is not forced, since readlat itself may be under a seccomp filter.
     trials["uprobe"] = {
         .functions = {":readlat_empty_call"},
-        .returns = plan.user.front().body.trampoline ? Returns::kAuto : Returns::kInstructions};
+        .returns = (user->flags & SITE_OWN_RETURNS) == 0 ? Returns::kAuto : Returns::kInstructions};
   }
   std::map<std::string, uint64_t> medians;
   for (auto& [backend, trial] : trials) {

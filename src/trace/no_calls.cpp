@@ -83,11 +83,11 @@ std::vector<std::string> explain_no_calls(const EndedRun& run) {
 }
 
 ModuleWatch::ModuleWatch(const Plan& plan) {
-  for (const auto& probe : plan.functions) {
+  for (const auto& probe : plan.attachments) {
     if (probe.module.empty()) continue;
     Module& module = modules_[probe.module];
     if (module.targets.empty()) module.inode = module_inode(probe.module);
-    const auto& name = plan.target_of(probe.site).label.name;
+    const auto& name = plan.targets.at(*probe.target).label.name;
     if (std::ranges::count(module.targets, name) == 0) module.targets.push_back(name);
   }
 }

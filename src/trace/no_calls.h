@@ -29,7 +29,7 @@ class ModuleWatch {
 
  private:
   struct Module {
-    /// That of its folder in sysfs, which is new at each load.
+    /// The inode of the module's folder in sysfs, which is new at each load.
     uint64_t inode = 0;
     std::vector<std::string> targets;
   };

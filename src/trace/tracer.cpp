@@ -3,60 +3,50 @@
 #include <thread>
 #include <utility>
 
-#include "kernel/features.h"
 #include "trace/empty_call.h"
+#include "trace/load/machine.h"
 #include "trace/read/cells.h"
 #include "trace/read/slots.h"
-#include "trace/spec/file_settings.h"
+#include "trace/spec/target_names.h"
+#include "trace/validate.h"
 
 namespace readlat::trace {
-namespace {
-
-/// Finds the mistakes that are mistakes on any machine, before a lack of privileges can hide them.
-void check_request(const Request& request) {
-  Plan names_only;
-  plan_syscalls(request, names_only);
-  make_file_settings(request);
-  if (!request.events.empty() && !request.explain) {
-    throw usage_error("-e counts events in each call for --explain",
-                      "Add --explain, or use readlat stat.");
-  }
-  CallCounters::check(request.events);
-  if ((request.keyed_by(Key::kDevice) || request.keyed_by(Key::kOp)) && !request.disk) {
-    throw usage_error("only disk requests have a device and an op", "Add --disk, or use --by fs.");
-  }
-}
-
-}  // namespace
-
 Tracer::Tracer(Request request, const Progress& progress)
     : request_(std::move(request)), names_(request_.by) {
-  check_request(request_);
-  const auto about_tasks = settle_tasks(request_.tasks);
+  validate(request_);
+  notices_ = settle_tasks(request_.tasks);
   kernel::require_bpf(request_.load);
   counters_.emplace(request_.events, request_.strict);
-  Machine machine(request_.load);
-  while (!try_plan(machine, progress)) {
-  }
-  plan_.notices.insert(plan_.notices.begin(), about_tasks.begin(), about_tasks.end());
+  plan_and_attach(progress);
   if (const auto text = left_out_.emplace(request_.tasks).notice_at_start())
-    plan_.notices.push_back(*text);
+    notices_.push_back(*text);
   modules_ = ModuleWatch(plan_);
-  counters_->install(engine_->map_fd("counters"));
-  plan_.notices.insert(plan_.notices.end(), counters_->notices().begin(),
-                       counters_->notices().end());
-  names_.files() = FileNames(engine_->map_fd("paths"), engine_->map_fd("kept_paths"));
-  calls_.emplace(*engine_, plan_, names_);
+  counters_->install(engine_->map_fd(&Maps::counters));
+  notices_.insert(notices_.end(), counters_->notices().begin(), counters_->notices().end());
+  names_.files() = FileNames(engine_->map_fd(&Maps::paths), engine_->map_fd(&Maps::kept_paths));
+  calls_.emplace(loaded());
 }
 
-bool Tracer::try_plan(Machine& machine, const Progress& progress) {
-  probes_.reset();
-  engine_.reset();
-  plan_ = make_plan(request_, machine);
-  // Before the probes, which would add their own cost to these calls.
-  if (request_.explain) empty_call_ns_ = measure_empty_calls(request_, plan_);
-  engine_.emplace(request_, plan_, counters_->names().size(), machine);
-  return probes_.emplace(request_, plan_, *engine_, progress).attach(machine);
+void Tracer::plan_and_attach(const Progress& progress) {
+  const Request sorted = with_names_sorted(request_, notices_);
+  Machine machine(request_.load);
+  Refusals refusals;
+  std::vector<std::string> remarks;
+  do {
+    probes_.reset();
+    engine_.reset();
+    plan_ = make_plan(sorted, machine, refusals);
+    remarks = validate(sorted, plan_);
+    // Before the probes, which would add their own cost to these calls.
+    if (request_.explain) empty_call_ns_ = measure_empty_calls(request_, plan_);
+    engine_.emplace(request_, plan_, counters_->names().size(), machine);
+  } while (!probes_.emplace(plan_, *engine_, progress).attach(refusals));
+  notices_.insert(notices_.end(), plan_.notices.begin(), plan_.notices.end());
+  notices_.insert(notices_.end(), remarks.begin(), remarks.end());
+}
+
+int Tracer::sampled_map() const {
+  return engine_->map_fd(&Maps::sampled);
 }
 
 void Tracer::list_targets() {
@@ -73,11 +63,11 @@ void Tracer::list_targets() {
                 "readlat doctor shows what works here.");
   }
   if (!left_out.empty())
-    plan_.notices.push_back("cannot be probed, and left out: " + name_some(left_out));
+    notices_.push_back("cannot be probed, and left out: " + name_some(left_out));
 }
 
 void Tracer::start(std::optional<pid_t> command) {
-  probes_->attach_user_functions(command);
+  probes_->attach_in_processes(command);
   list_targets();
   missed_at_start_ = probes_->kernel_missed();
   std::atomic_ref(engine_->state().enabled).store(1);
@@ -97,7 +87,7 @@ model::LatencyReport Tracer::snapshot() {
 
 model::LatencyReport Tracer::read_totals() {
   const auto missed = probes_->kernel_missed();
-  auto report = read_maps(*engine_, plan_, names_, row_ids_, now_ns());
+  auto report = read_maps(loaded(), row_ids_, now_ns());
   report.targets = targets_;
   if (missed.all && missed_at_start_.all)
     report.ledger.kernel_missed = *missed.all - *missed_at_start_.all;
@@ -114,31 +104,16 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.running = calls_->running(now_ns());
   report.empty_call_ns = empty_call_ns_;
   report.dropped_waits = load(engine_->state().dropped_waits);
-  if (std::ranges::any_of(plan_.user, &UserProbe::in_command_only))
+  const std::vector command_only{Attachment::kCommand};
+  if (std::ranges::count(plan_.attachments, command_only, &Attachment::pids) > 0)
     report.unprobed_processes = engine_->selection().forks();
-  report.worker_requests = engine_->worker_requests();
+  report.worker_requests = load(engine_->state().worker_requests);
   report.missed_births = engine_->selection().missed_births();
   report.first_threads_ended = load(engine_->state().first_threads_ended);
-  report.probes_lost =
-      report.first_threads_ended > 0 && (!plan_.uprobe_multi || report.ledger.entered == 0);
+  report.probes_lost = report.first_threads_ended > 0 &&
+                       (!plan_.uses(Backend::kUprobeMulti) || report.ledger.entered == 0);
   if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
-  if (!request_.explain) return;
-
-  for (const site& place : plan_.sites) {
-    if (place.kind == SITE_REQUEST) continue;
-    const auto& target = plan_.targets.at(place.target).label;
-    for (auto row = report.rows.lower_bound({.target = target});
-         row != report.rows.end() && row->first.target == target; ++row) {
-      row->second.breakdown.emplace();
-    }
-  }
-  read_cells(*engine_, row_ids_, counters_->names(), names_.files(), calls_->waits(), report);
-  for (auto& [id, row] : report.rows) {
-    if (!row.breakdown) continue;
-    for (auto& [cell_id, cell] : row.breakdown->cells) {
-      for (const auto& name : counters_->left_out()) cell.counters[name] = std::nullopt;
-    }
-  }
+  if (plan_.has(EXPLAIN)) read_cells(loaded(), row_ids_, calls_->waits(), report);
 }
 
 /// After the stop no return is seen, so no call is known to have grown older.

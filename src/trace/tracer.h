@@ -26,16 +26,16 @@ class Tracer {
   /// `command` is the process that is about to execute the request's command.
   void start(std::optional<pid_t> command = {});
 
-  /// These two are whole after start(). The notices are for the user to read before the run.
+  /// These two are complete after start(). The notices are for the user to read before the run.
   const std::vector<model::Target>& targets() const { return targets_; }
-  const std::vector<std::string>& notices() const { return plan_.notices; }
+  const std::vector<std::string>& notices() const { return notices_; }
 
   /// Call take_slow_calls() whenever this is readable, and after stop(). It may be -1.
   int events_fd() const { return calls_->fd(); }
   std::vector<SlowCall> take_slow_calls();
 
-  /// For Request::only_sampled; see `sampled` in slow_calls.bpf.h.
-  int sampled_map() const { return engine_->map_fd("sampled"); }
+  /// For Request::only_sampled; see `sampled` in measure/slow_calls.bpf.h.
+  int sampled_map() const;
 
   /// The totals so far.
   model::LatencyReport snapshot();
@@ -55,7 +55,7 @@ class Tracer {
   /// What has happened to the probes since the last call.
   std::vector<std::string> take_news() { return modules_.take_notices(); }
 
-  /// After stop(): whom the run left out, and why a target had no calls.
+  /// After stop(): which processes the run left out, and why a target had no calls.
   std::vector<std::string> closing_notices(const model::LatencyReport& total);
 
   /// For Run::watch_descendants().
@@ -63,13 +63,15 @@ class Tracer {
 
  private:
   model::LatencyReport read_totals();
-  bool try_plan(Machine& machine, const Progress& progress);
+  void plan_and_attach(const Progress& progress);
+  LoadedRun loaded() { return {*engine_, plan_, *counters_, names_}; }
   void list_targets();
   uint64_t now_ns() const;
 
   Request request_;
   KeyNames names_;
   Plan plan_;
+  std::vector<std::string> notices_;
   std::vector<model::Target> targets_;
   std::optional<CallCounters> counters_;
   std::optional<Engine> engine_;

@@ -218,9 +218,9 @@ Resolution resolve(const Query& query) {
     const auto syntax = query.regex ? Syntax::kRegex : Syntax::kNameOrGlob;
     const Matches matches = address ? Matches{.rows = {{spec.symbol, {&unnamed}}}}
                                     : match(target.elf->symbols(), spec.symbol, syntax);
-    if (const size_t count = count_functions(matches); count > query.most) {
+    if (const size_t count = count_functions(matches); count > query.max_functions) {
       throw Error(fmt::format("'{}' matches {} functions, and the limit is {}",
-                              escape_controls(query.spec), count, query.most),
+                              escape_controls(query.spec), count, query.max_functions),
                   "Narrow the pattern. See " + list_command(query, spec, target, spec.symbol));
     }
     if (!matches.rows.empty()) resolver.add(target, matches);

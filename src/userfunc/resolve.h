@@ -30,7 +30,7 @@ struct Query {
   std::set<pid_t> descendants;
   Returns returns = Returns::kAuto;
   /// A pattern that matches more functions is refused.
-  size_t most = SIZE_MAX;
+  size_t max_functions = SIZE_MAX;
   /// The probes will be set in every process, whoever is traced.
   bool everywhere = false;
 };

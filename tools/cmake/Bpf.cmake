@@ -39,5 +39,5 @@ function(readlat_skeleton target name source)
     COMMENT "Building BPF skeleton ${name}"
     VERBATIM)
   target_sources(${target} PRIVATE ${dir}/${name}.skel.h)
-  target_include_directories(${target} SYSTEM PRIVATE ${dir})
+  target_include_directories(${target} SYSTEM PUBLIC $<BUILD_INTERFACE:${dir}>)
 endfunction()

@@ -8,6 +8,7 @@
 #include "base/cgroup.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "kernel/object.h"
 
 namespace readlat::cli {
 namespace {
@@ -156,7 +157,10 @@ void add_output_options(Parser& parser, OutputOptions& output, render::Trait rep
 void add_load_options(Parser& parser, std::string& btf_path, bool& verbose) {
   parser.option("--btf", "FILE", "this kernel's BTF, if it has none of its own",
                 [&btf_path](const std::string& path) { btf_path = path; });
-  parser.flag("-v,--verbose", "show libbpf's messages and the verifier's log", verbose);
+  parser.flag("-v,--verbose", "show libbpf's messages and the verifier's log", [&verbose] {
+    verbose = true;
+    kernel::set_verbose(true);
+  });
 }
 
 void add_tail_option(Parser& parser, std::optional<model::Tail>& tail) {

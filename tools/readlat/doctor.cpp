@@ -13,7 +13,6 @@ namespace {
 
 int run_tests(const kernel::LoadOptions& load) {
   constexpr std::array kWords{"passed", "FAILED", "skipped"};
-  kernel::set_verbose(load.verbose);
   Output output;
   std::array<size_t, kWords.size()> counts{};
   for (const auto test : {selftest::test_events, selftest::test_backends}) {

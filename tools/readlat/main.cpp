@@ -7,6 +7,7 @@
 #include "base/shell_word.h"
 #include "base/strings.h"
 #include "commands.h"
+#include "kernel/object.h"
 #include "run/output.h"
 
 namespace readlat::cli {
@@ -56,6 +57,7 @@ int dispatch(const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   using namespace readlat;
+  kernel::set_verbose(false);
   try {
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const Error& error) {

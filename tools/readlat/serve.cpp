@@ -28,7 +28,6 @@ int serve_command(const Arguments& arguments, const Inherited& inherited) {
   parser.option("--user", "NAME", "whom to become once attached; root becomes nobody by default",
                 [&](const std::string& name) { options.user = name; });
   if (!parser.parse(arguments)) return 0;
-  require_target(options.request);
   return serve::serve(options, inherited);
 }
 

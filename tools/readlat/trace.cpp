@@ -10,6 +10,7 @@
 #include "report_writer.h"
 #include "trace/advice.h"
 #include "trace/tracer.h"
+#include "trace/validate.h"
 #include "trace_options.h"
 
 namespace readlat::cli {
@@ -47,7 +48,7 @@ void add_why_options(Parser& parser, TraceOptions& options) {
   parser.group("Why");
   parser.flag("--explain", "say why the slow calls are slow", request.explain);
   add_tail_option(parser, options.tail);
-  add_event_option(parser, request, "with --explain, count these in each call too");
+  add_event_option(parser, request, "count these events in each call too");
   parser.option(
       "--slowest", "N", fmt::format("list the N slowest calls (at most {})", +MAX_SLOWEST),
       [&](const std::string& count) { request.slowest = parse_number(count, 1, MAX_SLOWEST); });
@@ -88,16 +89,18 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
     remark_on_text_options(parser, options.output);
   });
   if (!parser.parse(arguments)) return false;
-  require_target(options.request);
+  trace::validate(options.request);  // Before the output is opened.
   if (options.tail && !options.request.explain)
     throw usage_error("--tail is for --explain", "Add --explain.");
-  if ((options.request.explain || options.request.slowest > 0) &&
+  const bool has_events = !options.request.events.empty();
+  if ((options.request.explain || options.request.slowest > 0 || has_events) &&
       options.output.format->has(render::kFiguresOnly)) {
-    throw usage_error("CSV holds only buckets, and would drop --explain and --slowest",
+    throw usage_error(fmt::format("CSV holds only buckets, and would drop {}",
+                                  has_events ? "-e" : "--explain and --slowest"),
                       "Use --format json or html.");
   }
-  text.hint =
-      !options.request.keyed_by_file() && options.request.files.empty() && !options.request.explain;
+  text.hint = !options.request.keys_need(FILES) && options.request.files.empty() &&
+              !options.request.explain;
   return true;
 }
 

@@ -7,6 +7,7 @@
 #include "events/catalogue.h"
 #include "events/syntax.h"
 #include "symbol_options.h"
+#include "trace/names/words.h"
 
 namespace readlat::cli {
 namespace {
@@ -82,8 +83,9 @@ void add_method_options(Parser& parser, Request& request) {
   parser.group("How");
   parser.option("--backend", "NAME", "auto, fentry or kprobe; a named one is never replaced",
                 [&](const std::string& name) {
-                  request.backend =
-                      static_cast<trace::Backend>(parse_choice(name, {"auto", "fentry", "kprobe"}));
+                  using enum trace::Backend;
+                  const std::optional<trace::Backend> choices[] = {{}, kFentry, kKprobe};
+                  request.backend = choices[parse_choice(name, {"auto", "fentry", "kprobe"})];
                 });
   parser.flag("-k,--kprobes", "the same as --backend kprobe",
               [&] { request.backend = trace::Backend::kKprobe; });
@@ -109,13 +111,7 @@ void add_method_options(Parser& parser, Request& request) {
   add_load_options(parser, request.load.btf_path, request.load.verbose);
 }
 
-/// Whether a function is in the kernel or in a program shows only in the plan, which has the rest.
-void remark_on_request(Parser& parser, const Request& request) {
-  if (request.functions.empty() && request.syscalls.empty())
-    parser.remark_no_effect({"--regexp"}, "without --func or --syscall");
-  if (request.by.empty()) parser.remark_no_effect({"--max-keys"}, "without --by");
-  if (!request.tasks.follows_command())
-    parser.remark_no_effect({"--everywhere"}, "unless a command is what is traced");
+void remark_on_backend(Parser& parser) {
   const auto named = parser.values("--backend");
   if (parser.given("--kprobes") && !named.empty() && to_lower(trim(named.back())) != "kprobe") {
     parser.remark(
@@ -126,7 +122,7 @@ void remark_on_request(Parser& parser, const Request& request) {
 }  // namespace
 
 void add_request_options(Parser& parser, Request& request) {
-  parser.after_parse([&parser, &request] { remark_on_request(parser, request); });
+  parser.after_parse([&parser] { remark_on_backend(parser); });
   add_target_options(parser, request);
   parser.group("Whom (by default, everyone but readlat)");
   add_task_options(parser, request.tasks);
@@ -136,10 +132,8 @@ void add_request_options(Parser& parser, Request& request) {
   add_method_options(parser, request);
   parser.group("Report");
   parser.option("--by", "KEY,...", join(trace::key_names(), ", "), [&](const std::string& names) {
-    for (const auto name : split(names, ',')) {
-      const auto key = static_cast<trace::Key>(parse_choice(name, trace::key_names()));
-      if (!request.keyed_by(key)) request.by.push_back(key);
-    }
+    for (const auto name : split(names, ','))
+      request.add_key(static_cast<trace::Key>(parse_choice(name, trace::key_names())));
   });
 }
 
@@ -153,13 +147,6 @@ void add_event_option(Parser& parser, Request& request, const std::string& help)
       }
     }
   });
-}
-
-void require_target(const Request& request) {
-  if (request.has_target()) return;
-  throw usage_error(
-      "there is nothing to time",
-      "Name a target, such as --func vfs_read or --syscall read. See readlat --help.");
 }
 
 }  // namespace readlat::cli

@@ -11,7 +11,4 @@ void add_request_options(Parser& parser, trace::Request& request);
 /// -e.
 void add_event_option(Parser& parser, trace::Request& request, const std::string& help);
 
-/// Throws if the request names nothing to time.
-void require_target(const trace::Request& request);
-
 }  // namespace readlat::cli

@@ -4,43 +4,58 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include <utility>
+
 namespace readlat::trace {
+namespace {
 
-using kernel::Edge;
-using Way = FunctionProbe::Way;
+/// A new plan has to make every link again. With more than this many, that takes too long for the
+/// sake of an optional target.
+constexpr size_t kMaxLinksToRedo = 64;
 
-Probes::Probes(const Request& request, const Plan& plan, Engine& engine, Progress progress)
-    : request_(request), plan_(plan), engine_(engine), progress_(std::move(progress)) {}
-
-Probes::~Probes() {
-  for (const size_t all = attached_.size(); !attached_.empty(); attached_.pop_back()) {
-    progress_("detaching", all - attached_.size(), all);
-  }
+bool can_share_link(const Attachment& a, const Attachment& b) {
+  return a.backend == b.backend && a.program == b.program && a.edge == b.edge && a.file == b.file &&
+         a.pids == b.pids;
 }
 
-bool Probes::attach(Machine& machine) {
+}  // namespace
+
+Probes::Probes(const Plan& plan, Engine& engine, Progress progress)
+    : plan_(plan), engine_(engine), progress_(std::move(progress)) {}
+
+Probes::~Probes() {
+  for (const size_t all = links_.size(); !links_.empty(); links_.pop_back())
+    progress_("detaching", all - links_.size(), all);
+}
+
+bool Probes::attach(Refusals& refusals) {
   check_descriptors();
-  if (!attach_function_family()) {
-    machine.refuse_multi();
-    return false;
+  link_all([](const BackendTraits& backend) { return !backend.in_processes; });
+  bool plan_again = !failures_.empty() && links_.size() <= kMaxLinksToRedo;
+  for (const auto& [failed, code] : failures_) {
+    refusals[{failed->backend, failed->name, failed->module}] =
+        fmt::format("the kernel refuses to attach to {} ({})", failed->name, errno_name(code));
+    plan_again = plan_again || !plan_.targets.at(*failed->target).optional;
   }
-  if (!attach_functions(machine)) return false;
-  attach_tracepoints();
+  if (plan_again) return false;
+  leave_out_failures(false);
   engine_.selection().activate();
   return true;
+}
+
+void Probes::attach_in_processes(std::optional<pid_t> command) {
+  command_ = command;
+  link_all([](const BackendTraits& backend) { return backend.in_processes; });
+  leave_out_failures(true);
 }
 
 /// Running out half way would mean a slow detach before the error.
 void Probes::check_descriptors() const {
   constexpr size_t kForTheRest = 32;
   size_t needed = kForTheRest;
-  for (const auto& probe : plan_.functions) {
-    if (probe.way == Way::kKprobeMulti) continue;
-    needed += probe.way == Way::kKprobe && cookie_for(probe.site) ? 2 : 4;
-  }
-  for (const auto& probe : plan_.user) {
-    const size_t places = 1 + std::max<size_t>(probe.body.returns.size(), 1);
-    if (!plan_.uprobe_multi) needed += places * std::max<size_t>(probe.pids.size(), 1);
+  for (const auto& attachment : plan_.attachments) {
+    if (!attachment.target || traits_of(attachment.backend).shares_links) continue;
+    needed += std::max<size_t>(attachment.pids.size(), 1) + (passes_cookie(attachment) ? 0 : 1);
   }
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) == 0 && needed > files.rlim_cur) {
@@ -48,117 +63,114 @@ void Probes::check_descriptors() const {
   }
 }
 
-/// 0, or the errno. Running out of descriptors says nothing about a backend, and throws.
-int Probes::keep(kernel::Attempt attempt, std::optional<unsigned> target, bool is_kprobe) {
-  if (attempt.error == EMFILE) throw os_error("cannot attach the probes", EMFILE);
-  if (attempt) attached_.push_back({std::move(attempt.fd), target, is_kprobe});
-  return attempt.error;
+void Probes::link_all(const std::function<bool(const BackendTraits&)>& wanted) {
+  std::vector<Batch> batches;
+  for (const auto& attachment : plan_.attachments) {
+    const auto& backend = traits_of(attachment.backend);
+    if (!wanted(backend)) continue;
+    const auto shared = !backend.shares_links
+                            ? batches.end()
+                            : std::ranges::find_if(batches, [&](const Batch& batch) {
+                                return can_share_link(*batch.front(), attachment);
+                              });
+    (shared == batches.end() ? batches.emplace_back() : *shared).push_back(&attachment);
+  }
+  for (size_t done = 0; done < batches.size(); ++done) {
+    const Attachment& first = *batches[done].front();
+    if (first.target) progress_("attaching", done, batches.size());
+    if (first.pids.empty()) link_batch(batches[done], 0);
+    for (const pid_t pid : first.pids)
+      link_batch(batches[done], pid == Attachment::kCommand ? command_.value() : pid);
+  }
 }
 
-/// A lack of privileges holds for every probe of the kind, so leaving one out would not help.
-void Probes::throw_if_denied(const std::string& probe, int code) {
-  if (const auto denial = kernel::perf_denial(code))
-    throw Error(fmt::format("cannot set {}: {}", probe, denial->what()), denial->remedy());
+/// The kernel refuses a link as a whole, so this tries the halves until it has the places at fault.
+void Probes::link_batch(Batch batch, pid_t pid) {
+  std::erase_if(batch, [this](const Attachment* each) {
+    return each->target && left_out_.contains(*each->target);
+  });
+  const int code = batch.empty() ? 0 : link(batch, pid);
+  if (code == 0 || (code == ESRCH && pid != 0)) return;  // A process that has ended makes no calls.
+  if (code == EMFILE) throw os_error("cannot attach the probes", EMFILE);
+  if (batch.size() == 1) return note_failure(*batch.front(), code);
+  const auto middle = batch.begin() + std::ssize(batch) / 2;
+  link_batch({batch.begin(), middle}, pid);
+  link_batch({middle, batch.end()}, pid);
 }
 
-void Probes::leave_out(unsigned target) {
-  std::erase_if(attached_, [target](const Attached& probe) { return probe.target == target; });
-  left_out_.insert(target);
+/// 0, or the errno.
+int Probes::link(const Batch& batch, pid_t pid) {
+  const Attachment& first = *batch.front();
+  kernel::Places places;
+  for (const auto* each : batch) {
+    places.addresses.push_back(each->address);
+    places.cookies.push_back(each->cookie.value_or(0));
+  }
+  auto made =
+      traits_of(first.backend).link({program_for(first), first, places, passes_cookie(first), pid});
+  if (made && first.once) {
+    syscall(SYS_getppid);
+  } else if (made) {
+    links_.push_back({std::move(made.fd), &first});
+  }
+  return made.error;
 }
 
-std::optional<uint64_t> Probes::cookie_for(unsigned site) const {
-  if (!engine_.layout().settings.site_in_cookie) return std::nullopt;
-  return site;
+/// Throws unless the run can do without the attachment, or the planner can replace it.
+void Probes::note_failure(const Attachment& attachment, int code) {
+  const auto& backend = traits_of(attachment.backend);
+  // A lack of privileges holds for every probe of the kind, so leaving one out would not help.
+  if (const auto denial =
+          backend.perf_probe != nullptr ? kernel::perf_denial(code) : std::nullopt) {
+    throw Error(
+        fmt::format("cannot set {} {}: {}", backend.perf_probe, attachment.name, denial->what()),
+        denial->remedy());
+  }
+  if (!attachment.target) throw backend.refusal(attachment, "", code);
+  const auto& target = plan_.targets.at(*attachment.target);
+  if (!target.optional && !backend.has_fallback)
+    throw backend.refusal(attachment, target.label.name, code);
+  failures_.push_back({&attachment, code});
+  left_out_.insert(*attachment.target);
 }
 
-/// The descriptor of the program that serves `stamp`. `function` is for fentry and fexit.
-int Probes::program_for(const char* name, unsigned stamp, bool by_cookie,
-                        const kernel::BtfFunction& function) {
-  const bpf_program* program = engine_.program(name);
-  if (by_cookie || engine_.stamp_of(program) == stamp) return bpf_program__fd(program);
-  Fd& copy = copies_[{program, stamp}];
+/// Takes out the probes that a refused target did get. A shared link cannot lose one place, so the
+/// shared links are made again.
+void Probes::leave_out_failures(bool in_processes) {
+  while (!failures_.empty()) {
+    const bool any_shared = std::ranges::any_of(std::exchange(failures_, {}), [](auto& failure) {
+      return traits_of(failure.attachment->backend).shares_links;
+    });
+    const auto redo = [&](const BackendTraits& backend) {
+      return any_shared && backend.shares_links && backend.in_processes == in_processes;
+    };
+    std::erase_if(links_, [&](const Link& each) {
+      const auto& target = each.first->target;
+      return redo(traits_of(each.first->backend)) || (target && left_out_.contains(*target));
+    });
+    link_all(redo);
+  }
+}
+
+bool Probes::passes_cookie(const Attachment& attachment) const {
+  return plan_.has(ATTACH_COOKIES) && traits_of(attachment.backend).takes_cookies;
+}
+
+/// The descriptor of the loaded program, or of a copy that has the attachment's cookie patched in.
+int Probes::program_for(const Attachment& attachment) {
+  bpf_program* program = engine_.program(attachment.program);
+  const unsigned cookie = attachment.cookie.value_or(0);
+  if (passes_cookie(attachment) || engine_.programs().at(program) == cookie)
+    return bpf_program__fd(program);
+  Fd& copy = copies_[{program, cookie}];
   if (copy) return copy.get();
-  auto loaded = kernel::load_copy(program, PATCH_COOKIE, stamp, function);
-  if (!loaded) throw kernel::load_error(name, loaded.error);
+  kernel::BtfFunction function;
+  if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
+    function = {static_cast<uint32_t>(attachment.id), modules_.fd(attachment.module)};
+  auto loaded = kernel::load_copy(program, PATCH_COOKIE, cookie, function);
+  if (!loaded) throw kernel::load_error(bpf_program__name(program), loaded.error);
   copy = std::move(loaded.fd);
   return copy.get();
-}
-
-void Probes::attach_tracepoints() {
-  for (const auto& hook : plan_.hooks) {
-    const int program = program_for(hook.program, hook.stamp.value_or(0), !hook.stamp);
-    if (const int code =
-            keep(hook.perf_id ? kernel::attach_through_perf(program, *hook.perf_id)
-                              : kernel::attach_raw(program, hook.tracepoint.c_str()))) {
-      throw os_error("cannot attach to the tracepoint " + hook.tracepoint, code,
-                     "readlat doctor shows what works here.");
-    }
-    if (!hook.once) continue;
-    syscall(SYS_getppid);
-    attached_.pop_back();
-  }
-}
-
-bool Probes::attach_function_family() {
-  kernel::Places places;
-  for (const auto& probe : plan_.functions) {
-    if (probe.way != Way::kKprobeMulti) continue;
-    places.addresses.push_back(probe.address);
-    places.cookies.push_back(probe.site);
-  }
-  const auto link = [&](const char* name, Edge edge) {
-    return keep(kernel::attach_kprobe_multi(bpf_program__fd(engine_.program(name)), edge, places),
-                {}, true) == 0;
-  };
-  const auto names = programs_for(Way::kKprobeMulti);
-  return places.addresses.empty() ||
-         (link(names.entry, Edge::kEntry) && link(names.exit, Edge::kReturn));
-}
-
-int Probes::attach_function(const FunctionProbe& probe, Edge edge, Machine& machine) {
-  const auto names = programs_for(probe.way);
-  const char* name = edge == Edge::kEntry ? names.entry : names.exit;
-  const unsigned target = plan_.sites.at(probe.site).target;
-  if (probe.way == Way::kKprobe) {
-    return keep(
-        kernel::attach_kprobe(program_for(name, probe.site, cookie_for(probe.site).has_value()),
-                              edge, probe.symbol, probe.address, cookie_for(probe.site)),
-        target, true);
-  }
-  const kernel::BtfFunction function{.id = probe.btf_id,
-                                     .module_fd = machine.module_fd(probe.module)};
-  return keep(kernel::attach_raw(program_for(name, probe.site, false, function)), target);
-}
-
-bool Probes::attach_functions(Machine& machine) {
-  size_t done = 0;
-  for (const auto& probe : plan_.functions) {
-    const unsigned target = plan_.sites.at(probe.site).target;
-    if (probe.way == Way::kKprobeMulti || left_out_.contains(target)) continue;
-    progress_("attaching", done++, plan_.functions.size());
-    int code = attach_function(probe, Edge::kEntry, machine);
-    if (code == 0) code = attach_function(probe, Edge::kReturn, machine);
-    if (code == 0) continue;
-
-    const auto& planned = plan_.targets.at(target);
-    const bool fentry = probe.way == Way::kFentry;
-    if (!fentry) throw_if_denied("a kprobe on " + planned.label.name, code);
-    // If even the first does not attach, the kernel has no trampolines, and kprobes may do.
-    const bool try_kprobes = fentry && request_.backend == Backend::kAuto && done == 1;
-    if (planned.in_family && !try_kprobes) {
-      leave_out(target);
-      continue;
-    }
-    auto reason =
-        fmt::format("the kernel refuses to attach to {} ({})", probe.symbol, errno_name(code));
-    if (fentry) {
-      machine.refuse_fentry(std::move(reason));
-    } else {
-      machine.refuse_kprobe(planned.label.name, std::move(reason));
-    }
-    return false;
-  }
-  return true;
 }
 
 Probes::Misses Probes::kernel_missed() const {
@@ -170,12 +182,11 @@ Probes::Misses Probes::kernel_missed() const {
   const auto add_program = [&add](const bpf_program* program, int fd) {
     add(kernel::recursion_misses(fd), bpf_program__type(program) == BPF_PROG_TYPE_KPROBE);
   };
-  for (const auto* program : engine_.programs()) {
-    if (!kernel::Selection::sees_births(program)) add_program(program, bpf_program__fd(program));
-  }
+  for (const auto& [program, cookie] : engine_.programs())
+    add_program(program, bpf_program__fd(program));
   for (const auto& [id, copy] : copies_) add_program(id.first, copy.get());
-  for (const auto& probe : attached_) {
-    if (probe.is_kprobe) add(kernel::kprobe_misses(probe.link.get()), true);
+  for (const auto& [fd, first] : links_) {
+    if (traits_of(first->backend).misses_returns) add(kernel::kprobe_misses(fd.get()), true);
   }
   return misses;
 }

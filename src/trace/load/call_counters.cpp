@@ -1,29 +1,13 @@
 #include "trace/load/call_counters.h"
 
 #include <bpf/bpf.h>
-#include <fmt/core.h>
 
-#include "abi/tracer.h"
 #include "base/cpus.h"
-#include "base/shell_word.h"
+#include "base/error.h"
 #include "events/catalogue.h"
 #include "events/open.h"
 
 namespace readlat::trace {
-
-void CallCounters::check(const std::vector<std::string>& names) {
-  if (names.empty()) return;
-  if (names.size() > MAX_COUNTERS) {
-    throw usage_error(
-        fmt::format("-e names {} events, and the limit is {}", names.size(), +MAX_COUNTERS));
-  }
-  const events::Catalogue catalogue;
-  for (const auto& name : names) {
-    if (catalogue.resolve(name).reach != events::Reach::kUncore) continue;
-    throw usage_error(name + " is counted outside the cores, so it belongs to no call",
-                      "Count it with readlat stat -a -e " + shell_word(name));
-  }
-}
 
 CallCounters::CallCounters(const std::vector<std::string>& wanted, bool strict) {
   if (wanted.empty()) return;
@@ -58,6 +42,14 @@ void CallCounters::install(int counters_map) const {
       throw os_error("the programs cannot read one of the -e events");
     }
   }
+}
+
+model::EventCounts CallCounters::counts(const __u64* values, bool measured) const {
+  model::EventCounts counts;
+  for (const auto& name : left_out_) counts[name];
+  for (size_t i = 0; i < names_.size(); ++i)
+    counts[names_[i]] = measured ? std::optional<uint64_t>(values[i]) : std::nullopt;
+  return counts;
 }
 
 }  // namespace readlat::trace

@@ -5,22 +5,17 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
-#include <atomic>
-#include <variant>
-
 #include "base/cgroup.h"
+#include "base/console.h"
 #include "kernel/btf_subset.h"
-#include "kernel/features.h"
-#include "kernel/probes.h"
-#include "latency.skel.h"
-#include "latency_plain.skel.h"
+#include "trace/load/builds.h"
+#include "trace/load/machine.h"
 #include "trace/names/disks.h"
+#include "trace/sources/skeleton.h"
 #include "trace/spec/file_settings.h"
 
 namespace readlat::trace {
 namespace {
-
-using Way = FunctionProbe::Way;
 
 void check_memory(const Layout& layout) {
   struct sysinfo machine{};
@@ -31,27 +26,6 @@ void check_memory(const Layout& layout) {
   throw Error(fmt::format("these limits would take {} MiB of kernel memory, and the most is {} MiB",
                           layout.kernel_bytes() / kMiB, limit / kMiB),
               "Lower --max-threads, --max-depth or --max-keys.");
-}
-
-/// With one kernel site the stamp is enough, and costs less.
-bool wants_cookies(const Plan& plan) {
-  const auto probed =
-      std::ranges::count_if(plan.functions, [](auto& f) { return f.way != Way::kFentry; });
-  const bool multi = std::ranges::find(plan.functions, Way::kKprobeMulti, &FunctionProbe::way) !=
-                     plan.functions.end();
-  return probed > 1 || multi || !plan.user.empty();
-}
-
-/// Whether every setting that PLAIN_RUN fixes (see usually() in common.bpf.h) has that value.
-bool is_plain(const Request& request, const Plan& plan, const struct settings& settings) {
-  const TaskFilter& tasks = request.tasks;
-  const bool reads_preempt_count = plan.has_site(SITE_KERNEL) || plan.has_site(SITE_SPAN);
-  const bool by_type =
-      settings.preempt_source == PREEMPT_BY_TYPE || settings.preempt_source == PREEMPT_IN_TASK;
-  return (settings.tracked & ~BY_COMM) == 0 && !settings.io && !settings.self_time &&
-         !settings.several_stacks && !settings.site_in_cookie && settings.typed_registers &&
-         (by_type || !reads_preempt_count) && tasks.comms.empty() && tasks.not_comms.empty() &&
-         tasks.cgroups.empty() && tasks.cpus.empty();
 }
 
 template <class Constants>
@@ -66,51 +40,46 @@ void set_disk_constants(const Request& request, const Plan& plan, Constants& con
     constants.chosen_cgroups[i] = cgroup_id(cgroups[i]);
 }
 
-/// Empty where the image is right as it is; see add_with_barrier() in engine.bpf.h.
-template <class Generated>
-std::string image_with_barriers() {
+void fill_syscall_table(const Plan& plan, syscall_sites* table) {
+  const auto enter = [table](const SyscallNumbers& numbers, unsigned entry) {
+    for (size_t abi = 0; abi < numbers.size(); ++abi) {
+      if (const auto number = numbers.at(abi)) table[*number].site[abi] = static_cast<__u16>(entry);
+    }
+  };
+  // execve and execveat come back as the execve of the new program's ABI.
+  if (plan.has(CHANGING_NUMBERS)) enter(syscall_table().at("execve"), SYSCALL_ALIAS);
+  for (const auto& probe : plan.syscalls) enter(probe.numbers, probe.site + 1);
+}
+
+/// The ELF file of the smallest build that can make the run.
+std::string image_for(const Plan& plan, bool verbose) {
+  const char* forced = std::getenv("READLAT_BUILD");
+  const Build& build = choose_build(plan.features, forced == nullptr ? "" : forced);
+  if (verbose) say(fmt::format("readlat: loading the {} build", build.name));
 #if defined(__aarch64__)
-  size_t size = 0;
-  const auto* image = static_cast<const char*>(Generated::elf_bytes(&size));
-  if (kernel::has_fetching_atomics()) return kernel::with_barriers({image, size}, PATCH_BARRIER);
+  // See add_with_barrier() in core/globals.bpf.h.
+  if (kernel::has_fetching_atomics()) return kernel::with_barriers(build.image, PATCH_BARRIER);
 #endif
-  return {};
+  return std::string(build.image);
 }
 
 }  // namespace
 
 struct Engine::Skeleton {
-  std::variant<kernel::Skeleton<latency_bpf>, kernel::Skeleton<latency_plain_bpf>> build;
-  bpf_object* object = nullptr;
-  struct state* state = nullptr;
-  __u64* worker_requests = nullptr;
+  kernel::Skeleton<tracer_general_bpf> bpf;
 };
 
 Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Machine& machine)
     : layout_(make_layout(request, plan, possible_cpus().size())),
       skeleton_(std::make_unique<Skeleton>()) {
   check_memory(layout_);
-  auto& settings = layout_.settings;
-  settings.counters = counters;
-  settings.site_in_cookie = wants_cookies(plan) && kernel::has_helper(BPF_FUNC_get_attach_cookie);
-  settings.typed_registers = plan.typed_registers;
-  if (is_plain(request, plan, settings)) {
-    load(latency_plain_bpf__create_skeleton, request, plan, machine);
-  } else {
-    load(latency_bpf__create_skeleton, request, plan, machine);
-  }
-}
-
-template <class Generated>
-void Engine::load(int (*describe)(Generated*), const Request& request, const Plan& plan,
-                  Machine& machine) {
+  layout_.settings.counters = counters;
   // libbpf takes the file's name now, and reads it when it loads.
   const Fd types(memfd_create("readlat-btf", MFD_CLOEXEC));
   if (!types) throw os_error("cannot make a file in memory");
-  const auto& bpf = skeleton_->build.emplace<kernel::Skeleton<Generated>>(kernel::open_skeleton(
-      {.btf_path = fmt::format("/proc/self/fd/{}", types.get()), .verbose = request.load.verbose},
-      describe, image_with_barriers<Generated>()));
-  skeleton_->object = bpf->obj;
+  const auto& bpf = skeleton_->bpf = kernel::open_skeleton(
+      {.btf_path = fmt::format("/proc/self/fd/{}", types.get())},
+      tracer_general_bpf__create_skeleton, image_for(plan, request.load.verbose));
   const auto subset = kernel::btf_subset(machine.types().all(), bpf_object__btf(bpf->obj));
   if (write(types.get(), subset.data(), subset.size()) != std::ssize(subset)) {
     throw os_error("cannot write a file in memory");
@@ -119,115 +88,55 @@ void Engine::load(int (*describe)(Generated*), const Request& request, const Pla
   malloc_trim(0);
 
   auto& constants = *bpf->rodata;
+  constants.features = kernel::encode_features(plan.features);
   constants.settings = layout_.settings;
   constants.file_settings = make_file_settings(request);
   std::ranges::copy(plan.sites, constants.sites);
   fill_syscall_table(plan, constants.syscall_table);
-  selection_.emplace(request.tasks, bpf->obj, constants.task_filter);
-  if (request.disk) set_disk_constants(request, plan, constants);
+  selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf));
+  if (plan.has(DISKS)) set_disk_constants(request, plan, constants);
   size_maps();
-
-  for (const auto& hook : plan.hooks) enable(hook.program, hook.stamp);
-  enable_functions(plan);
-  enable_user_functions(plan);
-  if (plan.preempt_count.source == PREEMPT_BY_TYPE) {
-    for (auto* loaded : programs()) {
-      kernel::patch_variable(loaded, PATCH_PREEMPT_COUNT, plan.preempt_count.variable_id);
-    }
-  }
+  for (const auto& attachment : plan.attachments) enable(attachment, plan);
   kernel::load_skeleton(bpf);
-  skeleton_->state = &bpf->bss->state;
-  skeleton_->worker_requests = &bpf->bss->worker_requests;
 }
 
 Engine::~Engine() = default;
 
 void Engine::size_maps() {
-  const auto named = [this](const char* name) {
-    return bpf_object__find_map_by_name(skeleton_->object, name);
-  };
-  bpf_map__set_value_size(named("threads"), static_cast<__u32>(layout_.slot_size));
-  for (const auto& map : layout_.maps) {
+  const Maps maps{skeleton_->bpf->maps};
+  bpf_map__set_value_size(maps.slots, static_cast<__u32>(layout_.slot_size));
+  bpf_map__set_key_size(maps.keys, static_cast<__u32>(layout_.key_size));
+  bpf_map__set_key_size(maps.cpu_rows, static_cast<__u32>(sizeof(__u64) + layout_.key_size));
+  for (const auto& [map, entries, entry_bytes] : layout_.maps) {
     // A map that the run does not use is still referred to, and so has to exist.
-    bpf_map__set_max_entries(named(map.name), static_cast<__u32>(std::max<size_t>(map.entries, 1)));
+    bpf_map__set_max_entries(maps.*map, static_cast<__u32>(std::max<size_t>(entries, 1)));
   }
-  if (layout_.recycles_paths) bpf_map__set_type(named("paths"), BPF_MAP_TYPE_LRU_HASH);
+  if (layout_.recycles_paths) bpf_map__set_type(maps.paths, BPF_MAP_TYPE_LRU_HASH);
 }
 
-void Engine::enable(const char* name, std::optional<unsigned> stamp) {
-  bpf_program* wanted = program(name);
-  if (bpf_program__autoload(wanted)) return;
+/// A program is loaded for its first attachment. The others use it too, or a copy of it.
+void Engine::enable(const Attachment& attachment, const Plan& plan) {
+  bpf_program* wanted = program(attachment.program);
+  const unsigned cookie = attachment.cookie.value_or(0);
+  if (!cookies_.try_emplace(wanted, cookie).second) return;
   kernel::enable(wanted);
-  if (!stamp) return;
-  kernel::patch_value(wanted, PATCH_COOKIE, *stamp);
-  stamps_[wanted] = *stamp;
-}
-
-void Engine::enable_functions(const Plan& plan) {
-  for (const auto& probe : plan.functions) {
-    const auto names = programs_for(probe.way);
-    const bool first = !bpf_program__autoload(program(names.entry));
-    for (const char* name : {names.entry, names.exit}) {
-      enable(name, probe.site);
-      if (!first || probe.way != Way::kFentry) continue;
-      if (const int result =
-              bpf_program__set_attach_target(program(name), 0, probe.symbol.c_str())) {
-        throw kernel::load_error("fentry for " + probe.symbol, -result);
-      }
-    }
-  }
-}
-
-void Engine::enable_user_functions(const Plan& plan) {
-  if (plan.user.empty()) return;
-  for (const char* name : {"on_uprobe", "on_uretprobe"}) {
-    enable(name, plan.user.front().site);
-    if (plan.private_stacks) kernel::patch_tail_call(program(name), PATCH_TAIL_CALL);
-    if (plan.uprobe_multi)
-      bpf_program__set_expected_attach_type(program(name), kernel::kUprobeMulti);
-  }
-}
-
-void Engine::fill_syscall_table(const Plan& plan, syscall_sites* table) const {
-  const auto enter = [table](const SyscallNumbers& numbers, unsigned entry) {
-    for (size_t abi = 0; abi < numbers.size(); ++abi) {
-      if (const auto number = numbers.at(abi)) table[*number].site[abi] = static_cast<__u16>(entry);
-    }
-  };
-  // execve and execveat come back as the execve of the new program's ABI.
-  if (layout_.settings.changes_number) enter(syscall_table().at("execve"), SYSCALL_ALIAS);
-  for (const auto& probe : plan.syscalls) enter(probe.numbers, probe.site + 1);
+  kernel::patch_value(wanted, PATCH_COOKIE, cookie);
+  if (plan.private_stacks) kernel::patch_tail_call(wanted, PATCH_TAIL_CALL);
+  if (plan.preempt_count.source == PREEMPT_BY_TYPE)
+    kernel::patch_variable(wanted, PATCH_PREEMPT_COUNT, plan.preempt_count.variable_id);
+  if (const auto prepare = traits_of(attachment.backend).prepare) prepare(wanted, attachment);
 }
 
 struct state& Engine::state() const {
-  return *skeleton_->state;
+  return skeleton_->bpf->bss->state;
 }
 
-uint64_t Engine::worker_requests() const {
-  return std::atomic_ref(*skeleton_->worker_requests).load();
+int Engine::map_fd(Map map) const {
+  return bpf_map__fd(Maps{skeleton_->bpf->maps}.*map);
 }
 
-int Engine::map_fd(const char* name) const {
-  return bpf_object__find_map_fd_by_name(skeleton_->object, name);
-}
-
-bpf_program* Engine::program(const char* name) const {
-  return bpf_object__find_program_by_name(skeleton_->object, name);
-}
-
-std::vector<bpf_program*> Engine::programs() const {
-  std::vector<bpf_program*> loaded;
-  bpf_program* each = nullptr;
-  bpf_object__for_each_program(each, skeleton_->object) {
-    if (bpf_program__autoload(each)) loaded.push_back(each);
-  }
-  return loaded;
-}
-
-ProgramPair programs_for(FunctionProbe::Way way) {
-  if (way == Way::kFentry) return {"on_fentry", "on_fexit"};
-  if (way == Way::kKprobe) return {"on_kprobe", "on_kretprobe"};
-  return {"on_kprobe_multi", "on_kretprobe_multi"};
+bpf_program* Engine::program(Program member) const {
+  return Programs{skeleton_->bpf->progs}.*member;
 }
 
 }  // namespace readlat::trace

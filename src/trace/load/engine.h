@@ -8,12 +8,7 @@
 
 namespace readlat::trace {
 
-struct ProgramPair {
-  const char* entry;
-  const char* exit;
-};
-
-ProgramPair programs_for(FunctionProbe::Way way);
+class Machine;
 
 /// The tracer's BPF object, loaded with the programs and the maps that a plan needs.
 class Engine {
@@ -29,33 +24,23 @@ class Engine {
 
   /// In the kernel's memory: reads and writes take effect at once.
   struct state& state() const;
-  uint64_t worker_requests() const;
 
-  int map_fd(const char* name) const;
-  bpf_program* program(const char* name) const;
+  int map_fd(Map map) const;
+  bpf_program* program(Program member) const;
 
-  /// The loaded programs.
-  std::vector<bpf_program*> programs() const;
-
-  /// The stamp that a program was loaded with. Any other takes a copy, or a cookie.
-  unsigned stamp_of(const bpf_program* program) const { return stamps_.at(program); }
+  /// The programs that attachments name, each with the cookie that it was loaded with.
+  const std::map<bpf_program*, unsigned>& programs() const { return cookies_; }
 
  private:
   struct Skeleton;
 
-  template <class Generated>
-  void load(int (*describe)(Generated*), const Request& request, const Plan& plan,
-            Machine& machine);
   void size_maps();
-  void enable(const char* name, std::optional<unsigned> stamp);
-  void enable_functions(const Plan& plan);
-  void enable_user_functions(const Plan& plan);
-  void fill_syscall_table(const Plan& plan, syscall_sites* table) const;
+  void enable(const Attachment& attachment, const Plan& plan);
 
   Layout layout_;
   std::unique_ptr<Skeleton> skeleton_;
   std::optional<kernel::Selection> selection_;
-  std::map<const bpf_program*, unsigned> stamps_;
+  std::map<bpf_program*, unsigned> cookies_;
 };
 
 }  // namespace readlat::trace

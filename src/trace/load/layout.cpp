@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "trace/spec/file_settings.h"
+#include "trace/sources/skeleton.h"
 
 namespace readlat::trace {
 namespace {
@@ -15,30 +15,8 @@ constexpr size_t kMaxCpuRows = 8192;
 /// For the rows that racing CPUs skip or make twice.
 constexpr size_t kSpareRows = 64;
 
-bool calls_can_nest(const Plan& plan) {
-  return plan.has_site(SITE_KERNEL) || plan.has_site(SITE_USER) || plan.has_site(SITE_SPAN);
-}
-
-void set_what_to_gather(const Request& request, const Plan& plan, struct settings& settings) {
-  const TaskFilter& tasks = request.tasks;
-  const auto has_flag = [&](unsigned flag) {
-    return std::ranges::any_of(plan.sites,
-                               [flag](const site& place) { return (place.flags & flag) != 0; });
-  };
-  settings.by = key_bits(request.by);
-  settings.tracked = settings.by | (request.wants_calls() ? BY_COMM | BY_PID | BY_TID : 0);
-  settings.detail_mask = detail_mask(request.by);
-  settings.filtered = tasks.by_id() || !tasks.comms.empty() || !tasks.cgroups.empty();
-  settings.several_stacks = plan.several_stacks;
-  settings.has_spans = plan.has_site(SITE_SPAN);
-  // Self time takes frames that are a true stack.
-  settings.self_time = plan.targets.size() > 1 && calls_can_nest(plan) && !plan.several_stacks &&
-                       !plan.has_site(SITE_SPAN) && !request.reads && !request.writes;
-  settings.changes_number = has_flag(SITE_CHANGES_NUMBER);
-  settings.count_bytes = request.keyed_by_file() || request.keyed_by(Key::kSize) || request.reads ||
-                         request.writes || request.disk;
-  settings.io = settings.count_bytes || request.wants_calls() || !request.files.empty();
-  settings.explain = request.explain;
+void copy_settings(const Request& request, const Plan& plan, struct settings& settings) {
+  for (const Key part : request.by) settings.by |= FEATURE(part);
   settings.slowest = request.slowest;
   if (request.slower_than)
     settings.slower_than_ns = std::max<int64_t>(request.slower_than->count(), 1);
@@ -54,23 +32,31 @@ void set_what_to_gather(const Request& request, const Plan& plan, struct setting
 void lay_out_slots(const Request& request, const Plan& plan, size_t cpus, Layout& layout) {
   struct settings& settings = layout.settings;
   // With every resident idle and `threads` more in flight, the table is three fifths full.
-  const bool in_interrupts = plan.has_site(SITE_KERNEL) || plan.has_site(SITE_SPAN);
-  settings.thread_slots = static_cast<__u32>(size_t{request.limits.threads} * 5 / 2 +
-                                             (in_interrupts ? cpus * IN_NMI : 0));
+  settings.slot_count = static_cast<__u32>(size_t{request.limits.threads} * 5 / 2 +
+                                           (plan.sees_interrupts ? cpus * IN_NMI : 0));
   settings.max_residents = (request.limits.threads + 1) / 2;
-  settings.max_depth = calls_can_nest(plan) ? request.max_depth() : 1;
-  settings.first_frame = sizeof(thread) + (settings.explain ? sizeof(thread_times) : 0);
-  settings.frame_size =
-      sizeof(frame) + (settings.io ? sizeof(io) : 0) + (settings.explain ? sizeof(frame_times) : 0);
-  const size_t slot = settings.first_frame + size_t{settings.max_depth} * settings.frame_size;
-  layout.slot_size = (slot + kCacheLine - 1) / kCacheLine * kCacheLine;
+  settings.max_depth = plan.calls_can_nest() ? request.max_depth() : 1;
+  settings.first_frame =
+      sizeof(slot) + ROW_CACHE_SIZE * sizeof(__u64) * key_words(settings.by & CALL_KEYS);
+  settings.frame_size = sizeof(frame);
+  const auto extend = [&](feature measurement, __u32 slot_bytes, __u32 frame_bytes) {
+    if (!plan.has(measurement)) return;
+    settings.slot_parts[measurement] = static_cast<__u16>(settings.first_frame);
+    settings.frame_parts[measurement] = static_cast<__u16>(settings.frame_size);
+    settings.first_frame += slot_bytes;
+    settings.frame_size += frame_bytes;
+  };
+#define EXTEND(NAME, slot_bytes, frame_bytes, ...) extend(NAME, slot_bytes, frame_bytes);
+  MEASUREMENTS(EXTEND)
+  const size_t bytes = settings.first_frame + size_t{settings.max_depth} * settings.frame_size;
+  layout.slot_size = (bytes + kCacheLine - 1) / kCacheLine * kCacheLine;
 }
 
-/// Its element, its key and value, and up to two buckets.
+/// Each entry of a hash map also takes an element's header, and up to two buckets.
 template <class MapKey, class Value>
-MapSize hash(const char* name, size_t entries) {
+MapSize hash(Map map, size_t entries) {
   constexpr size_t kOverhead = 96;
-  return {name, entries, kOverhead + sizeof(MapKey) + sizeof(Value)};
+  return {map, entries, kOverhead + sizeof(MapKey) + sizeof(Value)};
 }
 
 /// Up to 6.1 at least, each CPU takes a batch of an LRU map's free elements for itself, and evicts
@@ -80,30 +66,29 @@ size_t with_lru_batches(size_t entries, size_t cpus) {
   return entries + kBatch * cpus;
 }
 
-void size_optional_maps(const Request& request, size_t cpus, Layout& layout) {
+void size_optional_maps(const Request& request, const Plan& plan, size_t cpus, Layout& layout) {
   constexpr size_t kRecentPaths = 4096, kVerdicts = 65536, kBios = 16384, kRingBytes = 4 << 20;
-  const auto files = make_file_settings(request);
-  const bool keeps_paths = request.keyed_by(Key::kFile) || request.keyed_by(Key::kFs);
-  const bool walks = files.named || keeps_paths;
+  const bool keeps_paths = request.keyed_by(BY_FILE) || request.keyed_by(BY_FS);
+  const bool walks = plan.has(PATHS) || keeps_paths;
   layout.recycles_paths = walks && !keeps_paths;
   const size_t paths = keeps_paths ? 2 * size_t{request.limits.keys} + kRecentPaths
                                    : with_lru_batches(kRecentPaths, cpus);
   const size_t cells = request.explain ? MAX_CELLS : 0;
   layout.maps.insert(
       layout.maps.end(),
-      {hash<__u64, path_record>("paths", walks ? paths : 0),
-       hash<__u64, path_record>("kept_paths",
+      {hash<__u64, path_record>(&Maps::paths, walks ? paths : 0),
+       hash<__u64, path_record>(&Maps::kept_paths,
                                 request.explain || request.slowest > 0 ? kRecentPaths : 0),
-       hash<__u64, __u64>("verdicts", walks ? with_lru_batches(kVerdicts, cpus) : 0),
-       {"walks", walks ? size_t{WALKS} : 0, sizeof(path_record) + 2 * NAME_SIZE},
-       hash<__u64, row_key>("submitters", request.disk ? with_lru_batches(kBios, cpus) : 0),
-       hash<cell_key, cell>("cells", cells),
-       hash<cell_wait_key, __u64>("cell_waits", cells),
-       hash<__u64, __u64>("sent_stacks", request.explain ? MAX_STACKS : 0),
-       {"counters", request.events.empty() ? 0 : cpus * MAX_COUNTERS, sizeof(__u64)},
-       {"slowest", request.slowest > 0 ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
-       {"sampled", request.only_sampled ? size_t{SAMPLED_THREADS} : 0, sizeof(__u64)},
-       {"events", layout.sends_events() ? kRingBytes : static_cast<size_t>(getpagesize()), 1}});
+       hash<__u64, __u64>(&Maps::verdicts, walks ? with_lru_batches(kVerdicts, cpus) : 0),
+       {&Maps::walks, walks ? size_t{WALKS} : 0, sizeof(path_record) + 2 * NAME_SIZE},
+       hash<__u64, task_keys>(&Maps::submitters, request.disk ? with_lru_batches(kBios, cpus) : 0),
+       hash<cell_key, cell>(&Maps::cells, cells),
+       hash<cell_wait_key, __u64>(&Maps::cell_waits, cells),
+       hash<__u64, __u64>(&Maps::sent_stacks, request.explain ? MAX_STACKS : 0),
+       {&Maps::counters, request.events.empty() ? 0 : cpus * MAX_COUNTERS, sizeof(__u64)},
+       {&Maps::slowest, request.slowest > 0 ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
+       {&Maps::sampled, request.only_sampled ? size_t{SAMPLED_THREADS} : 0, sizeof(__u64)},
+       {&Maps::events, sends_events(plan) ? kRingBytes : static_cast<size_t>(getpagesize()), 1}});
 }
 
 }  // namespace
@@ -117,7 +102,7 @@ size_t Layout::kernel_bytes() const {
 Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpus) {
   Layout layout{};
   struct settings& settings = layout.settings;
-  set_what_to_gather(request, plan, settings);
+  copy_settings(request, plan, settings);
   lay_out_slots(request, plan, possible_cpus, layout);
 
   const size_t targets = plan.targets.size();
@@ -125,11 +110,12 @@ Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpu
   settings.first_pool_row = static_cast<__u32>(targets);
   settings.max_cpu_rows = static_cast<__u32>(std::min(keys * (possible_cpus - 1), kMaxCpuRows));
   layout.rows = targets + keys + settings.max_cpu_rows + kSpareRows;
-  layout.maps = {{"threads", settings.thread_slots, layout.slot_size},
-                 {"rows", layout.rows, sizeof(row)},
-                 hash<row_key, __u64>("keys", keys),
-                 hash<row_key, __u64[2]>("cpu_rows", layout.rows)};
-  size_optional_maps(request, possible_cpus, layout);
+  layout.key_size = offsetof(row_key, words) + key_words(settings.by) * sizeof(__u64);
+  layout.maps = {{&Maps::slots, settings.slot_count, layout.slot_size},
+                 {&Maps::rows, layout.rows, sizeof(row)},
+                 hash<row_key, __u64>(&Maps::keys, keys),
+                 hash<row_key, __u64[2]>(&Maps::cpu_rows, layout.rows)};
+  size_optional_maps(request, plan, possible_cpus, layout);
   return layout;
 }
 

@@ -7,8 +7,12 @@
 
 namespace readlat::trace {
 
+/// One of the tracer's maps, such as &Maps::rows; see sources/skeleton.h.
+struct Maps;
+using Map = bpf_map* Maps::*;
+
 struct MapSize {
-  const char* name;
+  Map map;
   size_t entries;
   /// With a hash table's own overhead.
   size_t entry_bytes;
@@ -18,15 +22,20 @@ struct MapSize {
 struct Layout {
   struct settings settings;
   size_t slot_size;
+  /// The start of a row_key that the run uses.
+  size_t key_size;
   size_t rows;
   std::vector<MapSize> maps;
   /// No row needs a path for good, so new files take the place of old ones.
   bool recycles_paths;
 
-  bool sends_events() const { return settings.explain != 0 || settings.slower_than_ns != 0; }
   size_t kernel_bytes() const;
 };
 
 Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpus);
+
+inline bool sends_events(const Plan& plan) {
+  return plan.has(EXPLAIN) || plan.has(SLOW_CALLS);
+}
 
 }  // namespace readlat::trace

@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "events/files.h"
-#include "trace/sources/plan.h"
+#include "trace/names/words.h"
 
 namespace readlat::trace {
 namespace {

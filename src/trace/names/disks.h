@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "abi/tracer.h"
+#include "abi/sites.h"
 
 /// Between the names of block devices, as lsblk shows them, and what the programs know of a disk.
 namespace readlat::trace {

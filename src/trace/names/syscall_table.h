@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "abi/tracer.h"
+#include "abi/sites.h"
 
 namespace readlat::trace {
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/explain/wait_site.h"
+#include "trace/read/in_flight.h"
 #include "trace/read/slots.h"
 
 namespace readlat::trace {
@@ -25,11 +26,13 @@ model::Split split_of(const __u64* parts) {
 
 /// What is known of a call that has not returned.
 call_record record_of(const Slot& slot, const frame& call, uint64_t now_ns) {
-  call_record record{
-      .site = call.site, .start_ns = call.start_ns, .who = slot.header.key, .io = slot.io_of(call)};
+  call_record record{.site = call.site,
+                     .start_ns = call.start_ns,
+                     .task = slot.header.task,
+                     .io = slot.part<io>(call, FILE_IO)};
   record.ns = now_ns - std::min<uint64_t>(now_ns, record.start_ns);
-  const thread_times& times = slot.times();
-  const readings& before = slot.times_of(call).readings;
+  const auto& times = slot.part<thread_times>(EXPLAIN);
+  const readings& before = slot.part<frame_times>(call, EXPLAIN).readings;
   for (int part = IN_RUNQUEUE; part < ACTIVITY_COUNT; ++part)
     record.split[part] = times.totals.ns[part] - before.ns[part];
   if (const uint64_t since_ns = times.off_since_ns;
@@ -50,17 +53,27 @@ call_record record_of(const Slot& slot, const frame& call, uint64_t now_ns) {
   return record;
 }
 
+void describe_io(const io& transfer, FileNames& files, model::Call& call) {
+  call.file = files.file(transfer.file);
+  if (!call.file) call.file = files.device(transfer.disk);
+  call.filetype = file_type_name(transfer.file_type);
+  const bool seekable =
+      call.filetype != "pipe" && call.filetype != "socket" && call.filetype != "tty";
+  if (transfer.offset != IO_UNKNOWN && seekable) call.offset = transfer.offset;
+  if (transfer.size != IO_UNKNOWN) call.size = transfer.size;
+}
+
 }  // namespace
 
-CallReader::CallReader(const Engine& engine, const Plan& plan, KeyNames& names)
-    : engine_(engine), plan_(plan), names_(names) {
-  if (!engine.layout().sends_events()) return;
-  ring_.reset(ring_buffer__new(engine.map_fd("events"), on_event, this, nullptr));
+CallReader::CallReader(const LoadedRun& run)
+    : engine_(run.engine), plan_(run.plan), counters_(run.counters), names_(run.names) {
+  if (!sends_events(plan_)) return;
+  ring_.reset(ring_buffer__new(engine_.map_fd(&Maps::events), on_event, this, nullptr));
   if (!ring_) throw os_error("cannot read the kernel's events");
 }
 
 int CallReader::fd() const {
-  return ring_ ? engine_.map_fd("events") : -1;
+  return ring_ ? engine_.map_fd(&Maps::events) : -1;
 }
 
 /// It only copies: an exception may not pass through libbpf. A batch ends, however fast they come.
@@ -90,17 +103,11 @@ model::Call CallReader::describe(const call_record& record) {
   model::Call call{.target = plan_.targets.at(place.target).label,
                    .start_us = time_of_day_us(record.start_ns),
                    .latency_ns = record.ns,
-                   .comm = comm_of(record.who),
-                   .pid = names_.id(record.who, record.who.pid),
-                   .tid = names_.id(record.who, record.who.tid),
-                   .file = names_.files().file(record.io.file),
-                   .filetype = file_type_name(record.io.detail >> DETAIL_TYPE & 0xf)};
-  if (!call.file) call.file = names_.files().device(record.io.detail >> DETAIL_PLACE);
-  const bool seekable =
-      call.filetype != "pipe" && call.filetype != "socket" && call.filetype != "tty";
-  if (record.io.offset != IO_UNKNOWN && seekable) call.offset = record.io.offset;
-  if (record.io.size != IO_UNKNOWN) call.size = record.io.size;
-  if (engine_.layout().settings.explain && place.kind != SITE_REQUEST) {
+                   .comm = comm_of(record.task.comm, record.task.context),
+                   .pid = names_.id(*record.task.pid, record.task.context),
+                   .tid = names_.id(*record.task.tid, record.task.context)};
+  if (plan_.has(FILE_IO)) describe_io(record.io, names_.files(), call);
+  if (plan_.has(EXPLAIN) && runs_in_thread(place)) {
     call.split = split_of(record.split);
     if (record.longest_wait.actor.activity != ON_CPU)
       call.wait = waits_.describe(record.longest_wait);
@@ -111,6 +118,9 @@ model::Call CallReader::describe(const call_record& record) {
 model::Call CallReader::describe_ended(const call_record& record) {
   model::Call call = describe(record);
   const site& place = plan_.sites.at(record.site);
+  if (runs_in_thread(place))
+    call.events = counters_.counts(record.counters.values, record.counters.failed_reads == 0);
+  if (!plan_.has(RESULTS)) return call;
   // A user function's result has no known type, and is given as its register holds it.
   if (place.result_size == 0 && place.kind != SITE_USER) return call;
   const int64_t result =
@@ -129,7 +139,8 @@ std::vector<model::Call> CallReader::slowest() {
   if (wanted == 0) return {};
   std::vector<call_record> records;
   kernel::for_each_value(
-      engine_.map_fd("slowest"), sizeof(slowest_list), SLOWEST_LISTS, [&](const std::byte* value) {
+      engine_.map_fd(&Maps::slowest), sizeof(slowest_list), SLOWEST_LISTS,
+      [&](const std::byte* value) {
         for (const auto& record : reinterpret_cast<const slowest_list*>(value)->calls) {
           if (record.ns > 0) records.push_back(record);
         }
@@ -143,7 +154,7 @@ std::vector<model::Call> CallReader::slowest() {
 }
 
 std::vector<model::Call> CallReader::running(uint64_t now_ns) {
-  if (!engine_.layout().settings.explain) return {};
+  if (!plan_.has(EXPLAIN)) return {};
   std::vector<call_record> records;
   for_each_slot(engine_, [&](const Slot& slot) {
     slot.for_each_call([&](const frame& call, uint64_t /*start_ns*/) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "trace/load/engine.h"
+#include "trace/read/snapshot.h"
 #include "trace/read/stacks.h"
 
 namespace readlat::trace {
@@ -16,7 +16,7 @@ struct SlowCall {
 /// Reads single calls: the slow ones as they end, the slowest, and those still running.
 class CallReader {
  public:
-  CallReader(const Engine& engine, const Plan& plan, KeyNames& names);
+  explicit CallReader(const LoadedRun& run);
 
   /// Readable when drain() has something to do; -1 if the run sends no events.
   int fd() const;
@@ -38,6 +38,7 @@ class CallReader {
 
   const Engine& engine_;
   const Plan& plan_;
+  const CallCounters& counters_;
   KeyNames& names_;
   Waits waits_;
   std::unique_ptr<ring_buffer, kernel::Deleter<ring_buffer__free>> ring_;

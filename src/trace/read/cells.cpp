@@ -2,6 +2,8 @@
 
 #include <bpf/bpf.h>
 
+#include "trace/sources/skeleton.h"
+
 namespace readlat::trace {
 namespace {
 
@@ -16,7 +18,7 @@ void for_each_entry(int map, Visit visit) {
   }
 }
 
-void add_sums(model::Cell& total, const cell& raw, const std::vector<std::string>& events) {
+void add_sums(model::Cell& total, const cell& raw, const CallCounters& counters) {
   const bool first = total.count == 0;
   total.count += raw.count;
   for (size_t part = 0; part < total.ns.size(); ++part) total.ns.at(part) += raw.sums.ns[part];
@@ -27,15 +29,24 @@ void add_sums(model::Cell& total, const cell& raw, const std::vector<std::string
     sum = whole && (first || sum) ? std::optional(sum.value_or(0) + more) : std::nullopt;
   };
   add(total.bytes_asked, raw.sized == raw.count, raw.bytes_asked);
-  for (size_t i = 0; i < events.size(); ++i) {
-    add(total.counters[events[i]], raw.sums.failed_reads == 0, raw.sums.counters[i]);
-  }
+  for (const auto& [name, count] :
+       counters.counts(raw.counters.values, raw.counters.failed_reads == 0))
+    add(total.counters[name], count.has_value(), count.value_or(0));
 }
 
 }  // namespace
 
-void read_cells(const Engine& engine, const RowIds& ids, const std::vector<std::string>& events,
-                FileNames& files, Waits& waits, model::LatencyReport& report) {
+void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
+                model::LatencyReport& report) {
+  const Engine& engine = run.engine;
+  for (const site& place : run.plan.sites) {
+    if (!runs_in_thread(place)) continue;
+    const auto& target = run.plan.targets.at(place.target).label;
+    for (auto row = report.rows.lower_bound({.target = target});
+         row != report.rows.end() && row->first.target == target; ++row) {
+      row->second.breakdown.emplace();
+    }
+  }
   const auto cell_for = [&](const cell_key& key) -> model::Cell* {
     const auto id = ids.find(key.row);
     if (id == ids.end()) return nullptr;
@@ -43,13 +54,15 @@ void read_cells(const Engine& engine, const RowIds& ids, const std::vector<std::
     if (!breakdown) return nullptr;
     return &breakdown->cells[{.band = key.band,
                               .cause = static_cast<model::Activity>(key.cause),
-                              .file = files.file(key.file),
+                              .file = run.names.files().file(key.file),
                               .filetype = file_type_name(key.file_type)}];
   };
-  for_each_entry<cell_key, cell>(engine.map_fd("cells"), [&](const cell_key& key, const cell& raw) {
-    if (auto* total = raw.count == 0 ? nullptr : cell_for(key)) add_sums(*total, raw, events);
-  });
-  for_each_entry<cell_wait_key, uint64_t>(engine.map_fd("cell_waits"),
+  for_each_entry<cell_key, cell>(engine.map_fd(&Maps::cells),
+                                 [&](const cell_key& key, const cell& raw) {
+                                   if (auto* total = raw.count == 0 ? nullptr : cell_for(key))
+                                     add_sums(*total, raw, run.counters);
+                                 });
+  for_each_entry<cell_wait_key, uint64_t>(engine.map_fd(&Maps::cell_waits),
                                           [&](const cell_wait_key& key, uint64_t ns) {
                                             if (auto* total = cell_for(key.cell))
                                               total->waits[waits.describe(key.wait)] += ns;

@@ -6,7 +6,7 @@
 namespace readlat::trace {
 
 /// Gives each row of `report` that --explain covers its breakdown.
-void read_cells(const Engine& engine, const RowIds& ids, const std::vector<std::string>& events,
-                FileNames& files, Waits& waits, model::LatencyReport& report);
+void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
+                model::LatencyReport& report);
 
 }  // namespace readlat::trace

@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "trace/names/disks.h"
+#include "trace/names/words.h"
 
 namespace readlat::trace {
 namespace {
@@ -26,17 +27,6 @@ std::string path_of(const path_record& record) {
 }
 
 }  // namespace
-
-const std::vector<std::string>& file_type_names() {
-  static const std::vector<std::string> names{"reg", "dir",  "pipe",  "socket",
-                                              "tty", "char", "block", "anon"};
-  return names;
-}
-
-std::optional<std::string> file_type_name(unsigned type) {
-  if (type == TYPE_NONE || type >= TYPE_COUNT) return std::nullopt;
-  return file_type_names().at(type - 1);
-}
 
 std::optional<path_record> FileNames::look_up(uint64_t id) const {
   path_record record{};
@@ -67,20 +57,20 @@ std::optional<std::string> FileNames::file(uint64_t id) {
   return remember(id, path_of(*record), *record);
 }
 
-std::optional<std::string> FileNames::mount(uint64_t place) {
-  if (place == 0 || (place & PLACE_IS_DEVICE) != 0) return std::nullopt;
-  if (const auto known = names_.find(place); known != names_.end()) return known->second;
-  const auto record = look_up(place);
-  if (!record) return names_[place] = fmt::format("(unnamed mount {:x})", place & 0xffffffff);
+std::optional<std::string> FileNames::mount(uint64_t id) {
+  if (id == 0) return std::nullopt;
+  if (const auto known = names_.find(id); known != names_.end()) return known->second;
+  const auto record = look_up(id);
+  if (!record) return names_[id] = fmt::format("(unnamed mount {:x})", id & 0xffffffff);
   auto name = escape_name({record->fs_type, strnlen(record->fs_type, sizeof record->fs_type)});
   if (record->form != PATH_UNLINKED) name += " " + path_of(*record);
-  return remember(place, std::move(name), *record);
+  return remember(id, std::move(name), *record);
 }
 
-std::optional<std::string> FileNames::device(uint64_t place) {
-  if ((place & PLACE_IS_DEVICE) == 0 || place == PLACE_IS_DEVICE) return std::nullopt;
-  const auto [entry, added] = names_.try_emplace(place);
-  if (added) entry->second = escape_name(Disks().name(place & ~PLACE_IS_DEVICE));
+std::optional<std::string> FileNames::device(uint64_t disk) {
+  if (disk == 0) return std::nullopt;
+  const auto [entry, added] = disks_.try_emplace(disk);
+  if (added) entry->second = escape_name(Disks().name(disk));
   return entry->second;
 }
 

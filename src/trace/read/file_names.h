@@ -10,11 +10,6 @@
 
 namespace readlat::trace {
 
-/// By file_type, without TYPE_NONE: "reg", "dir", "pipe" ...
-const std::vector<std::string>& file_type_names();
-
-std::optional<std::string> file_type_name(unsigned type);
-
 /// Names files and mounts from the map of paths. Every name is escaped.
 class FileNames {
  public:
@@ -23,11 +18,11 @@ class FileNames {
   /// From io.file. Two files never get one name: the second to have a path gains its inode.
   std::optional<std::string> file(uint64_t id);
 
-  /// "ext4 /srv", from the place in io.detail.
-  std::optional<std::string> mount(uint64_t place);
+  /// "ext4 /srv", from io.mount.
+  std::optional<std::string> mount(uint64_t id);
 
-  /// "vda", from the place in io.detail.
-  std::optional<std::string> device(uint64_t place);
+  /// "vda", from io.disk.
+  std::optional<std::string> device(uint64_t disk);
 
  private:
   using Identity = std::pair<uint32_t, uint64_t>;
@@ -38,6 +33,7 @@ class FileNames {
   int paths_;
   int kept_;
   std::map<uint64_t, std::string> names_;
+  std::map<uint64_t, std::string> disks_;
   std::map<std::string, Identity> owners_;
 };
 

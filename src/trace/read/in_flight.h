@@ -1,11 +1,19 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <vector>
 
 #include "trace/load/engine.h"
+#include "trace/read/key_names.h"
 
 namespace readlat::trace {
+
+/// The programs' clock.
+inline uint64_t monotonic_now_ns() {
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<uint64_t>(now.count());
+}
 
 /// A call that has been entered, and whose return has not been seen.
 struct CallInFlight {

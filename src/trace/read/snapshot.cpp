@@ -11,7 +11,7 @@ constexpr std::array<const char*, LOSS_COUNT> kLossNames{"return_missed", "never
                                                          "too_deep", "no_room", "end_unseen"};
 
 /// The buckets come first, so every call in them is in the sum and the extremes.
-model::Row read_row(const row& raw, const struct settings& settings) {
+model::Row read_row(const row& raw, const LoadedRun& run) {
   model::Row result;
   auto& calls = result.latency;
   for (model::Bucket bucket = 0; bucket < BUCKET_COUNT; ++bucket) {
@@ -26,40 +26,47 @@ model::Row read_row(const row& raw, const struct settings& settings) {
     calls.max_ns = std::max<uint64_t>(calls.max_ns, load(pair.max_ns));
   }
   calls.fit_extremes();
-  if (settings.self_time) result.self_ns = load(raw.self_ns);
-  if (settings.count_bytes) result.bytes = load(raw.bytes);
+  if (run.plan.has(SELF_TIME)) result.self_ns = load(raw.self_ns);
+  if (run.plan.has(BYTES)) result.bytes = load(raw.bytes);
+  if (run.plan.has(COUNTERS))
+    result.events = {load(raw.counted_calls), run.counters.counts(raw.counters, true)};
   return result;
 }
 
-void read_rows(const Engine& engine, const Plan& plan, KeyNames& names, RowIds& ids,
-               model::LatencyReport& report) {
+void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) {
+  const Engine& engine = run.engine;
+  const Plan& plan = run.plan;
   const auto& settings = engine.layout().settings;
   constexpr size_t kSkippable = 64;  // Racing CPUs take rows a little past the counter.
   const size_t used = std::min<size_t>(
       engine.layout().rows, settings.first_pool_row + load(engine.state().pool_rows) + kSkippable);
   std::vector<bool> has_bytes(plan.targets.size());
+  std::vector<bool> has_thread(plan.targets.size());
   for (const site& place : plan.sites) {
+    if (runs_in_thread(place)) has_thread.at(place.target) = true;
     if ((place.flags & SITE_RETURNS_BYTES) != 0) has_bytes.at(place.target) = true;
   }
   size_t index = 0;
-  kernel::for_each_value(engine.map_fd("rows"), sizeof(row), used, [&](const std::byte* value) {
-    const auto& raw = *reinterpret_cast<const row*>(value);
-    const size_t number = index++;
-    const bool other = number < settings.first_pool_row;
-    // A new row's key is whole only once it has a call, so the buckets come before it.
-    model::Row calls = read_row(raw, settings);
-    if (calls.latency.empty()) return;
-    const size_t target = other ? number : raw.key.target;
-    if (!has_bytes.at(target)) calls.bytes.reset();
-    const auto [id, added] =
-        ids.try_emplace(number, model::RowId{plan.targets.at(target).label, other});
-    if (added && !other) id->second.key = names.values(raw.key);
-    report.rows[id->second].merge(calls);
-    report.ledger.recorded += calls.latency.count();
-  });
+  kernel::for_each_value(
+      engine.map_fd(&Maps::rows), sizeof(row), used, [&](const std::byte* value) {
+        const auto& raw = *reinterpret_cast<const row*>(value);
+        const size_t number = index++;
+        const bool other = number < settings.first_pool_row;
+        // A new row's key is whole only once it has a call, so the buckets come before it.
+        model::Row calls = read_row(raw, run);
+        if (calls.latency.empty()) return;
+        const size_t target = other ? number : raw.key.target;
+        if (!has_bytes.at(target)) calls.bytes.reset();
+        if (!has_thread.at(target)) calls.events.reset();
+        const auto [id, added] =
+            ids.try_emplace(number, model::RowId{plan.targets.at(target).label, other});
+        if (added && !other) id->second.key = run.names.values(raw.key);
+        report.rows[id->second].merge(calls);
+        report.ledger.recorded += calls.latency.count();
+      });
 }
 
-void read_threads(const Engine& engine, const Plan& plan, uint64_t now_ns, model::Ledger& ledger) {
+void read_slots(const Engine& engine, const Plan& plan, uint64_t now_ns, model::Ledger& ledger) {
   uint64_t earliest_ns = UINT64_MAX;
   ledger.in_flight_at_most = std::ranges::any_of(plan.sites, [](const site& place) {
     return (place.flags & (SITE_MAY_MISS_RETURN | SITE_MAY_UNWIND)) != 0;
@@ -76,16 +83,15 @@ void read_threads(const Engine& engine, const Plan& plan, uint64_t now_ns, model
 
 }  // namespace
 
-model::LatencyReport read_maps(const Engine& engine, const Plan& plan, KeyNames& names, RowIds& ids,
-                               uint64_t now_ns) {
-  model::LatencyReport report{.by = names.titles()};
+model::LatencyReport read_maps(const LoadedRun& run, RowIds& ids, uint64_t now_ns) {
+  model::LatencyReport report{.by = run.names.titles()};
   auto& ledger = report.ledger;
-  read_rows(engine, plan, names, ids, report);
-  const struct state& state = engine.state();
+  read_rows(run, ids, report);
+  const struct state& state = run.engine.state();
   for (size_t reason = 0; reason < kLossNames.size(); ++reason) {
     if (const auto count = load(state.lost[reason])) ledger.lost[kLossNames.at(reason)] = count;
   }
-  read_threads(engine, plan, now_ns, ledger);
+  read_slots(run.engine, run.plan, now_ns, ledger);
   ledger.entered += load(state.entered_without_slot);
   ledger.unmatched_returns = load(state.unmatched_returns);
   return report;

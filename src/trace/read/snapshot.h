@@ -1,16 +1,24 @@
 #pragma once
 
-#include "model/latency/report.h"
+#include "trace/load/call_counters.h"
 #include "trace/load/engine.h"
+#include "trace/read/key_names.h"
 
 namespace readlat::trace {
 
 /// Which row of a report each of the kernel's rows is part of.
 using RowIds = std::map<size_t, model::RowId>;
 
+/// A loaded run, and what gives names to the numbers in its maps.
+struct LoadedRun {
+  const Engine& engine;
+  const Plan& plan;
+  const CallCounters& counters;
+  KeyNames& names;
+};
+
 /// The rows and the ledger as they stand. The programs may be running: nothing is locked or reset.
-model::LatencyReport read_maps(const Engine& engine, const Plan& plan, KeyNames& names, RowIds& ids,
-                               uint64_t now_ns);
+model::LatencyReport read_maps(const LoadedRun& run, RowIds& ids, uint64_t now_ns);
 
 /// The calls entered so far, for a small part of the cost.
 uint64_t read_entered(const Engine& engine);

@@ -7,7 +7,7 @@
 
 #include "base/escape.h"
 #include "symbols/unwind.h"
-#include "trace/sources/plan.h"
+#include "trace/sources/steps.h"
 
 namespace readlat::trace {
 namespace {

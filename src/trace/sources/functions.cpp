@@ -1,3 +1,4 @@
+// --func for kernel functions: which backend traces each, and what stands in if none can.
 #include <fmt/core.h>
 
 #include <set>
@@ -9,17 +10,23 @@
 #include "trace/names/kernel_modules.h"
 #include "trace/names/syscall_names.h"
 #include "trace/sources/io_arguments.h"
-#include "trace/sources/plan.h"
-#include "trace/spec/target_names.h"
+#include "trace/sources/steps.h"
 
 namespace readlat::trace {
 namespace {
 
-using Way = FunctionProbe::Way;
-
 /// fentry is the cheapest per call, but attaches one function at a time. Above this many, one
 /// kprobe.multi link takes them all.
 constexpr size_t kMaxSingleAttaches = 16;
+
+constexpr const char* kNoKprobes = "the kernel is built without CONFIG_KPROBE_EVENTS";
+
+Program function_program(Backend backend, kernel::Edge edge) {
+  const bool entry = edge == kernel::Edge::kEntry;
+  if (backend == Backend::kFentry) return entry ? &Programs::on_fentry : &Programs::on_fexit;
+  if (backend == Backend::kKprobe) return entry ? &Programs::on_kprobe : &Programs::on_kretprobe;
+  return entry ? &Programs::on_kprobe_multi : &Programs::on_kretprobe_multi;
+}
 
 /// Why each backend cannot trace a function. One that the user ruled out has no reason.
 struct Obstacles {
@@ -36,28 +43,32 @@ struct Obstacles {
 
 class FunctionPlanner {
  public:
-  FunctionPlanner(const Request& request, Machine& machine, Plan& plan)
-      : request_(request), machine_(machine), plan_(plan) {}
+  explicit FunctionPlanner(const Planning& planning)
+      : request_(planning.request),
+        facts_(planning.facts),
+        refusals_(planning.refusals),
+        plan_(planning.plan) {}
 
   void add(const KernelName& wanted);
   std::optional<std::string> add_file_faults();
 
  private:
-  bool allows(Backend backend) const {
-    return request_.backend == Backend::kAuto || request_.backend == backend;
-  }
+  bool allows(Backend backend) const { return !request_.backend || request_.backend == backend; }
   std::optional<Obstacles> machine_obstacles();
   Error unknown(const Pattern& pattern, const std::optional<std::string>& module);
   std::string other_meanings(const std::string& name) const;
-  bool prefers_kprobes(const KernelFunction& function);
   void add_family(const Pattern& pattern, const std::vector<KernelFunction>& functions);
-  std::optional<Obstacles> try_add(const KernelFunction& function, bool in_family, bool multi);
+  std::optional<std::string> refusal(Backend backend, const KernelFunction& function) const;
   std::optional<std::string> fentry_obstacle(const KernelFunction& function);
-  void add_probes(const KernelFunction& function, Way way, bool in_family);
+  std::optional<std::string> kprobe_obstacle(const KernelFunction& function);
+  bool prefers_kprobes(const KernelFunction& function);
+  std::optional<Obstacles> try_add(const KernelFunction& function, bool in_family, bool multi);
+  void add_probes(const KernelFunction& function, Backend backend, bool in_family);
   void substitute_or_throw(const std::string& name, const Obstacles& obstacles);
 
   const Request& request_;
-  Machine& machine_;
+  Facts& facts_;
+  const Refusals& refusals_;
   Plan& plan_;
   std::set<std::string> done_;
 };
@@ -66,18 +77,18 @@ class FunctionPlanner {
 std::optional<Obstacles> FunctionPlanner::machine_obstacles() {
   Obstacles obstacles;
   if (allows(Backend::kKprobe)) {
-    obstacles.kprobe = machine_.kprobe_obstacle();
-    if (!obstacles.kprobe) return std::nullopt;
+    if (facts_.has(Capability::kKprobes)) return std::nullopt;
+    obstacles.kprobe = kNoKprobes;
   }
   if (allows(Backend::kFentry)) {
-    obstacles.fentry = machine_.fentry_obstacle();
+    obstacles.fentry = facts_.fentry_obstacle();
     if (!obstacles.fentry) return std::nullopt;
   }
   return obstacles;
 }
 
 Error FunctionPlanner::unknown(const Pattern& pattern, const std::optional<std::string>& module) {
-  if (machine_.symbols().all().empty()) {
+  if (facts_.symbols().all().empty()) {
     return Error("cannot read /proc/kallsyms, which names the kernel's functions",
                  "Mount /proc, or time a system call with --syscall.");
   }
@@ -87,9 +98,9 @@ Error FunctionPlanner::unknown(const Pattern& pattern, const std::optional<std::
                              module ? " in " + place : ""),
                  "readlat list funcs shows them all.");
   }
-  auto near = suggest(pattern.text(), kernel_function_names(machine_.symbols(), module));
+  auto near = suggest(pattern.text(), kernel_function_names(facts_.symbols(), module));
   if (module) {
-    if (!find_kernel_functions(machine_.symbols(), pattern).empty())
+    if (!find_kernel_functions(facts_.symbols(), pattern).empty())
       near = fmt::format("It is elsewhere in the kernel: use --func {}.", pattern.text());
     return Error(fmt::format("{} has no function '{}'", place, pattern.text()),
                  near.empty() ? "It may have been inlined into its callers." : near);
@@ -108,7 +119,7 @@ std::string FunctionPlanner::other_meanings(const std::string& name) const {
   std::vector<std::string> remedies;
   if (syscall_table().contains(name) || native_syscall(name))
     remedies.push_back(fmt::format("For the system call, use --syscall {}.", name));
-  if (const auto file = userfunc::find_provider(name, user_query(request_, ""))) {
+  if (const auto file = facts_.user_provider(request_, name)) {
     remedies.push_back(fmt::format("For the function in user space, use --func {}.",
                                    shell_word(*file + ':' + name)));
   }
@@ -118,14 +129,13 @@ std::string FunctionPlanner::other_meanings(const std::string& name) const {
 void FunctionPlanner::add(const KernelName& wanted) {
   const Pattern pattern(wanted.function, request_.regex);
   const auto& name = pattern.text();
-  const auto module =
-      wanted.module.empty() ? std::nullopt : find_module(machine_.symbols(), wanted);
+  const auto module = wanted.module.empty() ? std::nullopt : facts_.module_of(wanted);
   const auto everywhere = machine_obstacles();
   if (everywhere && !pattern.is_family() && module.value_or("").empty() && substitute_for(name)) {
     if (!done_.contains(name)) substitute_or_throw(name, *everywhere);
     return;
   }
-  const auto functions = find_kernel_functions(machine_.symbols(), pattern, module);
+  const auto functions = find_kernel_functions(facts_.symbols(), pattern, module);
   if (functions.empty()) throw unknown(pattern, module);
   if (everywhere) return substitute_or_throw(name, *everywhere);
   if (pattern.is_family()) return add_family(pattern, functions);
@@ -152,7 +162,7 @@ void FunctionPlanner::add_family(const Pattern& pattern,
                     shell_word(pattern.text())));
   }
   const bool multi = functions.size() > kMaxSingleAttaches && allows(Backend::kKprobe) &&
-                     !machine_.multi_functions().empty();
+                     !facts_.multi_functions().empty();
   std::vector<std::string> unsafe;
   std::vector<std::string> refused;
   std::string last_reason = "it is not safe to probe";
@@ -175,8 +185,18 @@ void FunctionPlanner::add_family(const Pattern& pattern,
     plan_.notices.push_back("cannot be probed, and left out: " + name_some(refused));
 }
 
+/// Why the kernel has refused to attach this backend to one of the function's bodies.
+std::optional<std::string> FunctionPlanner::refusal(Backend backend,
+                                                    const KernelFunction& function) const {
+  for (const auto& body : function.bodies) {
+    const auto found = refusals_.find({backend, std::string(body.name), std::string(body.module)});
+    if (found != refusals_.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> FunctionPlanner::fentry_obstacle(const KernelFunction& function) {
-  if (auto obstacle = machine_.fentry_obstacle()) return obstacle;
+  if (auto obstacle = facts_.fentry_obstacle()) return obstacle;
   if (!function.is_plain()) {
     std::vector<std::string> bodies;
     bodies.reserve(function.bodies.size());
@@ -185,74 +205,76 @@ std::optional<std::string> FunctionPlanner::fentry_obstacle(const KernelFunction
     }
     return "it can reach only a function that is one symbol, and this is " + name_some(bodies);
   }
-  kernel::BtfFunction unused;
-  return machine_.fentry_obstacle(function.name, std::string(function.bodies[0].module), unused);
+  if (auto refused = refusal(Backend::kFentry, function)) return refused;
+  return facts_.fentry_obstacle(function.name, std::string(function.bodies[0].module));
+}
+
+std::optional<std::string> FunctionPlanner::kprobe_obstacle(const KernelFunction& function) {
+  if (!facts_.has(Capability::kKprobes)) return kNoKprobes;
+  std::set<std::string_view> names;
+  for (const auto& body : function.bodies) names.insert(body.name);
+  if (names.size() < function.bodies.size() && !facts_.symbols().has_addresses()) {
+    return "several functions have this name, and reading their addresses takes CAP_SYSLOG, and "
+           "kernel.kptr_restrict below 2";
+  }
+  return refusal(Backend::kKprobe, function);
 }
 
 /// A call whose fentry program is skipped is in no ledger, whereas a kprobe's losses are counted.
-/// The kernel skips a program that is marked active. Before 5.12 it had no such mark, and ran
-/// fentry without preemption.
 bool FunctionPlanner::prefers_kprobes(const KernelFunction& function) {
-  return request_.backend == Backend::kAuto && !machine_.kprobe_obstacle(function.name) &&
-         machine_.preemption() == kernel::Preemption::kFull &&
-         machine_.types().member_offset("bpf_prog", "active");
+  return !request_.backend && !kprobe_obstacle(function) &&
+         facts_.preemption() == kernel::Preemption::kFull &&
+         facts_.has(Capability::kSkipsPreemptedPrograms);
 }
 
 std::optional<Obstacles> FunctionPlanner::try_add(const KernelFunction& function, bool in_family,
                                                   bool multi) {
   Obstacles obstacles;
-  if (multi) {
+  if (multi && !refusal(Backend::kKprobeMulti, function)) {
     KernelFunction hookable = function;
-    std::erase_if(hookable.bodies, [&](const auto& body) {
-      return !machine_.multi_functions().contains(body.name);
-    });
+    std::erase_if(hookable.bodies,
+                  [&](const auto& body) { return !facts_.multi_functions().contains(body.name); });
     if (hookable.bodies.empty()) return Obstacles{.kprobe = "ftrace cannot hook it"};
     if (hookable.bodies.size() < function.bodies.size()) {
       plan_.notices.push_back("a copy of " + function.name +
                               " cannot be probed, so its row may lack calls");
     }
-    add_probes(hookable, Way::kKprobeMulti, in_family);
+    add_probes(hookable, Backend::kKprobeMulti, in_family);
     return std::nullopt;
   }
   const bool kprobe_first = prefers_kprobes(function);
-  if (kprobe_first && plan_.functions.empty()) {
+  if (kprobe_first && !plan_.has_site(SITE_KERNEL)) {
     plan_.notices.emplace_back(
         "using kprobes: this kernel is fully preemptible, and fentry, which is cheaper, "
         "misses calls there when CPUs are contended");
   }
   if (allows(Backend::kFentry) && !kprobe_first) {
     obstacles.fentry = fentry_obstacle(function);
-    if (!obstacles.fentry) add_probes(function, Way::kFentry, in_family);
+    if (!obstacles.fentry) add_probes(function, Backend::kFentry, in_family);
     if (!obstacles.fentry) return std::nullopt;
   }
   if (allows(Backend::kKprobe)) {
-    obstacles.kprobe = machine_.kprobe_obstacle(function.name);
-    std::set<std::string_view> names;
-    for (const auto& body : function.bodies) names.insert(body.name);
-    if (!obstacles.kprobe && names.size() < function.bodies.size() &&
-        !machine_.symbols().has_addresses()) {
-      obstacles.kprobe =
-          "several functions have this name, and reading their addresses takes CAP_SYSLOG, and "
-          "kernel.kptr_restrict below 2";
-    }
-    if (!obstacles.kprobe) add_probes(function, Way::kKprobe, in_family);
+    obstacles.kprobe = kprobe_obstacle(function);
+    if (!obstacles.kprobe) add_probes(function, Backend::kKprobe, in_family);
     if (!obstacles.kprobe) return std::nullopt;
   }
   return obstacles;
 }
 
-void FunctionPlanner::add_probes(const KernelFunction& function, Way way, bool in_family) {
+void FunctionPlanner::add_probes(const KernelFunction& function, Backend backend, bool in_family) {
   done_.insert(function.label);
-  const bool fentry = way == Way::kFentry;
-  const unsigned target = plan_.add_target(
-      {.name = function.label, .backend = fentry ? "fentry" : "kprobe"}, in_family);
+  const auto& traits = traits_of(backend);
+  const __u16 target =
+      plan_.add_target({{.name = function.label, .backend = traits.name}, in_family, in_family});
+  plan_.sees_interrupts = true;
   for (const auto& body : function.bodies) {
     // Without a prototype, the lower half of the result is the best guess at an errno.
-    site place{.target = static_cast<__u16>(target), .kind = SITE_KERNEL};
+    site place{.target = target, .kind = SITE_KERNEL};
     if (keeps_signature(body.name)) place.result_size = 4;
-    if (!fentry && !is_on_exit_path(function.name)) place.flags = SITE_MAY_MISS_RETURN;
+    if (traits.misses_returns && !is_on_exit_path(function.name))
+      place.flags = SITE_MAY_MISS_RETURN;
     const std::string module(body.module);
-    const auto prototype = machine_.types().function(function.name, module);
+    const auto prototype = facts_.function(function.name, module);
     if (prototype) {
       // A copy that the compiler made may take other arguments, and return nothing.
       const bool original = keeps_signature(body.name);
@@ -260,12 +282,18 @@ void FunctionPlanner::add_probes(const KernelFunction& function, Way way, bool i
       place.result_size = original ? static_cast<__u8>(prototype->result_size) : 0;
       place.argument_words = static_cast<__u8>(prototype->argument_words());
     }
-    plan_.functions.push_back({.site = plan_.add_site(place),
-                               .way = way,
-                               .symbol = std::string(body.name),
-                               .module = module,
-                               .address = body.address,
-                               .btf_id = prototype ? prototype->id : 0});
+    const unsigned site = plan_.add_site(place);
+    for (const auto edge : {kernel::Edge::kEntry, kernel::Edge::kReturn}) {
+      plan_.attachments.push_back({.backend = backend,
+                                   .program = function_program(backend, edge),
+                                   .name = std::string(body.name),
+                                   .cookie = site,
+                                   .target = target,
+                                   .edge = edge,
+                                   .address = body.address,
+                                   .id = prototype ? prototype->id : 0,
+                                   .module = module});
+    }
   }
 }
 
@@ -273,17 +301,19 @@ void FunctionPlanner::add_probes(const KernelFunction& function, Way way, bool i
 /// cached.
 std::optional<std::string> FunctionPlanner::add_file_faults() {
   if (machine_obstacles()) return "no fentry or kprobes here";
-  const auto found = find_kernel_functions(machine_.symbols(), Pattern("handle_mm_fault", false));
+  const auto found = find_kernel_functions(facts_.symbols(), Pattern("handle_mm_fault", false));
   if (found.empty() || !found.front().is_plain()) return "handle_mm_fault is missing";
   if (const auto obstacles = try_add(found.front(), true, false)) return obstacles->text();
   plan_.targets.back().label.name = "mmap_fault";
+  plan_.targets.back().optional = false;  // --strict has to hear of a refusal.
   plan_.sites.back().io = {.file_source = FILE_FAULT};
+  plan_.sites.back().result_size = 4;  // The programs turn its bits into an errno.
   return std::nullopt;
 }
 
 void FunctionPlanner::substitute_or_throw(const std::string& name, const Obstacles& obstacles) {
   const auto substitute = substitute_for(name);
-  if (!substitute || request_.strict || request_.backend != Backend::kAuto) {
+  if (!substitute || request_.strict || request_.backend) {
     std::string remedy =
         "What does work here: --syscall NAME, and --func FILE:SYMBOL for user "
         "functions. See readlat doctor.";
@@ -292,7 +322,7 @@ void FunctionPlanner::substitute_or_throw(const std::string& name, const Obstacl
       remedy = fmt::format("What does work here: --syscall {}, of which it is the body.",
                            join(substitute->syscalls, " --syscall "));
     }
-    if (request_.backend != Backend::kAuto) remedy = "Try without --backend. " + remedy;
+    if (request_.backend) remedy = "Try without --backend. " + remedy;
     throw Error(fmt::format("cannot trace {} ({})", name, obstacles.text()), remedy);
   }
   done_.insert(name);
@@ -301,12 +331,12 @@ void FunctionPlanner::substitute_or_throw(const std::string& name, const Obstacl
     for (size_t abi = 0; abi < numbers.size(); ++abi) {
       if (substitute->abi && abi != *substitute->abi) numbers.at(abi).reset();
     }
-    plan_syscall(plan_,
-                 {.name = call,
-                  .backend = "tracepoint",
-                  .substitute_for = name,
-                  .substitute_reason = "no fentry or kprobes here"},
-                 numbers, false);
+    add_syscall(plan_,
+                {.name = call,
+                 .backend = "tracepoint",
+                 .substitute_for = name,
+                 .substitute_reason = "no fentry or kprobes here"},
+                numbers, false);
   }
   plan_.notices.push_back(
       fmt::format("{} cannot be probed here ({}). Timing the system call{} {} as a substitute; "
@@ -317,14 +347,14 @@ void FunctionPlanner::substitute_or_throw(const std::string& name, const Obstacl
 
 }  // namespace
 
-std::optional<std::string> plan_file_faults(const Request& request, Machine& machine, Plan& plan) {
-  return FunctionPlanner(request, machine, plan).add_file_faults();
+std::optional<std::string> add_file_faults(const Planning& planning) {
+  return FunctionPlanner(planning).add_file_faults();
 }
 
-void plan_kernel_functions(const Request& request, Machine& machine, Plan& plan) {
-  FunctionPlanner planner(request, machine, plan);
+void plan_kernel_functions(const Planning& planning) {
+  FunctionPlanner planner(planning);
   std::vector<KernelName> names;
-  for (const auto& text : request.functions) {
+  for (const auto& text : planning.request.functions) {
     if (!userfunc::is_user_spec(text)) names.push_back(KernelName::parse(text));
   }
   // A function that is named is never left out, even if a family has it too.

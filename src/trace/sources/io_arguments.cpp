@@ -8,11 +8,6 @@
 namespace readlat::trace {
 namespace {
 
-bool is_one_of(std::string_view name, std::string_view names) {
-  const auto list = split(names, ' ');
-  return std::ranges::find(list, name) != list.end();
-}
-
 struct Transfer {
   std::string_view names;
   io_arguments io;

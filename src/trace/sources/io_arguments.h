@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "abi/tracer.h"
+#include "abi/sites.h"
 #include "kernel/types.h"
 
 /// Where a call's file, size and offset are, and whether its result is a number of bytes.

@@ -6,110 +6,67 @@
 #include "abi/tracer.h"
 #include "model/latency/report.h"
 #include "trace/names/syscall_table.h"
-#include "trace/sources/machine.h"
-#include "trace/spec/request.h"
+#include "trace/names/words.h"
+#include "trace/sources/attachment.h"
+#include "trace/sources/facts.h"
 
 namespace readlat::trace {
 
 struct PlannedTarget {
   model::Target label;
-  /// A pattern found it. If it cannot be attached it is left out, and with no calls it has no row.
+  /// It was not named, but found by a pattern or by --reads. With no calls it has no row.
   bool in_family = false;
+  /// The run goes on without it if it cannot be attached.
+  bool optional = false;
   /// What the planner knows that would explain a lack of calls, as a clause.
   std::string no_calls_reason;
 };
 
-struct FunctionProbe {
-  enum class Way { kFentry, kKprobe, kKprobeMulti };
-
-  unsigned site;
-  Way way;
-  std::string symbol;
-  std::string module;
-  uint64_t address;
-  uint32_t btf_id;
-};
-
-struct SyscallProbe {
+struct SyscallSite {
   unsigned site;
   SyscallNumbers numbers;
 };
 
-struct UserProbe {
-  unsigned site;
-  userfunc::Body body;
-  /// The processes in which to set it. With neither these nor `in_command_only`, it is all.
-  std::vector<pid_t> pids;
-  bool in_command_only = false;
-
-  bool is_confined() const { return in_command_only || !pids.empty(); }
-};
-
-/// A program on a tracepoint.
-struct Hook {
-  const char* program;
-  std::string tracepoint;
-  /// For PATCH_COOKIE.
-  std::optional<unsigned> stamp;
-  /// If it is attached through perf.
-  std::optional<uint64_t> perf_id;
-  /// It is attached only for one system call, before the run.
-  bool once = false;
-};
-
-/// What to attach, and how.
+/// What to load and to attach for one request.
 struct Plan {
   std::vector<PlannedTarget> targets;
   std::vector<site> sites;
-  std::vector<FunctionProbe> functions;
-  std::vector<SyscallProbe> syscalls;
-  std::vector<UserProbe> user;
-  bool uprobe_multi = false;
-  /// The kernel may keep a program's stack in a per-CPU area.
-  bool private_stacks = false;
-  /// The programs can call bpf_task_pt_regs().
-  bool typed_registers = false;
-  bool several_stacks = false;
   /// In the order of attaching.
-  std::vector<Hook> hooks;
-  /// Of block_getrq and of block_rq_issue.
-  unsigned bio_argument = 0;
-  unsigned request_argument = 0;
-  PreemptCount preempt_count;
+  std::vector<Attachment> attachments;
+  Features features = 0;
   /// What the user should be told before the run.
   std::vector<std::string> notices;
 
+  // The rest are constants for the programs.
+
+  std::vector<SyscallSite> syscalls;
+  /// Which argument of block_getrq is the bio, and which of block_rq_issue is the request.
+  unsigned bio_argument = 0;
+  unsigned request_argument = 0;
+  /// Calls can be made by interrupts, which the preempt count tells from tasks.
+  bool sees_interrupts = false;
+  PreemptCount preempt_count;
+  bool private_stacks = false;
+
   /// These return the new one's number, and throw past the limit.
-  unsigned add_target(model::Target label, bool in_family);
+  __u16 add_target(PlannedTarget target);
   unsigned add_site(const site& place);
+  void add_tracepoint(Program program, std::string name, std::optional<unsigned> cookie = {});
 
   PlannedTarget& target_of(unsigned site) { return targets.at(sites.at(site).target); }
   const PlannedTarget& target_of(unsigned site) const { return targets.at(sites.at(site).target); }
+  bool has(feature wanted) const { return (features & FEATURE(wanted)) != 0; }
   bool has_site(site_kind kind) const;
+  bool calls_can_nest() const;
+  bool uses(Backend backend) const;
 };
 
-Plan make_plan(const Request& written, Machine& machine);
+/// Whether the site's calls begin and end in one thread, which --explain and -e can follow.
+inline bool runs_in_thread(const site& place) {
+  return place.kind != SITE_REQUEST;
+}
 
-/// The parts of make_plan().
-void plan_kernel_functions(const Request& request, Machine& machine, Plan& plan);
-void plan_user_functions(const Request& request, Machine& machine, Plan& plan);
-void plan_syscalls(const Request& request, Plan& plan);
-void plan_tracepoints(const Request& request, Machine& machine, Plan& plan);
-void plan_transfers(const Request& request, Machine& machine, Plan& plan);
-void remark_on_idle_options(const Request& request, Plan& plan);
-void plan_explain(Machine& machine, Plan& plan);
-
-/// Adds faults on mapped files, or says why they cannot be timed.
-std::optional<std::string> plan_file_faults(const Request& request, Machine& machine, Plan& plan);
-
-/// x86's interrupts that have tracepoints of their own, by their numbers in `struct actor`.
-const std::vector<std::string>& interrupt_vectors();
-
-/// Adds the system call, or joins the target that has it already. Returns its site.
-unsigned plan_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
-                      bool in_family);
-
-/// "a, b, c and 20 more".
-std::string name_some(const std::vector<std::string>& names);
+/// A pure function of its arguments. The request's names have been through with_names_sorted().
+Plan make_plan(const Request& request, Facts& facts, const Refusals& refusals = {});
 
 }  // namespace readlat::trace

@@ -1,3 +1,4 @@
+// --syscall, and the system calls that stand in for kernel functions or make up --reads.
 #include <fmt/core.h>
 
 #include <set>
@@ -6,7 +7,7 @@
 #include "base/strings.h"
 #include "trace/names/syscall_names.h"
 #include "trace/sources/io_arguments.h"
-#include "trace/sources/plan.h"
+#include "trace/sources/steps.h"
 
 namespace readlat::trace {
 namespace {
@@ -72,7 +73,7 @@ void add_native_calls(const std::string& name, Plan& plan) {
     return;
   }
   const auto number = syscall_table().at(*native)[ABI_NATIVE];
-  const auto is_named = [&](const SyscallProbe& probe) {
+  const auto is_named = [&](const SyscallSite& probe) {
     return plan.target_of(probe.site).label.name == name;
   };
   const auto owner = std::ranges::find(plan.syscalls, number,
@@ -102,8 +103,8 @@ void take_back_number(const std::string& name, std::optional<unsigned> number, P
 
 }  // namespace
 
-unsigned plan_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
-                      bool in_family) {
+unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
+                     bool in_family) {
   take_back_number(label.name, numbers[ABI_NATIVE], plan);
   for (auto& probe : plan.syscalls) {
     auto& target = plan.target_of(probe.site);
@@ -119,24 +120,49 @@ unsigned plan_syscall(Plan& plan, model::Target label, const SyscallNumbers& num
     target.label = std::move(label);
     return probe.site;
   }
-  site place{.kind = SITE_SYSCALL,
-             .flags = static_cast<__u8>(syscall_flags(label.name)),
-             .result_size = 8};
+  site place{.flags = syscall_flags(label.name), .kind = SITE_SYSCALL, .result_size = 8};
+  if ((place.flags & SITE_CHANGES_NUMBER) != 0) plan.features |= FEATURE(CHANGING_NUMBERS);
   describe_syscall_io(label.name, false, place);
-  place.target = static_cast<__u16>(plan.add_target(std::move(label), in_family));
-  return plan.syscalls.emplace_back(SyscallProbe{plan.add_site(place), numbers}).site;
+  place.target = plan.add_target({std::move(label), in_family});
+  return plan.syscalls.emplace_back(SyscallSite{plan.add_site(place), numbers}).site;
 }
 
-void plan_syscalls(const Request& request, Plan& plan) {
+void check_syscall_names(const Request& request) {
+  for (const auto& word : request.syscalls) choose_syscalls(word, request.regex);
+}
+
+void plan_syscalls(const Planning& planning) {
+  const auto& [request, facts, refusals, plan] = planning;
   std::set<std::string> only_32_bit;
   for (const auto& word : request.syscalls) {
     const auto [names, is_family] = choose_syscalls(word, request.regex);
     for (const auto& name : names)
-      plan_syscall(plan, {.name = name, .backend = "tracepoint"}, syscall_table().at(name),
-                   is_family);
+      add_syscall(plan, {.name = name, .backend = "tracepoint"}, syscall_table().at(name),
+                  is_family);
     if (std::ranges::none_of(names, is_native)) only_32_bit.insert(names.begin(), names.end());
   }
   for (const auto& name : only_32_bit) add_native_calls(name, plan);
+}
+
+void plan_syscall_tracepoints(const Planning& planning) {
+  const auto& [request, facts, refusals, plan] = planning;
+  if (plan.syscalls.empty()) return;
+  Attachment exit{.program = &Programs::on_sys_exit, .name = "sys_exit"};
+  Attachment enter{.program = &Programs::on_sys_enter, .name = "sys_enter"};
+  // Raw programs that can be preempted lose calls. Through perf they cost more, and lose none.
+  if (facts.has(Capability::kFaultableSyscalls) &&
+      facts.preemption() != kernel::Preemption::kVoluntary && facts.has(Capability::kOwnBtf)) {
+    const auto exit_id = facts.perf_tracepoint("raw_syscalls/sys_exit");
+    const auto enter_id = facts.perf_tracepoint("raw_syscalls/sys_enter");
+    if (exit_id && enter_id) {
+      exit.backend = enter.backend = Backend::kPerfTracepoint;
+      exit.program = &Programs::on_perf_exit;
+      exit.id = *exit_id;
+      enter.program = &Programs::on_perf_enter;
+      enter.id = *enter_id;
+    }
+  }
+  plan.attachments.insert(plan.attachments.end(), {exit, enter});
 }
 
 }  // namespace readlat::trace

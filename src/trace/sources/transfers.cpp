@@ -4,7 +4,7 @@
 
 #include "base/strings.h"
 #include "trace/sources/io_arguments.h"
-#include "trace/sources/plan.h"
+#include "trace/sources/steps.h"
 
 namespace readlat::trace {
 namespace {
@@ -18,15 +18,15 @@ void plan_transfer_syscalls(const Request& request, Plan& plan) {
     const auto call = syscall_table().find(std::string(name));
     if (call == syscall_table().end()) continue;
     const unsigned site =
-        plan_syscall(plan, {.name = call->first, .backend = "tracepoint"}, call->second, true);
+        add_syscall(plan, {.name = call->first, .backend = "tracepoint"}, call->second, true);
     describe_syscall_io(call->first, !request.reads, plan.sites.at(site));
   }
 }
 
 /// False if this kernel's tracepoints do not show the request at both ends.
-bool plan_io_uring(const Request& request, Machine& machine, Plan& plan) {
+bool plan_io_uring(const Request& request, Facts& facts, Plan& plan) {
   const auto shows_request = [&](const char* name, size_t index) {
-    const auto prototype = machine.types().tracepoint(name);
+    const auto prototype = facts.tracepoint(name);
     return prototype && prototype->parameters.size() > index &&
            (index > 0 ? prototype->parameters[index].is_pointer
                       : prototype->parameters[0].points_to == "io_kiocb");
@@ -37,13 +37,13 @@ bool plan_io_uring(const Request& request, Machine& machine, Plan& plan) {
 
   const auto first = static_cast<unsigned>(plan.sites.size());
   const auto add = [&](const char* name, bool wanted, unsigned flags) {
-    site place{.kind = SITE_REQUEST,
-               .flags = static_cast<__u8>(flags | SITE_MAY_MISS_RETURN),
+    site place{.flags = flags | SITE_MAY_MISS_RETURN,
+               .kind = SITE_REQUEST,
                .result_size = 4,
                .io = {.file_source = FILE_POINTER}};
-    // A site that is not wanted only keeps its place in the row. It goes with the target before
-    // it, and has to say nothing new about that.
-    if (wanted) plan.add_target({.name = name, .backend = "tracepoint"}, true);
+    // The programs count on four sites in a row. One that is not wanted gets no calls, and is put
+    // with the target before it, with no flags that would change that target's row.
+    if (wanted) plan.add_target({{.name = name, .backend = "tracepoint"}, true});
     if (!wanted) place.flags = 0;
     place.target = static_cast<__u16>(plan.targets.size() - 1);
     plan.add_site(place);
@@ -53,24 +53,23 @@ bool plan_io_uring(const Request& request, Machine& machine, Plan& plan) {
   add("io_uring_fsync", request.writes, 0);
   // It lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
   add("io_uring_read_multishot", request.reads, 0);
-  plan.hooks.push_back({"on_ring_complete", "io_uring_complete", first});
-  plan.hooks.push_back({"on_ring_submit", submit, first});
+  plan.add_tracepoint(&Programs::on_ring_complete, "io_uring_complete", first);
+  plan.add_tracepoint(&Programs::on_ring_submit, submit, first);
   return true;
 }
 
 }  // namespace
 
-void plan_transfers(const Request& request, Machine& machine, Plan& plan) {
+void plan_transfers(const Planning& planning) {
+  const auto& [request, facts, refusals, plan] = planning;
   if (!request.reads && !request.writes) return;
+  plan.features |= FEATURE(FILE_IO) | FEATURE(BYTES);
   plan_transfer_syscalls(request, plan);
   std::vector<std::string> untimed;
-  if (const auto obstacle = plan_file_faults(request, machine, plan)) {
+  if (const auto obstacle = add_file_faults(planning))
     untimed.push_back("faults on mapped files (" + *obstacle + ")");
-  } else {
-    plan.sites.back().result_size = 4;  // The programs turn its bits into an errno.
-  }
-  const bool has_io_uring = machine.types().tracepoint("io_uring_complete").has_value();
-  if (has_io_uring && !plan_io_uring(request, machine, plan))
+  const bool has_io_uring = facts.tracepoint("io_uring_complete").has_value();
+  if (has_io_uring && !plan_io_uring(request, facts, plan))
     untimed.emplace_back("io_uring (it takes Linux 6.0)");
   if (untimed.empty()) return;
   const auto text = "this kernel cannot time " + join_words(untimed, "or");

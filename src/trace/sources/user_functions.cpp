@@ -1,67 +1,55 @@
+// --func FILE:SYMBOL: the uprobes of user functions, and the processes in which they are set.
 #include <fmt/core.h>
 
 #include <set>
 
-#include "base/process.h"
-#include "kernel/probes.h"
-#include "symbols/mapping.h"
-#include "trace/sources/plan.h"
-#include "trace/spec/target_names.h"
+#include "trace/sources/steps.h"
 
 namespace readlat::trace {
 namespace {
 
-/// The inodes of the code that processes run now. Devices are left out: overlayfs and btrfs report
-/// one to stat and another in the maps.
-std::set<uint64_t> inodes_in_use() {
-  std::set<uint64_t> inodes;
-  for (const pid_t pid : list_processes()) {
-    for (const auto& mapping : symbols::read_mappings(pid)) inodes.insert(mapping.inode);
-  }
-  return inodes;
-}
+struct UserSite {
+  unsigned site;
+  userfunc::Body body;
+  /// As in Attachment.
+  std::vector<pid_t> pids;
+};
+using UserSites = std::vector<UserSite>;
 
 /// A uprobe slows down every process in which it is set, and the kernel can set one only in a
 /// given process or in all. This says why -p or -t needs all, if it does.
-std::optional<std::string> why_everywhere(const TaskFilter& tasks, const std::set<pid_t>& pids) {
+std::optional<std::string> why_everywhere(const TaskFilter& tasks, const std::set<pid_t>& pids,
+                                          Facts& facts) {
   if (tasks.follows_children()) return "the kernel cannot hand a probe down to a child";
-  // The kernel knows a process by its first thread here.
-  const auto headless =
-      std::ranges::find_if(pids, [](pid_t pid) { return live_thread(pid) != pid; });
-  if (headless == pids.end()) return std::nullopt;
-  return fmt::format("the first thread of process {} has ended", *headless);
+  for (const pid_t pid : pids) {
+    // The kernel knows a process by its first thread here.
+    if (!facts.has_first_thread(pid))
+      return fmt::format("the first thread of process {} has ended", pid);
+  }
+  return std::nullopt;
 }
 
 /// A file that others use is probed in the command's process alone.
-void confine_to_command(Plan& plan) {
-  const auto in_use = inodes_in_use();
-  for (auto& probe : plan.user)
-    probe.in_command_only = probe.body.unsafe_elsewhere || in_use.contains(probe.body.file->inode);
-}
-
-void confine_to_processes(const std::set<pid_t>& chosen, Plan& plan) {
-  for (auto& probe : plan.user) {
-    probe.pids = probe.body.file->pids;
-    if (probe.pids.empty()) probe.pids.assign(chosen.begin(), chosen.end());
+void confine_to_command(const std::set<uint64_t>& in_use, UserSites& sites) {
+  for (auto& [site, body, pids] : sites) {
+    if (body.unsafe_elsewhere || in_use.contains(body.file->inode)) pids = {Attachment::kCommand};
   }
 }
 
-void choose_processes(const Request& request, const std::set<pid_t>& chosen,
-                      const std::optional<std::string>& everywhere_because, Plan& plan) {
-  if (everywhere_because) {
-    std::set<std::string> files;
-    for (const auto& probe : plan.user) files.insert(probe.body.file->path);
-    plan.notices.push_back(fmt::format(
-        "probing {} in every process that maps it, since {}. The calls of other processes are "
-        "slowed too, but not counted.",
-        name_some({files.begin(), files.end()}), *everywhere_because));
-  } else if (!chosen.empty()) {
-    confine_to_processes(chosen, plan);
-  } else if (request.tasks.follows_command() && !request.everywhere) {
-    confine_to_command(plan);
+void confine_to_processes(const std::set<pid_t>& chosen, UserSites& sites) {
+  for (auto& [site, body, pids] : sites) {
+    pids = body.file->pids;
+    if (pids.empty()) pids.assign(chosen.begin(), chosen.end());
   }
-  if (std::ranges::any_of(plan.user, &UserProbe::is_confined))
-    plan.hooks.push_back({"on_first_thread_exit", "sched_process_exit"});
+}
+
+std::string everywhere_notice(const UserSites& sites, const std::string& reason) {
+  std::set<std::string> files;
+  for (const auto& each : sites) files.insert(each.body.file->path);
+  return fmt::format(
+      "probing {} in every process that maps it, since {}. The calls of other processes are "
+      "slowed too, but not counted.",
+      name_some({files.begin(), files.end()}), reason);
 }
 
 /// Without uprobe.multi, each probe takes tens of milliseconds to remove.
@@ -75,58 +63,110 @@ void spare_many_callers(userfunc::Body& body) {
   }
 }
 
-void add_user_function(const userfunc::Function& function, bool in_family, Plan& plan) {
+unsigned ending_flags(const userfunc::Body& body, const userfunc::ReturnPoint& point) {
+  using Kind = userfunc::ReturnPoint::Kind;
+  if (point.kind == Kind::kPass) return RETURN_PASSES;
+  if (point.kind == Kind::kAfterCall) return RETURN_AFTER_CALL | RETURN_SHARED;
+  if (point.kind == Kind::kReturn && !point.shared) return 0;
+  const bool watched =
+      std::ranges::count(body.returns, Kind::kAfterCall, &userfunc::ReturnPoint::kind) > 0;
+  return (point.kind == Kind::kReturn ? RETURN_SHARED : RETURN_JUMPS_AWAY) |
+         (watched ? RETURN_MAY_COME_BACK : 0);
+}
+
+unsigned return_flags(const userfunc::Body& body, const userfunc::ReturnPoint& point) {
+  return ending_flags(body, point) | (point.arrives ? RETURN_ARRIVES : 0) |
+         (point.hands_over ? RETURN_HANDS_OVER : 0);
+}
+
+void add_user_function(const userfunc::Function& function, bool in_family, Plan& plan,
+                       UserSites& sites) {
   const auto has_name = [&](const PlannedTarget& target) {
     return target.label.name == function.name;
   };
   if (std::ranges::any_of(plan.targets, has_name)) return;
-  const auto target =
-      static_cast<__u16>(plan.add_target({.name = function.name, .backend = "uprobe"}, in_family));
-  plan.targets.back().no_calls_reason = function.no_calls_reason;
+  const __u16 target = plan.add_target({{.name = function.name, .backend = "uprobe"},
+                                        in_family,
+                                        in_family,
+                                        function.no_calls_reason});
   for (const auto& body : function.bodies) {
-    const auto flags =
-        static_cast<__u8>(SITE_MAY_UNWIND | (body.trampoline ? 0 : SITE_OWN_RETURNS));
-    plan.user.push_back(
-        {plan.add_site({.target = target, .kind = SITE_USER, .flags = flags}), body});
+    const __u32 flags = SITE_MAY_UNWIND | (body.trampoline ? 0 : SITE_OWN_RETURNS);
+    sites.push_back({plan.add_site({.flags = flags, .target = target, .kind = SITE_USER}), body});
   }
+}
+
+void add_uprobes(Backend backend, const UserSites& sites, Plan& plan) {
+  using kernel::Edge;
+  const auto add = [&](const UserSite& each, Program program, Edge edge, uint64_t offset,
+                       unsigned flags) {
+    plan.attachments.push_back({.backend = backend,
+                                .program = program,
+                                .name = each.body.file->path,
+                                .cookie = each.site | flags,
+                                .target = plan.sites.at(each.site).target,
+                                .edge = edge,
+                                .address = offset,
+                                .file = each.body.file,
+                                .pids = each.pids});
+  };
+  // The entries come last. The newest probe at a place runs first, and where one function ends at
+  // another's entry, that entry has to.
+  for (const auto& each : sites) {
+    for (const auto& point : each.body.returns)
+      add(each, &Programs::on_uretprobe, Edge::kEntry, point.offset,
+          return_flags(each.body, point));
+  }
+  for (const auto& each : sites) {
+    if (each.body.trampoline) add(each, &Programs::on_uretprobe, Edge::kReturn, each.body.entry, 0);
+  }
+  for (const auto& each : sites) add(each, &Programs::on_uprobe, Edge::kEntry, each.body.entry, 0);
 }
 
 }  // namespace
 
-void plan_user_functions(const Request& request, Machine& machine, Plan& plan) {
+void plan_user_functions(const Planning& planning) {
+  const auto& [request, facts, refusals, plan] = planning;
   if (std::ranges::none_of(request.functions, userfunc::is_user_spec)) return;
-  if (!kernel::has_uprobes()) {
+  if (!facts.has(Capability::kUprobes)) {
     throw Error("this kernel has no uprobes, which user functions take",
                 "Use a kernel built with CONFIG_UPROBE_EVENTS=y.");
   }
-  const auto chosen = chosen_processes(request.tasks);
-  const auto everywhere_because = why_everywhere(request.tasks, chosen);
+  const auto chosen = facts.processes(request.tasks);
+  const auto everywhere_because = why_everywhere(request.tasks, chosen, facts);
+  const bool everywhere = everywhere_because || (request.everywhere && chosen.empty());
 
+  UserSites sites;
   for (const auto& spec : request.functions) {
     if (!userfunc::is_user_spec(spec)) continue;
-    auto query = user_query(request, spec);
-    query.everywhere = everywhere_because || (request.everywhere && chosen.empty());
-    const auto found = userfunc::resolve(query);
+    const auto found = facts.user_functions(request, spec, everywhere);
     for (const auto& function : found.functions)
-      add_user_function(function, found.functions.size() > 1, plan);
-    plan.several_stacks = plan.several_stacks || found.several_stacks;
+      add_user_function(function, found.functions.size() > 1, plan, sites);
+    if (found.several_stacks) plan.features |= FEATURE(SEVERAL_STACKS);
     plan.notices.insert(plan.notices.end(), found.notices.begin(), found.notices.end());
   }
   constexpr unsigned kMaxTrampolines = 64;  // MAX_URETPROBE_DEPTH
   if (request.max_depth() > kMaxTrampolines &&
-      std::ranges::any_of(plan.user,
-                          [](const UserProbe& probe) { return probe.body.trampoline; })) {
+      std::ranges::any_of(sites, [](const UserSite& each) { return each.body.trampoline; })) {
     plan.notices.emplace_back(
         "the kernel's return probe nests 64 deep, and deeper calls count as never returned. "
         "--returns instructions has no such limit.");
   }
-  plan.hooks.push_back({"on_exec", "sched_process_exec"});
-  plan.uprobe_multi = machine.has_uprobe_multi();
-  if (!plan.uprobe_multi) {
-    for (auto& probe : plan.user) spare_many_callers(probe.body);
+  if (everywhere_because) {
+    plan.notices.push_back(everywhere_notice(sites, *everywhere_because));
+  } else if (!chosen.empty()) {
+    confine_to_processes(chosen, sites);
+  } else if (request.tasks.follows_command() && !everywhere) {
+    confine_to_command(facts.inodes_in_use(), sites);
   }
-  plan.private_stacks = machine.types().member_offset("bpf_prog_aux", "priv_stack_ptr").has_value();
-  choose_processes(request, chosen, everywhere_because, plan);
+  const bool multi = facts.has(Capability::kUprobeMulti);
+  if (!multi) {
+    for (auto& each : sites) spare_many_callers(each.body);
+  }
+  add_uprobes(multi ? Backend::kUprobeMulti : Backend::kUprobe, sites, plan);
+  plan.private_stacks = facts.has(Capability::kPrivateStacks);
+  plan.add_tracepoint(&Programs::on_exec, "sched_process_exec");
+  if (std::ranges::any_of(sites, [](const UserSite& each) { return !each.pids.empty(); }))
+    plan.add_tracepoint(&Programs::on_first_thread_exit, "sched_process_exit");
 }
 
 }  // namespace readlat::trace

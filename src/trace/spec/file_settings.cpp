@@ -103,14 +103,14 @@ unsigned compile_globs(const std::vector<std::string>& globs, const std::string&
   return static_cast<unsigned>((state + 63) / 64);
 }
 
+void check_file_filter(const FileFilter& filter) {
+  kernel::check_count("--fs", filter.systems.size(), MAX_FS_TYPES);
+  make_file_settings({.files = {.globs = filter.globs}});
+}
+
 file_settings make_file_settings(const Request& request) {
   const FileFilter& filter = request.files;
-  const bool reports_calls = request.wants_calls() && !request.only_sampled;
   file_settings settings{};
-  settings.offsets = reports_calls;
-  settings.filtered = !filter.empty();
-  settings.named = request.keyed_by(Key::kFile) || !filter.globs.empty() || reports_calls;
-  settings.described = settings.named || settings.filtered || request.keyed_by_file();
   for (const file_type type : filter.types) settings.types |= 1U << type;
   settings.fs_count = kernel::encode_names("--fs", filter.systems, settings.fs_types);
   if (!filter.globs.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,15 +13,24 @@
 
 namespace readlat::trace {
 
-enum class Backend { kAuto, kFentry, kKprobe };
+/// A way of attaching a program. sources/attachment.cpp has the traits of each.
+enum class Backend {
+  kFentry,
+  kKprobe,
+  kKprobeMulti,
+  kUprobe,
+  kUprobeMulti,
+  kRawTracepoint,
+  kPerfTracepoint,
+};
 
 struct Limits {
   static constexpr unsigned kMaxKeys = 100'000;
   static constexpr unsigned kMaxThreads = 1'000'000;
   static constexpr unsigned kDepth = 16;
-  /// A frame is ten times as large there.
+  /// With --explain, a frame is ten times as large.
   static constexpr unsigned kDepthWithExplain = 8;
-  /// In one run, and so in one pattern.
+  /// The limit for one run, and so for one pattern too.
   static constexpr size_t kMaxTargets = 2'000;
 
   unsigned keys = 1'000;
@@ -58,14 +68,16 @@ struct Request {
   FileFilter files;
 
   std::optional<Duration> slower_than;
-  /// Of those calls, only the ones that the sampler marks in Tracer::sampled_map().
+  /// Report only the slow calls during which the sampler saw the thread; see Tracer::sampled_map().
   bool only_sampled = false;
   unsigned slowest = 0;
   bool explain = false;
-  /// Events to count in each call, with `explain`.
+  /// Events to count in each call.
   std::vector<std::string> events;
 
-  Backend backend = Backend::kAuto;
+  /// For kernel functions: kFentry, or kKprobe for both kinds of kprobe. Nothing lets readlat
+  /// choose.
+  std::optional<Backend> backend;
   userfunc::Returns returns = userfunc::Returns::kAuto;
   /// Probe a library in every process, so that none of a command's descendants is missed.
   bool everywhere = false;
@@ -74,13 +86,18 @@ struct Request {
   Limits limits;
   kernel::LoadOptions load;
 
-  bool has_target() const {
-    return !functions.empty() || !syscalls.empty() || !spans.empty() || disk || reads || writes;
+  /// A key that is given twice counts once.
+  void add_key(Key part) {
+    if (std::ranges::count(by, part) == 0) by.push_back(part);
   }
-  bool keyed_by(Key key) const { return std::ranges::find(by, key) != by.end(); }
-  bool keyed_by_file() const {
-    return keyed_by(Key::kFile) || keyed_by(Key::kFs) || keyed_by(Key::kFiletype);
+  /// The keys as features, with the features that they need.
+  Features key_features() const {
+    Features features = 0;
+    for (const Key part : by) features |= FEATURE(part) | kKeys[part].needs;
+    return features;
   }
+  bool keys_need(feature wanted) const { return (key_features() & FEATURE(wanted)) != 0; }
+  bool keyed_by(Key part) const { return (key_features() & FEATURE(part)) != 0; }
   /// Whether single calls are reported, with who made them and for which file.
   bool wants_calls() const { return slower_than || slowest > 0 || explain; }
   unsigned max_depth() const {

@@ -201,7 +201,7 @@ userfunc::Query user_query(const Request& request, const std::string& spec) {
                         .regex = request.regex,
                         .pids = {pids.begin(), pids.end()},
                         .returns = request.returns,
-                        .most = Limits::kMaxTargets};
+                        .max_functions = Limits::kMaxTargets};
   if (tasks.follows_command()) query.command = tasks.command;
   if (tasks.children) {
     TaskFilter named = tasks;

@@ -1,4 +1,4 @@
-readlat_live_tests(latency)
+readlat_live_tests(latency readlat_model)
 readlat_runs_beside_others(latency 20)
 add_dependencies(live_latency workload_calls)
 if(NOT TARGET workload_load_fixture)
@@ -7,16 +7,18 @@ endif()
 add_dependencies(live_latency workload_load_fixture)
 
 # Tests that are slow, and do not depend on the kernel, run on 6.1 only. 5.10 has no BTF for
-# modules, so fentry cannot reach them there, and its preemption cannot be switched.
+# modules, so fentry cannot reach them there, its preemption cannot be switched, and it can load
+# only the general build.
 set(own_boot "OddMachineGuest.*")
 readlat_guest_tests(latency SERIES 6.1 EXCEPT ${own_boot} "NoModuleBtfGuest.*")
-readlat_guest_tests(latency SERIES 6.12 EXCEPT ${own_boot} "NoModuleBtfGuest.*" "OnceGuest.*")
+readlat_guest_tests(latency SERIES 6.12 EXCEPT ${own_boot} "NoModuleBtfGuest.*" "OnceGuest.*"
+                    "BuildsGuest.*")
 # The latest kernel skips fentry programs when threads share a CPU (docs/kernels.md), so these are
 # exact there only with kprobes. TwoThreadsPreemptEachOther checks that fentry says so.
 readlat_guest_tests(latency SERIES latest EXCEPT ${own_boot} "NoModuleBtfGuest.*" "OnceGuest.*"
-                    "*ManyThreads.*/fentry" "*Choosing.*/fentry" "*TwoPinnedThreads/fentry"
+                    "BuildsGuest.*" "*ManyThreads.*/fentry" "*Choosing.*/fentry" "*TwoPinnedThreads/fentry"
                     "*KeysPastTheLimit*/fentry")
-readlat_guest_tests(latency SERIES 5.10 EXCEPT ${own_boot} "*Module.*/fentry" "OnceGuest.*"
+readlat_guest_tests(latency SERIES 5.10 EXCEPT ${own_boot} "*Module.*/fentry" "OnceGuest.*" "BuildsGuest.*"
                     "FullPreemptionGuest.*")
 
 # Later kernels cannot take CPU 0 offline.

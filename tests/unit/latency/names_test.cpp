@@ -4,12 +4,12 @@
 
 #include <filesystem>
 
+#include "fake_kernel.h"
 #include "support/environment.h"
 #include "trace/names/disks.h"
 #include "trace/names/kernel_functions.h"
 #include "trace/names/kernel_modules.h"
 #include "trace/names/syscall_names.h"
-#include "trace/sources/plan.h"
 #include "unit/saved/made_runs.h"
 
 namespace readlat::trace {
@@ -20,9 +20,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 Plan planned(const std::vector<std::string>& words) {
-  Plan plan;
-  plan_syscalls({.syscalls = words}, plan);
-  return plan;
+  FakeKernel facts;
+  return make_plan({.syscalls = words}, facts);
 }
 
 /// -1 for a probe that 64-bit programs cannot reach.
@@ -74,7 +73,7 @@ TEST(SyscallNames, NoneIsSilentForBeing32Bit) {
 
 TEST(SyscallNames, TwoNamesNeverShareANumber) {
   auto later = planned({"sendfile64"});
-  plan_syscalls({.syscalls = {"sendfile"}}, later);
+  add_syscall(later, {.name = "sendfile"}, syscall_table().at("sendfile"), false);
   for (const auto& plan : {planned({"sendfile64", "sendfile"}), later}) {
     EXPECT_EQ(std::ranges::count(native_numbers(plan), SYS_sendfile), 1);
     EXPECT_EQ(plan.syscalls.back().numbers[ABI_NATIVE], SYS_sendfile);

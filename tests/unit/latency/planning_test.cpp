@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <sys/syscall.h>
 
+#include "fake_kernel.h"
 #include "trace/advice.h"
 #include "trace/load/layout.h"
 #include "trace/names/kernel_functions.h"
@@ -56,13 +57,12 @@ TEST(Syscalls, StandInOnlyForTheirBodies) {
 }
 
 TEST(Layouts, FitIn64MiBOn256Cpus) {
-  Plan plan;
-  plan.add_site({.target = static_cast<__u16>(plan.add_target({.name = "vfs_read"}, false)),
-                 .kind = SITE_KERNEL});
-  const Layout layout = make_layout({.by = {Key::kComm}}, plan, 256);
+  FakeKernel facts;
+  const Request request{.functions = {"vfs_read"}, .by = {BY_COMM}};
+  const Layout layout = make_layout(request, make_plan(request, facts), 256);
   RecordProperty("bytes", std::to_string(layout.kernel_bytes()));
   EXPECT_LE(layout.kernel_bytes(), 64U << 20);
-  EXPECT_GE(layout.settings.thread_slots - layout.settings.max_residents, 10'000U);
+  EXPECT_GE(layout.settings.slot_count - layout.settings.max_residents, 10'000U);
   EXPECT_GE(layout.rows - layout.settings.max_cpu_rows, 1'000U);
 }
 
@@ -96,10 +96,10 @@ TEST(Advice, NamesTheKretprobePoolThoughOtherProbesWereSkippedToo) {
 }
 
 TEST(Layouts, KeepRecentPathsHoweverManyCpusTakeABatch) {
-  Plan plan;
-  plan.add_site({.target = static_cast<__u16>(plan.add_target({.name = "read"}, false))});
-  const auto maps = make_layout({.slowest = 1}, plan, 48).maps;
-  const auto paths = std::ranges::find(maps, std::string_view("paths"), &MapSize::name);
+  FakeKernel facts;
+  const Request request{.syscalls = {"read"}, .slowest = 1};
+  const auto maps = make_layout(request, make_plan(request, facts), 48).maps;
+  const auto paths = std::ranges::find(maps, Map{&Maps::paths}, &MapSize::map);
   EXPECT_GE(paths->entries, 4096U + 48 * 128);
 }
 

@@ -51,13 +51,16 @@ TEST(Metrics, NoTwoSeriesHaveTheSameLabels) {
 
 TEST(Metrics, WhatWasNotMeasuredHasNoSeries) {
   model::LatencyReport report;
-  auto& cells = report.rows[{}].breakdown.emplace().cells;
-  cells[{.band = 0}] = {.count = 1, .counters = {{"cycles", 5}, {"faults", 2}}};
-  cells[{.band = 2}] = {.count = 1, .counters = {{"cycles", std::nullopt}, {"faults", 3}}};
+  report.rows[{}].latency.record(1000, 3);
+  report.rows[{}].events = {2, {{"cycles", std::nullopt}, {"faults", 5}}};
+  report.rows[{.target = {"no call covered"}}].events = {0, {{"faults", 0}}};
   const auto events = series_of(report, "readlat_call_events_total");
   ASSERT_EQ(events.size(), 1);
   EXPECT_EQ(events[0].label.back().value, "faults");
   EXPECT_EQ(events[0].counter.value, 5);
+  const auto calls = series_of(report, "readlat_calls_with_events_total");
+  ASSERT_EQ(calls.size(), 1);
+  EXPECT_EQ(calls[0].counter.value, 2);
   EXPECT_TRUE(series_of(report, "readlat_kernel_missed_total").empty());
 }
 

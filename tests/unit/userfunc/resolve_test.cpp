@@ -103,7 +103,7 @@ TEST(Families, CountAliasesOnceAndLeaveOutColdParts) {
   Query query = in("plain", ":^nest_(in|out)");
   query.regex = true;
   EXPECT_THAT(rows(query), ElementsAre(":nest_inner", ":nest_outer"));
-  query.most = 1;
+  query.max_functions = 1;
   EXPECT_THAT(error(query), HasSubstr("matches 2 functions, and the limit is 1"));
   query.spec = ":(";
   EXPECT_THAT(error(query), HasSubstr("not a regular expression"));

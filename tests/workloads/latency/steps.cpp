@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -45,6 +46,13 @@ std::string get(int fd, size_t most) {
   const iovec piece{text.data(), most};
   text.resize(std::max<ssize_t>(readv(fd, &piece, 1), 0));
   return text;
+}
+
+/// The read takes exactly one page fault.
+void read_into_fresh_page() {
+  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  require(syscall(SYS_read, kZero, page, 1) == 1, "read");
+  munmap(page, 1);
 }
 
 void put_in_file(const char* path, Text text) {
@@ -135,6 +143,7 @@ void handle_signal() {
 const std::map<std::string, void (*)()>& repeated_steps() {
   static const std::map<std::string, void (*)()> steps = {
       {"read", [] { read_byte(kZero); }},
+      {"read_fresh", read_into_fresh_page},
       {"read_ebadf", [] { read_byte(-1); }},
       {"read_eisdir", [] { read_byte(kFolder); }},
       {"read_stdin", [] { read_byte(STDIN_FILENO); }},

@@ -3,6 +3,7 @@
 #include "core/common.bpf.h"
 
 #include "measure/scheduler.bpf.h"
+#include "probes/disks.bpf.h"
 #include "probes/functions.bpf.h"
 #include "probes/io_uring.bpf.h"
 #include "probes/spans.bpf.h"

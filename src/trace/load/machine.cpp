@@ -1,14 +1,18 @@
-#include "trace/sources/machine.h"
+#include "trace/load/machine.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "abi/tracer.h"
+#include "base/paranoia.h"
+#include "base/process.h"
 #include "base/strings.h"
-#include "kernel/features.h"
 #include "kernel/probes.h"
-#include "trace/spec/keys.h"
+#include "symbols/mapping.h"
+#include "trace/names/words.h"
+#include "trace/spec/target_names.h"
 
 namespace readlat::trace {
 namespace {
@@ -32,15 +36,41 @@ const symbols::KernelSymbols& Machine::symbols() {
   return *symbols_;
 }
 
-int Machine::module_fd(const std::string& module) {
-  if (module.empty()) return 0;
-  Fd& fd = module_fds_[module];
-  if (!fd) fd = kernel::open_module_btf(module);
-  return fd.get();
+bool Machine::has(Capability capability) {
+  const auto known = capabilities_.find(capability);
+  if (known != capabilities_.end()) return known->second;
+  return capabilities_[capability] = try_capability(capability);
+}
+
+bool Machine::try_capability(Capability capability) {
+  using enum Capability;
+  switch (capability) {
+    case kOwnBtf:
+      return kernel::has_own_btf();
+    case kTypedTask:
+      return kernel::has_typed_task();
+    case kTaskRegisters:
+      return kernel::has_own_btf() && kernel::has_helper(BPF_FUNC_task_pt_regs);
+    case kAttachCookies:
+      return kernel::has_helper(BPF_FUNC_get_attach_cookie);
+    case kKprobes:
+      return kernel::has_kprobes();
+    case kUprobes:
+      return kernel::has_uprobes();
+    case kUprobeMulti:
+      return kernel::has_uprobe_multi();
+    case kSkipsPreemptedPrograms:
+      return types().member_offset("bpf_prog", "active").has_value();
+    case kFaultableSyscalls:
+      return types().member_offset("tracepoint_ext", "faultable").has_value();
+    case kPrivateStacks:
+      return types().member_offset("bpf_prog_aux", "priv_stack_ptr").has_value();
+  }
+  return false;
 }
 
 std::optional<std::string> Machine::fentry_obstacle() {
-  if (std::exchange(fentry_tried_, true) || fentry_refusal_) return fentry_refusal_;
+  if (std::exchange(fentry_tried_, true)) return fentry_refusal_;
   if (!kernel::has_own_btf()) return fentry_refusal_ = "the kernel has no BTF of its own";
   // Every kernel has this one, and it is fit for fentry.
   const auto sample = types().function("vfs_read", "");
@@ -52,12 +82,11 @@ std::optional<std::string> Machine::fentry_obstacle() {
 }
 
 std::optional<std::string> Machine::fentry_obstacle(const std::string& name,
-                                                    const std::string& module,
-                                                    kernel::BtfFunction& function) {
+                                                    const std::string& module) {
   if (auto obstacle = fentry_obstacle()) return obstacle;
   const auto prototype = types().function(name, module);
   if (!prototype) return "the kernel's BTF does not describe it";
-  function = {.id = prototype->id, .module_fd = module_fd(module)};
+  const kernel::BtfFunction function{.id = prototype->id, .module_fd = modules_.fd(module)};
   if (function.module_fd < 0) return "reaching a module's BTF takes CAP_SYS_ADMIN";
   const unsigned words = prototype->argument_words();
   if (const int code = try_fexit(function, words > fentry_words_)) {
@@ -67,29 +96,12 @@ std::optional<std::string> Machine::fentry_obstacle(const std::string& name,
   return std::nullopt;
 }
 
-std::optional<std::string> Machine::kprobe_obstacle() const {
-  if (kernel::has_kprobes()) return std::nullopt;
-  return "the kernel is built without CONFIG_KPROBE_EVENTS";
-}
-
-std::optional<std::string> Machine::kprobe_obstacle(const std::string& name) const {
-  const auto refusal = kprobe_refusals_.find(name);
-  return refusal == kprobe_refusals_.end() ? kprobe_obstacle() : refusal->second;
-}
-
 kernel::Preemption Machine::preemption() {
   if (!preemption_) preemption_ = kernel::preemption();
   return *preemption_;
 }
 
-bool Machine::preempts_syscall_programs() {
-  // Until these tracepoints could take faults, their programs surely ran without preemption.
-  return types().member_offset("tracepoint_ext", "faultable") &&
-         preemption() != kernel::Preemption::kVoluntary;
-}
-
 const std::set<std::string, std::less<>>& Machine::multi_functions() {
-  if (multi_refused_) return multi_functions_.emplace();
   if (multi_functions_) return *multi_functions_;
   auto& names = multi_functions_.emplace();
   if (!symbols().has_addresses() || !kernel::has_kprobe_multi()) return names;
@@ -100,8 +112,37 @@ const std::set<std::string, std::less<>>& Machine::multi_functions() {
   return names;
 }
 
-bool Machine::has_uprobe_multi() const {
-  return !multi_refused_ && kernel::has_uprobe_multi();
+bool Machine::has_module_tracepoint(const std::string& name) {
+  const auto program = kernel::load_empty(BPF_PROG_TYPE_RAW_TRACEPOINT);
+  return program && kernel::attach_raw(program.fd.get(), name.c_str());
+}
+
+std::optional<uint64_t> Machine::perf_tracepoint(const std::string& name) {
+  return perf_events_closed() ? std::nullopt : kernel::tracepoint_id(name);
+}
+
+bool Machine::has_first_thread(pid_t pid) {
+  return live_thread(pid) == pid;
+}
+
+/// Devices are left out: overlayfs and btrfs report one to stat and another in the maps.
+std::set<uint64_t> Machine::inodes_in_use() {
+  std::set<uint64_t> inodes;
+  for (const pid_t pid : list_processes()) {
+    for (const auto& mapping : symbols::read_mappings(pid)) inodes.insert(mapping.inode);
+  }
+  return inodes;
+}
+
+userfunc::Resolution Machine::user_functions(const Request& request, const std::string& spec,
+                                             bool everywhere) {
+  auto query = user_query(request, spec);
+  query.everywhere = everywhere;
+  return userfunc::resolve(query);
+}
+
+std::optional<std::string> Machine::user_provider(const Request& request, const std::string& name) {
+  return userfunc::find_provider(name, user_query(request, ""));
 }
 
 PreemptCount Machine::preempt_count() {

@@ -1,0 +1,28 @@
+// Calls that are reported singly, for --slower-than and --slowest.
+#pragma once
+
+#include "abi/keys.h"
+#include "abi/measurements.h"
+
+enum { MAX_SLOWEST = 100, SLOWEST_LISTS = 4, SAMPLED_THREADS = 16384 };
+
+struct call_record {
+  __u32 type;  // EVENT_CALL
+  __u32 site;
+  __u64 start_ns;
+  __u64 ns;
+  __s64 result;
+  struct task_keys task;
+  // Each of the rest is filled in only if the run has its measurement.
+  struct io io;
+  struct counter_readings counters;
+  __u64 split[ACTIVITY_COUNT];
+  struct off_cpu longest_wait;
+};
+
+struct slowest_list {
+  __u32 lock;
+  __u32 least;  // The index of the call that goes next.
+  __u64 least_ns;
+  struct call_record calls[MAX_SLOWEST];
+};

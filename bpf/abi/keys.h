@@ -1,0 +1,78 @@
+// The key table: everything that --by can split calls by.
+#pragma once
+
+#include "abi/types.h"
+
+// The first word of a line says when the key's value is taken:
+//   THREAD  once for each thread, because it cannot change
+//   TASK    from the current task, at each entry
+//   CALL    from the call, when it ends
+//   RUN     never in the kernel, because all calls share it
+// The columns are the key's constant without "BY_", its name, the 8-byte words that its value
+// fills, the key_format that prints it, and the features that it needs. The value comes from the
+// function key_NAME() in core/key_values.bpf.h.
+#define KEYS(THREAD, TASK, CALL, RUN)                                                              \
+  TASK(COMM, comm, 2, AS_COMM, 0)                                                                  \
+  THREAD(PID, pid, 1, AS_TASK_ID, 0)                                                               \
+  THREAD(TID, tid, 1, AS_TASK_ID, 0)                                                               \
+  CALL(CPU, cpu, 1, AS_NUMBER, 0)                                                                  \
+  CALL(ERRNO, errno, 1, AS_ERRNO, FEATURE(RESULTS))                                                \
+  TASK(CGROUP, cgroup, 1, AS_CGROUP, 0)                                                            \
+  CALL(FILE, file, 1, AS_PATH, FEATURE(FILES) | FEATURE(PATHS) | FEATURE(BYTES))                   \
+  CALL(FS, fs, 1, AS_MOUNT, FEATURE(FILES) | FEATURE(BYTES))                                       \
+  CALL(FILETYPE, filetype, 1, AS_FILE_TYPE, FEATURE(FILES) | FEATURE(FILE_TYPES) | FEATURE(BYTES)) \
+  CALL(SIZE, size, 1, AS_SIZE_RANGE, FEATURE(SIZES) | FEATURE(BYTES))                              \
+  CALL(DEVICE, device, 1, AS_DISK, FEATURE(DISKS))                                                 \
+  CALL(OP, op, 1, AS_DISK_OP, FEATURE(DISKS))                                                      \
+  RUN(HOST, host, 0, AS_HOST, 0)
+
+enum key_format {
+  AS_NUMBER,
+  AS_COMM,
+  AS_TASK_ID,
+  AS_ERRNO,
+  AS_CGROUP,
+  AS_PATH,
+  AS_MOUNT,
+  AS_FILE_TYPE,
+  AS_SIZE_RANGE,
+  AS_DISK,
+  AS_DISK_OP,
+  AS_HOST,
+};
+
+// The value of the key errno for a call whose result says nothing about success.
+#define ERROR_UNKNOWN 0xffffU
+
+// The rest is derived from the table.
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define KEY_CONSTANT(NAME, ...) BY_##NAME,
+#define KEY_BIT(NAME, ...) | 1ULL << BY_##NAME
+#define KEY_WIDTH(NAME, name, words, ...) +(words)
+#define KEY_FIELD(NAME, name, words, ...) __u64 name[words];
+// NOLINTEND(bugprone-macro-parentheses)
+
+enum key { KEYS(KEY_CONSTANT, KEY_CONSTANT, KEY_CONSTANT, KEY_CONSTANT) KEY_COUNT };
+enum { KEY_WORDS = 0 KEYS(KEY_WIDTH, KEY_WIDTH, KEY_WIDTH, SKIP) };
+
+#define THREAD_KEYS (0 KEYS(KEY_BIT, SKIP, SKIP, SKIP))
+#define TASK_KEYS (0 KEYS(KEY_BIT, KEY_BIT, SKIP, SKIP))
+#define CALL_KEYS (0 KEYS(SKIP, SKIP, KEY_BIT, SKIP))
+
+// Where a call was made. IN_UNKNOWN is for a disk request that nobody was seen to submit.
+enum context { IN_TASK, IN_SOFTIRQ, IN_HARDIRQ, IN_NMI, IN_UNKNOWN, CONTEXT_COUNT };
+
+// Who made a call: the values of the THREAD and TASK keys. They are 0 outside IN_TASK.
+struct task_keys {
+  KEYS(KEY_FIELD, KEY_FIELD, SKIP, SKIP)
+  __u64 context;
+};
+
+// What tells one row from another. `words` holds the values of the run's keys with no gaps: first
+// the task's and then the call's, each in the table's order.
+struct row_key {
+  __u32 target;
+  __u32 context;
+  __u64 words[KEY_WORDS];
+};

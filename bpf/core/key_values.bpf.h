@@ -1,0 +1,62 @@
+// The value of each key in abi/keys.h. A THREAD or TASK key writes its words for the current task.
+// A CALL key returns one word for a call that has ended.
+#pragma once
+
+#include "measure/files.bpf.h"
+
+static __always_inline void key_comm(__u64* words) {
+  current_comm(current_task(), words);
+}
+
+static __always_inline void key_pid(__u64* words) {
+  *words = current_pid(current_task());
+}
+
+static __always_inline void key_tid(__u64* words) {
+  *words = current_tid(current_task());
+}
+
+static __always_inline void key_cgroup(__u64* words) {
+  *words = bpf_get_current_cgroup_id();
+}
+
+static __always_inline __u64 key_cpu(struct frame* frame, const struct ending* ending) {
+  return frame->cpu;
+}
+
+static __always_inline __u64 key_errno(struct frame* frame, const struct ending* ending) {
+  enum { MAX_ERRNO = 4095 };
+  const __u32 size = site_at(ending->site)->result_size;
+  if (size == 0) return ERROR_UNKNOWN;
+  const __s64 result = size == 4 ? (__s32)ending->result : ending->result;
+  return result < 0 && result >= -MAX_ERRNO ? -result : 0;
+}
+
+static __always_inline __u64 key_file(struct frame* frame, const struct ending* ending) {
+  return io_of(frame)->file;
+}
+
+static __always_inline __u64 key_fs(struct frame* frame, const struct ending* ending) {
+  return io_of(frame)->mount;
+}
+
+static __always_inline __u64 key_filetype(struct frame* frame, const struct ending* ending) {
+  return io_of(frame)->file_type;
+}
+
+// 1 + the number of bits in the size; 0 if the size is not known.
+static __always_inline __u64 key_size(struct frame* frame, const struct ending* ending) {
+  __u64 size = io_of(frame)->size;
+  if (size == IO_UNKNOWN) return 0;
+  // Without branches, which would multiply the verifier's work: smear the top bit, and count.
+  for (int shift = 1; shift < 64; shift *= 2) size |= size >> shift;
+  return __builtin_popcountll(size) + 1;
+}
+
+static __always_inline __u64 key_device(struct frame* frame, const struct ending* ending) {
+  return io_of(frame)->disk;
+}
+
+static __always_inline __u64 key_op(struct frame* frame, const struct ending* ending) {
+  return io_of(frame)->operation;
+}

@@ -1,0 +1,30 @@
+// --disk: block requests, from issue to completion.
+#include "trace/sources/steps.h"
+
+namespace readlat::trace {
+
+void plan_disk(const Planning& planning) {
+  const auto& [request, facts, refusals, plan] = planning;
+  if (!request.disk) return;
+  const auto issue = facts.tracepoint("block_rq_issue");
+  const auto submit = facts.tracepoint("block_getrq");
+  if (!issue || !submit) {
+    throw Error("this kernel has no tracepoints in the block layer, which --disk takes",
+                "Use a kernel built with CONFIG_BLOCK=y and CONFIG_TRACEPOINTS=y.");
+  }
+  plan.bio_argument = submit->parameters.at(0).points_to == "bio" ? 0 : 1;
+  plan.request_argument = issue->parameters.at(0).points_to == "request" ? 0 : 1;
+  plan.features |= FEATURE(DISKS) | FEATURE(FILE_IO) | FEATURE(BYTES);
+  plan.sees_interrupts = true;
+  const unsigned site =
+      plan.add_site({.flags = SITE_RETURNS_BYTES | SITE_MAY_MISS_RETURN,
+                     .target = plan.add_target({{.name = "disk", .backend = "tracepoint"}}),
+                     .kind = SITE_REQUEST,
+                     .result_size = 8,
+                     .io = {.size_source = SIZE_VALUE}});
+  plan.add_tracepoint(&Programs::on_disk_submit, "block_getrq");
+  plan.add_tracepoint(&Programs::on_disk_complete, "block_rq_complete", site);
+  plan.add_tracepoint(&Programs::on_disk_issue, "block_rq_issue", site);
+}
+
+}  // namespace readlat::trace

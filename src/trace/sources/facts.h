@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "kernel/features.h"
+#include "kernel/types.h"
+#include "trace/names/kernel_modules.h"
+#include "trace/spec/request.h"
+
+namespace readlat::trace {
+
+enum class Capability {
+  kOwnBtf,
+  /// The helpers bpf_get_current_task_btf(), bpf_task_pt_regs() and bpf_get_attach_cookie().
+  kTypedTask,
+  kTaskRegisters,
+  kAttachCookies,
+  kKprobes,
+  kUprobes,
+  kUprobeMulti,
+  /// The kernel skips a program, unless it is a kprobe's, while a task that was preempted in it
+  /// waits on the same CPU (5.12). Before that, it ran fentry without preemption.
+  kSkipsPreemptedPrograms,
+  /// The system calls' raw tracepoints can take faults, and so run with preemption on (6.13).
+  kFaultableSyscalls,
+  /// The JIT may keep a program's stack in a per-CPU area (6.13).
+  kPrivateStacks,
+};
+
+/// Where the programs find the preempt count; see core/context.bpf.h.
+struct PreemptCount {
+  unsigned source = 0;
+  unsigned hardirq_shift = 0;
+  uint32_t variable_id = 0;
+  uint64_t offset = 0;
+  uint64_t per_cpu_offsets = 0;
+};
+
+/// Everything that the planner may know about a machine. It asks nothing of the system itself, so a
+/// test can plan for any kernel. load/machine.h answers for the real one.
+class Facts {
+ public:
+  virtual ~Facts() = default;
+
+  virtual bool has(Capability capability) = 0;
+  virtual kernel::Preemption preemption() = 0;
+  virtual PreemptCount preempt_count() = 0;
+
+  virtual const symbols::KernelSymbols& symbols() = 0;
+  /// As find_module() gives it.
+  virtual std::optional<std::string> module_of(const KernelName& name) = 0;
+  virtual std::optional<kernel::Prototype> function(const std::string& name,
+                                                    const std::string& module) = 0;
+  /// Why fentry can trace no function at all, and why it cannot trace this one.
+  virtual std::optional<std::string> fentry_obstacle() = 0;
+  virtual std::optional<std::string> fentry_obstacle(const std::string& name,
+                                                     const std::string& module) = 0;
+  /// The functions that a kprobe.multi link can take; none where there is no such link.
+  virtual const std::set<std::string, std::less<>>& multi_functions() = 0;
+
+  /// These two know only the tracepoints in the kernel's BTF, which leaves out those of modules.
+  virtual std::optional<kernel::Prototype> tracepoint(const std::string& name) = 0;
+  virtual std::vector<std::string> tracepoints() = 0;
+  virtual bool has_module_tracepoint(const std::string& name) = 0;
+  /// perf's number for "GROUP/NAME", if this process can attach through perf.
+  virtual std::optional<uint64_t> perf_tracepoint(const std::string& name) = 0;
+
+  /// The processes that -p, -t and --children choose now.
+  virtual std::set<pid_t> processes(const TaskFilter& tasks) = 0;
+  virtual bool has_first_thread(pid_t pid) = 0;
+  /// The inodes of the code that processes run now.
+  virtual std::set<uint64_t> inodes_in_use() = 0;
+  /// As userfunc::resolve() and userfunc::find_provider() give them for the request's programs.
+  virtual userfunc::Resolution user_functions(const Request& request, const std::string& spec,
+                                              bool everywhere) = 0;
+  virtual std::optional<std::string> user_provider(const Request& request,
+                                                   const std::string& name) = 0;
+};
+
+}  // namespace readlat::trace

@@ -1,0 +1,44 @@
+// What --explain and -e attach, to follow a thread while it is in a call.
+#include "trace/sources/steps.h"
+
+namespace readlat::trace {
+namespace {
+
+void plan_explain(Facts& facts, Plan& plan) {
+  plan.features |= FEATURE(EXPLAIN);
+  plan.add_tracepoint(&Programs::on_switch, "sched_switch");
+  plan.add_tracepoint(&Programs::on_waking, "sched_waking");
+  plan.add_tracepoint(&Programs::on_irq_exit, "irq_handler_exit");
+  plan.add_tracepoint(&Programs::on_irq_entry, "irq_handler_entry");
+  plan.add_tracepoint(&Programs::on_softirq_exit, "softirq_exit");
+  plan.add_tracepoint(&Programs::on_softirq_entry, "softirq_entry");
+  for (unsigned number = 0; number < interrupt_vectors().size(); ++number) {
+    const auto& name = interrupt_vectors()[number];
+    if (!facts.tracepoint(name + "_entry")) continue;
+    plan.add_tracepoint(&Programs::on_irq_exit, name + "_exit");
+    plan.add_tracepoint(&Programs::on_vector_entry, name + "_entry", number);
+  }
+  if (!facts.has(Capability::kTaskRegisters)) {
+    plan.attachments.push_back(
+        {.program = &Programs::find_user_registers, .name = "sys_enter", .once = true});
+  }
+}
+
+}  // namespace
+
+const std::vector<std::string>& interrupt_vectors() {
+  static const std::vector<std::string> names{"local_timer",   "reschedule",
+                                              "call_function", "call_function_single",
+                                              "irq_work",      "x86_platform_ipi"};
+  return names;
+}
+
+void plan_measurements(const Planning& planning) {
+  const auto& [request, facts, refusals, plan] = planning;
+  if (request.explain) plan_explain(facts, plan);
+  if (request.events.empty()) return;
+  plan.features |= FEATURE(COUNTERS);
+  plan.add_tracepoint(&Programs::on_switch_counters, "sched_switch");
+}
+
+}  // namespace readlat::trace

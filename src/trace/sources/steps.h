@@ -1,0 +1,43 @@
+#pragma once
+
+#include "trace/sources/plan.h"
+#include "trace/sources/skeleton.h"
+
+/// The steps of make_plan(), each of which has a file in this folder.
+namespace readlat::trace {
+
+/// What a step reads, and the plan that it adds to.
+struct Planning {
+  const Request& request;
+  Facts& facts;
+  const Refusals& refusals;
+  Plan& plan;
+};
+
+/// One for each kind of target.
+void plan_syscalls(const Planning& planning);
+void plan_kernel_functions(const Planning& planning);
+void plan_user_functions(const Planning& planning);
+void plan_spans(const Planning& planning);
+void plan_disk(const Planning& planning);
+void plan_transfers(const Planning& planning);
+
+/// These run once all targets are known.
+void plan_measurements(const Planning& planning);
+void plan_syscall_tracepoints(const Planning& planning);
+void plan_features(const Planning& planning);
+
+/// Adds the system call, or joins the target that has it already. Returns its site.
+unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
+                     bool in_family);
+
+/// Throws unless each word of --syscall names a call.
+void check_syscall_names(const Request& request);
+
+/// Adds faults on mapped files, or says why they cannot be timed.
+std::optional<std::string> add_file_faults(const Planning& planning);
+
+/// x86's interrupts that have tracepoints of their own, by their numbers in `struct actor`.
+const std::vector<std::string>& interrupt_vectors();
+
+}  // namespace readlat::trace

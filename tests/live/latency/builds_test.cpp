@@ -1,0 +1,70 @@
+// Every build of the BPF programs gives the general build's results.
+#include <set>
+
+#include "abi/features.h"
+#include "support/json.h"
+#include "ways.h"
+
+namespace readlat::test {
+namespace {
+
+#define BUILD_NAME(name, mask) #name,
+
+/// All of a run that does not depend on timing or on ids, with a line for each row.
+std::multiset<std::string> figures_under(const std::string& build, const Argv& options,
+                                         const std::string& script) {
+  const Trace traced = parse_trace(run(Argv{"/usr/bin/env", "READLAT_BUILD=" + build} +
+                                       trace_command(options + Argv{"-v"}, calls(script))));
+  EXPECT_THAT(traced.err, HasSubstr("loading the " + build + " build"));
+  const Json total = json_lines(traced.out).back();
+  const Json& ledger = total.at("ledger");
+  std::multiset<std::string> figures{
+      Json{ledger.at("entered"), ledger.at("in_flight"), ledger.at("lost")}.dump()};
+  for (const auto& row : total.at("rows")) {
+    figures.insert(Json{row.at("target"), row.at("key").at("comm"), row.at("count"),
+                        row.at("key").value("file", Json()), row.value("bytes", Json()),
+                        row.value("self_ns", Json()) > 0}
+                       .dump());
+  }
+  return figures;
+}
+
+/// `more` goes to the build that times several targets.
+void expect_builds_agree(const Argv& target, const Argv& more, const std::string& script,
+                         const std::string& one_row) {
+  const std::map<std::string, Argv> uses_all_of{{"plain", {"--by", "comm"}},
+                                                {"families", more + Argv{"--by", "comm,pid,tid"}},
+                                                {"files", {"--by", "comm,file"}}};
+  for (const std::string build : {BUILDS(BUILD_NAME)}) {
+    if (build == "general") continue;
+    const Argv options = target + uses_all_of.at(build);
+    const auto general = figures_under("general", options, script);
+    EXPECT_THAT(general, testing::Contains(HasSubstr(one_row))) << build;
+    EXPECT_EQ(figures_under(build, options, script), general) << build;
+  }
+}
+
+TEST(Builds, AgreeOnSystemCallsAndUserFunctions) {
+  expect_builds_agree(
+      {"--syscall", "read,execve,exit_group"}, {"--func", ":outer", "--func", ":leaf"},
+      "name=first read=50 name=second read=7 thread=6 [ name=worker read=200 outer=9 ] "
+      "fork [ name=child read=30 ] join thread=2 [ name=stuck park ] parked=2 exit=0",
+      R"("read","child",30,)");
+}
+
+TEST(BuildsGuest, AgreeOnKernelFunctions) {
+  for (const char* backend : {"fentry", "kprobe"}) {
+    expect_builds_agree({"--func", "vfs_read", "--backend", backend}, {"--func", "ksys_read"},
+                        "name=first read=50 name=second read=7 fork [ name=child read=30 ] join",
+                        R"("vfs_read","child",30,)");
+  }
+}
+
+TEST(Builds, OneThatLacksAFeatureIsRefused) {
+  expect_refusal(run(Argv{"/usr/bin/env", "READLAT_BUILD=plain"} +
+                     trace_command({"--syscall", "read", "--by", "pid"}, calls("read"))),
+                 2, {"READLAT_BUILD", "Use families or general"});
+}
+
+}  // namespace
+}  // namespace readlat::test
