@@ -57,7 +57,7 @@ static __noinline int add_counters(struct slot* slot, struct frame* frame, struc
     const __s64 count = (__s64)(thread_count(thread, i) - own->values[i]);
     own->values[i] = count & ~(count >> 63);
   }
-  // If the thread still seems to be switched out, the kernel skipped on_switch_counters.
+  // If the thread still seems to be switched out, the kernel skipped resume_counters.
   thread->offsets.failed_reads += thread->switched_out;
   thread->switched_out = false;
   own->failed_reads = thread->offsets.failed_reads - own->failed_reads;
@@ -93,10 +93,17 @@ static __noinline int shift_offsets(struct slot* slot, bool switching_out) {
   return 0;
 }
 
+// There are two programs, so that the work of --explain at a switch can run between them, where it
+// is billed to neither thread.
 SEC("raw_tp/sched_switch")
-int on_switch_counters(__u64* ctx) {
+int pause_counters(__u64* ctx) {
   struct slot* leaving = slot_in_call(ctx[1]);
   if (leaving) shift_offsets(leaving, true);
+  return 0;
+}
+
+SEC("raw_tp/sched_switch")
+int resume_counters(__u64* ctx) {
   struct slot* coming = slot_in_call(ctx[2]);
   if (coming) shift_offsets(coming, false);
   return 0;

@@ -97,6 +97,7 @@ struct LatencySnapshot {
 ///   for (const auto& row : trace.snapshot().rows) use(row.percentile_ns(0.99));
 ///
 /// It starts no thread, prints nothing and handles no signal. Use it from one thread at a time.
+/// While the constructor runs, libbpf has no logger; the program's own is then put back.
 class LatencyTrace {
  public:
   /// The probes are live when this returns. It needs the privileges that the program does.

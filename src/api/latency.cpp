@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "trace/advice.h"
 #include "trace/tracer.h"
+#include "trace/validate.h"
 
 namespace readlat {
 namespace {
@@ -32,7 +33,7 @@ trace::Request to_request(const LatencyOptions& options) {
                          .strict = options.strict};
   for (const auto& path : options.cgroups) request.tasks.cgroups.push_back(find_cgroup(path));
   for (const auto& name : options.by) request.add_key(to_key(name));
-  request.limits.keys = options.max_keys.value_or(request.limits.keys);
+  request.limits.keys = options.max_keys;
   return request;
 }
 
@@ -97,7 +98,10 @@ struct LatencyTrace::State {
 };
 
 LatencyTrace::LatencyTrace(const LatencyOptions& options) : state_(std::make_unique<State>()) {
-  auto& tracer = state_->tracer.emplace(to_request(options));
+  const auto request = to_request(options);
+  trace::validate(request, "Set functions, syscalls or disk.");
+  const kernel::QuietLibbpf quiet;
+  auto& tracer = state_->tracer.emplace(request);
   tracer.start();
   state_->start = steady_clock::now();
   state_->notices = tracer.notices();

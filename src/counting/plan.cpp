@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "base/error.h"
 #include "base/file.h"
 #include "base/strings.h"

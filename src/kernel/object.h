@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -33,9 +34,18 @@ using Link = std::unique_ptr<bpf_link, Deleter<bpf_link__destroy>>;
 template <class Generated>
 using Skeleton = std::unique_ptr<Generated, Deleter<Generated::destroy>>;
 
-/// Sets what libbpf prints, for the whole process. So only the program calls it, and the library
-/// leaves its host's logger alone.
+/// Sets what libbpf prints, for the whole process. So only the program calls it.
 void set_verbose(bool verbose);
+
+/// Keeps libbpf quiet while it lives, and then gives the library's host its own logger back.
+class QuietLibbpf {
+  static inline std::mutex turn_;
+  std::lock_guard<std::mutex> lock_{turn_};
+  libbpf_print_fn_t logger_ = libbpf_set_print(nullptr);
+
+ public:
+  ~QuietLibbpf() { libbpf_set_print(logger_); }
+};
 
 /// Says why a program or a map did not load, from the errno.
 Error load_error(const std::string& what, int code);
@@ -67,8 +77,8 @@ inline void enable(bpf_program* program) {
 }
 
 template <class Generated>
-void load_skeleton(const Skeleton<Generated>& skeleton) {
-  if (const int result = Generated::load(skeleton.get())) {
+void load_skeleton(Generated& skeleton) {
+  if (const int result = Generated::load(&skeleton)) {
     throw load_error("the BPF programs", -result);
   }
 }

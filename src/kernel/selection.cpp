@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstring>
 
@@ -21,6 +20,12 @@ namespace readlat::kernel {
 void check_count(const char* option, size_t count, size_t limit) {
   if (count <= limit) return;
   throw usage_error(fmt::format("{} is given {} times, and the limit is {}", option, count, limit));
+}
+
+void check_limits(const TaskFilter& tasks) {
+  check_count("--cgroup", tasks.cgroups.size(), FILTER_MAX_CGROUPS);
+  check_count("--comm", tasks.comms.size(), FILTER_MAX_COMMS);
+  check_count("--not-comm", tasks.not_comms.size(), FILTER_MAX_COMMS);
 }
 
 uint64_t filter_features(const TaskFilter& tasks, bool typed_task) {
@@ -43,7 +48,6 @@ std::string describe_missed_births(uint64_t count) {
 }
 
 __u32 encode_names(const char* option, const std::vector<std::string>& names, short_name* encoded) {
-  check_count(option, names.size(), FILTER_MAX_COMMS);
   for (const auto& name : names) {
     const size_t length = std::min(name.size(), sizeof encoded->words - 1);
     if (length < name.size()) {
@@ -72,7 +76,7 @@ Selection::Selection(TaskFilter tasks, const FilterParts& parts)
   } else if (!tasks_.command.empty()) {
     mode_ = FILTER_UNLISTED;  // The forked child is readlat, and left out, until it executes.
   }
-  check_count("--cgroup", tasks_.cgroups.size(), FILTER_MAX_CGROUPS);
+  check_limits(tasks_);
   settings.mode = mode_;
   settings.self_pid = static_cast<__u32>(getpid());
   settings.pid_namespace = own_pid_namespace();

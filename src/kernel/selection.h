@@ -16,9 +16,9 @@ __u32 own_pid_namespace();
 
 /// Throws a usage error if an option is given more often than `limit`.
 void check_count(const char* option, size_t count, size_t limit);
+void check_limits(const TaskFilter& tasks);
 
-/// Writes `names` for is_among() in filter/tasks.bpf.h, and returns their number. Throws past the
-/// limit.
+/// Writes up to FILTER_MAX_COMMS names for the programs' is_among(), and returns their number.
 __u32 encode_names(const char* option, const std::vector<std::string>& names, short_name* encoded);
 
 /// What to tell the user of Selection::missed_births().
@@ -49,7 +49,7 @@ struct FilterParts {
 /// Makes a BPF object's task filter choose `tasks`. The object also needs filter_features().
 ///
 ///   Selection selection(tasks, FilterParts::of(*skeleton));
-///   load_skeleton(skeleton);
+///   load_skeleton(*skeleton);
 ///   selection.activate();
 ///   Run run(tasks, ..., {.before_exec = [&](pid_t pid) { selection.admit_command(pid); }});
 class Selection {

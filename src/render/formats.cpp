@@ -6,6 +6,7 @@
 
 #include "model/merge.h"
 #include "render/profile.h"
+#include "render/words/columns.h"
 #include "render/words/labels.h"
 
 namespace readlat::render {
@@ -53,6 +54,8 @@ std::vector<std::string> omissions(const Format& format, const model::Runs& runs
   if (!runs.counters.empty() && (shows_latency || !format.has(kCounters)))
     kinds.emplace_back("counters");
   if (!runs.samples.empty() && !format.has(kProfile)) kinds.emplace_back("samples");
+  if (shows_latency && std::ranges::any_of(rows_with_calls(*runs.latency), has_events))
+    kinds.emplace_back("counts of -e");
   if (!runs.events.empty()) kinds.emplace_back("events");
 
   std::vector<std::string> notes;

@@ -11,8 +11,8 @@ namespace readlat::sample {
 /// --during: times the calls, and lets through the samples that fell inside the slow ones.
 class CallFilter {
  public:
-  /// `marked`: the sampler's BPF program will write to sampled_map(), so that only the calls that
-  /// were sampled have to leave the kernel.
+  /// `only_sampled`: the sampler's BPF program will write to sampled_map(), so that only the calls
+  /// that were sampled have to leave the kernel.
   CallFilter(const Options& options, bool only_sampled, Sieve::Keep keep);
 
   trace::Tracer& tracer() { return tracer_; }

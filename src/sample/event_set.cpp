@@ -1,6 +1,5 @@
 #include "sample/event_set.h"
 
-#include <fmt/core.h>
 #include <linux/capability.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>

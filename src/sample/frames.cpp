@@ -3,8 +3,6 @@
 #include <elf.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/escape.h"
 #include "symbols/demangle.h"
 #include "symbols/unwind.h"

@@ -34,7 +34,7 @@ KernelFilter::KernelFilter(const Options& options, int sampled_map)
     loaded_->skeleton->rodata->sampled_threads = bpf_map__max_entries(sampled);
   }
   kernel::enable(loaded_->skeleton->progs.choose_sample);
-  kernel::load_skeleton(loaded_->skeleton);
+  kernel::load_skeleton(*loaded_->skeleton);
   loaded_->selection.activate();
 }
 

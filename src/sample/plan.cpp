@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "events/meaning.h"
-#include "sample/records.h"
 
 namespace readlat::sample {
 namespace {

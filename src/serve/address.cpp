@@ -6,7 +6,6 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/strings.h"
 
 namespace readlat::serve {

@@ -80,7 +80,7 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
   if (lumped > 0) {
     warnings.push_back(
         fmt::format("there were more than {}, so {} went to (other). Raise --max-keys.",
-                    format_count(request.limits.keys, "key"), format_count(lumped, "call")));
+                    format_count(request.max_keys(), "key"), format_count(lumped, "call")));
   }
   if (total.dropped_waits > 0) {
     warnings.push_back(format_count(total.dropped_waits, "wait") +

@@ -5,7 +5,6 @@
 
 #include "trace/empty_call.h"
 #include "trace/load/machine.h"
-#include "trace/read/cells.h"
 #include "trace/read/slots.h"
 #include "trace/spec/target_names.h"
 #include "trace/validate.h"

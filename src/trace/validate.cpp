@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/shell_word.h"
 #include "events/catalogue.h"
+#include "kernel/selection.h"
 #include "trace/sources/steps.h"
 #include "trace/spec/file_settings.h"
 
@@ -88,8 +89,7 @@ void remark_on_idle_options(const Request& request, const Plan& plan, Notices& n
   const bool in_program = plan.has_site(SITE_USER);
   remark_if(request.regex && request.functions.empty() && request.syscalls.empty(),
             "--regexp has no effect without --func or --syscall");
-  remark_if(request.limits.keys != Limits().keys && request.by.empty(),
-            "--max-keys has no effect without --by");
+  remark_if(request.limits.keys && request.by.empty(), "--max-keys has no effect without --by");
   remark_if(request.everywhere && !request.tasks.follows_command(),
             "--everywhere has no effect unless a command is what is traced");
   remark_if(request.backend && !in_kernel,
@@ -108,17 +108,17 @@ void remark_on_idle_options(const Request& request, const Plan& plan, Notices& n
 
 }  // namespace
 
-void validate(const Request& request) {
+void validate(const Request& request, const char* no_target) {
   if (request.functions.empty() && request.syscalls.empty() && request.spans.empty() &&
       !request.disk && !request.reads && !request.writes) {
-    throw usage_error(
-        "there is nothing to time",
-        "Name a target, such as --func vfs_read or --syscall read. See readlat --help.");
+    throw usage_error("there is nothing to time", no_target);
   }
-  if (request.limits.keys < 1 || request.limits.keys > Limits::kMaxKeys)
+  if (request.max_keys() < 1 || request.max_keys() > Limits::kMaxKeys)
     throw usage_error(fmt::format("max_keys must be from 1 to {}", Limits::kMaxKeys));
   check_syscall_names(request);
-  check_file_filter(request.files);
+  kernel::check_limits(request.tasks);
+  kernel::check_count("--fs", request.files.systems.size(), MAX_FS_TYPES);
+  make_file_settings({.files = {.globs = request.files.globs}});
   check_events(request.events);
   if (request.keys_need(DISKS) && !request.disk)
     throw usage_error("only disk requests have a device and an op", "Add --disk, or use --by fs.");

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "userfunc/callers.h"
 #include "userfunc/known.h"
 #include "userfunc/loader.h"
 #include "userfunc/match.h"

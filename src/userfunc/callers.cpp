@@ -1,7 +1,7 @@
 // A call that an exception or longjmp leaves stays on readlat's record for a while. If the caller
 // could then get to a probed place in any other way, that call would seem to end there.
 
-#include "userfunc/callers.h"
+#include "userfunc/branches.h"
 
 #include <algorithm>
 

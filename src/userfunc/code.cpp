@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "userfunc/capstone.h"
-#include "userfunc/switches.h"
-#include "userfunc/thunks.h"
 #include "userfunc/x86_length.h"
 
 namespace readlat::userfunc {

@@ -97,4 +97,12 @@ class Code {
   std::unordered_map<uint64_t, std::optional<Flow>> thunks_;
 };
 
+/// Marks the indirect jumps that stay in the function as Flow::kSwitch, and reads their tables.
+void find_switches(Code& code, Piece& piece);
+
+/// Code that is hardened against Spectre on x86-64 returns, and jumps through pointers, by way of
+/// thunks. This is what the thunk at `address` amounts to: Flow::kReturn, or Flow::kJump for a
+/// retpoline. Nothing if there is no thunk. It goes by the code, since a thunk may have no name.
+std::optional<Flow> thunk_at(const symbols::ElfImage& image, uint64_t address);
+
 }  // namespace readlat::userfunc

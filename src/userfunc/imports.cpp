@@ -2,8 +2,6 @@
 
 #include <gelf.h>
 
-#include <algorithm>
-
 #include "userfunc/exits.h"
 #include "userfunc/known.h"
 

@@ -1,4 +1,4 @@
-#include "userfunc/switches.h"
+#include "userfunc/code.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "userfunc/thunks.h"
+#include "userfunc/code.h"
 
 #include <algorithm>
 #include <array>

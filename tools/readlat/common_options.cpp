@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "kernel/object.h"
+#include "symbols/debuginfod.h"
 
 namespace readlat::cli {
 namespace {
@@ -191,6 +192,11 @@ size_t parse_choice(std::string_view value, const std::vector<std::string>& choi
                       fmt::format("Use {}.", join_words(choices, "or")));
   }
   return static_cast<size_t>(found - choices.begin());
+}
+
+void add_symbol_options(Parser& parser) {
+  parser.flag("--debuginfod", "get missing debug files from the servers in DEBUGINFOD_URLS",
+              symbols::enable_debuginfod);
 }
 
 }  // namespace readlat::cli

@@ -57,4 +57,7 @@ size_t parse_choice(std::string_view value, const std::vector<std::string>& choi
 /// Says that the options which shape text have no effect in another format.
 void remark_on_text_options(Parser& parser, const OutputOptions& output);
 
+/// Where the names of a program's functions may come from.
+void add_symbol_options(Parser& parser);
+
 }  // namespace readlat::cli

@@ -8,7 +8,6 @@
 #include "kernel/probes.h"
 #include "kernel/types.h"
 #include "run/output.h"
-#include "symbol_options.h"
 #include "trace/names/kernel_functions.h"
 #include "trace/names/kernel_modules.h"
 #include "trace/names/syscall_names.h"

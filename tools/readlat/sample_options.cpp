@@ -6,10 +6,10 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "common_options.h"
 #include "events/catalogue.h"
 #include "events/syntax.h"
 #include "model/merge.h"
-#include "symbol_options.h"
 
 namespace readlat::cli {
 namespace {

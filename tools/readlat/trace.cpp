@@ -92,11 +92,11 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   trace::validate(options.request);  // Before the output is opened.
   if (options.tail && !options.request.explain)
     throw usage_error("--tail is for --explain", "Add --explain.");
-  const bool has_events = !options.request.events.empty();
-  if ((options.request.explain || options.request.slowest > 0 || has_events) &&
-      options.output.format->has(render::kFiguresOnly)) {
-    throw usage_error(fmt::format("CSV holds only buckets, and would drop {}",
-                                  has_events ? "-e" : "--explain and --slowest"),
+  std::vector<std::string> dropped;
+  if (options.request.explain || options.request.slowest > 0) dropped = {"--explain", "--slowest"};
+  if (!options.request.events.empty()) dropped.emplace_back("-e");
+  if (!dropped.empty() && options.output.format->has(render::kFiguresOnly)) {
+    throw usage_error("CSV holds only buckets, and would drop " + join_words(dropped),
                       "Use --format json or html.");
   }
   text.hint = !options.request.keys_need(FILES) && options.request.files.empty() &&

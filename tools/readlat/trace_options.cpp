@@ -6,7 +6,6 @@
 #include "common_options.h"
 #include "events/catalogue.h"
 #include "events/syntax.h"
-#include "symbol_options.h"
 #include "trace/names/words.h"
 
 namespace readlat::cli {
@@ -72,10 +71,12 @@ void add_file_options(Parser& parser, trace::FileFilter& files) {
                 });
 }
 
-void add_limit(Parser& parser, const char* name, const char* what, unsigned& limit, unsigned most) {
-  parser.option(name, "N", fmt::format("{} (default {}, at most {})", what, limit, most),
-                [&limit, most](const std::string& text) {
-                  limit = static_cast<unsigned>(parse_number(text, 1, most));
+template <class Limit>
+void add_limit(Parser& parser, const char* name, const char* what, Limit& limit, unsigned usual,
+               unsigned max) {
+  parser.option(name, "N", fmt::format("{} (default {}, at most {})", what, usual, max),
+                [&limit, max](const std::string& text) {
+                  limit = static_cast<unsigned>(parse_number(text, 1, max));
                 });
 }
 
@@ -99,9 +100,10 @@ void add_method_options(Parser& parser, Request& request) {
               request.everywhere);
   parser.flag("--strict", "measure no substitute, and fail if over 1% of the calls are lost",
               request.strict);
-  add_limit(parser, "--max-keys", "rows before (other)", request.limits.keys, Limits::kMaxKeys);
+  add_limit(parser, "--max-keys", "the most rows to keep; further keys go to (other)",
+            request.limits.keys, Limits::kKeys, Limits::kMaxKeys);
   add_limit(parser, "--max-threads", "threads in a call at once", request.limits.threads,
-            Limits::kMaxThreads);
+            request.limits.threads, Limits::kMaxThreads);
   parser.option(
       "--max-depth", "N",
       fmt::format("nested calls in a thread (default {}, with --explain {}, at most {})",

@@ -5,7 +5,7 @@
 
 namespace readlat::cli {
 
-/// What to time, whom, by which keys, and how: all that the tracer and `serve` share.
+/// What to time, in which tasks, by which keys, and how: all that the tracer and `serve` share.
 void add_request_options(Parser& parser, trace::Request& request);
 
 /// -e.

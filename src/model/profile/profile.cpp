@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
-#include <string_view>
 #include <tuple>
 
 #include "base/units.h"

@@ -1,6 +1,5 @@
 #include "render/stacks/paths.h"
 
-#include <algorithm>
 #include <map>
 
 namespace readlat::render {

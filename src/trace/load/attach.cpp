@@ -11,7 +11,7 @@ namespace {
 
 /// A new plan has to make every link again. With more than this many, that takes too long for the
 /// sake of an optional target.
-constexpr size_t kMaxLinksToRedo = 64;
+constexpr ptrdiff_t kMaxLinksToRedo = 64;
 
 bool can_share_link(const Attachment& a, const Attachment& b) {
   return a.backend == b.backend && a.program == b.program && a.edge == b.edge && a.file == b.file &&
@@ -31,7 +31,9 @@ Probes::~Probes() {
 bool Probes::attach(Refusals& refusals) {
   check_descriptors();
   link_all([](const BackendTraits& backend) { return !backend.in_processes; });
-  bool plan_again = !failures_.empty() && links_.size() <= kMaxLinksToRedo;
+  const auto of_target = [](const Link& each) { return each.first->target.has_value(); };
+  bool plan_again =
+      !failures_.empty() && std::ranges::count_if(links_, of_target) <= kMaxLinksToRedo;
   for (const auto& [failed, code] : failures_) {
     refusals[{failed->backend, failed->name, failed->module}] =
         fmt::format("the kernel refuses to attach to {} ({})", failed->name, errno_name(code));
@@ -53,9 +55,13 @@ void Probes::attach_in_processes(std::optional<pid_t> command) {
 void Probes::check_descriptors() const {
   constexpr size_t kForTheRest = 32;
   size_t needed = kForTheRest;
+  std::set<std::pair<bpf_program*, std::optional<unsigned>>> copies;
   for (const auto& attachment : plan_.attachments) {
     if (!attachment.target || traits_of(attachment.backend).shares_links) continue;
-    needed += std::max<size_t>(attachment.pids.size(), 1) + (passes_cookie(attachment) ? 0 : 1);
+    needed += std::max<size_t>(attachment.pids.size(), 1);
+    if (!passes_cookie(attachment) &&
+        copies.emplace(engine_.program(attachment.program), attachment.cookie).second)
+      ++needed;
   }
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) == 0 && needed > files.rlim_cur) {

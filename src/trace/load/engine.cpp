@@ -65,45 +65,38 @@ std::string image_for(const Plan& plan, bool verbose) {
 
 }  // namespace
 
-struct Engine::Skeleton {
-  kernel::Skeleton<tracer_general_bpf> bpf;
-};
-
 Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Machine& machine)
-    : layout_(make_layout(request, plan, possible_cpus().size())),
-      skeleton_(std::make_unique<Skeleton>()) {
+    : layout_(make_layout(request, plan, possible_cpus().size())) {
   check_memory(layout_);
   layout_.settings.counters = counters;
   // libbpf takes the file's name now, and reads it when it loads.
   const Fd types(memfd_create("readlat-btf", MFD_CLOEXEC));
   if (!types) throw os_error("cannot make a file in memory");
-  const auto& bpf = skeleton_->bpf = kernel::open_skeleton(
-      {.btf_path = fmt::format("/proc/self/fd/{}", types.get())},
-      tracer_general_bpf__create_skeleton, image_for(plan, request.load.verbose));
-  const auto subset = kernel::btf_subset(machine.types().all(), bpf_object__btf(bpf->obj));
+  bpf_ = kernel::open_skeleton({.btf_path = fmt::format("/proc/self/fd/{}", types.get())},
+                               tracer_general_bpf__create_skeleton,
+                               image_for(plan, request.load.verbose));
+  const auto subset = kernel::btf_subset(machine.types().all(), bpf_object__btf(bpf_->obj));
   if (write(types.get(), subset.data(), subset.size()) != std::ssize(subset)) {
     throw os_error("cannot write a file in memory");
   }
   machine.release_tables();
   malloc_trim(0);
 
-  auto& constants = *bpf->rodata;
+  auto& constants = *bpf_->rodata;
   constants.features = kernel::encode_features(plan.features);
   constants.settings = layout_.settings;
   constants.file_settings = make_file_settings(request);
   std::ranges::copy(plan.sites, constants.sites);
   fill_syscall_table(plan, constants.syscall_table);
-  selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf));
+  selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf_));
   if (plan.has(DISKS)) set_disk_constants(request, plan, constants);
   size_maps();
   for (const auto& attachment : plan.attachments) enable(attachment, plan);
-  kernel::load_skeleton(bpf);
+  kernel::load_skeleton(*bpf_);
 }
 
-Engine::~Engine() = default;
-
 void Engine::size_maps() {
-  const Maps maps{skeleton_->bpf->maps};
+  const Maps maps{bpf_->maps};
   bpf_map__set_value_size(maps.slots, static_cast<__u32>(layout_.slot_size));
   bpf_map__set_key_size(maps.keys, static_cast<__u32>(layout_.key_size));
   bpf_map__set_key_size(maps.cpu_rows, static_cast<__u32>(sizeof(__u64) + layout_.key_size));
@@ -128,15 +121,15 @@ void Engine::enable(const Attachment& attachment, const Plan& plan) {
 }
 
 struct state& Engine::state() const {
-  return skeleton_->bpf->bss->state;
+  return bpf_->bss->state;
 }
 
 int Engine::map_fd(Map map) const {
-  return bpf_map__fd(Maps{skeleton_->bpf->maps}.*map);
+  return bpf_map__fd(Maps{bpf_->maps}.*map);
 }
 
 bpf_program* Engine::program(Program member) const {
-  return Programs{skeleton_->bpf->progs}.*member;
+  return Programs{bpf_->progs}.*member;
 }
 
 }  // namespace readlat::trace

@@ -6,6 +6,8 @@
 #include "kernel/selection.h"
 #include "trace/load/layout.h"
 
+struct tracer_general_bpf;
+
 namespace readlat::trace {
 
 class Machine;
@@ -15,9 +17,6 @@ class Engine {
  public:
   /// `counters` is the number of -e events. It frees the tables of `machine` before it loads.
   Engine(const Request& request, const Plan& plan, unsigned counters, Machine& machine);
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  ~Engine();
 
   const Layout& layout() const { return layout_; }
   kernel::Selection& selection() { return *selection_; }
@@ -32,13 +31,11 @@ class Engine {
   const std::map<bpf_program*, unsigned>& programs() const { return cookies_; }
 
  private:
-  struct Skeleton;
-
   void size_maps();
   void enable(const Attachment& attachment, const Plan& plan);
 
   Layout layout_;
-  std::unique_ptr<Skeleton> skeleton_;
+  std::shared_ptr<tracer_general_bpf> bpf_;
   std::optional<kernel::Selection> selection_;
   std::map<bpf_program*, unsigned> cookies_;
 };

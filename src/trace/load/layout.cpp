@@ -71,7 +71,7 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t cpus, L
   const bool keeps_paths = request.keyed_by(BY_FILE) || request.keyed_by(BY_FS);
   const bool walks = plan.has(PATHS) || keeps_paths;
   layout.recycles_paths = walks && !keeps_paths;
-  const size_t paths = keeps_paths ? 2 * size_t{request.limits.keys} + kRecentPaths
+  const size_t paths = keeps_paths ? 2 * size_t{request.max_keys()} + kRecentPaths
                                    : with_lru_batches(kRecentPaths, cpus);
   const size_t cells = request.explain ? MAX_CELLS : 0;
   layout.maps.insert(
@@ -106,7 +106,7 @@ Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpu
   lay_out_slots(request, plan, possible_cpus, layout);
 
   const size_t targets = plan.targets.size();
-  const size_t keys = request.by.empty() ? targets : request.limits.keys;
+  const size_t keys = request.by.empty() ? targets : request.max_keys();
   settings.first_pool_row = static_cast<__u32>(targets);
   settings.max_cpu_rows = static_cast<__u32>(std::min(keys * (possible_cpus - 1), kMaxCpuRows));
   layout.rows = targets + keys + settings.max_cpu_rows + kSpareRows;

@@ -1,6 +1,5 @@
 #include "trace/names/syscall_table.h"
 
-#include <algorithm>
 #include <set>
 #include <string_view>
 

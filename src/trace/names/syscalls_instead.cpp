@@ -1,5 +1,4 @@
 // Why a program that calls a function of the C library does not make the system call of that name.
-#include <algorithm>
 
 #include "base/strings.h"
 #include "trace/names/syscall_table.h"

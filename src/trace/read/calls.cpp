@@ -65,15 +65,14 @@ void describe_io(const io& transfer, FileNames& files, model::Call& call) {
 
 }  // namespace
 
-CallReader::CallReader(const LoadedRun& run)
-    : engine_(run.engine), plan_(run.plan), counters_(run.counters), names_(run.names) {
-  if (!sends_events(plan_)) return;
-  ring_.reset(ring_buffer__new(engine_.map_fd(&Maps::events), on_event, this, nullptr));
+CallReader::CallReader(const LoadedRun& run) : run_(run) {
+  if (!sends_events(run_.plan)) return;
+  ring_.reset(ring_buffer__new(run_.engine.map_fd(&Maps::events), on_event, this, nullptr));
   if (!ring_) throw os_error("cannot read the kernel's events");
 }
 
 int CallReader::fd() const {
-  return ring_ ? engine_.map_fd(&Maps::events) : -1;
+  return ring_ ? run_.engine.map_fd(&Maps::events) : -1;
 }
 
 /// It only copies: an exception may not pass through libbpf. A batch ends, however fast they come.
@@ -99,15 +98,15 @@ std::vector<SlowCall> CallReader::drain() {
 }
 
 model::Call CallReader::describe(const call_record& record) {
-  const site& place = plan_.sites.at(record.site);
-  model::Call call{.target = plan_.targets.at(place.target).label,
+  const site& place = run_.plan.sites.at(record.site);
+  model::Call call{.target = run_.plan.targets.at(place.target).label,
                    .start_us = time_of_day_us(record.start_ns),
                    .latency_ns = record.ns,
                    .comm = comm_of(record.task.comm, record.task.context),
-                   .pid = names_.id(*record.task.pid, record.task.context),
-                   .tid = names_.id(*record.task.tid, record.task.context)};
-  if (plan_.has(FILE_IO)) describe_io(record.io, names_.files(), call);
-  if (plan_.has(EXPLAIN) && runs_in_thread(place)) {
+                   .pid = run_.names.id(*record.task.pid, record.task.context),
+                   .tid = run_.names.id(*record.task.tid, record.task.context)};
+  if (run_.plan.has(FILE_IO)) describe_io(record.io, run_.names.files(), call);
+  if (run_.plan.has(EXPLAIN) && runs_in_thread(place)) {
     call.split = split_of(record.split);
     if (record.longest_wait.actor.activity != ON_CPU)
       call.wait = waits_.describe(record.longest_wait);
@@ -117,10 +116,10 @@ model::Call CallReader::describe(const call_record& record) {
 
 model::Call CallReader::describe_ended(const call_record& record) {
   model::Call call = describe(record);
-  const site& place = plan_.sites.at(record.site);
+  const site& place = run_.plan.sites.at(record.site);
   if (runs_in_thread(place))
-    call.events = counters_.counts(record.counters.values, record.counters.failed_reads == 0);
-  if (!plan_.has(RESULTS)) return call;
+    call.events = run_.counters.counts(record.counters.values, record.counters.failed_reads == 0);
+  if (!run_.plan.has(RESULTS)) return call;
   // A user function's result has no known type, and is given as its register holds it.
   if (place.result_size == 0 && place.kind != SITE_USER) return call;
   const int64_t result =
@@ -135,11 +134,11 @@ model::Call CallReader::describe_ended(const call_record& record) {
 }
 
 std::vector<model::Call> CallReader::slowest() {
-  const size_t wanted = engine_.layout().settings.slowest;
+  const size_t wanted = run_.engine.layout().settings.slowest;
   if (wanted == 0) return {};
   std::vector<call_record> records;
   kernel::for_each_value(
-      engine_.map_fd(&Maps::slowest), sizeof(slowest_list), SLOWEST_LISTS,
+      run_.engine.map_fd(&Maps::slowest), sizeof(slowest_list), SLOWEST_LISTS,
       [&](const std::byte* value) {
         for (const auto& record : reinterpret_cast<const slowest_list*>(value)->calls) {
           if (record.ns > 0) records.push_back(record);
@@ -154,9 +153,9 @@ std::vector<model::Call> CallReader::slowest() {
 }
 
 std::vector<model::Call> CallReader::running(uint64_t now_ns) {
-  if (!plan_.has(EXPLAIN)) return {};
+  if (!run_.plan.has(EXPLAIN)) return {};
   std::vector<call_record> records;
-  for_each_slot(engine_, [&](const Slot& slot) {
+  for_each_slot(run_.engine, [&](const Slot& slot) {
     slot.for_each_call([&](const frame& call, uint64_t /*start_ns*/) {
       records.push_back(record_of(slot, call, now_ns));
     });

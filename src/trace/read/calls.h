@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "trace/read/snapshot.h"
-#include "trace/read/stacks.h"
 
 namespace readlat::trace {
 
@@ -36,10 +35,7 @@ class CallReader {
   model::Call describe(const call_record& record);
   model::Call describe_ended(const call_record& record);
 
-  const Engine& engine_;
-  const Plan& plan_;
-  const CallCounters& counters_;
-  KeyNames& names_;
+  LoadedRun run_;
   Waits waits_;
   std::unique_ptr<ring_buffer, kernel::Deleter<ring_buffer__free>> ring_;
   std::vector<call_record> ended_;

@@ -1,7 +1,6 @@
-#include "trace/read/cells.h"
-
 #include <bpf/bpf.h>
 
+#include "trace/read/snapshot.h"
 #include "trace/sources/skeleton.h"
 
 namespace readlat::trace {

@@ -3,6 +3,7 @@
 #include "trace/load/call_counters.h"
 #include "trace/load/engine.h"
 #include "trace/read/key_names.h"
+#include "trace/read/stacks.h"
 
 namespace readlat::trace {
 
@@ -22,5 +23,9 @@ model::LatencyReport read_maps(const LoadedRun& run, RowIds& ids, uint64_t now_n
 
 /// The calls entered so far, for a small part of the cost.
 uint64_t read_entered(const Engine& engine);
+
+/// Gives each row of `report` that --explain covers its breakdown.
+void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
+                model::LatencyReport& report);
 
 }  // namespace readlat::trace

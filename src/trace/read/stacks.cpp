@@ -1,13 +1,11 @@
 #include "trace/read/stacks.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cstring>
 
 #include "base/escape.h"
 #include "symbols/unwind.h"
-#include "trace/sources/steps.h"
+#include "trace/sources/plan.h"
 
 namespace readlat::trace {
 namespace {

@@ -25,52 +25,41 @@ void expect_uprobe_multi(bpf_program* program, const Attachment& /*first*/) {
   bpf_program__set_expected_attach_type(program, kernel::kUprobeMulti);
 }
 
-kernel::Attempt link_fentry(const LinkRequest& link) {
-  return kernel::attach_raw(link.program);
-}
-
-kernel::Attempt link_kprobe(const LinkRequest& link) {
-  return kernel::attach_kprobe(link.program, link.first.edge, link.first.name, link.first.address,
-                               link.cookie());
-}
-
-kernel::Attempt link_kprobe_multi(const LinkRequest& link) {
-  return kernel::attach_kprobe_multi(link.program, link.first.edge, link.places);
-}
-
-kernel::Attempt link_uprobe(const LinkRequest& link) {
-  return kernel::attach_uprobe(link.program, link.first.edge, link.first.file->open_path,
-                               link.first.address, link.pid, link.cookie());
-}
-
-kernel::Attempt link_uprobe_multi(const LinkRequest& link) {
-  return kernel::attach_uprobe_multi(link.program, link.first.edge, link.first.file->open_path,
-                                     link.places, link.pid);
-}
-
-kernel::Attempt link_raw_tracepoint(const LinkRequest& link) {
-  return kernel::attach_raw(link.program, link.first.name.c_str());
-}
-
-kernel::Attempt link_perf_tracepoint(const LinkRequest& link) {
-  return kernel::attach_through_perf(link.program, link.first.id);
-}
-
 /// In the order of Backend.
 // clang-format off
 constexpr BackendTraits kBackends[] = {
-    {.name = "fentry", .has_fallback = true, .prepare = aim_fentry, .link = link_fentry},
+    {.name = "fentry", .has_fallback = true, .prepare = aim_fentry,
+     .link = [](const auto& it) { return kernel::attach_raw(it.program); }},
     {.name = "kprobe", .takes_cookies = true, .misses_returns = true, .has_fallback = true,
-     .perf_probe = "a kprobe on", .link = link_kprobe},
+     .perf_probe = "a kprobe on",
+     .link = [](const auto& it) {
+       return kernel::attach_kprobe(it.program, it.first.edge, it.first.name, it.first.address,
+                                    it.cookie());
+     }},
     {.name = "kprobe", .shares_links = true, .takes_cookies = true, .misses_returns = true,
-     .has_fallback = true, .link = link_kprobe_multi},
+     .has_fallback = true,
+     .link = [](const auto& it) {
+       return kernel::attach_kprobe_multi(it.program, it.first.edge, it.places);
+     }},
     {.name = "uprobe", .takes_cookies = true, .in_processes = true, .perf_probe = "a uprobe in",
-     .link = link_uprobe, .refusal = refused_uprobe},
-    {.name = "uprobe", .shares_links = true, .takes_cookies = true, .in_processes = true,
-     .perf_probe = "a uprobe in", .prepare = expect_uprobe_multi, .link = link_uprobe_multi,
+     .link = [](const auto& it) {
+       return kernel::attach_uprobe(it.program, it.first.edge, it.first.file->open_path,
+                                    it.first.address, it.pid, it.cookie());
+     },
      .refusal = refused_uprobe},
-    {.name = "tracepoint", .link = link_raw_tracepoint, .refusal = refused_tracepoint},
-    {.name = "tracepoint", .link = link_perf_tracepoint, .refusal = refused_tracepoint},
+    {.name = "uprobe", .shares_links = true, .takes_cookies = true, .in_processes = true,
+     .perf_probe = "a uprobe in", .prepare = expect_uprobe_multi,
+     .link = [](const auto& it) {
+       return kernel::attach_uprobe_multi(it.program, it.first.edge, it.first.file->open_path,
+                                          it.places, it.pid);
+     },
+     .refusal = refused_uprobe},
+    {.name = "tracepoint",
+     .link = [](const auto& it) { return kernel::attach_raw(it.program, it.first.name.c_str()); },
+     .refusal = refused_tracepoint},
+    {.name = "tracepoint",
+     .link = [](const auto& it) { return kernel::attach_through_perf(it.program, it.first.id); },
+     .refusal = refused_tracepoint},
 };
 // clang-format on
 

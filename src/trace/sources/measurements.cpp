@@ -5,7 +5,7 @@ namespace readlat::trace {
 namespace {
 
 void plan_explain(Facts& facts, Plan& plan) {
-  plan.features |= FEATURE(EXPLAIN);
+  plan.features |= FEATURE(EXPLAIN) | FEATURE(FILE_IO);  // A cell is for one file.
   plan.add_tracepoint(&Programs::on_switch, "sched_switch");
   plan.add_tracepoint(&Programs::on_waking, "sched_waking");
   plan.add_tracepoint(&Programs::on_irq_exit, "irq_handler_exit");
@@ -35,10 +35,12 @@ const std::vector<std::string>& interrupt_vectors() {
 
 void plan_measurements(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;
+  const bool counts = !request.events.empty();
+  if (counts) plan.features |= FEATURE(COUNTERS);
+  // The programs on a tracepoint run in the order of attaching.
+  if (counts) plan.add_tracepoint(&Programs::pause_counters, "sched_switch");
   if (request.explain) plan_explain(facts, plan);
-  if (request.events.empty()) return;
-  plan.features |= FEATURE(COUNTERS);
-  plan.add_tracepoint(&Programs::on_switch_counters, "sched_switch");
+  if (counts) plan.add_tracepoint(&Programs::resume_counters, "sched_switch");
 }
 
 }  // namespace readlat::trace

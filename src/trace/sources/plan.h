@@ -69,4 +69,7 @@ inline bool runs_in_thread(const site& place) {
 /// A pure function of its arguments. The request's names have been through with_names_sorted().
 Plan make_plan(const Request& request, Facts& facts, const Refusals& refusals = {});
 
+/// x86's interrupts that have tracepoints of their own, by their numbers in `struct actor`.
+const std::vector<std::string>& interrupt_vectors();
+
 }  // namespace readlat::trace

@@ -37,7 +37,4 @@ void check_syscall_names(const Request& request);
 /// Adds faults on mapped files, or says why they cannot be timed.
 std::optional<std::string> add_file_faults(const Planning& planning);
 
-/// x86's interrupts that have tracepoints of their own, by their numbers in `struct actor`.
-const std::vector<std::string>& interrupt_vectors();
-
 }  // namespace readlat::trace

@@ -1,6 +1,5 @@
 // --reads and --writes. System calls are the paths wherever there is one: none of them is inside
 // another, and they can be traced on every kernel.
-#include <fmt/core.h>
 
 #include "base/strings.h"
 #include "trace/sources/io_arguments.h"

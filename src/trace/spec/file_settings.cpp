@@ -103,11 +103,6 @@ unsigned compile_globs(const std::vector<std::string>& globs, const std::string&
   return static_cast<unsigned>((state + 63) / 64);
 }
 
-void check_file_filter(const FileFilter& filter) {
-  kernel::check_count("--fs", filter.systems.size(), MAX_FS_TYPES);
-  make_file_settings({.files = {.globs = filter.globs}});
-}
-
 file_settings make_file_settings(const Request& request) {
   const FileFilter& filter = request.files;
   file_settings settings{};

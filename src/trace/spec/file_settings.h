@@ -7,9 +7,6 @@ namespace readlat::trace {
 /// What the programs need to know to filter files. Throws usage errors.
 file_settings make_file_settings(const Request& request);
 
-/// Throws those errors, and says nothing otherwise.
-void check_file_filter(const FileFilter& filter);
-
 /// In these globs a star matches slashes too. One without a slash is for the last part of a path,
 /// one that ends in a slash is for all below, and a relative one starts in `folder`.
 /// Returns how many words of `set` are in use.

@@ -2,8 +2,6 @@
 
 namespace readlat::trace {
 
-static_assert(BY_COMM == 0, "look_up_row() expects the name in the first words");
-
 std::vector<std::string> key_names() {
   std::vector<std::string> names;
   for (const auto& traits : kKeys) names.emplace_back(traits.name);

@@ -26,6 +26,9 @@ struct KeyTraits {
 inline constexpr KeyTraits kKeys[] = {KEYS(KEY_TRAITS, KEY_TRAITS, KEY_TRAITS, KEY_TRAITS)};
 #undef KEY_TRAITS
 
+static_assert(BY_COMM == 0, "look_up_row() expects the name in the first words");
+static_assert(KEY_WORDS <= 16, "look_up_row() has a key on its stack, which is small");
+
 /// In the table's order.
 std::vector<std::string> key_names();
 

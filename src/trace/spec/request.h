@@ -25,6 +25,7 @@ enum class Backend {
 };
 
 struct Limits {
+  static constexpr unsigned kKeys = 1'000;
   static constexpr unsigned kMaxKeys = 100'000;
   static constexpr unsigned kMaxThreads = 1'000'000;
   static constexpr unsigned kDepth = 16;
@@ -33,7 +34,7 @@ struct Limits {
   /// The limit for one run, and so for one pattern too.
   static constexpr size_t kMaxTargets = 2'000;
 
-  unsigned keys = 1'000;
+  std::optional<unsigned> keys;
   unsigned threads = 10'000;
   std::optional<unsigned> depth;
   /// Lines of --slower-than in a second; 0 for no limit.
@@ -100,6 +101,7 @@ struct Request {
   bool keyed_by(Key part) const { return (key_features() & FEATURE(part)) != 0; }
   /// Whether single calls are reported, with who made them and for which file.
   bool wants_calls() const { return slower_than || slowest > 0 || explain; }
+  unsigned max_keys() const { return limits.keys.value_or(Limits::kKeys); }
   unsigned max_depth() const {
     return limits.depth.value_or(explain ? Limits::kDepthWithExplain : Limits::kDepth);
   }

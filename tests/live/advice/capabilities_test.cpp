@@ -35,7 +35,7 @@ class CapabilitiesGuest : public testing::Test {
 
 TEST_F(CapabilitiesGuest, LockedMemory) {
   const std::string arguments = "--syscall execve -- true";
-  for (const char* limit : {"0", "64", "8192"}) {
+  for (const char* limit : {"0", "64", "2048"}) {
     if (guest_series() == "5.10") {
       expect_refusal(as_user(arguments, limit), 1, {"ulimit -l"});
       EXPECT_THAT(as_user("doctor", limit).out, HasSubstr("ulimit -l"));

@@ -52,6 +52,14 @@ TEST(Builds, AgreeOnSystemCallsAndUserFunctions) {
       R"("read","child",30,)");
 }
 
+TEST(Builds, AgreeOnEveryPathOfReading) {
+  const Argv options{"--reads", "--by", "comm,file"};
+  const std::string script = "name=reader read=50 pread=5 read_ebadf";
+  const auto general = figures_under("general", options, script);
+  EXPECT_THAT(general, testing::Contains(HasSubstr(R"("read","reader",50,"/dev/zero",50,)")));
+  EXPECT_EQ(figures_under("files", options, script), general);
+}
+
 TEST(BuildsGuest, AgreeOnKernelFunctions) {
   for (const char* backend : {"fentry", "kprobe"}) {
     expect_builds_agree({"--func", "vfs_read", "--backend", backend}, {"--func", "ksys_read"},

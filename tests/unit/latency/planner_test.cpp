@@ -184,6 +184,17 @@ TEST(Planner, CountsEventsWithoutExplainOrFiles) {
               testing::StartsWith("-e counts events in a thread"));
 }
 
+TEST(Planner, BillsTheWorkOfExplainAtASwitchToNoCall) {
+  FakeKernel facts;
+  std::vector<Program> on_switch;
+  const Plan plan = make_plan({.syscalls = {"read"}, .explain = true, .events = {"cycles"}}, facts);
+  for (const auto& each : plan.attachments) {
+    if (each.name == "sched_switch") on_switch.push_back(each.program);
+  }
+  EXPECT_TRUE(on_switch == (std::vector<Program>{&Programs::pause_counters, &Programs::on_switch,
+                                                 &Programs::resume_counters}));
+}
+
 TEST(Validation, NamesATargetWithoutAFileOnce) {
   FakeKernel facts;
   const Request request{
