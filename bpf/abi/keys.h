@@ -24,7 +24,8 @@
   CALL(SIZE, size, 1, AS_SIZE_RANGE, FEATURE(SIZES) | FEATURE(BYTES))                              \
   CALL(DEVICE, device, 1, AS_DISK, FEATURE(DISKS))                                                 \
   CALL(OP, op, 1, AS_DISK_OP, FEATURE(DISKS))                                                      \
-  RUN(HOST, host, 0, AS_HOST, 0)
+  RUN(HOST, host, 0, AS_HOST, 0)                                                                   \
+  TASK(UID, uid, 1, AS_NUMBER, 0)
 
 enum key_format {
   AS_NUMBER,

@@ -20,6 +20,10 @@ static __always_inline void key_cgroup(__u64* words) {
   *words = bpf_get_current_cgroup_id();
 }
 
+static __always_inline void key_uid(__u64* words) {
+  *words = (__u32)bpf_get_current_uid_gid();
+}
+
 static __always_inline __u64 key_cpu(struct frame* frame, const struct ending* ending) {
   return frame->cpu;
 }

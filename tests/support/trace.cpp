@@ -35,7 +35,7 @@ Row parse_row(const Json& json) {
           .p99_ns = nullable<uint64_t>(json, "p99_ns"),
           .p999_ns = nullable<uint64_t>(json, "p999_ns")};
   for (const auto& [name, value] : json.at("key").items()) {
-    const bool numeric = name == "pid" || name == "tid" || name == "cpu";
+    const bool numeric = name == "pid" || name == "tid" || name == "cpu" || name == "uid";
     EXPECT_TRUE(value.is_null() || value.is_number() == numeric) << json;
     row.key[name] = value.is_string() ? value.get<std::string>() : value.dump();
   }

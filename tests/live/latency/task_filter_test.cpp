@@ -34,6 +34,18 @@ TEST_P(Choosing, EveryKeyAtOnce) {
   expect_counts(result, "cpu", by_cpu);
 }
 
+TEST(Keys, UidIsTheRealUserAtEachEntry) {
+  const auto result = trace({"--syscall", "getppid", "--by", "errno,uid,comm"},
+                            {"/usr/bin/python3", "-c",
+                             "import os\n"
+                             "for uid, calls in (0, 3), (4000000000, 5), (0, 4):\n"
+                             "  os.setresuid(uid, 0, 0)\n"
+                             "  for _ in range(calls): os.getppid()"});
+  EXPECT_EQ(result.total.counts_by("getppid", "uid"), (Counts{{"0", 7}, {"4000000000", 5}}));
+  EXPECT_EQ(result.total.counts_by("getppid", "errno"), (Counts{{"OK", 12}}));
+  EXPECT_EQ(result.total.counts_by("getppid", "comm"), (Counts{{"python3", 12}}));
+}
+
 TEST_P(Choosing, AProcessWithOldAndNewThreadsUntilItEnds) {
   Process chosen(
       calls("thread=4 [ wait read=100 ] say=ready join thread=3 [ read=10 ] "
