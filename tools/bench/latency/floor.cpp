@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
   if (argc > 2) skeleton->rodata->only_pid = std::stoul(argv[2]);
   kernel::enable(entry);
   kernel::enable(leave);
-  kernel::load_skeleton(skeleton);
+  kernel::load_skeleton(*skeleton);
   const kernel::Link entry_link = kernel::attach(entry), leave_link = kernel::attach(leave);
   fputs("Tracing\n", stderr);
   pause();
