@@ -51,16 +51,20 @@ void fill_syscall_table(const Plan& plan, syscall_sites* table) {
   for (const auto& probe : plan.syscalls) enter(probe.numbers, probe.site + 1);
 }
 
-/// The ELF file of the smallest build that can make the run.
-std::string image_for(const Plan& plan, bool verbose) {
+/// Opens the smallest build that can make the run.
+kernel::Skeleton<tracer_general_bpf> open_build(const Plan& plan,
+                                                const kernel::LoadOptions& options) {
   const char* forced = std::getenv("READLAT_BUILD");
   const Build& build = choose_build(plan.features, forced == nullptr ? "" : forced);
-  if (verbose) say(fmt::format("readlat: loading the {} build", build.name));
+  if (options.verbose) say(fmt::format("readlat: loading the {} build", build.name));
 #if defined(__aarch64__)
   // See add_with_barrier() in core/globals.bpf.h.
-  if (kernel::has_fetching_atomics()) return kernel::with_barriers(build.image, PATCH_BARRIER);
+  if (kernel::has_fetching_atomics()) {
+    return kernel::open_skeleton(options, tracer_general_bpf__create_skeleton,
+                                 kernel::with_barriers(build.image, PATCH_BARRIER));
+  }
 #endif
-  return std::string(build.image);
+  return kernel::open_skeleton(options, tracer_general_bpf__create_skeleton, build.image);
 }
 
 }  // namespace
@@ -72,9 +76,8 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   // libbpf takes the file's name now, and reads it when it loads.
   const Fd types(memfd_create("readlat-btf", MFD_CLOEXEC));
   if (!types) throw os_error("cannot make a file in memory");
-  bpf_ = kernel::open_skeleton({.btf_path = fmt::format("/proc/self/fd/{}", types.get())},
-                               tracer_general_bpf__create_skeleton,
-                               image_for(plan, request.load.verbose));
+  bpf_ = open_build(plan, {.btf_path = fmt::format("/proc/self/fd/{}", types.get()),
+                           .verbose = request.load.verbose});
   const auto subset = kernel::btf_subset(machine.types().all(), bpf_object__btf(bpf_->obj));
   if (write(types.get(), subset.data(), subset.size()) != std::ssize(subset)) {
     throw os_error("cannot write a file in memory");
