@@ -90,7 +90,7 @@ static __noinline struct slot* claim_slot(__u64 owner, bool may_reside) {
   forget_rows(slot);
 #define CLEAR_PART(NAME, slot_bytes, ...) \
   if ((slot_bytes) > 0 && has(NAME)) clear_words(slot_part(slot, NAME), (slot_bytes) / 8);
-  MEASUREMENTS(CLEAR_PART)
+  MEASUREMENTS(CLEAR_PART)  // NOLINT(bugprone-sizeof-expression)
   slot->resident = slot->of_object = false;
   if (may_reside && state.residents < settings.max_residents) {
     slot->resident = 1;

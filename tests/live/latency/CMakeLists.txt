@@ -17,7 +17,7 @@ readlat_guest_tests(latency SERIES 6.12 EXCEPT ${own_boot} "NoModuleBtfGuest.*" 
 # exact there only with kprobes. TwoThreadsPreemptEachOther checks that fentry says so.
 readlat_guest_tests(latency SERIES latest EXCEPT ${own_boot} "NoModuleBtfGuest.*" "OnceGuest.*"
                     "BuildsGuest.*" "*ManyThreads.*/fentry" "*Choosing.*/fentry" "*TwoPinnedThreads/fentry"
-                    "*KeysPastTheLimit*/fentry")
+                    "*KeysPastTheLimit*/fentry" "*Events.*/fentry")
 readlat_guest_tests(latency SERIES 5.10 EXCEPT ${own_boot} "*Module.*/fentry" "OnceGuest.*" "BuildsGuest.*"
                     "FullPreemptionGuest.*")
 
