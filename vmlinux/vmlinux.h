@@ -91,6 +91,10 @@ struct mm_struct {
   unsigned long end_code;
 };
 
+struct rq {
+  unsigned int nr_pinned;
+};
+
 struct cfs_rq {
   struct rq* rq;
 };
@@ -114,6 +118,7 @@ struct task_struct {
   void* stack;
   struct mm_struct* mm;
   struct sched_entity se;
+  unsigned short migration_disabled;
   unsigned long min_flt;
   unsigned long maj_flt;
   struct files_struct* files;

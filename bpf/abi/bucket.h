@@ -25,10 +25,12 @@ enum {
   }
 
 static inline __attribute__((always_inline)) __u64 bucket_of(__u64 ns) {
-  __u64 value = ns * 128 / 125;
+  // This is ns * 128 / 125 for the times that most calls take, and cheaper than a division.
+  __u64 value = ns * 1099511628 >> 30;
   __u64 first = 0;
   if (__builtin_expect(ns >= 500000, 0)) {  // Most calls are faster, and skip these steps.
     if (ns >= BUCKET_LAST_MIN_NS) return BUCKET_LAST;
+    value = ns * 128 / 125;
     BUCKET_REDUCE(32)
     BUCKET_REDUCE(16)
   }

@@ -8,7 +8,11 @@ enum {
   SLEEP_WAITS = 3,  // Of a frame's waits; the others are waits for a CPU.
   BAND_BUCKETS = 2,
   MAX_CELLS = 32768,
+  QUICK_CELLS = 4096,
+  WAIT_PLACES = MAX_CELLS / 2 * 3,  // The size of the table of known_wait.
+  WAIT_NUMBER_BITS = 16,
   MAX_STACKS = 4096,
+  STACK_LAYOUTS = 1024,
   KERNEL_FRAMES = 48,
   USER_REGISTERS = 33,
   USER_STACK_SIZE = 8192,
@@ -34,33 +38,39 @@ struct off_cpu {
   struct actor actor;
 };
 
-// Totals that grow while a thread is in a traced call. A call's own are differences.
-struct readings {
-  __u64 ns[ACTIVITY_COUNT];
-  __u64 faults;
-  __u64 switches;
+// Each different wait is kept once. Its place in their table is its number.
+struct known_wait {
+  struct off_cpu wait;
+  __u32 taken;
+  __u32 pad;
 };
 
 struct thread_times {
-  struct readings totals;  // `faults` is unused: the kernel keeps that total.
-  __u64 off_since_ns;      // 0 while it is on a CPU.
+  __u64 off_since_ns;  // 0 while it is on a CPU.
   __u64 woken_at_ns;
   __u64 off_activity;
   struct off_cpu wait;
 };
 
+// What has happened to a call so far.
 struct frame_times {
-  struct readings readings;
-  struct off_cpu waits[FRAME_WAITS];
-  __u64 wait_ns[FRAME_WAITS];
+  __u64 away_ns[ACTIVITY_COUNT - 1];  // For each activity after ON_CPU.
+  __u32 faults;                       // Until the call ends, the thread's total at its start.
+  __u32 switches;
+  __u64 waits[FRAME_WAITS];  // The time in a wait, and below that its number. 0 for none.
 };
 
 // The key of a `struct cell`, which sums the calls that are alike in these ways.
 struct cell_key {
-  __u32 row;
-  __u16 band;
-  __u8 cause;
-  __u8 file_type;
+  union {
+    struct {
+      __u32 row;
+      __u16 band;
+      __u8 cause;
+      __u8 file_type;
+    };
+    __u64 kind;  // All of those.
+  };
   __u64 file;
 };
 
@@ -68,14 +78,33 @@ struct cell {
   __u64 count;
   __u64 sized;  // The calls whose size is known.
   __u64 bytes_asked;
-  struct readings sums;
+  __u64 ns[ACTIVITY_COUNT];
+  __u64 faults;
+  __u64 switches;
   struct counter_readings counters;
+};
+
+// A cell with no file, which is what most calls go to. It is found without a hash map's lookup.
+struct quick_cell {
+  struct cell cell;
+  struct cell_key key;
+  __u32 taken;
+  __u32 pad;
 };
 
 // The key of the time that the calls of one cell spent in one wait.
 struct cell_wait_key {
   struct cell_key cell;
-  struct off_cpu wait;
+  __u64 wait;  // Its number.
+};
+
+// Where a kernel stack keeps its return addresses; see measure/stack_layouts.bpf.h.
+struct stack_layout {
+  __u64 id;
+  __u64 check;
+  __u8 repeats;
+  __u8 count;
+  __u8 places[30];  // In words from the tracepoint's arguments.
 };
 
 // A stack that has not been seen before. User space unwinds the user's part.
@@ -91,8 +120,8 @@ struct stack_event {
 };
 
 ABI_SIZE(off_cpu, 32);
-ABI_SIZE(thread_times, 112);
-ABI_SIZE(frame_times, 256);
+ABI_SIZE(thread_times, 56);
+ABI_SIZE(frame_times, 80);
 ABI_SIZE(cell, 120);
-ABI_SIZE(cell_wait_key, 48);
+ABI_SIZE(cell_wait_key, 24);
 ABI_SIZE(stack_event, 8864);

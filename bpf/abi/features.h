@@ -35,10 +35,11 @@ enum feature {
   CGROUP_FILTER,
   CPU_FILTER,
   FILE_FILTER,
-  // Most calls are filtered out, so a return probe looks for its call before it reads the clock.
-  LATE_CLOCK,
+  // Processes are chosen by their ids, so is_ruled_out() can turn most others away at once.
+  ID_FILTER,
 
   // What some targets need.
+  SEVERAL_SITES,
   SPANS,
   CHANGING_NUMBERS,  // A site has SITE_CHANGES_NUMBER.
   SEVERAL_STACKS,    // A traced program switches stacks, so addresses do not order its frames.
@@ -48,6 +49,7 @@ enum feature {
   UNTYPED_TASK,       // No bpf_get_current_task_btf() (5.11).
   UNTYPED_REGISTERS,  // No bpf_task_pt_regs() (5.15).
   UNTYPED_PREEMPT_COUNT,
+  UNTYPED_POINTERS,  // No bpf_rdonly_cast() (6.2), so only fentry's arguments have types.
 
   FEATURE_COUNT
 };
@@ -55,17 +57,26 @@ enum feature {
 #define FEATURE(name) (1ULL << (name))
 
 #define COMMON_FEATURES \
-  (FEATURE(BY_COMM) | FEATURE(LATE_CLOCK) | FEATURE(SPANS) | FEATURE(CHANGING_NUMBERS))
+  (FEATURE(BY_COMM) | FEATURE(ID_FILTER) | FEATURE(SPANS) | FEATURE(CHANGING_NUMBERS))
+#define FAMILY_FEATURES (FEATURE(SEVERAL_SITES) | FEATURE(ATTACH_COOKIES))
+#define FILE_FEATURES (FEATURE(FILE_IO) | FEATURE(FILES) | FEATURE(PATHS) | FEATURE(RESULTS))
 
-// Each build's name, and the features that it has. CMake compiles one object for each line.
+// Each build's name, the features that a run must have to use it, and those that it may have
+// besides. CMake compiles one object for each line.
 // clang-format off
-#define BUILDS(X)                                                                      \
-  X(plain, COMMON_FEATURES)                                                            \
-  X(families, COMMON_FEATURES | FEATURE(BY_PID) | FEATURE(BY_TID) | FEATURE(SELF_TIME) | \
-              FEATURE(ATTACH_COOKIES))                                                 \
-  X(files, COMMON_FEATURES | FEATURE(BY_FILE) | FEATURE(FILE_IO) | FEATURE(FILES) |    \
-           FEATURE(PATHS) | FEATURE(BYTES) | FEATURE(RESULTS))                         \
-  X(general, FEATURE(FEATURE_COUNT) - 1)
+#define BUILDS(X)                                                                                 \
+  X(comm, FEATURE(BY_COMM), 0)                                                                    \
+  X(chosen, FEATURE(BY_COMM) | FEATURE(ID_FILTER), 0)                                             \
+  X(keys, 0, COMMON_FEATURES | FEATURE(BY_PID) | FEATURE(BY_TID) | FEATURE(BY_CGROUP) |           \
+             FEATURE(BY_CPU) | FEATURE(BY_ERRNO) | FEATURE(RESULTS))                              \
+  X(families, FEATURE(SEVERAL_SITES),                                                             \
+    COMMON_FEATURES | FAMILY_FEATURES | FEATURE(BY_PID) | FEATURE(BY_TID) | FEATURE(SELF_TIME))   \
+  X(files, FILE_FEATURES | FEATURE(BY_FILE) | FEATURE(BYTES),                                     \
+    COMMON_FEATURES | FAMILY_FEATURES | FEATURE(UNTYPED_POINTERS))                                \
+  X(explain, FILE_FEATURES | FEATURE(EXPLAIN) | FEATURE(FILE_TYPES) | FEATURE(SIZES) |            \
+             FEATURE(BY_COMM) | FEATURE(BY_PID) | FEATURE(BY_TID),                                \
+    COMMON_FEATURES | FEATURE(UNTYPED_POINTERS) | FEATURE(UNTYPED_PREEMPT_COUNT))                 \
+  X(general, 0, FEATURE(FEATURE_COUNT) - 1)
 // clang-format on
 
 // The features of one run, in two forms, because testing a byte takes one instruction less.

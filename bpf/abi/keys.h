@@ -45,6 +45,9 @@ enum key_format {
 // The value of the key errno for a call whose result says nothing about success.
 #define ERROR_UNKNOWN 0xffffU
 
+// The value of a CALL key for a call that was lost before the value could be taken.
+#define KEY_UNKNOWN (~0ULL)
+
 // The rest is derived from the table.
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -26,6 +26,12 @@ enum site_flag {
   SITE_RETURNS_BYTES = 1 << 6,
   // It is timed by a probe on each return instruction.
   SITE_OWN_RETURNS = 1 << 7,
+  // The kernel skips its programs while another task is preempted in them, or in a map system call.
+  // See core/skips.bpf.h.
+  SITE_SKIPPED_WHEN_PREEMPTED = 1 << 8,
+  SITE_SKIPPED_BY_MAP_CALLS = 1 << 9,
+  // An fexit program sees its returns too, and mostly before its kretprobe does.
+  SITE_HAS_SPARE_RETURN = 1 << 10,
 };
 
 // A target has several sites when the compiler made copies of it.
@@ -39,7 +45,13 @@ struct site {
   __u8 pad;
 };
 
-// A probe's cookie is the number of its site. A user function's return probe adds these flags.
+// A probe's cookie is the number of its site. These kinds of probe add a number to it:
+//   a user function's entry    the bytes that the function has put on its stack before the probe
+//   a span's end through perf  where the subject is in the tracepoint's record
+//   one of a relay's copies    its place in the order; see core/skips.bpf.h
+enum { COOKIE_NUMBER_SHIFT = 16, RELAY_COPIES = 4 };
+
+// A user function's return probe adds these flags instead.
 enum return_flag {
   // It also sees calls of other functions, or calls that have been recorded already.
   RETURN_SHARED = 1 << 16,

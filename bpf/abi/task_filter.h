@@ -13,6 +13,8 @@ enum {
   // After the bits comes the number of processes that listed ones have started.
   FILTER_FORKS_WORD = 2 * FILTER_ID_LIMIT / 64,
   FILTER_ID_WORDS,
+  // The size of maybe_listed.
+  FILTER_HINTS = 1 << 16,
 };
 
 // Which tasks pass by their ids. A task is listed if its bit in listed_ids is set.

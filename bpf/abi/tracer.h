@@ -7,14 +7,24 @@
 #include "abi/sites.h"
 #include "abi/slots.h"
 
-// A patch point is a 64-bit constant in a program's instructions, which the loader rewrites. These
-// are the upper halves by which it finds them.
+// A patch point is a 64-bit constant, an operand or a call in a program's instructions, which the
+// loader rewrites. These are the constant's upper half, the operand, or the number of the helper.
 #define PATCH_COOKIE 0x5174e000U
 #define PATCH_PREEMPT_COUNT 0x5174e001U
 #define PATCH_TAIL_CALL 0x5174e002U
 #define PATCH_BARRIER 0x5174e003U
+#define PATCH_PROGRAMS_ACTIVE 0x5174e004U
+#define PATCH_FILE_TYPE 0x5174e005U
+#define PATCH_CAST 0x5174e006U
+#define PATCH_SESSION_IS_RETURN 0x5174e007U
+#define PATCH_SESSION_COOKIE 0x5174e008U
+#define PATCH_PREEMPT_OFFSET 0x5174e009U
+#define PATCH_INTERRUPT_BITS 0x5174e00aU
 
 enum { SERVING_SOFTIRQ = 0x100 };
+
+// The most targets and keys that the lost calls are told apart by.
+enum { MAX_LOSSY_ROWS = 2048 };
 
 enum preempt_source {
   PREEMPT_UNKNOWN,
@@ -28,6 +38,7 @@ enum preempt_source {
 struct settings {
   __u64 by;  // A bit for each key of the rows.
   __u32 slot_count;
+  __u32 slot_probes;  // How many slots an owner tries.
   __u32 max_residents;
   __u32 max_depth;
   __u32 frame_size;
@@ -36,7 +47,6 @@ struct settings {
   __u32 max_cpu_rows;
   __u32 preempt_source;
   __u32 hardirq_shift;
-  __u32 interrupt_bits;  // The bits of the preempt count that only an interrupt sets.
   __u64 preempt_offset;
   __u64 per_cpu_offsets;  // The address of the kernel's __per_cpu_offset.
   __u64 slower_than_ns;
@@ -60,6 +70,7 @@ enum loss {
 };
 
 struct state {
+  // The number of slots while calls are counted, and 0 before and after; see home_with_depth().
   __u32 enabled;
   __u32 registers_offset;  // Of a task's user registers in its kernel stack; see
                            // measure/stacks.bpf.h.
@@ -72,6 +83,7 @@ struct state {
   __u32 pool_rows;
   __u32 cpu_rows;
   __u32 file_cells;
+  __u64 paths_learnt;
   __u64 first_threads_ended;
   __u64 worker_requests;  // See LatencyReport::worker_requests.
   __u64 user_stacks;
@@ -81,4 +93,4 @@ struct state {
   __u64 slow_skipped;
 };
 
-ABI_SIZE(state, 192);
+ABI_SIZE(state, 200);

@@ -1,12 +1,17 @@
-// The hot path: what every kind of probe does at a call's entry and at its return.
+// What every kind of probe does at a call's entry and at its return.
+//
+// Nearly every call is the only one of a task that has its home slot. enter() and leave() test for
+// that with a few instructions, and leave everything else to a function of its own.
 #pragma once
 
-#include "core/keys.bpf.h"
+#include "core/context.bpf.h"
+#include "core/losses.bpf.h"
+#include "core/skips.bpf.h"
 #include "measure/slow_calls.bpf.h"
 
 // Whether the filters that can change from call to call let a call in this context count.
 static __always_inline bool chosen_now(enum context context) {
-  if (likely(context == IN_TASK)) return attributes_pass(current_task());
+  if (likely(context == IN_TASK)) return attributes_pass();
   return !filter_names_tasks() && cpu_passes();
 }
 
@@ -14,17 +19,22 @@ static __always_inline bool is_chosen(enum context context) {
   return chosen_now(context) && (context != IN_TASK || id_passes(current_task()));
 }
 
-static __always_inline void count_without_frame(enum loss reason) {
+static __always_inline void count_without_slot(const struct task_keys* task, __u32 site,
+                                               enum loss reason) {
   atomic_add(&state.entered_without_slot, 1);
-  count_loss(reason);
+  count_unframed_call(task, site, reason);
 }
 
-static __always_inline void count_no_slot(void) {
-  count_without_frame(LOST_NO_ROOM);
+// The same for a call of the current task or interrupt.
+static __noinline int count_own_without_slot(enum context context, __u32 site, enum loss reason) {
+  struct task_keys task = {.context = context};
+  if (context == IN_TASK) read_task_keys(&task);
+  count_without_slot(&task, site, reason);
+  return 0;
 }
 
 // Gives the current task or interrupt a slot. Null if it is filtered out, or there is no room.
-static __noinline struct slot* admit(enum context context) {
+static __noinline struct slot* admit(enum context context, __u32 site) {
   bool may_reside = true;
   if (context == IN_TASK) {
     struct task_struct* task = current_task();
@@ -35,56 +45,101 @@ static __noinline struct slot* admit(enum context context) {
   if (slot) {
     slot->task.context = context;
   } else {
-    count_no_slot();
+    count_own_without_slot(context, site, LOST_NO_ROOM);
   }
   return slot;
 }
 
-// `call` comes by value, and is copied for the slow paths, so that it can stay in registers.
-static __always_inline void push_frame(struct slot* slot, struct call call, bool counts) {
-  if (counts) slot->entered++;
-  struct frame* frame = first_frame(slot);
-  if (likely(slot->depth == 0)) {
-    slot->depth = 1;
-  } else {
-    const struct call copy = call;
-    frame = make_room(slot, &copy);
-  }
-  if (unlikely(!frame)) {
-    if (counts) count_loss(LOST_TOO_DEEP);
-    return;
-  }
-  frame->stack_pointer = call.stack_pointer;
-  frame->site = call.site;
-  if (call.kind == SITE_USER) {
-    frame->caller = call.caller;
-    frame->handing_over = frame->jumped_away = false;
-  }
-  if (has(BY_CPU)) frame->cpu = bpf_get_smp_processor_id();
+// Where the call is made. It gives a call of fentry's in an interrupt its `caller`, too.
+static __always_inline enum context locate(struct call* call) {
+  if (call->kind != SITE_KERNEL && call->kind != SITE_SPAN) return IN_TASK;
+  const enum context context = current_context(call->probe == BY_KPROBE);
+  if (context != IN_TASK && call->probe == BY_FENTRY) call->caller = interrupted_work(context);
+  return context;
+}
+
+static __always_inline void fill_frame(struct slot* slot, struct frame* frame,
+                                       const struct call* call, bool counts) {
+  const __u32 cpu = has(BY_CPU) ? bpf_get_smp_processor_id() : 0;
+  frame->stack_pointer = call->stack_pointer;
+  frame->origin = call->site | cpu << 16 | call->caller << 32;
   begin_measurements(slot, frame, counts);
   frame->start_ns = counts ? bpf_ktime_get_ns() : FRAME_MUTED;
 }
 
-static __always_inline void enter(struct call call, enum context context, const void* arguments,
-                                  enum convention convention) {
-  if (unlikely(!state.enabled)) return;
+// False if the call is too deep.
+static __always_inline bool push_frame(struct slot* slot, const struct call* call, bool counts) {
+  if (counts) slot->entered++;
+  struct frame* frame = first_frame(slot);
+  if (slot->depth == 0) {
+    slot->depth = 1;
+  } else {
+    frame = make_room(slot, call);
+  }
+  if (frame) {
+    fill_frame(slot, frame, call, counts);
+  } else if (counts) {
+    count_unframed_call(&slot->task, call->site, LOST_TOO_DEEP);
+  }
+  return frame;
+}
+
+static __always_inline void release_if_idle(struct slot* slot) {
+  if (likely(slot->resident)) return;
+  trim_frames(slot);
+  if (slot->depth == 0) release_slot(slot);
+}
+
+// A session takes no return probe for a call that is filtered out, so that needs no frame.
+static __noinline bool enter_anywhere(struct call* call, const void* arguments,
+                                      enum convention convention) {
+  if (!state.enabled) return false;
+  const enum context context = locate(call);
   struct slot* slot = find_slot(current_owner(context));
   bool counts = chosen_now(context);
-  if (unlikely(!slot)) {
-    if (!counts) return;
-    slot = admit(context);
-    if (!slot) return;
+  if (!slot) {
+    if (!counts) return false;
+    slot = admit(context, call->site);
+    if (!slot) return false;
   }
-  if (likely(counts && context == IN_TASK)) refresh_task_keys(slot);
-  if (has(FILE_IO) && resumes_fault(slot, call, arguments, convention)) return;
-  if (has(FILE_IO) && counts) counts = read_io(slot, call.site, arguments, convention);
-  push_frame(slot, call, counts);
+  if (counts && context == IN_TASK) refresh_task_keys(slot);
+  if (has(FILE_IO)) {
+    if (resumes_fault(slot, call, arguments, convention)) return true;
+    if (counts) counts = read_io(slot, call->site, arguments, convention);
+  }
+  if (counts || call->probe != BY_SESSION) return push_frame(slot, call, counts);
+  release_if_idle(slot);
+  return false;
+}
+
+// Returns whether the call's return is wanted. `call` comes by value, and is copied for the slow
+// path, so that it can stay in registers.
+static __always_inline bool enter(struct call call, bool interrupted, const void* arguments,
+                                  enum convention convention) {
+  struct slot* slot = likely(!interrupted && chosen_now(IN_TASK)) ? home_with_depth(0, true) : NULL;
+  if (unlikely(!slot)) {
+    struct call copy = call;
+    return enter_anywhere(&copy, arguments, convention);
+  }
+  refresh_task_keys(slot);
+  const bool counts = !has(FILE_IO) || read_io(slot, call.site, arguments, convention);
+  if (!counts && call.probe == BY_SESSION) return false;
+  slot->entered += counts;
+  slot->depth = 1;
+  fill_frame(slot, first_frame(slot), &call, counts);
+  return true;
+}
+
+// Out of line, or clang works out the counter's address for every call.
+static __noinline int count_no_row(void) {
+  count_loss(LOST_NO_ROOM);
+  return 0;
 }
 
 static __always_inline void record(struct slot* slot, struct frame* frame, struct ending ending) {
-  const __u64* number = row_for(slot, frame, &ending);
+  const __u32* number = row_for(slot, frame, &ending);
   const struct row_ref row = {bpf_map_lookup_elem(&rows, number), number};
-  if (unlikely(!row.row)) return count_loss(LOST_NO_ROOM);
+  if (unlikely(!row.row)) return (void)count_no_row();
   end_measurements(slot, frame, row, &ending);
   if (unlikely(is_slow(ending.ns))) {
     const struct ending copy = ending;
@@ -93,14 +148,15 @@ static __always_inline void record(struct slot* slot, struct frame* frame, struc
   add_to_row(row.row, ending.ns);
 }
 
-// The frame is freed before the call is recorded, and counted before it is filled. So while any
-// program is half way, the ledger has more entered than accounted for, and user space looks again.
-static __always_inline void finish(struct slot* slot, struct frame* frame, __u32 index, __u32 site,
-                                   __u64 now_ns, __s64 result) {
+// Call it with the depth already lowered. The frame is freed before the call is recorded, and
+// counted before it is filled. So while any program is half way, the ledger has more entered than
+// accounted for, and user space looks again.
+static __always_inline void end_call(struct slot* slot, struct frame* frame, __u32 index,
+                                     __u32 site, __s64 result) {
+  const __u64 now_ns = bpf_ktime_get_ns();
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
-  if (likely(index + 1 == slot->depth)) slot->depth = index;
-  if (likely(start_ns > FRAME_MUTED)) {
+  if (likely((__s64)start_ns > FRAME_MUTED)) {
     __s64 signed_ns = (__s64)(now_ns - start_ns);
     barrier_var(signed_ns);
     const __u64 ns = signed_ns & ~(signed_ns >> 63);  // The fast clock can step back between CPUs.
@@ -108,49 +164,54 @@ static __always_inline void finish(struct slot* slot, struct frame* frame, __u32
         slot, frame,
         (struct ending){
             .start_ns = start_ns, .ns = ns, .result = result, .site = site, .frame_index = index});
-  }
-  if (unlikely(!slot->resident)) {
-    trim_frames(slot);
-    if (slot->depth == 0) release_slot(slot);
+  } else if (start_ns & FRAME_IN_DOUBT) {
+    bill_lost_call(slot, frame);
+    count_loss(LOST_RETURN_MISSED);
   }
 }
 
-static __noinline int count_unmatched(const struct slot* slot, enum context context) {
-  if (slot && slot->depth >= settings.max_depth) return 0;  // Its entry was too deep.
-  if (is_chosen(context)) atomic_add(&state.unmatched_returns, 1);
+// Ends the call that has the frame at `index`.
+static __always_inline void finish(struct slot* slot, struct frame* frame, __u32 index,
+                                   const struct call* call, __s64 result) {
+  if (has(FILE_IO) && fault_will_resume(frame, call, &result)) return;
+  if (index + 1 == slot->depth) slot->depth = index;
+  end_call(slot, frame, index, call->site, result);
+  release_if_idle(slot);
+}
+
+static __noinline int leave_anywhere(struct call* call, __s64 result, bool expected) {
+  if (!state.enabled) return 0;
+  const enum context context = locate(call);
+  struct slot* slot = find_slot(current_owner(context));
+  if (slot) {
+    slot->found = slot->depth - 1;
+    const struct frame* top = frame_at(slot, READ_ONCE(slot->found));
+    if (!top || top->start_ns == FRAME_FREE || !is_same_call(top, call)) unwind_to(slot, call);
+    const __u32 index = READ_ONCE(slot->found);
+    struct frame* frame = frame_at(slot, index);
+    if (frame) {
+      if (call->kind == SITE_SYSCALL) call->site = frame->site;
+      finish(slot, frame, index, call, result);
+      return 0;
+    }
+    if (slot->depth >= settings.max_depth) return 0;  // Its entry was too deep.
+  }
+  if (expected && is_chosen(context)) atomic_add(&state.unmatched_returns, 1);
   return 0;
 }
 
-// Reads the clock first, unless most returns are of no interest.
-static __always_inline __u64 early_clock(void) {
-  return has(LATE_CLOCK) ? 0 : bpf_ktime_get_ns();
-}
-
 // `expected`: a return with no frame is worth counting.
-static __always_inline void leave(struct call call, enum context context, __u64 now_ns,
-                                  __s64 result, bool expected) {
-  if (unlikely(!state.enabled)) return;
-  struct slot* slot = find_slot(current_owner(context));
-  if (unlikely(!slot)) {
-    if (expected) count_unmatched(NULL, context);
+static __always_inline void leave(struct call call, bool interrupted, __s64 result, bool expected) {
+  // An address on a kernel stack is one task's, so a frame that matches shows the owner too.
+  struct slot* slot = likely(!interrupted) ? home_with_depth(1, call.kind != SITE_KERNEL) : NULL;
+  struct frame* frame = slot ? first_frame(slot) : NULL;
+  if (unlikely(!slot || !is_same_call(frame, &call) || (has(FILE_IO) && is_fault(&call)))) {
+    struct call copy = call;
+    leave_anywhere(&copy, result, expected);
     return;
   }
-  if (has(LATE_CLOCK)) now_ns = bpf_ktime_get_ns();
-
-  __u32 index = slot->depth - 1;
-  struct frame* frame = frame_at(slot, index);
-  if (unlikely(!frame || frame->start_ns == FRAME_FREE || !is_same_call(frame, &call))) {
-    const struct call copy = call;
-    index = unwind_to(slot, &copy);
-    frame = frame_at(slot, index);
-    if (!frame) {
-      if (expected) count_unmatched(slot, context);
-      return;
-    }
-    if (call.kind == SITE_SYSCALL) call.site = frame->site;
-  }
-  if (has(FILE_IO) && fault_will_resume(frame, call, &result)) return;
-  finish(slot, frame, index, call.site, now_ns, result);
+  slot->depth = 0;
+  end_call(slot, frame, 0, call.site, result);
 }
 
 // Counts a call as lost, because its end cannot be timed.
@@ -158,9 +219,9 @@ static __noinline int lose_call(const struct call* call, enum context context) {
   struct slot* slot = state.enabled ? find_slot(current_owner(context)) : NULL;
   struct frame* frame = slot ? frame_at(slot, find_frame(slot, call)) : NULL;
   if (!frame) return 0;
-  retire(frame, true);
+  retire(slot, frame, true);
   trim_frames(slot);
-  if (!slot->resident && slot->depth == 0) release_slot(slot);
+  release_if_idle(slot);
   return 0;
 }
 

@@ -20,18 +20,22 @@ const volatile struct features features = {};
 #ifndef BUILD
 #define BUILD general
 #endif
-#define BUILD_FUNCTION(name, mask)                  \
-  static __always_inline __u64 build_##name(void) { \
-    return mask;                                    \
-  }
-BUILDS(BUILD_FUNCTION)
-#define BUILD_CALL(name) build_##name()
-#define BUILD_FEATURES(name) BUILD_CALL(name)
+#define BUILD_MASKS(name, required, optional)         \
+  static const __u64 required_by_##name = (required); \
+  static const __u64 allowed_by_##name = (required) | (optional);
+BUILDS(BUILD_MASKS)
+#define PASTE(prefix, name) prefix##name
+#define BUILD_MASK(prefix, name) PASTE(prefix, name)
+#define REQUIRED_FEATURES BUILD_MASK(required_by_, BUILD)
+#define ALLOWED_FEATURES BUILD_MASK(allowed_by_, BUILD)
 
-// Whether the run has this feature, or any of those in a mask. For a feature that the build lacks,
-// the compiler knows that it has not.
-#define has(feature) (BUILD_FEATURES(BUILD) & FEATURE(feature) && features.on[feature])
-#define has_any(wanted) (BUILD_FEATURES(BUILD) & (wanted) && features.mask & (wanted))
+// Whether the run has this feature, or any of those in a mask. The compiler knows the answer for a
+// feature that the build requires or lacks.
+#define has(feature)                       \
+  (REQUIRED_FEATURES & FEATURE(feature) || \
+   (ALLOWED_FEATURES & FEATURE(feature) && features.on[feature]))
+#define has_any(wanted) \
+  (REQUIRED_FEATURES & (wanted) || (ALLOWED_FEATURES & (wanted) && features.mask & (wanted)))
 
 // The programs use libbpf's barrier_var() to keep clang from moving a bounds check away from the
 // register that it checks, which the verifiers up to 6.1 cannot follow.

@@ -9,7 +9,8 @@ static __always_inline __u32 preempt_count(void) {
     // Not an extern __ksym: libbpf would then refuse kernels without BTF, and search every
     // module for whichever of __preempt_count and pcpu_hot this kernel lacks.
     const char* variable = bpf_this_cpu_ptr((void*)patch_point(PATCH_PREEMPT_COUNT));
-    return *(const __u32*)(variable + settings.preempt_offset);
+    apply_patched(variable, +=, PATCH_PREEMPT_OFFSET);
+    return *(const __u32*)variable;
   }
   if (settings.preempt_source == PREEMPT_BY_ADDRESS) {
     __u64 base = 0;
@@ -31,11 +32,21 @@ static __always_inline __u32 preempt_count(void) {
 #endif
 }
 
+static __always_inline bool has_interrupt_bits(__u64 count) {
+  apply_patched(count, &=, PATCH_INTERRUPT_BITS);
+  return count;
+}
+
+// True also for some probes in a task; current_context() has the last word.
+static __always_inline bool seems_interrupted(void) {
+  return has_interrupt_bits(preempt_count());
+}
+
 // `trapped`: the probe may have come by a breakpoint, which x86 counts as an NMI.
 static __always_inline enum context current_context(bool trapped) {
   enum { ONE_NMI = 0x11 };
   __u32 count = preempt_count();
-  if (likely(!(count & settings.interrupt_bits))) return IN_TASK;
+  if (likely(!has_interrupt_bits(count))) return IN_TASK;
   barrier_var(count);
   // No more branches, so that the verifier follows one unknown answer instead of each known one.
   __u32 levels = count >> settings.hardirq_shift & 0x7f;  // Hardirqs in 4 bits, then NMIs.

@@ -9,15 +9,20 @@
 
 enum { SMALLEST_KERNEL_STACK = 16384 };
 
+// The ways of probing that the slow paths have to tell from the rest.
+enum probe { BY_OTHER, BY_FENTRY, BY_KPROBE, BY_SESSION };
+
 // What an entry probe and its return probe agree on.
 struct call {
   union {  // As in struct frame.
     __u64 stack_pointer;
     __u64 subject;
   };
-  __u32 site;
-  __u32 caller;
-  __u32 kind;
+  // Whole words, whose values every verifier follows through the stack.
+  __u64 caller;
+  __u64 site;
+  __u64 kind;
+  __u64 probe;
 };
 
 // A call that has just returned. Its frame is free already, but still holds what it measured.
@@ -32,7 +37,7 @@ struct ending {
 // In a build with nothing that makes slots or frames longer, their sizes are constants.
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define MEASUREMENT_BIT(NAME, ...) | FEATURE(NAME)
-#define HAS_FIXED_LAYOUT !(BUILD_FEATURES(BUILD) & (CALL_KEYS MEASUREMENTS(MEASUREMENT_BIT)))
+#define HAS_FIXED_LAYOUT !(ALLOWED_FEATURES & (CALL_KEYS MEASUREMENTS(MEASUREMENT_BIT)))
 
 static __always_inline struct frame* first_frame(struct slot* slot) {
   return (struct frame*)((char*)slot + (HAS_FIXED_LAYOUT ? sizeof *slot : settings.first_frame));
@@ -54,19 +59,28 @@ static __always_inline void* frame_part(struct frame* frame, enum feature measur
   return (char*)frame + settings.frame_parts[measurement];
 }
 
+// In core/losses.bpf.h.
+static int bill_lost_call(struct slot* slot, struct frame* frame);
+
 // Frees the frame of a call whose return was not seen, and counts the call as lost.
-static __always_inline void retire(struct frame* frame, bool missed) {
+static __always_inline void retire(struct slot* slot, struct frame* frame, bool missed) {
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
   if (start_ns <= FRAME_MUTED) return;
-  if (frame->jumped_away && site_at(frame->site)->kind == SITE_USER)
-    return count_loss(LOST_END_UNSEEN);
-  count_loss(missed ? LOST_RETURN_MISSED : LOST_NEVER_RETURNED);
+  if (!frame->jumped_away && !missed) return count_loss(LOST_NEVER_RETURNED);
+  bill_lost_call(slot, frame);
+  count_loss(frame->jumped_away ? LOST_END_UNSEEN : LOST_RETURN_MISSED);
+}
+
+static __always_inline bool has_other_caller(const struct frame* frame, const struct call* call) {
+  return call->caller && frame->caller && frame->caller != call->caller;
 }
 
 static __always_inline bool is_same_call(const struct frame* frame, const struct call* call) {
-  return frame->stack_pointer == call->stack_pointer && frame->site == call->site &&
-         (call->kind != SITE_USER || !frame->caller || frame->caller == call->caller);
+  // A system call can return under a number that has no site.
+  const bool one_site = FOR_ONE_SITE && call->kind != SITE_SYSCALL;
+  return frame->stack_pointer == call->stack_pointer && (one_site || frame->site == call->site) &&
+         !has_other_caller(frame, call);
 }
 
 // Whether `frame` must be over, given that `call` is now the innermost. Stacks grow down, and a
@@ -76,8 +90,7 @@ static __always_inline bool is_outlived(const struct frame* frame, const struct 
   if (kind >= SITE_SPAN || call->kind >= SITE_SPAN) return false;
   if (kind != call->kind) return kind < call->kind;
   if (kind == SITE_SYSCALL) return true;
-  if (frame->stack_pointer == call->stack_pointer)
-    return frame->caller && call->caller && frame->caller != call->caller;
+  if (frame->stack_pointer == call->stack_pointer) return has_other_caller(frame, call);
   if (kind == SITE_USER) return frame->stack_pointer < call->stack_pointer && !has(SEVERAL_STACKS);
   // The end of an interrupt runs on the CPU's own stack while the preempt count says "task", and
   // that stack's address says nothing about the task's frames.
@@ -86,8 +99,8 @@ static __always_inline bool is_outlived(const struct frame* frame, const struct 
   return frame->stack_pointer < call->stack_pointer && call->stack_pointer < reach;
 }
 
-static __always_inline void retire_outlived(struct frame* frame) {
-  retire(frame, !(site_at(frame->site)->flags & SITE_MAY_UNWIND));
+static __always_inline void retire_outlived(struct slot* slot, struct frame* frame) {
+  retire(slot, frame, !(site_at(frame->site)->flags & SITE_MAY_UNWIND));
 }
 
 // Lowers the depth past free frames.
@@ -111,7 +124,7 @@ static __noinline struct frame* make_room(struct slot* slot, const struct call* 
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
     if (!frame) break;
-    if (is_same_call(frame, call) || is_outlived(frame, call)) retire_outlived(frame);
+    if (is_same_call(frame, call) || is_outlived(frame, call)) retire_outlived(slot, frame);
     if (frame->start_ns == FRAME_FREE && READ_ONCE(slot->found) == NO_FRAME) slot->found = i;
   }
   trim_frames(slot);
@@ -147,7 +160,7 @@ static __noinline __u32 unwind_to(struct slot* slot, const struct call* call) {
     if (is_returning(frame, call)) {
       slot->found = i;
     } else if (is_outlived(frame, call)) {
-      retire_outlived(frame);
+      retire_outlived(slot, frame);
     }
   }
   trim_frames(slot);
@@ -159,7 +172,7 @@ static __noinline int retire_all(struct slot* slot) {
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
-    if (frame) retire(frame, site_at(frame->site)->flags & SITE_MAY_MISS_RETURN);
+    if (frame) retire(slot, frame, site_at(frame->site)->flags & SITE_MAY_MISS_RETURN);
   }
   slot->depth = 0;
   return 0;

@@ -22,7 +22,28 @@ struct {
     patched;                                                               \
   })
 
+// `variable OPERATOR name`, with an operand that the loader rewrites. That saves loading a setting.
+#define apply_patched(variable, operator, name) \
+  asm("%0 " #operator" %1" : "+r"(variable) : "i"(name))
+
+// Kfuncs. The loader turns a call of one of these made-up helpers into a call of the kfunc, so
+// libbpf needs no kernel BTF for them, and a kernel that lacks one can load the other programs.
+// The session's two took no argument before Linux 7.0, and ignore it there.
+// NOLINTBEGIN(performance-no-int-to-ptr)
+static void* (*const bpf_rdonly_cast)(const void* address, __u32 type) = (void*)PATCH_CAST;
+static bool (*const bpf_session_is_return)(void* ctx) = (void*)PATCH_SESSION_IS_RETURN;
+static __u64* (*const bpf_session_cookie)(void* ctx) = (void*)PATCH_SESSION_COOKIE;
+// NOLINTEND(performance-no-int-to-ptr)
+
+// The verifier lets plain loads follow a `typed` pointer, which cost a tenth of a helper's read.
+#define field_of(typed, pointer, name) ((typed) ? (pointer)->name : BPF_CORE_READ(pointer, name))
+
+// In a build for one site, the compiler knows its number, and the cookie is not even fetched.
+#define FOR_ONE_SITE (!(ALLOWED_FEATURES & FEATURE(SEVERAL_SITES)))
+#define site_of(cookie) (FOR_ONE_SITE ? 0 : (cookie) & (MAX_SITES - 1))
+
 static __always_inline const volatile struct site* site_at(__u64 number) {
+  if (FOR_ONE_SITE) return &sites[0];
   number &= MAX_SITES - 1;
   barrier_var(number);
   return &sites[number];

@@ -31,9 +31,9 @@ static __always_inline void refresh_task_keys(struct slot* slot) {
   }
   KEYS(SKIP, REFRESH_KEY, SKIP, SKIP)
   if (!has_any(THREAD_KEYS)) return;
-  const __u32 raw_tid = (__u32)bpf_get_current_pid_tgid();
-  if (likely(raw_tid == slot->raw_tid)) return;
-  slot->raw_tid = raw_tid;
+  const __u32 tid = raw_tid(current_task());
+  if (likely(tid == slot->raw_tid)) return;
+  slot->raw_tid = tid;
   KEYS(REFRESH_KEY, SKIP, SKIP, SKIP)
 }
 
@@ -54,17 +54,25 @@ static __always_inline __u64* cached_keys(struct slot* slot, __u64 target) {
   return (__u64*)(slot + 1) + target % ROW_CACHE_SIZE;
 }
 
-static __noinline __u32 look_up_row(struct slot* slot, __u32 target) {
-  struct cpu_row_key wanted = {.cpu = bpf_get_smp_processor_id(), .key.target = target};
-  if (settings.by & TASK_KEYS) wanted.key.context = slot->task.context;
-  // The verifier knows `settings.by`, and so it knows where this points.
-  __u64* word = wanted.key.words;
-#define PACK_TASK_KEY(NAME, name, words, ...)                         \
-  if (has(BY_##NAME) && settings.by & FEATURE(BY_##NAME)) {           \
-    for (__u32 i = 0; i < (words); i++) *word++ = slot->task.name[i]; \
+// Fills in all of `key` but the CALL keys, and returns the word at which those start. The verifier
+// knows `settings.by`, and so it knows where that is.
+static __always_inline __u64* start_row_key(struct row_key* key, const struct task_keys* task,
+                                            __u32 target) {
+  key->target = target;
+  if (settings.by & TASK_KEYS) key->context = task->context;
+  __u64* word = key->words;
+#define PACK_TASK_KEY(NAME, name, words, ...)                    \
+  if (has(BY_##NAME) && settings.by & FEATURE(BY_##NAME)) {      \
+    for (__u32 i = 0; i < (words); i++) *word++ = task->name[i]; \
   }
   KEYS(PACK_TASK_KEY, PACK_TASK_KEY, SKIP, SKIP)
-  if (settings.by & FEATURE(BY_COMM)) clear_after_nul(wanted.key.words);
+  if (settings.by & FEATURE(BY_COMM)) clear_after_nul(key->words);
+  return word;
+}
+
+static __noinline __u32 look_up_row(struct slot* slot, __u32 target) {
+  struct cpu_row_key wanted = {.cpu = bpf_get_smp_processor_id()};
+  __u64* word = start_row_key(&wanted.key, &slot->task, target);
   const __u64* value = cached_keys(slot, target);
 #define PACK_CALL_KEY(NAME, ...) \
   if (has(BY_##NAME)) {          \
@@ -76,10 +84,10 @@ static __noinline __u32 look_up_row(struct slot* slot, __u32 target) {
 }
 
 // A pointer to the number of the call's row.
-static __always_inline const __u64* row_for(struct slot* slot, struct frame* frame,
+static __always_inline const __u32* row_for(struct slot* slot, struct frame* frame,
                                             const struct ending* ending) {
-  const __u64 target = site_at(ending->site)->target;
-  const __u64 target_and_cpu = (target + 1) << 32 | bpf_get_smp_processor_id();
+  const __u32 target = FOR_ONE_SITE ? 0 : site_at(ending->site)->target;
+  const __u32 target_and_cpu = target << 16 | bpf_get_smp_processor_id();
   struct cached_row* cached = &slot->cache[target % ROW_CACHE_SIZE];
   __u64 differences = cached->target_and_cpu ^ target_and_cpu;
   if (has_any(CALL_KEYS)) {
@@ -96,7 +104,7 @@ static __always_inline const __u64* row_for(struct slot* slot, struct frame* fra
   if (unlikely(differences)) {
     cached->target_and_cpu = target_and_cpu;
     cached->row = look_up_row(slot, target);
-    if (cached->row == NO_ROW) cached->target_and_cpu = 0;
+    if (cached->row == NO_ROW) cached->target_and_cpu = NO_ROW;
   }
   return &cached->row;
 }

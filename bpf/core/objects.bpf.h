@@ -5,10 +5,9 @@
 #include "core/calls.bpf.h"
 
 // Null if there is no room. If the object has a slot already, its earlier call ended unseen.
-static __always_inline struct slot* claim_object(__u64 object, bool counts) {
+static __always_inline struct slot* claim_object(__u64 object) {
   drop_owner(object);
   struct slot* slot = claim_slot(object, false);
   if (slot) slot->of_object = true;
-  if (!slot && counts) count_no_slot();
   return slot;
 }

@@ -4,8 +4,6 @@
 
 #include "core/kernel_locks.bpf.h"
 
-#define NO_ROW 0xffffffffU
-
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
@@ -36,7 +34,7 @@ struct {
 // A row, and a pointer to its number.
 struct row_ref {
   struct row* row;
-  const __u64* number;
+  const __u32* number;
 };
 
 static __noinline __u32 new_row(const struct cpu_row_key* wanted) {
@@ -105,5 +103,10 @@ static __always_inline void add_to_row(struct row* row, __u64 ns) {
   atomic_add(&row->sum_ns, ns);
   __u64 bucket = bucket_of(ns);
   barrier_var(bucket);
-  if (likely(bucket < BUCKET_COUNT)) atomic_add(&row->buckets[bucket], 1);
+  if (unlikely(bucket >= BUCKET_COUNT)) return;
+  // clang would spend three more instructions on the address.
+  asm volatile("lock *(u64 *)(%0 + %1) += %2"
+               :
+               : "r"((__u64*)row + bucket), "i"(__builtin_offsetof(struct row, buckets)), "r"(1L)
+               : "memory");
 }

@@ -8,9 +8,6 @@
 
 #include "core/globals.bpf.h"
 
-// With the table as full as the limits allow, three fifths, one claim in 200,000 fails.
-enum { SLOT_PROBES = 24 };
-
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
@@ -18,13 +15,28 @@ struct {
   __uint(value_size, sizeof(struct slot));
 } slots SEC(".maps");
 
-static __always_inline struct slot* slot_for(__u64 hash) {
-  const __u32 index = (hash >> 32) * settings.slot_count >> 32;
+// Which of `count` slots an owner tries after `tried` others.
+static __always_inline __u32 slot_index(__u64 owner, __u32 tried, __u32 count) {
+  const __u32 hash = tried ? mix(scramble(owner), tried) >> 32 : (__u32)owner * 0x9e3779b1U;
+  return (__u64)hash * count >> 32;
+}
+
+static __always_inline struct slot* slot_at(__u32 index) {
   return bpf_map_lookup_elem(&slots, &index);
 }
 
 static __always_inline struct slot* home_of(__u64 owner) {
-  return slot_for(scramble(owner));
+  return slot_at(slot_index(owner, 0, settings.slot_count));
+}
+
+// The current task's home, if a resident with exactly `depth` frames has it. With `own`, that has
+// to be the task. While no calls are counted this looks at slot 0, which nobody ever claims, and so
+// it needs no test for that.
+static __always_inline struct slot* home_with_depth(__u32 depth, bool own) {
+  const __u64 task = bpf_get_current_task();
+  struct slot* slot = slot_at(slot_index(task, 0, state.enabled));
+  if (!slot || (own && slot->owner != task)) return NULL;
+  return slot->depth_and_resident == (1 << 16 | depth) ? slot : NULL;
 }
 
 // The owner for an interrupt on this CPU. No task or object has so low an address.
@@ -37,11 +49,9 @@ static __always_inline __u64 current_owner(enum context context) {
 }
 
 static __noinline struct slot* find_displaced(__u64 owner) {
-  __u64 hash = scramble(owner);
 #pragma nounroll
-  for (int i = 1; i < SLOT_PROBES; i++) {
-    hash = scramble(hash + 1);
-    struct slot* slot = slot_for(hash);
+  for (__u32 i = 1; i < settings.slot_probes; i++) {
+    struct slot* slot = slot_at(slot_index(owner, i, settings.slot_count));
     if (slot && slot->owner == owner) return slot;
   }
   return NULL;
@@ -60,16 +70,15 @@ static __always_inline void* slot_part(struct slot* slot, enum feature measureme
 }
 
 static __always_inline void forget_rows(struct slot* slot) {
-  for (int i = 0; i < ROW_CACHE_SIZE; i++) slot->cache[i].target_and_cpu = 0;
+  for (int i = 0; i < ROW_CACHE_SIZE; i++) slot->cache[i].target_and_cpu = NO_ROW;
 }
 
 static __noinline struct slot* lock_free_slot(__u64 owner) {
-  __u64 hash = scramble(owner);
 #pragma nounroll
-  for (int i = 0; i < SLOT_PROBES; i++) {
-    struct slot* slot = slot_for(hash);
+  for (__u32 i = 0; i < settings.slot_probes; i++) {
+    const __u32 index = slot_index(owner, i, settings.slot_count);
+    struct slot* slot = index == 0 ? NULL : slot_at(index);
     if (slot && slot->owner == 0 && try_lock(&slot->lock)) return slot;
-    hash = scramble(hash + 1);
   }
   return NULL;
 }

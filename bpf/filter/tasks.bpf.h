@@ -15,6 +15,10 @@ struct {
   __type(value, __u64);
 } listed_ids SEC(".maps");
 
+// By the low bits of a process id: whether a process with such an id, or a thread of one, has ever
+// been listed. A global takes a third of the instructions that a lookup in the map takes.
+__u8 maybe_listed[FILTER_HINTS] = {};
+
 struct {
   __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
   __uint(max_entries, FILTER_MAX_CGROUPS);
@@ -37,6 +41,7 @@ static __always_inline struct task_struct* current_task(void) {
 static __always_inline void current_comm(struct task_struct* task, __u64 words[2]) {
   if (has_typed_task()) {
     const __u64* comm = (const __u64*)task->comm;
+    barrier_var(comm);  // Or clang finds the field once for each word.
     words[0] = comm[0];
     words[1] = comm[1];
   } else {
@@ -71,15 +76,22 @@ static __always_inline __u32 task_tid(struct task_struct* task) {
   return task_filter.pid_namespace ? id_in_namespace(task) : (__u32)BPF_CORE_READ(task, pid);
 }
 
-// The same for the current task, and cheaper.
-static __always_inline __u32 current_pid(struct task_struct* task) {
-  if (task_filter.pid_namespace) return task_pid(task);
+// The current task's ids in the initial PID namespace.
+static __always_inline __u32 raw_pid(struct task_struct* task) {
   return has_typed_task() ? (__u32)task->tgid : (__u32)(bpf_get_current_pid_tgid() >> 32);
 }
 
-static __always_inline __u32 current_tid(struct task_struct* task) {
-  if (task_filter.pid_namespace) return task_tid(task);
+static __always_inline __u32 raw_tid(struct task_struct* task) {
   return has_typed_task() ? (__u32)task->pid : (__u32)bpf_get_current_pid_tgid();
+}
+
+// As task_pid() and task_tid() for the current task, and cheaper.
+static __always_inline __u32 current_pid(struct task_struct* task) {
+  return task_filter.pid_namespace ? task_pid(task) : raw_pid(task);
+}
+
+static __always_inline __u32 current_tid(struct task_struct* task) {
+  return task_filter.pid_namespace ? task_tid(task) : raw_tid(task);
 }
 
 static __always_inline bool is_listed(__u32 id) {
@@ -103,6 +115,13 @@ static __always_inline bool id_passes(struct task_struct* task) {
   if (is_listed(pid)) return task_filter.mode == FILTER_LISTED;
   if (task_filter.lists_threads) return is_listed(FILTER_ID_LIMIT + current_tid(task));
   return task_filter.mode == FILTER_UNLISTED;
+}
+
+// True for nearly every task that id_passes() would reject. A probe asks this before all else.
+static __always_inline bool is_ruled_out(void) {
+  if (!has(ID_FILTER)) return false;
+  struct task_struct* task = current_task();
+  return !maybe_listed[has_typed_task() ? *(const __u16*)&task->tgid : (__u16)raw_pid(task)];
 }
 
 // Whether any thread of the current process is chosen by its id.
@@ -134,10 +153,10 @@ static __always_inline bool cpu_passes(void) {
 }
 
 // The part of the filter that can change from one call to the next: name, cgroup and CPU.
-static __always_inline bool attributes_pass(struct task_struct* task) {
+static __always_inline bool attributes_pass(void) {
   if (has(COMM_FILTER)) {
     __u64 comm[2];
-    current_comm(task, comm);
+    current_comm(current_task(), comm);
     if (task_filter.comm_count && !is_among(comm, task_filter.comms, task_filter.comm_count))
       return false;
     if (is_among(comm, task_filter.not_comms, task_filter.not_comm_count)) return false;
@@ -152,7 +171,7 @@ static __always_inline bool attributes_pass(struct task_struct* task) {
 }
 
 static __always_inline bool task_passes(struct task_struct* task) {
-  return id_passes(task) && attributes_pass(task);
+  return id_passes(task) && attributes_pass();
 }
 
 // Whether only some tasks were asked for. What an interrupt does belongs to none of them.
@@ -169,22 +188,17 @@ static __always_inline bool inherit_listing(struct task_struct* child) {
   if (task_filter.lists_threads) set_listed(FILTER_ID_LIMIT + tid, false);
   if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid)) return false;
   const bool from_listed = is_listed(current_pid(current_task()));
+  if (task_filter.children_inherit && from_listed) maybe_listed[tid % FILTER_HINTS] = true;
   set_listed(tid, task_filter.children_inherit && from_listed);
   return from_listed;
 }
 
-SEC("raw_tp/task_newtask")
+// This runs in the parent, before the child can run. The scheduler has interrupts off here, so the
+// kernel never skips it, as it may the programs of task_newtask and sched_process_fork.
+SEC("raw_tp/sched_wakeup_new")
 int on_new_task(__u64* ctx) {
   const __u32 index = FILTER_FORKS_WORD;
   __u64* forks = bpf_map_lookup_elem(&listed_ids, &index);
   if (inherit_listing((struct task_struct*)ctx[0]) && forks) atomic_add(forks, 1);
-  return 0;
-}
-
-// While a task is preempted in the program above, the kernel skips it for the other forks on that
-// CPU, each of which would lose a whole tree. So this one does the same, before the child can run.
-SEC("raw_tp/sched_process_fork")
-int on_fork(__u64* ctx) {
-  inherit_listing((struct task_struct*)ctx[1]);
   return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "measure/counters.bpf.h"
 #include "measure/files.bpf.h"
+#include "measure/waits.bpf.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -17,51 +18,60 @@ struct {
   __type(value, __u64);
 } cell_waits SEC(".maps");
 
+// By a hash of the key. The first key to come keeps the place, and others go to `cells`.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, sizeof(struct quick_cell));
+} quick_cells SEC(".maps");
+
 const struct cell empty_cell = {};
 
-static __always_inline struct thread_times* times_of(struct slot* slot) {
-  return slot_part(slot, EXPLAIN);
-}
-
-static __always_inline struct frame_times* frame_times_of(struct frame* frame) {
-  return frame_part(frame, EXPLAIN);
-}
-
-static __always_inline __u64 page_faults(void) {
+static __always_inline __u32 page_faults(void) {
   struct task_struct* task = current_task();
   return current_field(task, min_flt) + current_field(task, maj_flt);
 }
 
-static __noinline int begin_explain(struct slot* slot, struct frame* frame, bool counts) {
-  if (!counts || slot->of_object) return 0;
-  struct thread_times* times = times_of(slot);
+static __always_inline void begin_explain(struct slot* slot, struct frame* frame, bool counts) {
+  if (!counts || slot->of_object) return;
   struct frame_times* own = frame_times_of(frame);
-  for (int i = 0; i < FRAME_WAITS; i++) own->wait_ns[i] = 0;
-  own->readings.faults = page_faults();
-  own->readings.switches = times->totals.switches;
-  for (int i = IN_RUNQUEUE; i < ACTIVITY_COUNT; i++) own->readings.ns[i] = times->totals.ns[i];
-  return 0;
+  clear_words((__u64*)own, sizeof *own / sizeof(__u64));
+  own->faults = page_faults();
 }
 
-// Turns the frame's readings into the call's own. The parts add up to `ns`: the clock and the
-// totals are not read at one instant, so a part can hold a little that came before or after.
-static __noinline int end_times(struct slot* slot, struct frame* frame, __u64 ns) {
-  struct thread_times* times = times_of(slot);
-  struct readings* own = &frame_times_of(frame)->readings;
+// Makes the call's times away fit into `ns`, and returns the activity that took longest. The clock
+// and the frame are not read at one instant, so a part can hold a little that came after the call.
+static __noinline __u32 settle_times(struct frame_times* own, __u64 ns) {
   const int by_length[] = {BLOCKED, SLEEPING, IN_RUNQUEUE, INTERRUPTED};
 #pragma unroll
-  for (int i = 0; i < 4; i++) {
-    const __u64 part = times->totals.ns[by_length[i]] - own->ns[by_length[i]];
-    own->ns[by_length[i]] = part < ns ? part : ns;
-    ns -= own->ns[by_length[i]];
+  for (int i = 0; i < ACTIVITY_COUNT - 1; i++) {
+    __u64* part = &own->away_ns[by_length[i] - 1];
+    if (*part > ns) *part = ns;
+    ns -= *part;
   }
-  own->ns[ON_CPU] = ns;
-  own->faults = page_faults() - own->faults;
-  own->switches = times->totals.switches - own->switches;
-  return 0;
+  // Without branches, so that the verifier does not follow each answer: the activity is in the low
+  // bits, inverted so that the first of two equal parts wins.
+  __u64 largest = ns << 3 | 7;
+#pragma unroll
+  for (int i = IN_RUNQUEUE; i < ACTIVITY_COUNT; i++) {
+    __s64 more = (__s64)((READ_ONCE(own->away_ns[i - 1]) << 3 | (7 - i)) - largest);
+    barrier_var(more);
+    largest += more & ~(more >> 63);
+  }
+  return ~largest & 7;
 }
 
-static __noinline struct cell* make_cell(struct cell_key* key) {
+// `quick` is the key's place among the quick cells.
+static __noinline struct cell* find_cell(struct cell_key* key, struct quick_cell* quick, __u64 ns) {
+  enum { WORTH_A_PATH_NS = 500000 };
+  if (!key->file && try_lock(&quick->taken)) {
+    quick->key = *key;
+    return &quick->cell;
+  }
+  struct cell* cell = bpf_map_lookup_elem(&cells, key);
+  if (cell) return cell;
+  if (ns >= WORTH_A_PATH_NS) keep_path(key->file);
   // Files get half of the room, so that they cannot crowd out the bands.
   if (key->file && state.file_cells >= MAX_CELLS / 2) key->file = 0;
   if (insert_new(&cells, key, &empty_cell) == 0 && key->file) {
@@ -70,80 +80,92 @@ static __noinline struct cell* make_cell(struct cell_key* key) {
   return bpf_map_lookup_elem(&cells, key);
 }
 
-static __noinline int add_cell_wait(struct cell_wait_key* key, const struct off_cpu* wait,
-                                    __u64 ns) {
+static __noinline int add_cell_wait(struct cell_wait_key* key, __u64 entry, __u64 call_ns) {
   const __u64 zero = 0;
-  key->wait = *wait;
+  key->wait = wait_number(entry);
   __u64* total = bpf_map_lookup_elem(&cell_waits, key);
   if (!total) {
     insert_new(&cell_waits, key, &zero);
     total = bpf_map_lookup_elem(&cell_waits, key);
   }
   if (total) {
-    atomic_add(total, ns);
+    atomic_add(total, wait_ns(entry) < call_ns ? wait_ns(entry) : call_ns);
   } else {
     atomic_add(&state.dropped_waits, 1);
   }
   return 0;
 }
 
-static __always_inline void add_words(void* sums, const void* values, __u32 bytes) {
-#pragma unroll
-  for (__u32 i = 0; i < bytes / sizeof(__u64); i++) {
-    const __u64 value = ((const __u64*)values)[i];
-    if (value) atomic_add((__u64*)sums + i, value);
+// Returns the time that is left for ON_CPU.
+static __noinline __u64 add_times_away(struct cell* cell, struct cell_wait_key* key,
+                                       const struct frame_times* own, __u64 ns) {
+  for (int i = 0; i < FRAME_WAITS; i++) {
+    if (own->waits[i]) add_cell_wait(key, own->waits[i], ns);
   }
+  atomic_add(&cell->switches, own->switches);
+  for (int i = IN_RUNQUEUE; i < ACTIVITY_COUNT; i++) {
+    const __u64 part = own->away_ns[i - 1];
+    if (part) atomic_add(&cell->ns[i], part);
+    ns -= part;
+  }
+  return ns;
+}
+
+static __noinline int add_cell_counters(struct cell* cell, const struct counter_readings* own) {
+  for (int i = 0; i < MAX_COUNTERS; i++) atomic_add(&cell->counters.values[i], own->values[i]);
+  atomic_add(&cell->counters.failed_reads, own->failed_reads);
+  return 0;
 }
 
 // A call that finds no room shows in user space, as the gap between a row and its cells.
-static __noinline int add_to_cell(struct frame* frame, __u32 row, __u64 ns) {
-  enum { WORTH_A_FILE_NS = 16000, WORTH_A_PATH_NS = 500000 };
-  const struct frame_times* own = frame_times_of(frame);
-  const struct readings* call = &own->readings;
+static __always_inline void end_explain(struct slot* slot, struct frame* frame, struct row_ref row,
+                                        const struct ending* ending) {
+  enum { WORTH_A_FILE_NS = 16000 };
+  if (slot->of_object) return;
+  struct frame_times* own = frame_times_of(frame);
   const struct io* io = io_of(frame);
-  struct cell_wait_key key = {.cell = {.row = row,
-                                       .band = bucket_of(ns) / BAND_BUCKETS * BAND_BUCKETS,
-                                       .file_type = io->file_type,
-                                       .file = ns < WORTH_A_FILE_NS ? 0 : io->file}};
-  __u64 largest = 0;
-  for (int i = 0; i < ACTIVITY_COUNT; i++) {
-    if (call->ns[i] <= largest) continue;
-    largest = call->ns[i];
-    key.cell.cause = i;
-  }
-  struct cell* cell = bpf_map_lookup_elem(&cells, &key.cell);
-  if (unlikely(!cell)) cell = make_cell(&key.cell);
-  if (!cell) return 0;
-  if (ns >= WORTH_A_PATH_NS && cell->count == 0) keep_path(io->file);
-  add_words(&cell->sums, call, sizeof *call);
-  if (has(COUNTERS)) add_words(&cell->counters, counters_of(frame), sizeof cell->counters);
+  __u64 ns = ending->ns;
+  own->faults = page_faults() - own->faults;
+  struct cell_wait_key key;
+  // Through memory, or the verifier would follow the rest once for each way to a bucket.
+  slot->found = bucket_of(ns);
+  const bool was_away = own->switches | own->away_ns[INTERRUPTED - 1];
+  const __u64 cause = was_away ? settle_times(own, ns) : ON_CPU;
+  const __u64 band = READ_ONCE(slot->found) / BAND_BUCKETS * BAND_BUCKETS;
+  const __u64 kind = *row.number | band << 32 | cause << 48 | (__u64)io->file_type << 56;
+  key.cell.kind = kind;
+  key.cell.file = ns < WORTH_A_FILE_NS ? 0 : io->file;
+  const __u32 place = (scramble(kind) >> 32) * QUICK_CELLS >> 32;
+  struct quick_cell* quick = bpf_map_lookup_elem(&quick_cells, &place);
+  if (!quick) return;
+  struct cell* cell = &quick->cell;
+  if (quick->key.kind != kind || !quick->taken || key.cell.file)
+    cell = find_cell(&key.cell, quick, ns);
+  if (!cell) return;
+  if (was_away) ns = add_times_away(cell, &key, own, ns);
+  atomic_add(&cell->ns[ON_CPU], ns);
+  if (own->faults) atomic_add(&cell->faults, own->faults);
+  if (has(COUNTERS)) add_cell_counters(cell, counters_of(frame));
   if (io->size != IO_UNKNOWN) {
     atomic_add(&cell->sized, 1);
     atomic_add(&cell->bytes_asked, io->size);
   }
   atomic_add(&cell->count, 1);
-  for (int i = 0; i < FRAME_WAITS; i++) {
-    if (own->wait_ns[i])
-      add_cell_wait(&key, &own->waits[i], own->wait_ns[i] < ns ? own->wait_ns[i] : ns);
-  }
-  return 0;
-}
-
-static __always_inline void end_explain(struct slot* slot, struct frame* frame, struct row_ref row,
-                                        const struct ending* ending) {
-  if (slot->of_object) return;
-  end_times(slot, frame, ending->ns);
-  add_to_cell(frame, (__u32)*row.number, ending->ns);
 }
 
 static __always_inline void describe_explain(struct frame* frame, struct call_record* record) {
-  const struct frame_times* times = frame_times_of(frame);
-  for (int i = 0; i < ACTIVITY_COUNT; i++) record->split[i] = times->readings.ns[i];
-  record->longest_wait.actor.activity = ON_CPU;
+  const struct frame_times* own = frame_times_of(frame);
+  record->split[ON_CPU] = record->ns;
+  for (int i = IN_RUNQUEUE; i < ACTIVITY_COUNT; i++) {
+    record->split[i] = own->away_ns[i - 1];
+    record->split[ON_CPU] -= own->away_ns[i - 1];
+  }
   __u64 longest = 0;
   for (int i = 0; i < FRAME_WAITS; i++) {
-    if (times->wait_ns[i] <= longest) continue;
-    longest = times->wait_ns[i];
-    record->longest_wait = times->waits[i];
+    if (own->waits[i] > longest) longest = own->waits[i];
   }
+  const __u32 number = wait_number(longest);
+  const struct known_wait* known = longest ? bpf_map_lookup_elem(&known_waits, &number) : NULL;
+  record->longest_wait.actor.activity = ON_CPU;
+  if (known) record->longest_wait = known->wait;
 }

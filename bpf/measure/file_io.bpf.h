@@ -27,18 +27,16 @@ static __always_inline __u64 argument_word(enum convention convention, __u32 ind
 }
 #endif
 
-static __always_inline __u64 argument(const void* arguments, enum convention convention,
-                                      __u32 index) {
-  const __u64 value = read_word((const __u64*)arguments + argument_word(convention, index & 7));
-  return convention == IN_COMPAT_SYSCALL ? (__u32)value : value;
-}
-
-// Loads a word of fentry's context, with its type. The verifier allows only fixed offsets, and
-// drops the cases that cannot be.
-static __always_inline __u64 load_from_fentry(const void* ctx, __u32 index) {
+// Loads one of the first six arguments from a program's context; fentry's come with their types.
+// The verifier allows only fixed offsets, and drops the cases that cannot be.
+static __always_inline __u64 load_argument(const void* ctx, const enum convention convention,
+                                           __u32 index) {
   __u64 word = 0;
-#define LOAD_IF(n) \
-  if (index == (n)) asm volatile("%0 = *(u64 *)(%1 + %2)" : "=r"(word) : "r"(ctx), "i"((n) * 8))
+#define LOAD_IF(n)                      \
+  if (index == (n))                     \
+  asm volatile("%0 = *(u64 *)(%1 + %2)" \
+               : "=r"(word)             \
+               : "r"(ctx), "i"(argument_word(convention, n) * 8))
   LOAD_IF(0);
   LOAD_IF(1);
   LOAD_IF(2);
@@ -49,10 +47,17 @@ static __always_inline __u64 load_from_fentry(const void* ctx, __u32 index) {
   return word;
 }
 
+// As a plain number.
+static __always_inline __u64 argument(const void* arguments, enum convention convention,
+                                      __u32 index) {
+  const __u64 value = read_word((const __u64*)arguments + argument_word(convention, index & 7));
+  return convention == IN_COMPAT_SYSCALL ? (__u32)value : value;
+}
+
 static __always_inline struct file* file_of_descriptor(__u32 descriptor) {
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  struct fdtable* table = BPF_CORE_READ(task, files, fdt);
-  if (descriptor >= BPF_CORE_READ(table, max_fds)) return NULL;
+  struct files_struct* files = current_field(current_task(), files);
+  struct fdtable* table = field_of(has_typed_task(), files, fdt);
+  if (descriptor >= field_of(has_typed_task(), table, max_fds)) return NULL;
   return (struct file*)read_word(BPF_CORE_READ(table, fd) + descriptor);
 }
 
@@ -88,13 +93,13 @@ static __always_inline __u64 offset_of_fault(const void* arguments, enum convent
 
 // A fault that has to wait drops its lock and returns, and the kernel calls again. The frame stays
 // open in between, so that the rounds are one call.
-static __always_inline bool is_fault(struct call call) {
-  return call.kind == SITE_KERNEL && file_settings.directions &&
-         site_at(call.site)->io.file_source == FILE_FAULT;
+static __always_inline bool is_fault(const struct call* call) {
+  return call->kind == SITE_KERNEL && file_settings.directions &&
+         site_at(call->site)->io.file_source == FILE_FAULT;
 }
 
 // Also turns the bits of a fault's result into 0 or an errno.
-static __always_inline bool fault_will_resume(const struct frame* frame, struct call call,
+static __always_inline bool fault_will_resume(const struct frame* frame, const struct call* call,
                                               __s64* result) {
   enum { ENOMEM = 12, EFAULT = 14 };
   if (!is_fault(call)) return false;
@@ -104,11 +109,11 @@ static __always_inline bool fault_will_resume(const struct frame* frame, struct 
   return bits & VM_FAULT_RETRY && frame->start_ns > FRAME_MUTED;
 }
 
-static __always_inline bool resumes_fault(struct slot* slot, struct call call,
+static __always_inline bool resumes_fault(struct slot* slot, const struct call* call,
                                           const void* arguments, enum convention convention) {
   if (!is_fault(call)) return false;
   struct frame* top = frame_at(slot, (__u64)slot->depth - 1);
-  return top && top->start_ns > FRAME_MUTED && is_same_call(top, &call) &&
+  return top && top->start_ns > FRAME_MUTED && is_same_call(top, call) &&
          io_of(top)->offset == offset_of_fault(arguments, convention);
 }
 
@@ -131,7 +136,9 @@ static __always_inline __u64 read_size(const volatile struct io_arguments* which
   const __u32 source = which->size_source;
   if (source == SIZE_NONE) return IO_UNKNOWN;
   if (source == SIZE_VALUE && convention == IN_FENTRY)
-    return load_from_fentry(arguments, which->size);
+    return load_argument(arguments, IN_FENTRY, which->size);
+  if (source == SIZE_VALUE && convention == IN_REGISTERS)
+    return load_argument(arguments, IN_REGISTERS, which->size);
   const __u64 value = argument(arguments, convention, which->size);
   if (source == SIZE_VALUE) return value;
   if (source == SIZE_ITERATOR) return BPF_CORE_READ((struct iov_iter*)value, count);
@@ -169,13 +176,15 @@ static __noinline bool read_io(struct slot* slot, __u32 site, const void* argume
   const __u32 source = which->file_source;
   *io = NO_IO;
   struct file* file = NULL;
-  const bool typed = convention == IN_FENTRY && source == FILE_POINTER;
+  bool typed = convention == IN_FENTRY && source == FILE_POINTER;
   if (source == FILE_FAULT) {
     file = file_of_fault(slot, arguments, convention, io);
     if (!file) return false;
   } else {
     if (typed) {
-      file = (struct file*)load_from_fentry(arguments, which->file);
+      file = (struct file*)load_argument(arguments, IN_FENTRY, which->file);
+    } else if (convention == IN_REGISTERS && source == FILE_POINTER) {
+      file = (struct file*)load_argument(arguments, IN_REGISTERS, which->file);
     } else if (source != FILE_NONE && has(FILES)) {
       const __u64 value = argument(arguments, convention, which->file);
       file = (struct file*)value;
@@ -185,7 +194,12 @@ static __noinline bool read_io(struct slot* slot, __u32 site, const void* argume
     if (has(OFFSETS)) io->offset = read_offset(which, arguments, convention, file);
     if (has(SIZES)) io->size = read_size(which, arguments, convention);
   }
-  return !has(FILES) || describe_file(file, typed, io);
+  if (!has(FILES)) return true;
+  if (file && !typed && !has(UNTYPED_POINTERS)) {
+    file = bpf_rdonly_cast(file, patch_point(PATCH_FILE_TYPE));
+    typed = true;
+  }
+  return describe_file(file, typed, io);
 }
 
 static __always_inline void begin_io(struct slot* slot, struct frame* frame, bool counts) {

@@ -10,10 +10,6 @@ static __always_inline struct io* io_of(struct frame* frame) {
   return frame_part(frame, FILE_IO);
 }
 
-// fentry's arguments are `typed`: the verifier lets plain loads follow them, which cost a hundredth
-// of a helper's read.
-#define field_of(typed, pointer, name) ((typed) ? (pointer)->name : BPF_CORE_READ(pointer, name))
-
 static __always_inline bool is_terminal(__u32 device) {
   const __u32 major = device >> MINORBITS;
   // Consoles, serial ports and pseudo-terminals; then ACM, USB, on-chip and hypervisor ports.
@@ -45,7 +41,7 @@ static __always_inline bool is_wanted_fs(struct super_block* system) {
 
 static __always_inline __u64 file_id(struct file* file, struct inode* inode, bool typed,
                                      __u32 device, __u32 magic) {
-  __u64 id = mix(0, device);
+  __u64 id = scramble(device);
   if (magic == ANON_INODE_FS_MAGIC || magic == PID_FS_MAGIC) {
     // All eventfds, say, are one file.
     __u64 name[2] = {};

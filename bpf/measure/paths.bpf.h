@@ -161,12 +161,26 @@ static __noinline bool learn_path(struct file* file, __u64 id, bool of_mount) {
     bpf_map_update_elem(&verdicts, &name, &accepted, BPF_NOEXIST);
   }
   unlock(&walk->lock);
+  atomic_add(&state.paths_learnt, 1);
   return accepted;
 }
 
-static __always_inline bool know_path(struct file* file, __u64 id, bool of_mount) {
-  if (likely(bpf_map_lookup_elem(&paths, &id))) return true;
+// Ids that were found in `paths` of late, which saves a busy file the lookup. They go stale as new
+// files come, so that `paths` sees which of its files are still in use.
+enum { RECENT_PATHS = 1024, PATHS_PER_ROUND = 256 };
+__u64 recent_paths[RECENT_PATHS] = {};
+
+static __noinline bool find_path(struct file* file, __u64 id, bool of_mount) {
+  if (likely(bpf_map_lookup_elem(&paths, &id))) {
+    recent_paths[id % RECENT_PATHS] = id + state.paths_learnt / PATHS_PER_ROUND;
+    return true;
+  }
   const __u64 name = name_id(file, id);
   const __u32* verdict = bpf_map_lookup_elem(&verdicts, &name);
   return verdict ? *verdict : learn_path(file, id, of_mount);
+}
+
+static __always_inline bool know_path(struct file* file, __u64 id, bool of_mount) {
+  return likely(recent_paths[id % RECENT_PATHS] == id + state.paths_learnt / PATHS_PER_ROUND) ||
+         find_path(file, id, of_mount);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/context.bpf.h"
-#include "measure/cells.bpf.h"
 #include "measure/stacks.bpf.h"
+#include "measure/waits.bpf.h"
 
 // The interrupts that a CPU is serving. A hard one can come on top of a soft one.
 enum { SOFT, HARD };
@@ -19,6 +19,10 @@ struct {
   __type(key, __u32);
   __type(value, struct serving);
 } serving SEC(".maps");
+
+static __always_inline struct thread_times* times_of(struct slot* slot) {
+  return slot_part(slot, EXPLAIN);
+}
 
 static __always_inline struct serving* this_cpu_serving(void) {
   const __u32 only = 0;
@@ -40,7 +44,7 @@ static __always_inline int end_interrupt(int level) {
   const __u64 since_ns = cpu->since_ns[level];
   const bool outermost = level == SOFT || !cpu->since_ns[SOFT];
   struct slot* slot = since_ns && outermost ? slot_in_call(bpf_get_current_task()) : NULL;
-  if (slot) atomic_add(&times_of(slot)->totals.ns[INTERRUPTED], bpf_ktime_get_ns() - since_ns);
+  if (slot) add_time_away(slot, INTERRUPTED, NULL, bpf_ktime_get_ns() - since_ns);
   cpu->since_ns[level] = 0;
   return 0;
 }
@@ -79,11 +83,12 @@ int on_softirq_exit(void) {
 }
 
 static __always_inline void describe_current_task(struct actor* actor) {
-  const bool idle = (__u32)bpf_get_current_pid_tgid() == 0;
+  struct task_struct* task = current_task();
+  const bool idle = raw_tid(task) == 0;
   actor->kind = idle ? ACTOR_IDLE : ACTOR_TASK;
   actor->number = 0;
   actor->name[0] = actor->name[1] = 0;
-  if (!idle) bpf_get_current_comm(actor->name, sizeof actor->name);
+  if (!idle) current_comm(task, actor->name);
 }
 
 // This runs where the waker does. An interrupt is never taken for the task that it landed on.
@@ -106,51 +111,12 @@ int on_waking(__u64* ctx) {
   return 0;
 }
 
-static __always_inline bool is_same_wait(const struct off_cpu* a, const struct off_cpu* b) {
-  const __u64* x = (const __u64*)a;
-  const __u64* y = (const __u64*)b;
-  return ((x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) | (x[3] ^ y[3])) == 0;
-}
-
-// A call keeps its longest waits, and its latest, which may be short and yet come back often.
-static __noinline int add_frame_wait(struct frame_times* own, const struct off_cpu* wait,
-                                     __u64 ns) {
-  // A sleep and the wait for a CPU after it would displace each other, so each kind has its places.
-  const bool queued = wait->actor.activity == IN_RUNQUEUE;
-  __u64 least_ns = ~0ULL;
-  for (int i = 0; i < FRAME_WAITS; i++) {
-    if (own->wait_ns[i] && is_same_wait(&own->waits[i], wait)) {
-      own->wait_ns[i] += ns;
-      return 0;
-    }
-    if (queued == (i >= SLEEP_WAITS) && own->wait_ns[i] < least_ns) least_ns = own->wait_ns[i];
-  }
-  for (int i = 0; i < FRAME_WAITS; i++) {
-    if (queued != (i >= SLEEP_WAITS) || own->wait_ns[i] != least_ns) continue;
-    own->waits[i] = *wait;
-    own->wait_ns[i] = ns;
-    break;
-  }
-  return 0;
-}
-
-static __noinline int add_wait(struct slot* slot, const struct off_cpu* wait, __u64 ns) {
-  __u64 activity = wait->actor.activity;
-  barrier_var(activity);
-  if (activity >= ACTIVITY_COUNT || ns == 0) return 0;
-  times_of(slot)->totals.ns[activity] += ns;
-#pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
-    struct frame* frame = frame_at(slot, i);
-    if (frame && frame->start_ns > FRAME_MUTED) add_frame_wait(frame_times_of(frame), wait, ns);
-  }
-  return 0;
-}
-
-static __always_inline enum activity activity_of(struct task_struct* task, bool preempted) {
+// What the current task will be doing once it has left the CPU.
+static __always_inline enum activity current_activity(bool preempted) {
+  struct task_struct* task = current_task();
   struct task_struct___before_5_14* old = (void*)task;
   const __u32 run_state = bpf_core_field_exists(old->state) ? (__u32)BPF_CORE_READ(old, state)
-                                                            : BPF_CORE_READ(task, __state);
+                                                            : current_field(task, __state);
   if (preempted || run_state == 0) return IN_RUNQUEUE;
   // A waker on another CPU has overwritten the state already, but not what the scheduler noted.
   if (run_state == TASK_WAKING && bpf_core_field_exists(task->sched_contributes_to_load))
@@ -170,11 +136,11 @@ static __noinline int switch_in(struct slot* slot, __u64 now_ns) {
     if (woken_ns == 0 || woken_ns > now_ns) woken_ns = now_ns;
     if (woken_ns > ready_ns) ready_ns = woken_ns;
     times->wait.actor.activity = times->off_activity;
-    add_wait(slot, &times->wait, ready_ns - times->off_since_ns);
+    add_time_away(slot, times->off_activity, &times->wait, ready_ns - times->off_since_ns);
   }
   struct off_cpu queued = {.actor.activity = IN_RUNQUEUE};
   describe_current_task(&queued.actor);
-  add_wait(slot, &queued, now_ns - ready_ns);
+  add_time_away(slot, IN_RUNQUEUE, &queued, now_ns - ready_ns);
   times->off_since_ns = times->woken_at_ns = 0;
   return 0;
 }
@@ -188,8 +154,7 @@ int on_switch(__u64* ctx) {
   if (leaving) {
     struct thread_times* times = times_of(leaving);
     times->off_since_ns = bpf_ktime_get_ns();
-    times->totals.switches++;
-    times->off_activity = activity_of((struct task_struct*)ctx[1], (__u8)ctx[0]);
+    times->off_activity = current_activity((__u8)ctx[0]);
     times->wait.stack = READ_ONCE(times->off_activity) == IN_RUNQUEUE ? 0 : current_stack(ctx);
   }
   struct slot* coming = slot_in_call(ctx[2]);

@@ -6,26 +6,13 @@
 #include <bpf/bpf_tracing.h>
 
 #include "core/kernel_locks.bpf.h"
+#include "measure/stack_layouts.bpf.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __type(key, __u64);
   __type(value, __u8);
 } sent_stacks SEC(".maps");
-
-struct stack_scratch {
-  __u64 kernel[KERNEL_FRAMES];
-  __u64 frames;
-  __u64 user_top[32];
-};
-
-// The scheduler runs with interrupts off, so nothing else uses a CPU's.
-struct {
-  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-  __uint(max_entries, 1);
-  __type(key, __u32);
-  __type(value, struct stack_scratch);
-} stack_scratch SEC(".maps");
 
 static __always_inline char* kernel_stack(void) {
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
@@ -91,17 +78,26 @@ static __noinline bool send_stack(__u64 id, const struct stack_scratch* scratch,
 }
 
 // Tells apart callers whose frames have one size, by what may be return addresses near the top of
-// the stack: words that point into the program, or near `instruction`, which is mostly in libc.
-static __noinline __u64 hash_callers(struct stack_scratch* scratch, __u64 instruction, __u64 top) {
-  enum { NEAR = 1 << 21 };
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  const __u64 start = BPF_CORE_READ(task, mm, start_code);
-  const __u64 size = BPF_CORE_READ(task, mm, end_code) - start;
-  bpf_probe_read_user(scratch->user_top, sizeof scratch->user_top, (void*)top);
-  __u64 hash = mix(instruction, top);
-#pragma nounroll
-  for (__u32 i = 0; i < sizeof scratch->user_top / sizeof(__u64); i++) {
-    const __u64 word = scratch->user_top[i];
+// the stack: words that point into the program, or near the instruction, which is mostly in libc.
+static __noinline __u64 hash_callers(struct stack_scratch* scratch,
+                                     const bpf_user_pt_regs_t* registers) {
+  enum { NEAR = 1 << 21, WORDS = 32 };
+#if defined(__TARGET_ARCH_x86)
+  const unsigned long* counter = &registers->ip;
+#else
+  const __u64* counter = &registers->pc;
+#endif
+  const __u64 instruction = has(UNTYPED_REGISTERS) ? read_word(counter) : *counter;
+  const __u64 top = has(UNTYPED_REGISTERS) ? read_word(&registers->sp) : registers->sp;
+  bpf_probe_read_user(scratch->raw, WORDS * sizeof(__u64), (void*)top);
+  struct task_struct* task = current_task();
+  struct mm_struct* memory = current_field(task, mm);
+  const __u64 start = field_of(has_typed_task(), memory, start_code);
+  const __u64 size = field_of(has_typed_task(), memory, end_code) - start;
+  __u64 hash = mix(mix(instruction, top), raw_pid(task));
+#pragma unroll
+  for (__u32 i = 0; i < WORDS; i++) {
+    const __u64 word = scratch->raw[i];
     if (word - start < size || word - instruction + NEAR / 2 < NEAR) hash = mix(hash, word);
   }
   return hash;
@@ -109,26 +105,31 @@ static __noinline __u64 hash_callers(struct stack_scratch* scratch, __u64 instru
 
 // 0 if there is no room.
 static __noinline __u64 current_stack(void* ctx) {
-  const __u32 only = 0;
-  struct stack_scratch* scratch = bpf_map_lookup_elem(&stack_scratch, &only);
+  struct stack_scratch* scratch = this_cpu_scratch();
   if (!scratch) return 0;
+  const bpf_user_pt_regs_t* registers = user_registers();
+  const bool has_user_part = !(current_field(current_task(), flags) & PF_KTHREAD);
+  const __u64 caller = has_user_part ? hash_callers(scratch, registers) : bpf_get_current_task();
+  const __u32 index = (scramble(caller) >> 32) % STACK_LAYOUTS;
+  struct stack_layout* known = bpf_map_lookup_elem(&stack_layouts, &index);
+  if (!known) return 0;
+  scratch->bottom = (__u64)ctx;
+  const __u64 recalled = recall_stack(scratch, known, caller);
+  if (recalled) return recalled;
+
   const long size = bpf_get_stack(ctx, scratch->kernel, sizeof scratch->kernel, 0);
   if (size <= 0) return 0;
   scratch->frames = (__u64)size / sizeof scratch->kernel[0];
   __u64 kernel_id = 1;
   for (int i = 0; i < KERNEL_FRAMES; i++) kernel_id = mix(kernel_id, scratch->kernel[i]);
-
-  if (!(current_field(current_task(), flags) & PF_KTHREAD)) {
-    const bpf_user_pt_regs_t* registers = user_registers();
-#if defined(__TARGET_ARCH_x86)
-    const __u64 instruction = read_word(&registers->ip);
-#else
-    const __u64 instruction = read_word(&registers->pc);
-#endif
-    const __u64 id = mix(mix(kernel_id, bpf_get_current_pid_tgid() >> 32),
-                         hash_callers(scratch, instruction, read_word(&registers->sp)));
-    if (send_stack(id, scratch, registers)) return id;
-    atomic_add(&state.dropped_waits, 1);
+  const __u64 id = has_user_part ? mix(kernel_id, caller) : kernel_id;
+  if (send_stack(id, scratch, has_user_part ? registers : NULL)) {
+    // Through memory, because the verifier allows no arithmetic on a typed pointer.
+    scratch->raw_words = (__u64)registers;
+    learn_stack(scratch, known, caller, id, READ_ONCE(scratch->raw_words));
+    return id;
   }
+  if (!has_user_part) return 0;
+  atomic_add(&state.dropped_waits, 1);
   return send_stack(kernel_id, scratch, NULL) ? kernel_id : 0;
 }

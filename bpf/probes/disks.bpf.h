@@ -1,7 +1,6 @@
 // Disk requests, from issue to completion: which disk each is for, and who submitted it.
 #pragma once
 
-#include "core/context.bpf.h"
 #include "core/objects.bpf.h"
 
 // The disks and partitions of --device; none for all disks.
@@ -73,6 +72,7 @@ static __always_inline void bill_for_worker(struct bio* bio, struct submitter* w
 SEC("raw_tp/block_getrq")
 int on_disk_submit(__u64* ctx) {
   const __u64 bio = read_word(ctx + bio_argument);
+  if (is_done_by_earlier_copy(bio)) return 0;
   struct task_struct* task = current_task();
   struct submitter who = {.task.context = current_context(false)};
   if (who.task.context == IN_TASK) {
@@ -146,9 +146,11 @@ SEC("raw_tp/block_rq_issue")
 int on_disk_issue(__u64* ctx) {
   if (!state.enabled) return 0;
   struct request* request = (struct request*)read_word(ctx + request_argument);
+  if (is_done_by_earlier_copy((__u64)request)) return 0;
   const struct call call = {
       .subject = BPF_CORE_READ(request, start_time_ns) ^ BPF_CORE_READ(request, __sector),
-      .site = patched_cookie(),
+      .site = site_of(patched_cookie()),
+      .caller = (__u32)BPF_CORE_READ(request, start_time_ns),
       .kind = SITE_REQUEST};
   struct slot* slot = find_slot((__u64)request);
   const struct frame* earlier = slot ? frame_at(slot, 0) : NULL;
@@ -161,11 +163,14 @@ int on_disk_issue(__u64* ctx) {
   if (!is_on_chosen_disk(request, disk)) return 0;
   if (who.hides_task) atomic_add(&state.worker_requests, 1);
   const bool counts = who.chosen && !has(FILE_FILTER);
-  slot = claim_object((__u64)request, counts);
-  if (!slot) return 0;
+  slot = claim_object((__u64)request);
+  if (!slot) {
+    if (counts) count_without_slot(&who.task, call.site, LOST_NO_ROOM);
+    return 0;
+  }
   slot->task = who.task;
   describe_request(request, disk, next_io(slot));
-  push_frame(slot, call, counts);
+  push_frame(slot, &call, counts);
   return 0;
 }
 
@@ -184,7 +189,7 @@ static __always_inline __s64 errno_of_status(__s32 status) {
 
 SEC("raw_tp/block_rq_complete")
 int on_disk_complete(__u64* ctx) {
-  const __u64 now_ns = bpf_ktime_get_ns();
+  if (is_done_by_earlier_copy(ctx[0] + 1)) return 0;
   struct request* request = (struct request*)ctx[0];
   const __u32 bytes = ctx[2];
   if (!state.enabled || bytes < BPF_CORE_READ(request, __data_len)) return 0;  // More is to come.
@@ -196,7 +201,13 @@ int on_disk_complete(__u64* ctx) {
       atomic_add(&state.unmatched_returns, 1);
     return 0;
   }
+  // The frame is an earlier request's if the kernel has skipped that one's end and this one's
+  // issue.
+  if (frame->start_ns > FRAME_MUTED &&
+      frame->caller != (__u32)BPF_CORE_READ(request, start_time_ns))
+    frame->start_ns |= FRAME_IN_DOUBT;
   const __s64 error = errno_of_status((__s32)ctx[1]);
-  finish(slot, frame, 0, patched_cookie(), now_ns, error ? error : (__s64)io_of(frame)->size);
+  const struct call call = {.site = site_of(patched_cookie()), .kind = SITE_REQUEST};
+  finish(slot, frame, 0, &call, error ? error : (__s64)io_of(frame)->size);
   return 0;
 }

@@ -42,15 +42,16 @@ static __always_inline void describe_ring_transfer(struct io_kiocb* request, str
 // file, and its subject is the time at which it began.
 SEC("raw_tp")
 int on_ring_submit(__u64* ctx) {
+  if (is_ruled_out() || is_done_by_earlier_copy(ctx[0])) return 0;
   const __u32 operation = ring_operation((struct io_kiocb*)ctx[0]);
   if (!state.enabled || operation == RING_OTHER || !task_passes(current_task())) return 0;
-  struct slot* slot = claim_object(ctx[0], true);
-  if (!slot) return 0;
+  const struct call call = {.site = site_of(patched_cookie()) + operation, .kind = SITE_REQUEST};
+  struct slot* slot = claim_object(ctx[0]);
+  if (!slot) return count_own_without_slot(IN_TASK, call.site, LOST_NO_ROOM);
   refresh_task_keys(slot);
-  const struct call call = {.site = patched_cookie() + operation, .kind = SITE_REQUEST};
   *next_io(slot) = NO_IO;
   if (operation != RING_FSYNC) describe_ring_transfer((struct io_kiocb*)ctx[0], next_io(slot));
-  push_frame(slot, call, !has(FILE_FILTER));
+  push_frame(slot, &call, !has(FILE_FILTER));
   struct frame* frame = frame_at(slot, 0);
   if (frame && has(FILE_FILTER)) frame->subject = bpf_ktime_get_ns();
   return 0;
@@ -58,12 +59,12 @@ int on_ring_submit(__u64* ctx) {
 
 SEC("raw_tp/io_uring_complete")
 int on_ring_complete(__u64* ctx) {
-  const __u64 now_ns = bpf_ktime_get_ns();
+  if (is_done_by_earlier_copy(ctx[1] + 1)) return 0;
   struct io_kiocb* request = (struct io_kiocb*)ctx[1];
   struct slot* slot = state.enabled && request ? find_slot(ctx[1]) : NULL;
   struct frame* frame = slot ? frame_at(slot, 0) : NULL;
   if (!frame) return 0;
-  if (frame->site != patched_cookie() + ring_operation(request)) {
+  if (frame->site != site_of(patched_cookie()) + ring_operation(request)) {
     drop_owner(ctx[1]);  // It ended without a completion, and its memory has been used again.
     return 0;
   }
@@ -72,6 +73,7 @@ int on_ring_complete(__u64* ctx) {
     slot->entered++;
     frame->start_ns = frame->subject;
   }
-  finish(slot, frame, 0, frame->site, now_ns, BPF_CORE_READ(request, cqe.res));
+  finish(slot, frame, 0, &(struct call){.site = frame->site, .kind = SITE_REQUEST},
+         BPF_CORE_READ(request, cqe.res));
   return 0;
 }

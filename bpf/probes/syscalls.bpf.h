@@ -30,13 +30,13 @@ static __always_inline __u32 syscall_entry(__u32 number) {
 static __always_inline void syscall_enter(__u32 number, const void* registers) {
   const __u32 entry = syscall_entry(number);
   if (entry == 0 || entry == SYSCALL_ALIAS) return;
-  enter((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, IN_TASK, registers,
+  enter((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, false, registers,
         has(FILE_IO) && in_compat_syscall() ? IN_COMPAT_SYSCALL : IN_SYSCALL);
 }
 
 SEC("raw_tp/sys_enter")
 int on_sys_enter(__u64* ctx) {
-  syscall_enter((__u32)ctx[1], (void*)ctx[0]);
+  if (!is_ruled_out()) syscall_enter((__u32)ctx[1], (void*)ctx[0]);
   return 0;
 }
 
@@ -59,16 +59,16 @@ static __always_inline int syscall_exit(__u32 number, __s64 result) {
     if (!has(CHANGING_NUMBERS) || number != (__u32)-1) return 0;
     entry = SYSCALL_ALIAS;
   }
-  const __u64 now_ns = early_clock();
   const bool expected =
       entry != SYSCALL_ALIAS && !(site_at(entry - 1)->flags & SITE_RETURNS_TWICE && result == 0);
-  leave((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, IN_TASK, now_ns, result, expected);
+  leave((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, false, result, expected);
   return 0;
 }
 
 SEC("raw_tp/sys_exit")
 int on_sys_exit(__u64* ctx) {
-  return syscall_exit(returning_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
+  return is_ruled_out() ? 0
+                        : syscall_exit(returning_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
 }
 
 // Recent kernels can preempt the programs above, and then skip them for every other task on that
@@ -77,6 +77,7 @@ int on_sys_exit(__u64* ctx) {
 
 SEC("tracepoint")
 int on_perf_enter(struct trace_event_raw_sys_enter* record) {
+  if (is_ruled_out()) return 1;
   void* registers = has(FILE_IO) ? (void*)bpf_task_pt_regs(bpf_get_current_task_btf()) : NULL;
   syscall_enter((__u32)record->id, registers);
   return 1;
@@ -84,6 +85,6 @@ int on_perf_enter(struct trace_event_raw_sys_enter* record) {
 
 SEC("tracepoint")
 int on_perf_exit(struct trace_event_raw_sys_exit* record) {
-  syscall_exit((__u32)record->id, record->ret);
+  if (!is_ruled_out()) syscall_exit((__u32)record->id, record->ret);
   return 1;
 }

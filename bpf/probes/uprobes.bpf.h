@@ -28,11 +28,12 @@ static __noinline __u32 real_return_address(__u32 address, __u64 stack_pointer) 
   return address;
 }
 
-// At the entry or at a return instruction. A thrown exception leaves frames behind, and the return
-// address tells them from a later call at the same stack address.
-static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site) {
+// At the entry or at a return instruction, with `pushed` bytes below the return address. A thrown
+// exception leaves frames behind, and the return address tells them from a later call at the same
+// stack address.
+static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site, __u64 pushed) {
   enum { SMALLEST_PAGE = 4096 };
-  struct call call = {.stack_pointer = PT_REGS_SP(ctx), .site = site, .kind = SITE_USER};
+  struct call call = {.stack_pointer = PT_REGS_SP(ctx) + pushed, .site = site, .kind = SITE_USER};
   if (!(site_at(site)->flags & SITE_OWN_RETURNS)) return call;
 #if defined(__TARGET_ARCH_x86)
   __u32 address = 0;
@@ -50,7 +51,26 @@ static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site) {
 SEC("uprobe")
 int on_uprobe(struct pt_regs* ctx) {
   stay_on_task_stack();
-  enter(user_call(ctx, probe_cookie(ctx)), IN_TASK, NULL, IN_REGISTERS);
+  if (is_ruled_out()) return 0;
+  const __u32 cookie = probe_cookie(ctx);
+  enter(user_call(ctx, site_of(cookie), cookie >> COOKIE_NUMBER_SHIFT), false, NULL, IN_REGISTERS);
+  return 0;
+}
+
+// The entry and the trampoline as one probe, which leaves the stack of a call that is filtered out
+// as it is.
+SEC("uprobe")
+int on_uprobe_session(struct pt_regs* ctx) {
+  stay_on_task_stack();
+  if (is_ruled_out()) return CANCEL_RETURN;
+  struct call call = {.stack_pointer = PT_REGS_SP(ctx),
+                      .site = site_of(probe_cookie(ctx)),
+                      .kind = SITE_USER,
+                      .probe = BY_SESSION};
+  if (!bpf_session_is_return(ctx))
+    return enter(call, false, NULL, IN_REGISTERS) ? TAKE_RETURN : CANCEL_RETURN;
+  call.stack_pointer -= RETURN_ADDRESS_SIZE;
+  leave(call, false, (__s64)PT_REGS_RC(ctx), true);
   return 0;
 }
 
@@ -76,7 +96,7 @@ static __noinline int follow_tail_call(const struct call* call, __u32 cookie) {
   struct frame* frame = slot ? frame_at(slot, find_frame(slot, call)) : NULL;
   if (!frame || frame->jumped_away) return 0;
   if (cookie & RETURN_ARRIVES && !frame->handing_over) {
-    retire(frame, false);
+    retire(slot, frame, false);
     return trim_frames(slot);
   }
   frame->handing_over = !!(cookie & RETURN_HANDS_OVER);
@@ -98,23 +118,23 @@ static __noinline bool goes_on(const struct call* call, __u32 cookie) {
 SEC("uretprobe")
 int on_uretprobe(struct pt_regs* ctx) {
   stay_on_task_stack();
-  const __u64 now_ns = early_clock();
+  if (is_ruled_out()) return 0;
   const __u32 cookie = probe_cookie(ctx);
-  const __u32 site = cookie & (MAX_SITES - 1);
+  const __u32 site = site_of(cookie);
   struct call call = {
       .stack_pointer = PT_REGS_SP(ctx) - RETURN_ADDRESS_SIZE, .site = site, .kind = SITE_USER};
   if (site_at(site)->flags & SITE_OWN_RETURNS) {
     if (cookie & RETURN_AFTER_CALL) {
       call.caller = (__u32)PT_REGS_IP(ctx);
     } else {
-      call = user_call(ctx, site);
+      call = user_call(ctx, site, 0);
     }
     if (unlikely(cookie & ~((MAX_SITES - 1) | RETURN_SHARED))) {
       const struct call copy = call;
       if (goes_on(&copy, cookie)) return 0;
     }
   }
-  leave(call, IN_TASK, now_ns, (__s64)PT_REGS_RC(ctx), !(cookie & RETURN_SHARED));
+  leave(call, false, (__s64)PT_REGS_RC(ctx), !(cookie & RETURN_SHARED));
   return 0;
 }
 
@@ -126,7 +146,7 @@ int on_exec(__u64* ctx) {
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
-    if (frame && site_at(frame->site)->kind == SITE_USER) retire(frame, false);
+    if (frame && site_at(frame->site)->kind == SITE_USER) retire(slot, frame, false);
   }
   return trim_frames(slot);
 }
@@ -137,7 +157,7 @@ int on_exec(__u64* ctx) {
 SEC("raw_tp/sched_process_exit")
 int on_first_thread_exit(__u64* ctx) {
   struct task_struct* task = (struct task_struct*)ctx[0];
-  if (BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid)) return 0;
+  if (BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid) || is_done_by_earlier_copy(0)) return 0;
   const bool lives_on = BPF_CORE_READ(task, signal, live.counter) > 0 &&
                         !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT);
   if (lives_on && filter_touches_process(current_task())) atomic_add(&state.first_threads_ended, 1);

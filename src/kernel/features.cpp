@@ -3,10 +3,7 @@
 #include <bpf/btf.h>
 #include <fmt/core.h>
 #include <linux/capability.h>
-#include <linux/mount.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <sys/utsname.h>
 
 #include "base/fd.h"
 #include "base/file.h"
@@ -27,20 +24,6 @@ std::optional<Error> missing_capabilities() {
   return Error(
       "tracing needs root, or the capabilities that this process lacks: " + join_words(missing),
       "Run it with sudo.");
-}
-
-/// A file of tracefs or debugfs, even if that is not mounted at `folder`.
-std::optional<std::string> read_kernel_file(const char* type, const std::string& folder,
-                                            const char* name) {
-  if (auto text = try_read_file(folder + "/" + name)) return text;
-  // A mount that is attached nowhere, and goes with its descriptor.
-  const Fd system(static_cast<int>(syscall(SYS_fsopen, type, FSOPEN_CLOEXEC)));
-  if (!system ||
-      syscall(SYS_fsconfig, system.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0) {
-    return std::nullopt;
-  }
-  const Fd mount(static_cast<int>(syscall(SYS_fsmount, system.get(), FSMOUNT_CLOEXEC, 0)));
-  return try_read_file(fmt::format("/proc/self/fd/{}/{}", mount.get(), name));
 }
 
 Error lockdown_error() {
@@ -131,35 +114,6 @@ bool has_helper(bpf_func_id helper) {
 
 bool has_typed_task() {
   return has_own_btf() && has_helper(BPF_FUNC_get_current_task_btf);
-}
-
-std::optional<std::string> read_traceable_functions() {
-  return read_kernel_file("tracefs", "/sys/kernel/tracing", "available_filter_functions");
-}
-
-std::optional<uint64_t> tracepoint_id(const std::string& name) {
-  const auto text =
-      read_kernel_file("tracefs", "/sys/kernel/tracing", ("events/" + name + "/id").c_str());
-  return to_unsigned(trim(text.value_or("")));
-}
-
-Preemption preemption() {
-  utsname names{};
-  uname(&names);
-  const auto has = [](const std::string& text, const std::string& part) {
-    return text.find(part) != std::string::npos;
-  };
-  if (!has(names.version, "PREEMPT_DYNAMIC")) {
-    return has(names.version, "PREEMPT") ? Preemption::kFull : Preemption::kVoluntary;
-  }
-  const auto modes = read_kernel_file("debugfs", "/sys/kernel/debug", "sched/preempt");
-  const auto is = [&](const std::string& mode) {
-    return modes ? has(*modes, "(" + mode + ")")
-                 : has(try_read_file("/proc/cmdline").value_or(""), "preempt=" + mode);
-  };
-  if (is("full")) return Preemption::kFull;
-  // Where nothing says, lazy is the guess that loses no calls.
-  return is("none") || is("voluntary") ? Preemption::kVoluntary : Preemption::kLazy;
 }
 
 }  // namespace readlat::kernel

@@ -30,15 +30,4 @@ bool has_helper(bpf_func_id helper);
 /// Whether programs can read the current task by plain loads.
 bool has_typed_task();
 
-/// The functions that ftrace can hook, one to a line. Nothing without tracefs.
-std::optional<std::string> read_traceable_functions();
-
-/// The number by which perf knows a tracepoint, such as "raw_syscalls/sys_enter".
-std::optional<uint64_t> tracepoint_id(const std::string& name);
-
-/// When a task can be preempted in the kernel: only where it offers, when it outstays its turn, or
-/// at any time.
-enum class Preemption { kVoluntary, kLazy, kFull };
-Preemption preemption();
-
 }  // namespace readlat::kernel

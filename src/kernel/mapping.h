@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bpf/bpf.h>
+
 #include <cstddef>
 #include <functional>
 
@@ -31,5 +33,15 @@ class Mapping {
 /// as readlat's own memory.
 void for_each_value(int map_fd, size_t value_size, size_t count,
                     const std::function<void(const std::byte*)>& visit);
+
+/// Visits each entry of a hash map, by system calls. Its keys may be shorter than `Key`.
+template <class Key, class Value, class Visit>
+void for_each_entry(int map_fd, Visit visit) {
+  Key key{};
+  Value value{};
+  for (const Key* last = nullptr; bpf_map_get_next_key(map_fd, last, &key) == 0; last = &key) {
+    if (bpf_map_lookup_elem(map_fd, &key, &value) == 0) visit(key, value);
+  }
+}
 
 }  // namespace readlat::kernel

@@ -9,6 +9,7 @@
 
 #include <array>
 
+#include "base/cpus.h"
 #include "base/file.h"
 #include "base/paranoia.h"
 #include "base/process.h"
@@ -63,6 +64,25 @@ Attempt attach_to_pmu(int program, const char* pmu, Edge edge, const char* name,
   return attach_to_event(program, attr, pid, cookie);
 }
 
+struct KprobeMulti {
+  uint32_t flags, count;
+  uint64_t names, addresses, cookies;
+};
+
+/// It asks for a place that cannot be, and tells by the errno how far the kernel got.
+bool takes_kprobe_link(const Attempt& program, bpf_attach_type type) {
+  const KprobeMulti unreadable{.count = 1, .addresses = 1};
+  return program && create_link(program.fd.get(), 0, type, unreadable).error == EFAULT;
+}
+
+/// The same for uprobes.
+bool takes_uprobe_link(const Attempt& program, Edge edge) {
+  const Places start{.addresses = {0}, .cookies = {0}};
+  // The first kernels to have it matched a pid against one thread only; the fix also rejects -1.
+  return program && attach_uprobe_multi(program.fd.get(), edge, "/", start, 0).error == EBADF &&
+         attach_uprobe_multi(program.fd.get(), edge, "/", start, -1).error == EINVAL;
+}
+
 }  // namespace
 
 Attempt attach_through_perf(int program, uint64_t tracepoint_id) {
@@ -88,13 +108,21 @@ Attempt attach_uprobe(int program, Edge edge, const std::string& path, uint64_t 
   return attach_to_pmu(program, "uprobe", edge, path.c_str(), offset, pid, cookie);
 }
 
-Attempt attach_kprobe_multi(int program, Edge edge, const Places& places) {
-  const struct {
-    uint32_t flags, count;
-    uint64_t names, addresses, cookies;
-  } details{edge == Edge::kReturn ? 1U : 0U, static_cast<uint32_t>(places.addresses.size()), 0,
-            address_of(places.addresses.data()), address_of(places.cookies.data())};
-  return create_link(program, 0, BPF_TRACE_KPROBE_MULTI, details);
+Attempt attach_kprobe_multi(int program, Edge edge, Places places, size_t pool) {
+  // The kernel gives the pool two probes for each CPU and address. An address may be given again.
+  const size_t per_address = 2 * possible_cpus().size();
+  while (places.addresses.size() * per_address < pool) {
+    places.addresses.push_back(places.addresses.front());
+    places.cookies.push_back(places.cookies.front());
+  }
+  const bool by_name = places.addresses.front() == 0;
+  const KprobeMulti details{.flags = edge == Edge::kReturn ? 1U : 0U,
+                            .count = static_cast<uint32_t>(places.addresses.size()),
+                            .names = by_name ? address_of(places.names.data()) : 0,
+                            .addresses = by_name ? 0 : address_of(places.addresses.data()),
+                            .cookies = address_of(places.cookies.data())};
+  return create_link(program, 0, edge == Edge::kSession ? kKprobeSession : BPF_TRACE_KPROBE_MULTI,
+                     details);
 }
 
 Attempt attach_uprobe_multi(int program, Edge edge, const std::string& path, const Places& places,
@@ -111,7 +139,7 @@ Attempt attach_uprobe_multi(int program, Edge edge, const std::string& path, con
             edge == Edge::kReturn ? 1U : 0U,
             pid,
             0};
-  return create_link(program, 0, kUprobeMulti, details);
+  return create_link(program, 0, edge == Edge::kSession ? kUprobeSession : kUprobeMulti, details);
 }
 
 std::optional<Error> perf_denial(int code) {
@@ -128,25 +156,21 @@ bool has_uprobes() {
   return pmu_type("uprobe").has_value();
 }
 
-// These two ask for a place that cannot be, and tell by the errno how far the kernel got.
-
 bool has_kprobe_multi() {
-  const auto program = load_empty(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI);
-  const struct {
-    uint32_t flags, count;
-    uint64_t names, addresses, cookies;
-  } unreadable{0, 1, 0, 1, 0};
-  return program &&
-         create_link(program.fd.get(), 0, BPF_TRACE_KPROBE_MULTI, unreadable).error == EFAULT;
+  return takes_kprobe_link(load_empty(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI),
+                           BPF_TRACE_KPROBE_MULTI);
 }
 
 bool has_uprobe_multi() {
-  const auto program = load_empty(BPF_PROG_TYPE_KPROBE, kUprobeMulti);
-  const Places start{.addresses = {0}, .cookies = {0}};
-  // The first kernels to have it matched a pid against one thread only; the fix also rejects -1.
-  return program &&
-         attach_uprobe_multi(program.fd.get(), Edge::kEntry, "/", start, 0).error == EBADF &&
-         attach_uprobe_multi(program.fd.get(), Edge::kEntry, "/", start, -1).error == EINVAL;
+  return takes_uprobe_link(load_empty(BPF_PROG_TYPE_KPROBE, kUprobeMulti), Edge::kEntry);
+}
+
+bool has_kprobe_session(uint32_t is_return) {
+  return takes_kprobe_link(load_kfunc_call(kKprobeSession, is_return), kKprobeSession);
+}
+
+bool has_uprobe_session(uint32_t is_return) {
+  return takes_uprobe_link(load_kfunc_call(kUprobeSession, is_return), Edge::kSession);
 }
 
 std::optional<uint64_t> kprobe_misses(int link) {

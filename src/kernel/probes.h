@@ -11,7 +11,8 @@
 /// nothing outlives the process; tracefs probes would, and are never used.
 namespace readlat::kernel {
 
-enum class Edge { kEntry, kReturn };
+/// A session is one program for both.
+enum class Edge { kEntry, kReturn, kSession };
 
 /// `tracepoint` is null for a program that was loaded for its place: fentry, fexit or tp_btf.
 Attempt attach_raw(int program, const char* tracepoint = nullptr);
@@ -31,12 +32,17 @@ Attempt attach_uprobe(int program, Edge edge, const std::string& path, uint64_t 
 struct Places {
   std::vector<uint64_t> addresses;
   std::vector<uint64_t> cookies;
+  /// For kernel functions whose addresses are hidden, and so are 0.
+  std::vector<const char*> names;
 };
 
-/// BPF_TRACE_UPROBE_MULTI, which Debian 12's headers lack.
+/// Debian 12's headers lack these.
 constexpr auto kUprobeMulti = static_cast<bpf_attach_type>(48);
+constexpr auto kKprobeSession = static_cast<bpf_attach_type>(56);
+constexpr auto kUprobeSession = static_cast<bpf_attach_type>(57);
 
-Attempt attach_kprobe_multi(int program, Edge edge, const Places& places);
+/// Before Linux 6.14, a link has a pool of return probes. With `pool` it gets at least so many.
+Attempt attach_kprobe_multi(int program, Edge edge, Places places, size_t pool);
 Attempt attach_uprobe_multi(int program, Edge edge, const std::string& path, const Places& places,
                             pid_t pid);
 
@@ -47,6 +53,9 @@ bool has_kprobes();
 bool has_uprobes();
 bool has_kprobe_multi();
 bool has_uprobe_multi();
+/// `is_return` is the id of the kfunc bpf_session_is_return.
+bool has_kprobe_session(uint32_t is_return);
+bool has_uprobe_session(uint32_t is_return);
 
 /// How often the kernel skipped this kprobe. Nothing before 6.7.
 std::optional<uint64_t> kprobe_misses(int link);

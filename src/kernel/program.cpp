@@ -2,8 +2,6 @@
 
 #include <bpf/bpf.h>
 
-#include <array>
-#include <cstring>
 #include <vector>
 
 namespace readlat::kernel {
@@ -11,30 +9,28 @@ namespace {
 
 using Instructions = std::vector<bpf_insn>;
 
-/// A 64-bit constant takes two instructions, and `change` gets both.
+/// A 64-bit constant takes two instructions, and `change` gets the code from the first on.
 template <class Change>
-Instructions with_patches(const bpf_program* program, uint32_t marker, Change change) {
-  const bpf_insn* first = bpf_program__insns(program);
-  Instructions code(first, first + bpf_program__insn_cnt(program));
+void for_each_patch_point(std::span<bpf_insn> code, uint32_t marker, Change change) {
   for (size_t i = 0; i + 1 < code.size(); ++i) {
     if (code[i].code == (BPF_LD | BPF_IMM | BPF_DW) && code[i].src_reg == 0 &&
         static_cast<uint32_t>(code[i + 1].imm) == marker) {
-      change(code[i], code[i + 1]);
+      change(code.subspan(i));
     }
   }
-  return code;
 }
 
 Instructions with_value(const bpf_program* program, uint32_t marker, uint32_t value) {
-  return with_patches(program, marker, [value](bpf_insn& low, bpf_insn& /*high*/) {
-    low.imm = static_cast<int32_t>(value);
-  });
+  const bpf_insn* first = bpf_program__insns(program);
+  Instructions code(first, first + bpf_program__insn_cnt(program));
+  for_each_patch_point(code, marker, [value](auto at) { at[0].imm = static_cast<int32_t>(value); });
+  return code;
 }
 
-void replace(bpf_program* program, Instructions code) {
-  if (const int result = bpf_program__set_insns(program, code.data(), code.size())) {
-    throw os_error("cannot prepare a BPF program", -result);
-  }
+bpf_insn call_kfunc(uint32_t function_id) {
+  return {.code = BPF_JMP | BPF_CALL,
+          .src_reg = BPF_PSEUDO_KFUNC_CALL,
+          .imm = static_cast<int32_t>(function_id)};
 }
 
 Attempt load(bpf_prog_type type, bpf_attach_type attach_type, const char* name,
@@ -55,35 +51,54 @@ Attempt Attempt::from(long result) {
 }
 
 void patch_value(bpf_program* program, uint32_t marker, uint32_t value) {
-  replace(program, with_value(program, marker, value));
+  auto code = with_value(program, marker, value);
+  if (const int result = bpf_program__set_insns(program, code.data(), code.size()))
+    throw os_error("cannot prepare a BPF program", -result);
 }
 
-void patch_variable(bpf_program* program, uint32_t marker, uint32_t variable_id) {
-  replace(program, with_patches(program, marker, [=](bpf_insn& low, bpf_insn& high) {
-            low.src_reg = BPF_PSEUDO_BTF_ID;
-            low.imm = static_cast<int32_t>(variable_id);
-            high.imm = 0;
-          }));
+/// The file's code is aligned, and nothing else in it looks like a patch point.
+std::span<bpf_insn> PatchedImage::words() {
+  return {reinterpret_cast<bpf_insn*>(bytes_.data()), bytes_.size() / sizeof(bpf_insn)};
 }
 
-void patch_tail_call(bpf_program* program, uint32_t marker) {
-  replace(program, with_patches(program, marker, [](bpf_insn& low, bpf_insn& high) {
-            low = {.code = BPF_ALU64 | BPF_MOV | BPF_K};
-            high = {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_tail_call};
-          }));
+void PatchedImage::set_value(uint32_t marker, uint32_t value) {
+  for_each_patch_point(words(), marker, [value](auto at) {
+    at[0].imm = static_cast<int32_t>(value);
+    at[1].imm = 0;
+  });
 }
 
-std::string with_barriers(std::string_view image, uint32_t marker) {
-  const std::array<bpf_insn, 2> patch_point{
-      {{.code = BPF_LD | BPF_IMM | BPF_DW}, {.imm = static_cast<int32_t>(marker)}}};
-  const std::string_view bytes(reinterpret_cast<const char*>(patch_point.data()),
-                               sizeof patch_point);
-  constexpr int32_t kFetchingAdd = BPF_ADD | BPF_FETCH;
-  constexpr size_t kOperation = 3 * sizeof(bpf_insn) + offsetof(bpf_insn, imm);
-  std::string copy(image);
-  for (size_t at = image.find(bytes); at != image.npos; at = image.find(bytes, at + 1))
-    std::memcpy(&copy.at(at + kOperation), &kFetchingAdd, sizeof kFetchingAdd);
-  return copy;
+void PatchedImage::set_operand(uint32_t marker, uint32_t value) {
+  for (auto& word : words()) {
+    if (BPF_CLASS(word.code) == BPF_ALU64 && static_cast<uint32_t>(word.imm) == marker)
+      word.imm = static_cast<int32_t>(value);
+  }
+}
+
+void PatchedImage::set_variable(uint32_t marker, uint32_t variable_id) {
+  for_each_patch_point(words(), marker, [variable_id](auto at) {
+    at[0].src_reg = BPF_PSEUDO_BTF_ID;
+    at[0].imm = static_cast<int32_t>(variable_id);
+    at[1].imm = 0;
+  });
+}
+
+void PatchedImage::set_kfunc(uint32_t marker, uint32_t function_id) {
+  for (auto& word : words()) {
+    if (word.code == (BPF_JMP | BPF_CALL) && static_cast<uint32_t>(word.imm) == marker)
+      word = call_kfunc(function_id);
+  }
+}
+
+void PatchedImage::set_tail_call(uint32_t marker) {
+  for_each_patch_point(words(), marker, [](auto at) {
+    at[0] = {.code = BPF_ALU64 | BPF_MOV | BPF_K};
+    at[1] = {.code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_tail_call};
+  });
+}
+
+void PatchedImage::set_barrier(uint32_t marker) {
+  for_each_patch_point(words(), marker, [](auto at) { at[3].imm = BPF_ADD | BPF_FETCH; });
 }
 
 bool has_fetching_atomics() {
@@ -112,6 +127,16 @@ Attempt load_empty(bpf_prog_type type, bpf_attach_type attach_type, const BtfFun
   const Instructions return_zero{{.code = BPF_ALU64 | BPF_MOV | BPF_K},
                                  {.code = BPF_JMP | BPF_EXIT}};
   return load(type, attach_type, "readlat_trial", return_zero, function);
+}
+
+Attempt load_kfunc_call(bpf_attach_type attach_type, uint32_t function_id, uint32_t argument) {
+  const Instructions code{{.code = BPF_ALU64 | BPF_MOV | BPF_K,
+                           .dst_reg = BPF_REG_2,
+                           .imm = static_cast<int32_t>(argument)},
+                          call_kfunc(function_id),
+                          {.code = BPF_ALU64 | BPF_MOV | BPF_K},
+                          {.code = BPF_JMP | BPF_EXIT}};
+  return load(BPF_PROG_TYPE_KPROBE, attach_type, "readlat_trial", code, {});
 }
 
 bool can_address(uint32_t variable_id) {

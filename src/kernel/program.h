@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -31,16 +32,31 @@ struct BtfFunction {
 /// Before loading: sets the lower half of each patch point.
 void patch_value(bpf_program* program, uint32_t marker, uint32_t value);
 
-/// Before loading: makes each patch point the address of a kernel variable.
-void patch_variable(bpf_program* program, uint32_t marker, uint32_t variable_id);
+/// A copy of an object's ELF file, for the patch points that are the same in all of its programs.
+/// Those in subprograms can be reached only in this way.
+class PatchedImage {
+ public:
+  explicit PatchedImage(std::string_view image) : bytes_(image) {}
 
-/// Before loading: makes each patch point a tail call. The patch points must be in dead code.
-void patch_tail_call(bpf_program* program, uint32_t marker);
+  std::string_view bytes() const { return bytes_; }
 
-/// A copy of an object's ELF image in which the atomic add that comes two instructions after each
-/// patch point fetches, which makes it a full memory barrier. Subprograms can be reached only in
-/// this way.
-std::string with_barriers(std::string_view image, uint32_t marker);
+  void set_value(uint32_t marker, uint32_t value);
+  void set_operand(uint32_t marker, uint32_t value);
+  /// Makes each patch point the address of a kernel variable.
+  void set_variable(uint32_t marker, uint32_t variable_id);
+  /// Makes each call of the helper with the number `marker` a call of a kfunc.
+  void set_kfunc(uint32_t marker, uint32_t function_id);
+  /// The patch points must be in dead code.
+  void set_tail_call(uint32_t marker);
+  /// Makes the atomic add that comes two instructions after each patch point fetch, which makes it
+  /// a full memory barrier.
+  void set_barrier(uint32_t marker);
+
+ private:
+  std::span<bpf_insn> words();
+
+  std::string bytes_;
+};
 
 /// Whether the kernel compiles an atomic add that returns the old value.
 bool has_fetching_atomics();
@@ -53,6 +69,9 @@ Attempt load_copy(const bpf_program* program, uint32_t marker, uint32_t value,
 /// Loads a program that does nothing, to see whether the kernel takes its kind.
 Attempt load_empty(bpf_prog_type type, bpf_attach_type attach_type = {},
                    const BtfFunction& function = {});
+
+/// Loads a program that calls a kfunc with its context and `argument`.
+Attempt load_kfunc_call(bpf_attach_type attach_type, uint32_t function_id, uint32_t argument = 0);
 
 /// Whether a program can take the address of this variable.
 bool can_address(uint32_t variable_id);

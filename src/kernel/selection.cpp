@@ -42,8 +42,8 @@ features encode_features(uint64_t mask) {
 
 std::string describe_missed_births(uint64_t count) {
   return fmt::format(
-      "the kernel skipped the probes that see new processes, so up to {} may be missing, with all "
-      "that they started. --cgroup chooses processes without those probes.",
+      "the kernel skipped the probe that sees new processes, so up to {} may be missing, with all "
+      "that they started. --cgroup chooses processes without that probe.",
       format_count(count, "descendant"));
 }
 
@@ -85,6 +85,7 @@ Selection::Selection(TaskFilter tasks, const FilterParts& parts)
     if (settings.owner_count < FILTER_MAX_OWNERS)
       settings.owners[settings.owner_count] = static_cast<__u32>(pid);
     ++settings.owner_count;
+    parts.hints[pid % FILTER_HINTS] = true;
   }
   settings.children_inherit =
       tasks_.follows_command() || tasks_.follows_children() || mode_ == FILTER_UNLISTED;
@@ -100,7 +101,7 @@ Selection::Selection(TaskFilter tasks, const FilterParts& parts)
   if (mode_ == FILTER_ALL_BUT_SELF) {
     bpf_map__set_max_entries(parts_.listed_ids, 1);
   } else {
-    for (auto* program : parts_.births) enable(program);
+    enable(parts_.births);
   }
   if (tasks_.cgroups.empty()) {  // A kernel without cgroups lacks the map type.
     bpf_map__set_autocreate(parts_.cgroups, false);
@@ -123,7 +124,7 @@ void Selection::activate() {
   for (const pid_t tid : tasks_.tids)
     set_listed(FILTER_ID_LIMIT + static_cast<unsigned>(tid), true);
   if (mode_ == FILTER_UNLISTED) set_listed(static_cast<unsigned>(getpid()), true);
-  for (const auto* program : parts_.births) births_.push_back(attach(program));
+  births_ = attach(parts_.births);
   if (tasks_.follows_children()) list_descendants();
 }
 
@@ -164,10 +165,7 @@ bool Selection::any_alive() {
 
 uint64_t Selection::missed_births() const {
   if (!tasks_.follows_command() && !tasks_.follows_children()) return 0;
-  uint64_t fewest = UINT64_MAX;
-  for (const auto* program : parts_.births)
-    fewest = std::min(fewest, recursion_misses(bpf_program__fd(program)).value_or(0));
-  return fewest;
+  return recursion_misses(bpf_program__fd(parts_.births)).value_or(0);
 }
 
 void Selection::admit_command(pid_t pid) {
@@ -179,6 +177,7 @@ void Selection::set_listed(unsigned id, bool listed) {
   const std::atomic_ref word(ids_->as<__u64>()[id / 64]);
   const __u64 bit = 1ULL << (id % 64);
   if (listed) {
+    if (id < FILTER_ID_LIMIT) parts_.hints[id % FILTER_HINTS] = true;
     word.fetch_or(bit);
   } else {
     word.fetch_and(~bit);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 
 #include "abi/features.h"
@@ -35,14 +34,14 @@ struct FilterParts {
   task_filter_settings& settings;
   bpf_map* listed_ids;
   bpf_map* cgroups;
-  std::array<bpf_program*, 2> births;
+  bpf_program* births;
+  /// maybe_listed.
+  __u8* hints;
 
   template <class Generated>
   static FilterParts of(Generated& bpf) {
-    return {bpf.rodata->task_filter,
-            bpf.maps.listed_ids,
-            bpf.maps.filter_cgroups,
-            {bpf.progs.on_new_task, bpf.progs.on_fork}};
+    return {bpf.rodata->task_filter, bpf.maps.listed_ids, bpf.maps.filter_cgroups,
+            bpf.progs.on_new_task, bpf.bss->maybe_listed};
   }
 };
 
@@ -69,7 +68,7 @@ class Selection {
   /// Whether any process that is chosen by its id, or as a descendant, is alive.
   bool any_alive();
 
-  /// At most so many descendants escaped, since the kernel skipped both programs that see a birth.
+  /// At most so many descendants escaped, since the kernel skipped the program that sees births.
   uint64_t missed_births() const;
 
  private:
@@ -81,7 +80,7 @@ class Selection {
   FilterParts parts_;
   filter_mode mode_ = FILTER_ALL_BUT_SELF;
   std::optional<Mapping> ids_;
-  std::vector<Link> births_;
+  Link births_;
   /// The process that any_alive() found last.
   pid_t witness_ = 0;
 };

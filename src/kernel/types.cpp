@@ -167,8 +167,8 @@ std::vector<std::string> Types::tracepoints() const {
   return names;
 }
 
-std::optional<uint32_t> Types::variable(const char* name) const {
-  const int id = btf__find_by_name_kind(kernel_.get(), name, BTF_KIND_VAR);
+std::optional<uint32_t> Types::find(const char* name, uint32_t kind) const {
+  const int id = btf__find_by_name_kind(kernel_.get(), name, kind);
   if (id <= 0) return std::nullopt;
   return id;
 }

@@ -50,7 +50,8 @@ class Types {
   std::optional<Prototype> tracepoint(const std::string& name) const;
   std::vector<std::string> tracepoints() const;
 
-  std::optional<uint32_t> variable(const char* name) const;
+  std::optional<uint32_t> variable(const char* name) const { return find(name, BTF_KIND_VAR); }
+  std::optional<uint32_t> structure(const char* name) const { return find(name, BTF_KIND_STRUCT); }
 
   /// Where a variable is in each CPU's area.
   std::optional<uint32_t> per_cpu_offset(const char* name) const;
@@ -60,6 +61,7 @@ class Types {
  private:
   using Btf = std::unique_ptr<btf, Deleter<btf__free>>;
 
+  std::optional<uint32_t> find(const char* name, uint32_t kind) const;
   const btf* types_of(const std::string& module);
   int find_function(const btf* types, const std::string& name);
 

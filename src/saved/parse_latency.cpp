@@ -9,6 +9,19 @@
 namespace readlat::saved {
 namespace {
 
+model::KeyValue parse_key_value(const Field& value) {
+  if (value.is_text()) return value.text();
+  return value.is_null() ? model::KeyValue() : value.integer();
+}
+
+model::LossyRow parse_lossy_row(const Field& object) {
+  model::LossyRow row{.target = parse_target(object),
+                      .lost = object["lost"].count(),
+                      .recorded = object["recorded"].count()};
+  for (const auto& [name, value] : object["key"].members()) row.key[name] = parse_key_value(value);
+  return row;
+}
+
 model::RowId parse_row_id(const Field& row, const std::vector<std::string>& by) {
   model::RowId id{.target = parse_target(row), .other = row.optional_flag("other")};
   const Field key = row["key"];
@@ -16,15 +29,7 @@ model::RowId parse_row_id(const Field& row, const std::vector<std::string>& by) 
   if (id.other ? size > by.size() : size != by.size()) {
     throw key.error("does not hold the keys of \"by\"");
   }
-  for (size_t i = 0; i < size; ++i) {
-    const Field value = key[by[i].c_str()];
-    auto& part = id.key.emplace_back();
-    if (value.is_text()) {
-      part = value.text();
-    } else if (!value.is_null()) {
-      part = value.integer();
-    }
-  }
+  for (size_t i = 0; i < size; ++i) id.key.push_back(parse_key_value(key[by[i].c_str()]));
   return id;
 }
 
@@ -156,6 +161,8 @@ model::LatencyReport parse_latency(const Field& object) {
     report.slowest.push_back(parse_call(call));
   for (const auto& call : object.optional_items("running"))
     report.running.push_back(parse_call(call));
+  for (const auto& row : object.optional_items("lossy_rows"))
+    report.lossy_rows.push_back(parse_lossy_row(row));
   if (const auto tail = object.find("tail")) report.tail = parse_tail(*tail);
   if (const auto costs = object.find("empty_call_ns")) {
     for (const auto& [backend, ns] : costs->members()) report.empty_call_ns[backend] = ns.count();

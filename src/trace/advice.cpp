@@ -12,6 +12,16 @@ bool uses(const model::LatencyReport& total, std::string_view backend) {
   return std::ranges::find(total.targets, backend, &model::Target::backend) != total.targets.end();
 }
 
+/// What to do about probes that the kernel skips. Once readlat has chosen the backend, it has taken
+/// the one that loses least, so the advice is never to name another.
+std::string remedy_for_skips(const model::LatencyReport& total, const Request& request) {
+  if (!uses(total, "fentry") && !uses(total, "kprobe")) return "";
+  if (request.backend)
+    return " Without --backend and -k, readlat takes the backend that loses least.";
+  return " No backend loses less here: time a system call with --syscall, or see what readlat "
+         "doctor says of kprobe sessions.";
+}
+
 std::string explain_loss(const std::string& reason, const model::LatencyReport& total,
                          const Request& request) {
   if (reason == "too_deep") {
@@ -30,9 +40,15 @@ std::string explain_loss(const std::string& reason, const model::LatencyReport& 
   }
   // Each skipped program accounts for one lost call at most.
   if (!uses(total, "kprobe") || total.ledger.skipped_unseen > total.ledger.lost.at(reason) / 2)
-    return "the kernel skipped their return probes.";
+    return "the kernel skipped their return probes, or may have." +
+           remedy_for_skips(total, request);
   return "the kernel has few kretprobes for each function, and calls that sleep, in any process, "
-         "use them up. Use --backend fentry, or --syscall.";
+         "use them up." +
+         remedy_for_skips(total, request);
+}
+
+std::string commonest_loss(const model::Ledger& ledger) {
+  return std::ranges::max_element(ledger.lost, {}, [](auto& entry) { return entry.second; })->first;
 }
 
 }  // namespace
@@ -43,6 +59,7 @@ std::optional<std::string> strict_failure(const model::LatencyReport& total) {
     return fmt::format("{} of {} were lost", format_count(ledger.total_lost()),
                        format_count(ledger.entered, "call"));
   }
+  if (!total.lossy_rows.empty()) return total.lossy_rows.front().text();
   if (ledger.kernel_skipped_too_many())
     return "the kernel skipped " + format_count(ledger.skipped_unseen, "probe");
   if (total.unprobed_processes > 0) return "some of the command's descendants were not probed";
@@ -59,21 +76,26 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
   const bool only_exits =
       !uses(total, "uprobe") && ledger.lost.size() == 1 && ledger.lost.contains("never_returned");
   if (ledger.lost_too_many() && !only_exits) {
-    const auto commonest =
-        std::ranges::max_element(ledger.lost, {}, [](auto& entry) { return entry.second; });
-    const bool spoils = commonest->first != "never_returned";
+    const auto commonest = commonest_loss(ledger);
+    const bool spoils = commonest != "never_returned";
     warnings.push_back(fmt::format("{} of the calls were lost{}: {}",
                                    format_share(ledger.lost_share()),
                                    spoils ? ", so the percentiles cannot be trusted" : "",
-                                   explain_loss(commonest->first, total, request)));
+                                   explain_loss(commonest, total, request)));
+  }
+  if (!total.lossy_rows.empty()) {
+    auto timed = ledger;
+    timed.lost.erase("never_returned");
+    warnings.push_back(fmt::format("{}, so its percentiles cannot be trusted: {}",
+                                   total.lossy_rows.front().text(),
+                                   explain_loss(commonest_loss(timed), total, request)));
   }
   if (ledger.kernel_skipped_too_many()) {
-    warnings.push_back(
-        fmt::format("the kernel skipped {}, so calls may be missing from the ledger, and the "
-                    "percentiles cannot be trusted. It skips a program while that is preempted on "
-                    "the same CPU.{}",
-                    format_count(ledger.skipped_unseen, "probe"),
-                    uses(total, "fentry") ? " For kernel functions, use --backend kprobe." : ""));
+    warnings.push_back(fmt::format(
+        "the kernel skipped {}, so calls may be missing from the ledger, and the "
+        "percentiles cannot be trusted. It skips a program while that is preempted or "
+        "interrupted on the same CPU.{}",
+        format_count(ledger.skipped_unseen, "probe"), remedy_for_skips(total, request)));
   }
   uint64_t lumped = 0;
   for (const auto& [id, row] : total.rows) lumped += id.other ? row.latency.count() : 0;

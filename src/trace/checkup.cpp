@@ -108,6 +108,11 @@ void check_probes(const kernel::LoadOptions& options, std::vector<Finding>& find
         finding("kprobe.multi", "large families attach at once",
                 unless(kernel::has_kprobe_multi(), "families attach one function at a time"),
                 "It takes Linux 5.18 and CONFIG_FPROBE=y."));
+    findings.push_back(finding("kprobe sessions",
+                               "--func, with no call lost to preemption or sleep",
+                               unless(machine.has(Capability::kKprobeSession),
+                                      "a call that is filtered out takes a return probe too"),
+                               "They take Linux 6.10, CONFIG_FPROBE=y and the kernel's own BTF."));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "trace/sources/skeleton.h"
 #include "trace/tracer.h"
 
 // The kernel emulates a push at a probe, and single-steps most other instructions, which takes
@@ -47,11 +48,12 @@ std::optional<uint64_t> median_of(const Request& request) {
 std::map<std::string, uint64_t> measure_empty_calls(const Request& request, const Plan& plan) {
   std::map<std::string, Request> trials;
   if (!plan.syscalls.empty()) trials["tracepoint"].syscalls = {"getppid"};
-  for (const Backend backend : {Backend::kFentry, Backend::kKprobe, Backend::kKprobeMulti}) {
-    if (!plan.uses(backend)) continue;
-    trials[traits_of(backend).name] = {
-        .functions = {kEmptyKernelFunction},
-        .backend = backend == Backend::kFentry ? backend : Backend::kKprobe};
+  for (const Backend backend : {Backend::kFentry, Backend::kKprobe}) {
+    const std::string name = traits_of(backend).name;
+    if (std::ranges::none_of(plan.targets, [&](auto& each) { return each.label.backend == name; }))
+      continue;
+    trials[name] = {.functions = {kEmptyKernelFunction}, .backend = backend};
+    if (plan.uses(&Programs::on_spare_return)) trials[name].backend.reset();
   }
   if (const auto user = std::ranges::find(plan.sites, SITE_USER, &site::kind);
       user != plan.sites.end()) {

@@ -69,7 +69,7 @@ void Tracer::start(std::optional<pid_t> command) {
   probes_->attach_in_processes(command);
   list_targets();
   missed_at_start_ = probes_->kernel_missed();
-  std::atomic_ref(engine_->state().enabled).store(1);
+  std::atomic_ref(engine_->state().enabled).store(engine_->layout().settings.slot_count);
 }
 
 std::vector<SlowCall> Tracer::take_slow_calls() {
@@ -90,7 +90,7 @@ model::LatencyReport Tracer::read_totals() {
   report.targets = targets_;
   if (missed.all && missed_at_start_.all)
     report.ledger.kernel_missed = *missed.all - *missed_at_start_.all;
-  report.ledger.skipped_unseen = missed.without_kprobes - missed_at_start_.without_kprobes;
+  report.ledger.skipped_unseen = missed.unseen - missed_at_start_.unseen;
   for (const auto& target : plan_.targets) {
     if (request_.by.empty() && !target.in_family) report.rows.try_emplace({.target = target.label});
   }
@@ -110,7 +110,8 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.missed_births = engine_->selection().missed_births();
   report.first_threads_ended = load(engine_->state().first_threads_ended);
   report.probes_lost = report.first_threads_ended > 0 &&
-                       (!plan_.uses(Backend::kUprobeMulti) || report.ledger.entered == 0);
+                       (plan_.uses(Backend::kUprobe) || report.ledger.entered == 0);
+  report.lossy_rows = read_lossy_rows(loaded(), report);
   if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
   if (plan_.has(EXPLAIN)) read_cells(loaded(), row_ids_, calls_->waits(), report);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "userfunc/boundaries.h"
 #include "userfunc/known.h"
 #include "userfunc/loader.h"
 #include "userfunc/match.h"
@@ -126,6 +127,8 @@ BodyPlan BodyPlanner::choose_probes(const Entry& entry) {
 
   BodyPlan plan{.body = {.entry = *image.offset_of(first->address)}};
   choose_way(entry, exits, exits.points.contains(first->address), plan);
+  // Hand-written functions run on into one another.
+  if (!hand_written && exits.problem.empty()) move_entry(piece, *first, exits, plan.body);
   if (plan.body.trampoline) return plan;
   if (!exits.problem.empty()) {
     const auto why = returns_ == Returns::kAuto
@@ -136,6 +139,35 @@ BodyPlan BodyPlanner::choose_probes(const Entry& entry) {
   }
   plan.body.returns = return_points(entry, exits);
   return plan;
+}
+
+const Branches& BodyPlanner::branches() {
+  if (!branches_) branches_.emplace(code_);
+  return *branches_;
+}
+
+/// Moves the entry's probe on to an instruction that the kernel emulates, which takes a third of
+/// the time. Every call has to get there, once, at once, and with its arguments intact.
+void BodyPlanner::move_entry(const Piece& piece, const Instruction& first, const Exits& exits,
+                             Body& body) {
+  constexpr size_t kMaxSkipped = 8;
+  std::set<uint64_t> passed;
+  unsigned pushed = 0;
+  const Instruction* one = &first;
+  while (one != nullptr && one->harmless && !one->emulated && passed.size() < kMaxSkipped) {
+    pushed += one->grows_stack;
+    passed.insert(one->end());
+    one = piece.at(one->end());
+  }
+  if (passed.empty() || one == nullptr || !one->emulated || !one->probeable) return;
+  // The kernel's return probe takes the top of the stack for the return address.
+  if (pushed > (body.trampoline ? 0 : UINT16_MAX)) return;
+  if (exits.points.contains(one->address) || exits.handovers.contains(one->address)) return;
+  const Boundaries boundaries(code_, piece);
+  const auto is_way_in = [&](uint64_t address) { return boundaries.may_be_jumped_to(address); };
+  if (std::ranges::any_of(passed, is_way_in) || !branches().to(passed).empty()) return;
+  body.entry = *code_.file().image().offset_of(one->address);
+  body.pushed = pushed;
 }
 
 /// Decides whether to use the trampoline. `only_leaves`: the first instruction is also the last.
@@ -182,8 +214,7 @@ std::vector<ReturnPoint> BodyPlanner::return_points(const Entry& entry, const Ex
   }
   // A function that uses its return address may come back twice, as setjmp does.
   if (exits.jumps_away.empty() || uses_return_address(entry, exits)) return points;
-  if (!branches_) branches_.emplace(code_);
-  for (const uint64_t place : find_return_places(code_, *branches_, entry.address)) {
+  for (const uint64_t place : find_return_places(code_, branches(), entry.address)) {
     add(place, true, Kind::kAfterCall);
   }
   return points;

@@ -46,9 +46,11 @@ class BodyPlanner {
  private:
   BodyPlan choose_probes(const Entry& entry);
   void choose_way(const Entry& entry, const Exits& exits, bool only_leaves, BodyPlan& plan);
+  void move_entry(const Piece& piece, const Instruction& first, const Exits& exits, Body& body);
   std::vector<ReturnPoint> return_points(const Entry& entry, const Exits& exits);
   std::vector<uint64_t> cold_parts(const Entry& entry) const;
   bool is_called(const Entry& entry);
+  const Branches& branches();
 
   Code& code_;
   CallGraph& graph_;

@@ -55,6 +55,12 @@ struct Instruction {
   bool probeable = true;
   /// A function's entry probe may be moved past this instruction.
   bool skippable = false;
+  /// At a uprobe, every kernel emulates it. The others are stepped over, which takes a second trap.
+  bool emulated = false;
+  /// It touches no memory of the caller's, and leaves every argument as it is.
+  bool harmless = false;
+  /// What a harmless one takes from the stack pointer.
+  uint16_t grows_stack = 0;
   bool locked = false;
   /// It is, or leads to, a thunk, and `flow` is what the thunk does.
   bool thunk = false;

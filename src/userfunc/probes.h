@@ -48,6 +48,8 @@ struct ReturnPoint {
 struct Body {
   std::shared_ptr<const File> file;
   uint64_t entry = 0;
+  /// The bytes that the function has put on its stack at `entry`. 0 with the trampoline.
+  unsigned pushed = 0;
   /// Use the kernel's return probe; `returns` is then empty.
   bool trampoline = false;
   /// Where calls end. The list is also empty for a function that never returns.

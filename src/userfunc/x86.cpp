@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "userfunc/capstone.h"
 #include "userfunc/instruction.h"
@@ -71,6 +72,38 @@ bool is_on_stack(const cs_x86_op& operand) {
   return operand.type == X86_OP_MEM && among(operand.mem.base, {X86_REG_RSP, X86_REG_RBP});
 }
 
+/// A push of a register, a one-byte no-op, or a relative jump. The kernel emulates calls too, but
+/// not on a shadow stack.
+bool is_emulated(Bytes code) {
+  const auto is_push = [](uint8_t byte) { return (byte & 0xf8) == 0x50; };
+  return is_push(code[0]) || (code[0] == 0x41 && is_push(code[1])) ||
+         among(code[0], {0x90, 0xe9, 0xeb}) || (code[0] & 0xf0) == 0x70 ||
+         (code[0] == kEscape && (code[1] & 0xf0) == 0x80);
+}
+
+/// Fills in `harmless` and `grows_stack`, for the instructions that functions mostly start with.
+void describe_prologue(unsigned id, const cs_x86_op& to, const cs_x86_op& from,
+                       Instruction& result) {
+  const auto is_own = [](const cs_x86_op& operand) {
+    return operand.type != X86_OP_MEM || operand.mem.base == X86_REG_RIP ||
+           (operand.mem.segment == X86_REG_FS && operand.mem.base == X86_REG_INVALID &&
+            operand.mem.index == X86_REG_INVALID);
+  };
+  const bool to_scratch =
+      to.type == X86_OP_REG && among(to.reg, {X86_REG_RAX, X86_REG_EAX, X86_REG_R10, X86_REG_R10D,
+                                              X86_REG_R11, X86_REG_R11D});
+  if (id == X86_INS_SUB && is_register(to, X86_REG_RSP) && from.type == X86_OP_IMM) {
+    result.harmless = std::in_range<uint16_t>(from.imm);
+    result.grows_stack = static_cast<uint16_t>(from.imm);
+  } else if (among(id, {X86_INS_CMP, X86_INS_TEST})) {
+    result.harmless = is_own(to) && is_own(from);
+  } else if (among(id, {X86_INS_MOV, X86_INS_MOVABS, X86_INS_MOVZX, X86_INS_MOVSX, X86_INS_MOVSXD,
+                        X86_INS_LEA, X86_INS_XOR, X86_INS_AND, X86_INS_OR, X86_INS_ADD, X86_INS_SUB,
+                        X86_INS_SHL, X86_INS_SHR, X86_INS_SAR})) {
+    result.harmless = to_scratch && (id == X86_INS_LEA || is_own(from));
+  }
+}
+
 /// With -fsanitize=function, clang 14 starts a function with a jump over 6 bytes of data.
 bool has_type_signature(Bytes code) {
   constexpr auto kStart = std::to_array<uint8_t>({0xeb, 0x06, 'v', '2'});
@@ -103,6 +136,7 @@ class X86Decoder {
       result.skippable = raw != nullptr;  // A probe rests on no length that only one decoder gave.
     } else if (raw != nullptr) {
       describe(*raw, result);
+      result.emulated = is_emulated(code);
       if (std::ranges::count(prefixes, kNoTrack) != 0) result.origin = Origin::kSum;
     } else if (!never_branches(opcode)) {
       return std::nullopt;
@@ -135,9 +169,10 @@ class X86Decoder {
     } else if (result.flow == Flow::kTrap) {
       result.probeable = false;
     } else if (result.flow == Flow::kPadding || result.flow == Flow::kLanding) {
-      result.skippable = true;
+      result.skippable = result.harmless = true;
     } else if (result.flow == Flow::kNext && !operands.empty()) {
       describe_data(raw.id, operands.front(), operands.back(), result);
+      describe_prologue(raw.id, operands.front(), operands.back(), result);
     }
   }
 

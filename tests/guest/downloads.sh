@@ -26,6 +26,18 @@ in_suite() {
     -oAcquire::Languages=none -oAcquire::Retries=3 -oDebug::NoLocking=1 "${@:3}"
 }
 
+# download_kernel SUITE FLAVOUR ARCHITECTURE leaves the packages of its newest kernel here.
+download_kernel() {
+  local image parts
+  add_suite "$1" "$3" || return
+  image=$(in_suite "$1" apt-cache depends "linux-image-$2" | awk '/Depends: linux-image/ {print $2}')
+  [ -n "$image" ] || return
+  # Recent kernels are split over several packages.
+  mapfile -t parts < <(in_suite "$1" apt-cache depends "$image" |
+    awk '/Depends: linux-(base|binary|modules)-[0-9]/ {print $2}')
+  in_suite "$1" apt-get -qq download "$image" "${parts[@]}"
+}
+
 # print_cached NAME DESCRIPTION prints the cache's folder of that name. The first time, it calls the
 # script's `download` and `unpack`, which leave the content in result/. It exits with 77 if
 # `download` fails; that has to check each of its steps, because `set -e` is off in it.

@@ -130,6 +130,8 @@ void LatencySum::add(const LatencyReport& report) {
     least = std::min(least, ns);
   }
   for (const auto& gap : kGaps) add_exactly(sum_.*gap.count, report.*gap.count);
+  sum_.lossy_rows.insert(sum_.lossy_rows.end(), report.lossy_rows.begin(), report.lossy_rows.end());
+  keep_worst(sum_.lossy_rows);
   if (const auto skipped = report.slow_calls_skipped) {
     add_exactly(sum_.slow_calls_skipped.emplace(sum_.slow_calls_skipped.value_or(0)), *skipped);
   }

@@ -99,6 +99,7 @@ std::vector<std::string> describe_gaps(const LatencyReport& report) {
     if (report.*gap.count > 0)
       lines.push_back(std::string(gap.what) + ": " + format_count(report.*gap.count));
   }
+  for (const auto& row : report.lossy_rows) lines.push_back(row.text());
   return lines;
 }
 

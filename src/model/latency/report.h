@@ -100,7 +100,7 @@ struct Ledger {
   /// The kernel's own count of probes that it skipped, where it keeps one.
   std::optional<uint64_t> kernel_missed;
   /// The skipped probes that may have hidden a call from the ledger. The kernel's count takes in
-  /// every process. Kprobes are left out here, since a skipped kretprobe shows as a lost call.
+  /// every process. Kretprobes are left out here, since a skipped one shows as a lost call.
   uint64_t skipped_unseen = 0;
 
   uint64_t total_lost() const;
@@ -119,6 +119,18 @@ struct Ledger {
 
   /// What each count has gained. The figures of the calls in flight are the present ones.
   Ledger since(const Ledger& earlier) const;
+};
+
+/// The lost calls of one row, or of those rows that have the same values of some keys.
+struct LossyRow {
+  Target target;
+  /// By name. It lacks the keys whose values were lost with the calls.
+  std::map<std::string, KeyValue> key;
+  uint64_t lost = 0;
+  uint64_t recorded = 0;
+
+  /// "vfs_read with comm cat lost 40 of its 100 calls".
+  std::string text() const;
 };
 
 struct LatencyReport {
@@ -153,6 +165,8 @@ struct LatencyReport {
   /// The disk requests that kernel threads submitted for tasks that cannot be named. It is 0 unless
   /// the run chooses or tells apart tasks.
   uint64_t worker_requests = 0;
+  /// The rows that lost too many calls, in a run that did not as a whole. The worst comes first.
+  std::vector<LossyRow> lossy_rows;
   /// Which calls the renderers take for the tail of a row's breakdown.
   Tail tail;
 
@@ -181,7 +195,14 @@ inline constexpr Gap kGaps[] = {
     {&LatencyReport::worker_requests, "worker_requests",
      "disk requests from kernel workers that could not be billed to the tasks behind them"}};
 
-/// A line for each gap that the report has.
+/// Keeps the few that lost the most calls, in that order.
+void keep_worst(std::vector<LossyRow>& rows);
+
+/// The worst of `losses` that are too many for their rows in `report`, with `recorded` filled in.
+std::vector<LossyRow> heavy_losses(const LatencyReport& report,
+                                   const std::vector<LossyRow>& losses);
+
+/// A line for each gap and each lossy row that the report has.
 std::vector<std::string> describe_gaps(const LatencyReport& report);
 
 /// Turns growing totals into intervals that add up to the last of them.

@@ -78,6 +78,15 @@ Json call_json(const model::Call& call) {
   return object;
 }
 
+Json lossy_row_json(const model::LossyRow& row) {
+  Json object = target_json(row.target);
+  Json& key = object["key"] = Json::object();
+  for (const auto& [name, value] : row.key) key.update(key_json({name}, {value}));
+  object["lost"] = row.lost;
+  object["recorded"] = row.recorded;
+  return object;
+}
+
 Json ledger_json(const model::Ledger& ledger) {
   Json object;
   if (ledger.carried_over > 0) object["carried_over"] = ledger.carried_over;
@@ -110,6 +119,7 @@ std::string latency_json(const model::LatencyReport& report) {
   for (const auto& call : report.running) object["running"].push_back(call_json(call));
   for (const auto& call : report.slowest) object["slowest"].push_back(call_json(call));
   if (report.slow_calls_skipped) object["slow_calls_skipped"] = *report.slow_calls_skipped;
+  for (const auto& row : report.lossy_rows) object["lossy_rows"].push_back(lossy_row_json(row));
   for (const auto& gap : model::kGaps) {
     if (report.*gap.count > 0) object[gap.name] = report.*gap.count;
   }

@@ -21,7 +21,7 @@ bool can_share_link(const Attachment& a, const Attachment& b) {
 }  // namespace
 
 Probes::Probes(const Plan& plan, Engine& engine, Progress progress)
-    : plan_(plan), engine_(engine), progress_(std::move(progress)) {}
+    : plan_(plan), engine_(engine), progress_(std::move(progress)), copies_(plan, engine) {}
 
 Probes::~Probes() {
   for (const size_t all = links_.size(); !links_.empty(); links_.pop_back())
@@ -54,14 +54,10 @@ void Probes::attach_in_processes(std::optional<pid_t> command) {
 /// Running out half way would mean a slow detach before the error.
 void Probes::check_descriptors() const {
   constexpr size_t kForTheRest = 32;
-  size_t needed = kForTheRest;
-  std::set<std::pair<bpf_program*, std::optional<unsigned>>> copies;
+  size_t needed = kForTheRest + copies_.count();
   for (const auto& attachment : plan_.attachments) {
     if (!attachment.target || traits_of(attachment.backend).shares_links) continue;
     needed += std::max<size_t>(attachment.pids.size(), 1);
-    if (!passes_cookie(attachment) &&
-        copies.emplace(engine_.program(attachment.program), attachment.cookie).second)
-      ++needed;
   }
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) == 0 && needed > files.rlim_cur) {
@@ -71,9 +67,11 @@ void Probes::check_descriptors() const {
 
 void Probes::link_all(const std::function<bool(const BackendTraits&)>& wanted) {
   std::vector<Batch> batches;
+  Batch all;
   for (const auto& attachment : plan_.attachments) {
     const auto& backend = traits_of(attachment.backend);
     if (!wanted(backend)) continue;
+    all.push_back(&attachment);
     const auto shared = !backend.shares_links
                             ? batches.end()
                             : std::ranges::find_if(batches, [&](const Batch& batch) {
@@ -81,6 +79,7 @@ void Probes::link_all(const std::function<bool(const BackendTraits&)>& wanted) {
                               });
     (shared == batches.end() ? batches.emplace_back() : *shared).push_back(&attachment);
   }
+  const auto loading = copies_.load(all);
   for (size_t done = 0; done < batches.size(); ++done) {
     const Attachment& first = *batches[done].front();
     if (first.target) progress_("attaching", done, batches.size());
@@ -111,9 +110,11 @@ int Probes::link(const Batch& batch, pid_t pid) {
   for (const auto* each : batch) {
     places.addresses.push_back(each->address);
     places.cookies.push_back(each->cookie.value_or(0));
+    places.names.push_back(each->name.c_str());
   }
   auto made =
-      traits_of(first.backend).link({program_for(first), first, places, passes_cookie(first), pid});
+      traits_of(first.backend)
+          .link({copies_.program_for(first), first, places, copies_.passes_cookie(first), pid});
   if (made && first.once) {
     syscall(SYS_getppid);
   } else if (made) {
@@ -158,42 +159,30 @@ void Probes::leave_out_failures(bool in_processes) {
   }
 }
 
-bool Probes::passes_cookie(const Attachment& attachment) const {
-  return plan_.has(ATTACH_COOKIES) && traits_of(attachment.backend).takes_cookies;
-}
-
-/// The descriptor of the loaded program, or of a copy that has the attachment's cookie patched in.
-int Probes::program_for(const Attachment& attachment) {
-  bpf_program* program = engine_.program(attachment.program);
-  const unsigned cookie = attachment.cookie.value_or(0);
-  if (passes_cookie(attachment) || engine_.programs().at(program) == cookie)
-    return bpf_program__fd(program);
-  Fd& copy = copies_[{program, cookie}];
-  if (copy) return copy.get();
-  kernel::BtfFunction function;
-  if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
-    function = {static_cast<uint32_t>(attachment.id), modules_.fd(attachment.module)};
-  auto loaded = kernel::load_copy(program, PATCH_COOKIE, cookie, function);
-  if (!loaded) throw kernel::load_error(bpf_program__name(program), loaded.error);
-  copy = std::move(loaded.fd);
-  return copy.get();
-}
-
 Probes::Misses Probes::kernel_missed() const {
+  using enum Attachment::Skip;
   Misses misses{.all = 0};
-  const auto add = [&misses](std::optional<uint64_t> count, bool of_kprobe) {
+  const auto add = [&misses](std::optional<uint64_t> count, Attachment::Skip skip) {
     misses.all = misses.all && count ? std::optional(*misses.all + *count) : std::nullopt;
-    if (!of_kprobe) misses.without_kprobes += count.value_or(0);
+    if (skip != kLosesCall) misses.unseen += count.value_or(0);
   };
-  const auto add_program = [&add](const bpf_program* program, int fd) {
-    add(kernel::recursion_misses(fd), bpf_program__type(program) == BPF_PROG_TYPE_KPROBE);
-  };
-  for (const auto& [program, cookie] : engine_.programs())
-    add_program(program, bpf_program__fd(program));
-  for (const auto& [id, copy] : copies_) add_program(id.first, copy.get());
+  std::set<int> programs;
+  std::map<bpf_program*, uint64_t> relays;
   for (const auto& [fd, first] : links_) {
-    if (traits_of(first->backend).misses_returns) add(kernel::kprobe_misses(fd.get()), true);
+    if (first->skip == kHarmless) continue;
+    if (traits_of(first->backend).counts_misses) add(kernel::kprobe_misses(fd.get()), first->skip);
+    const int program = copies_.program_for(*first);
+    if (!programs.insert(program).second) continue;
+    const auto count = kernel::recursion_misses(program);
+    if (first->skip != kInRelay) {
+      add(count, first->skip);
+      continue;
+    }
+    uint64_t& fewest =
+        relays.try_emplace(engine_.program(first->program), UINT64_MAX).first->second;
+    fewest = std::min(fewest, count.value_or(0));
   }
+  for (const auto& [program, fewest] : relays) add(fewest, kInRelay);
   return misses;
 }
 

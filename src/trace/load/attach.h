@@ -4,9 +4,8 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <span>
 
-#include "trace/load/engine.h"
+#include "trace/load/copies.h"
 
 namespace readlat::trace {
 
@@ -35,7 +34,8 @@ class Probes {
   struct Misses {
     /// Nothing if this kernel does not count them all.
     std::optional<uint64_t> all;
-    uint64_t without_kprobes = 0;
+    /// As Ledger::skipped_unseen.
+    uint64_t unseen = 0;
   };
   Misses kernel_missed() const;
 
@@ -59,16 +59,12 @@ class Probes {
   int link(const Batch& batch, pid_t pid);
   void note_failure(const Attachment& attachment, int code);
   void leave_out_failures(bool in_processes);
-  bool passes_cookie(const Attachment& attachment) const;
-  int program_for(const Attachment& attachment);
 
   const Plan& plan_;
   Engine& engine_;
   Progress progress_;
   std::optional<pid_t> command_;
-  kernel::ModuleBtfs modules_;
-  /// By program and cookie.
-  std::map<std::pair<bpf_program*, unsigned>, Fd> copies_;
+  ProgramCopies copies_;
   std::vector<Link> links_;
   std::vector<Failure> failures_;
   std::set<unsigned> left_out_;

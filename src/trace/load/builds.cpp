@@ -24,22 +24,23 @@ std::string_view image_of() {
   return {bytes, size};
 }
 
-}  // namespace
-
 const std::vector<Build>& builds() {
-#define DESCRIBE_BUILD(name, mask) {#name, mask, image_of<tracer_##name##_bpf>()},
+#define DESCRIBE_BUILD(name, required, optional) \
+  {#name, required, (required) | (optional), image_of<tracer_##name##_bpf>()},
   static const std::vector<Build> all{BUILDS(DESCRIBE_BUILD)};
   return all;
 }
+
+}  // namespace
 
 const Build& choose_build(Features wanted, std::string_view forced) {
   const Build* chosen = nullptr;
   std::vector<std::string> able;
   for (const auto& build : builds()) {
-    if ((wanted & ~build.features) != 0) continue;
+    if ((wanted & ~build.allowed) != 0 || (build.required & ~wanted) != 0) continue;
     able.emplace_back(build.name);
     if (!forced.empty() && forced != build.name) continue;
-    if (chosen == nullptr || std::popcount(build.features) < std::popcount(chosen->features))
+    if (chosen == nullptr || std::popcount(build.allowed) < std::popcount(chosen->allowed))
       chosen = &build;
   }
   if (chosen != nullptr) return *chosen;

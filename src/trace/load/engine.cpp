@@ -51,20 +51,41 @@ void fill_syscall_table(const Plan& plan, syscall_sites* table) {
   for (const auto& probe : plan.syscalls) enter(probe.numbers, probe.site + 1);
 }
 
+/// A patch point that this leaves as it is, is in code that the run does not reach.
+void patch_for_kernel(const Plan& plan, Machine& machine, kernel::PatchedImage& image) {
+  const PreemptCount& count = plan.preempt_count;
+  // Those of hardirqs, NMIs and softirqs.
+  image.set_operand(PATCH_INTERRUPT_BITS, 0x7fU << count.hardirq_shift | SERVING_SOFTIRQ);
+  if (count.source == PREEMPT_BY_TYPE) {
+    image.set_variable(PATCH_PREEMPT_COUNT, count.variable_id);
+    image.set_operand(PATCH_PREEMPT_OFFSET, static_cast<uint32_t>(count.offset));
+  }
+  if (plan.private_stacks) image.set_tail_call(PATCH_TAIL_CALL);
+  if (plan.uses(Backend::kKprobeSession) || plan.uses(Backend::kUprobeSession)) {
+    image.set_kfunc(PATCH_SESSION_IS_RETURN, machine.kfunc("bpf_session_is_return"));
+    image.set_kfunc(PATCH_SESSION_COOKIE, machine.kfunc("bpf_session_cookie"));
+  }
+  if (plan.has(FILES) && !plan.has(UNTYPED_POINTERS)) {
+    image.set_kfunc(PATCH_CAST, machine.kfunc("bpf_rdonly_cast"));
+    image.set_value(PATCH_FILE_TYPE, machine.types().structure("file").value());
+  }
+  if (plan.uses(&Programs::doubt_calls) && machine.has(Capability::kSeesMapCalls))
+    image.set_variable(PATCH_PROGRAMS_ACTIVE, machine.types().variable("bpf_prog_active").value());
+#if defined(__aarch64__)
+  // See add_with_barrier() in core/globals.bpf.h.
+  if (kernel::has_fetching_atomics()) image.set_barrier(PATCH_BARRIER);
+#endif
+}
+
 /// Opens the smallest build that can make the run.
-kernel::Skeleton<tracer_general_bpf> open_build(const Plan& plan,
+kernel::Skeleton<tracer_general_bpf> open_build(const Plan& plan, Machine& machine,
                                                 const kernel::LoadOptions& options) {
   const char* forced = std::getenv("READLAT_BUILD");
   const Build& build = choose_build(plan.features, forced == nullptr ? "" : forced);
   if (options.verbose) say(fmt::format("readlat: loading the {} build", build.name));
-#if defined(__aarch64__)
-  // See add_with_barrier() in core/globals.bpf.h.
-  if (kernel::has_fetching_atomics()) {
-    return kernel::open_skeleton(options, tracer_general_bpf__create_skeleton,
-                                 kernel::with_barriers(build.image, PATCH_BARRIER));
-  }
-#endif
-  return kernel::open_skeleton(options, tracer_general_bpf__create_skeleton, build.image);
+  kernel::PatchedImage image(build.image);
+  patch_for_kernel(plan, machine, image);
+  return kernel::open_skeleton(options, tracer_general_bpf__create_skeleton, image.bytes());
 }
 
 }  // namespace
@@ -76,8 +97,9 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   // libbpf takes the file's name now, and reads it when it loads.
   const Fd types(memfd_create("readlat-btf", MFD_CLOEXEC));
   if (!types) throw os_error("cannot make a file in memory");
-  bpf_ = open_build(plan, {.btf_path = fmt::format("/proc/self/fd/{}", types.get()),
-                           .verbose = request.load.verbose});
+  bpf_ = open_build(
+      plan, machine,
+      {.btf_path = fmt::format("/proc/self/fd/{}", types.get()), .verbose = request.load.verbose});
   const auto subset = kernel::btf_subset(machine.types().all(), bpf_object__btf(bpf_->obj));
   if (write(types.get(), subset.data(), subset.size()) != std::ssize(subset)) {
     throw os_error("cannot write a file in memory");
@@ -94,7 +116,7 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf_));
   if (plan.has(DISKS)) set_disk_constants(request, plan, constants);
   size_maps();
-  for (const auto& attachment : plan.attachments) enable(attachment, plan);
+  for (const auto& attachment : plan.attachments) enable(attachment);
   kernel::load_skeleton(*bpf_);
 }
 
@@ -102,24 +124,23 @@ void Engine::size_maps() {
   const Maps maps{bpf_->maps};
   bpf_map__set_value_size(maps.slots, static_cast<__u32>(layout_.slot_size));
   bpf_map__set_key_size(maps.keys, static_cast<__u32>(layout_.key_size));
+  bpf_map__set_key_size(maps.row_losses, static_cast<__u32>(layout_.key_size));
   bpf_map__set_key_size(maps.cpu_rows, static_cast<__u32>(sizeof(__u64) + layout_.key_size));
-  for (const auto& [map, entries, entry_bytes] : layout_.maps) {
+  for (const auto& [map, entries, entry_bytes, lazy] : layout_.maps) {
     // A map that the run does not use is still referred to, and so has to exist.
     bpf_map__set_max_entries(maps.*map, static_cast<__u32>(std::max<size_t>(entries, 1)));
+    if (lazy) bpf_map__set_map_flags(maps.*map, BPF_F_NO_PREALLOC);
   }
   if (layout_.recycles_paths) bpf_map__set_type(maps.paths, BPF_MAP_TYPE_LRU_HASH);
 }
 
 /// A program is loaded for its first attachment. The others use it too, or a copy of it.
-void Engine::enable(const Attachment& attachment, const Plan& plan) {
+void Engine::enable(const Attachment& attachment) {
   bpf_program* wanted = program(attachment.program);
   const unsigned cookie = attachment.cookie.value_or(0);
   if (!cookies_.try_emplace(wanted, cookie).second) return;
   kernel::enable(wanted);
   kernel::patch_value(wanted, PATCH_COOKIE, cookie);
-  if (plan.private_stacks) kernel::patch_tail_call(wanted, PATCH_TAIL_CALL);
-  if (plan.preempt_count.source == PREEMPT_BY_TYPE)
-    kernel::patch_variable(wanted, PATCH_PREEMPT_COUNT, plan.preempt_count.variable_id);
   if (const auto prepare = traits_of(attachment.backend).prepare) prepare(wanted, attachment);
 }
 

@@ -32,7 +32,7 @@ class Engine {
 
  private:
   void size_maps();
-  void enable(const Attachment& attachment, const Plan& plan);
+  void enable(const Attachment& attachment);
 
   Layout layout_;
   std::shared_ptr<tracer_general_bpf> bpf_;

@@ -24,17 +24,20 @@ void copy_settings(const Request& request, const Plan& plan, struct settings& se
   settings.only_sampled = request.only_sampled;
   settings.preempt_source = plan.preempt_count.source;
   settings.hardirq_shift = plan.preempt_count.hardirq_shift;
-  settings.interrupt_bits = 0x7fU << settings.hardirq_shift | SERVING_SOFTIRQ;
   settings.preempt_offset = plan.preempt_count.offset;
   settings.per_cpu_offsets = plan.preempt_count.per_cpu_offsets;
 }
 
 void lay_out_slots(const Request& request, const Plan& plan, size_t cpus, Layout& layout) {
   struct settings& settings = layout.settings;
-  // With every resident idle and `threads` more in flight, the table is three fifths full.
-  settings.slot_count = static_cast<__u32>(size_t{request.limits.threads} * 5 / 2 +
+  // With every resident idle and `threads` more in flight, the table is three fifths full. The
+  // slots of --explain are large, and theirs is four fifths full. One claim in 200,000 fails then.
+  const size_t threads = request.limits.threads;
+  const bool dense = plan.has(EXPLAIN) && threads >= Limits::kThreads;
+  settings.max_residents = static_cast<__u32>(dense ? threads / 10 : (threads + 1) / 2);
+  settings.slot_count = static_cast<__u32>(1 + (dense ? threads * 11 / 8 : threads * 5 / 2) +
                                            (plan.sees_interrupts ? cpus * IN_NMI : 0));
-  settings.max_residents = (request.limits.threads + 1) / 2;
+  settings.slot_probes = dense ? 56 : 24;
   settings.max_depth = plan.calls_can_nest() ? request.max_depth() : 1;
   settings.first_frame =
       sizeof(slot) + ROW_CACHE_SIZE * sizeof(__u64) * key_words(settings.by & CALL_KEYS);
@@ -54,9 +57,9 @@ void lay_out_slots(const Request& request, const Plan& plan, size_t cpus, Layout
 
 /// Each entry of a hash map also takes an element's header, and up to two buckets.
 template <class MapKey, class Value>
-MapSize hash(Map map, size_t entries) {
+MapSize hash(Map map, size_t entries, bool lazy = false) {
   constexpr size_t kOverhead = 96;
-  return {map, entries, kOverhead + sizeof(MapKey) + sizeof(Value)};
+  return {map, entries, kOverhead + sizeof(MapKey) + sizeof(Value), lazy};
 }
 
 /// Up to 6.1 at least, each CPU takes a batch of an LRU map's free elements for itself, and evicts
@@ -73,20 +76,26 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t cpus, L
   layout.recycles_paths = walks && !keeps_paths;
   const size_t paths = keeps_paths ? 2 * size_t{request.max_keys()} + kRecentPaths
                                    : with_lru_batches(kRecentPaths, cpus);
-  const size_t cells = request.explain ? MAX_CELLS : 0;
+  const bool rejects_paths = keeps_paths || !request.files.globs.empty();
+  const auto if_explain = [&plan](size_t entries) { return plan.has(EXPLAIN) ? entries : 0; };
   layout.maps.insert(
       layout.maps.end(),
       {hash<__u64, path_record>(&Maps::paths, walks ? paths : 0),
        hash<__u64, path_record>(&Maps::kept_paths,
-                                request.explain || request.slowest > 0 ? kRecentPaths : 0),
-       hash<__u64, __u64>(&Maps::verdicts, walks ? with_lru_batches(kVerdicts, cpus) : 0),
+                                plan.has(EXPLAIN) || plan.has(SLOWEST) ? kRecentPaths : 0,
+                                plan.lazy_maps),
+       hash<__u64, __u64>(&Maps::verdicts, rejects_paths ? with_lru_batches(kVerdicts, cpus) : 0),
        {&Maps::walks, walks ? size_t{WALKS} : 0, sizeof(path_record) + 2 * NAME_SIZE},
-       hash<__u64, task_keys>(&Maps::submitters, request.disk ? with_lru_batches(kBios, cpus) : 0),
-       hash<cell_key, cell>(&Maps::cells, cells),
-       hash<cell_wait_key, __u64>(&Maps::cell_waits, cells),
-       hash<__u64, __u64>(&Maps::sent_stacks, request.explain ? MAX_STACKS : 0),
-       {&Maps::counters, request.events.empty() ? 0 : cpus * MAX_COUNTERS, sizeof(__u64)},
-       {&Maps::slowest, request.slowest > 0 ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
+       hash<__u64, task_keys>(&Maps::submitters,
+                              plan.has(DISKS) ? with_lru_batches(kBios, cpus) : 0),
+       hash<cell_key, cell>(&Maps::cells, if_explain(MAX_CELLS), plan.lazy_maps),
+       hash<cell_wait_key, __u64>(&Maps::cell_waits, if_explain(MAX_CELLS), plan.lazy_maps),
+       {&Maps::quick_cells, if_explain(QUICK_CELLS), sizeof(quick_cell)},
+       {&Maps::known_waits, if_explain(WAIT_PLACES), sizeof(known_wait)},
+       {&Maps::stack_layouts, if_explain(STACK_LAYOUTS), sizeof(stack_layout)},
+       hash<__u64, __u64>(&Maps::sent_stacks, if_explain(MAX_STACKS)),
+       {&Maps::counters, plan.has(COUNTERS) ? cpus * MAX_COUNTERS : 0, sizeof(__u64)},
+       {&Maps::slowest, plan.has(SLOWEST) ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
        {&Maps::sampled, request.only_sampled ? size_t{SAMPLED_THREADS} : 0, sizeof(__u64)},
        {&Maps::events, sends_events(plan) ? kRingBytes : static_cast<size_t>(getpagesize()), 1}});
 }
@@ -114,6 +123,7 @@ Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpu
   layout.maps = {{&Maps::slots, settings.slot_count, layout.slot_size},
                  {&Maps::rows, layout.rows, sizeof(row)},
                  hash<row_key, __u64>(&Maps::keys, keys),
+                 hash<row_key, __u64>(&Maps::row_losses, std::min<size_t>(keys, MAX_LOSSY_ROWS)),
                  hash<row_key, __u64[2]>(&Maps::cpu_rows, layout.rows)};
   size_optional_maps(request, plan, possible_cpus, layout);
   return layout;

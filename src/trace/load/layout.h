@@ -16,6 +16,8 @@ struct MapSize {
   size_t entries;
   /// With a hash table's own overhead.
   size_t entry_bytes;
+  /// The kernel takes the memory for each entry only when that is made.
+  bool lazy = false;
 };
 
 /// The programs' settings, and the sizes of the maps that go with them.

@@ -9,7 +9,9 @@
 #include "base/paranoia.h"
 #include "base/process.h"
 #include "base/strings.h"
+#include "kernel/preemption.h"
 #include "kernel/probes.h"
+#include "kernel/selection.h"
 #include "symbols/mapping.h"
 #include "trace/names/words.h"
 #include "trace/spec/target_names.h"
@@ -53,15 +55,36 @@ bool Machine::try_capability(Capability capability) {
       return kernel::has_own_btf() && kernel::has_helper(BPF_FUNC_task_pt_regs);
     case kAttachCookies:
       return kernel::has_helper(BPF_FUNC_get_attach_cookie);
+    case kCasts:
+      return static_cast<bool>(kernel::load_kfunc_call({}, kfunc("bpf_rdonly_cast"),
+                                                       types().structure("file").value_or(0)));
+    case kPerfEvents:
+      return !perf_events_closed();
     case kKprobes:
       return kernel::has_kprobes();
+    case kKprobeMulti:
+      return kernel::has_kprobe_multi();
+    case kKprobeSession:
+      return kernel::has_kprobe_session(kfunc("bpf_session_is_return"));
+    case kReturnPools:
+      return types().member_offset("fprobe", "rethook").has_value();
     case kUprobes:
       return kernel::has_uprobes();
     case kUprobeMulti:
       return kernel::has_uprobe_multi();
+    case kUprobeSession:
+      return kernel::has_uprobe_session(kfunc("bpf_session_is_return"));
+    case kPreemption:
+      return kernel::is_preemptible();
+    case kSeesMapCalls:
+      return has(kOwnBtf) && kernel::can_address(types().variable("bpf_prog_active").value_or(0));
+    case kLazyMaps:
+      return types().member_offset("bpf_htab", "ma").has_value();
+    case kInitialPidNamespace:
+      return kernel::own_pid_namespace() == 0;
     case kSkipsPreemptedPrograms:
       return types().member_offset("bpf_prog", "active").has_value();
-    case kFaultableSyscalls:
+    case kPreemptibleTracepoints:
       return types().member_offset("tracepoint_ext", "faultable").has_value();
     case kPrivateStacks:
       return types().member_offset("bpf_prog_aux", "priv_stack_ptr").has_value();
@@ -96,20 +119,14 @@ std::optional<std::string> Machine::fentry_obstacle(const std::string& name,
   return std::nullopt;
 }
 
-kernel::Preemption Machine::preemption() {
-  if (!preemption_) preemption_ = kernel::preemption();
-  return *preemption_;
+uint32_t Machine::kfunc(const std::string& name) {
+  const auto prototype = has(Capability::kOwnBtf) ? types().function(name, "") : std::nullopt;
+  return prototype ? prototype->id : 0;
 }
 
-const std::set<std::string, std::less<>>& Machine::multi_functions() {
-  if (multi_functions_) return *multi_functions_;
-  auto& names = multi_functions_.emplace();
-  if (!symbols().has_addresses() || !kernel::has_kprobe_multi()) return names;
-  const auto list = kernel::read_traceable_functions().value_or("");
-  for (const auto line : split(list, '\n')) {
-    if (!line.empty()) names.emplace(line.substr(0, line.find(' ')));
-  }
-  return names;
+bool Machine::may_hook(const symbols::KernelSymbols::Symbol& function) {
+  if (!hookable_) hookable_.emplace();
+  return hookable_->may_contain(function.name, function.address);
 }
 
 bool Machine::has_module_tracepoint(const std::string& name) {
@@ -117,8 +134,8 @@ bool Machine::has_module_tracepoint(const std::string& name) {
   return program && kernel::attach_raw(program.fd.get(), name.c_str());
 }
 
-std::optional<uint64_t> Machine::perf_tracepoint(const std::string& name) {
-  return perf_events_closed() ? std::nullopt : kernel::tracepoint_id(name);
+std::optional<kernel::TraceEvent> Machine::perf_tracepoint(const std::string& name) {
+  return has(Capability::kPerfEvents) ? kernel::find_trace_event(name) : std::nullopt;
 }
 
 bool Machine::has_first_thread(pid_t pid) {
@@ -185,7 +202,7 @@ PreemptCount Machine::preempt_count() {
 void Machine::release_tables() {
   types_.reset();
   symbols_.reset();
-  multi_functions_.reset();
+  hookable_.reset();
 }
 
 }  // namespace readlat::trace

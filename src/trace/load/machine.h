@@ -11,7 +11,6 @@ class Machine : public Facts {
   explicit Machine(kernel::LoadOptions options) : options_(std::move(options)) {}
 
   bool has(Capability capability) override;
-  kernel::Preemption preemption() override;
   PreemptCount preempt_count() override;
   const symbols::KernelSymbols& symbols() override;
   std::optional<std::string> module_of(const KernelName& name) override {
@@ -24,13 +23,13 @@ class Machine : public Facts {
   std::optional<std::string> fentry_obstacle() override;
   std::optional<std::string> fentry_obstacle(const std::string& name,
                                              const std::string& module) override;
-  const std::set<std::string, std::less<>>& multi_functions() override;
+  bool may_hook(const symbols::KernelSymbols::Symbol& function) override;
   std::optional<kernel::Prototype> tracepoint(const std::string& name) override {
     return types().tracepoint(name);
   }
   std::vector<std::string> tracepoints() override { return types().tracepoints(); }
   bool has_module_tracepoint(const std::string& name) override;
-  std::optional<uint64_t> perf_tracepoint(const std::string& name) override;
+  std::optional<kernel::TraceEvent> perf_tracepoint(const std::string& name) override;
   std::set<pid_t> processes(const TaskFilter& tasks) override { return chosen_processes(tasks); }
   bool has_first_thread(pid_t pid) override;
   std::set<uint64_t> inodes_in_use() override;
@@ -41,6 +40,9 @@ class Machine : public Facts {
 
   kernel::Types& types();
 
+  /// Its id in the kernel's own BTF, or 0, which no program can call.
+  uint32_t kfunc(const std::string& name);
+
   /// Frees the tables, which are large. They are read again if they are asked for.
   void release_tables();
 
@@ -50,9 +52,8 @@ class Machine : public Facts {
   kernel::LoadOptions options_;
   std::optional<kernel::Types> types_;
   std::optional<symbols::KernelSymbols> symbols_;
-  std::optional<std::set<std::string, std::less<>>> multi_functions_;
+  std::optional<kernel::HookableFunctions> hookable_;
   std::map<Capability, bool> capabilities_;
-  std::optional<kernel::Preemption> preemption_;
   kernel::ModuleBtfs modules_;
   bool fentry_tried_ = false;
   std::optional<std::string> fentry_refusal_;

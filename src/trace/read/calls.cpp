@@ -25,16 +25,14 @@ model::Split split_of(const __u64* parts) {
 }
 
 /// What is known of a call that has not returned.
-call_record record_of(const Slot& slot, const frame& call, uint64_t now_ns) {
+call_record record_of(const Slot& slot, const frame& call, uint64_t start_ns, uint64_t now_ns) {
   call_record record{.site = call.site,
-                     .start_ns = call.start_ns,
+                     .start_ns = start_ns,
                      .task = slot.header.task,
                      .io = slot.part<io>(call, FILE_IO)};
   record.ns = now_ns - std::min<uint64_t>(now_ns, record.start_ns);
   const auto& times = slot.part<thread_times>(EXPLAIN);
-  const readings& before = slot.part<frame_times>(call, EXPLAIN).readings;
-  for (int part = IN_RUNQUEUE; part < ACTIVITY_COUNT; ++part)
-    record.split[part] = times.totals.ns[part] - before.ns[part];
+  std::ranges::copy(slot.part<frame_times>(call, EXPLAIN).away_ns, record.split + IN_RUNQUEUE);
   if (const uint64_t since_ns = times.off_since_ns;
       since_ns != 0 && times.off_activity < ACTIVITY_COUNT) {
     // Once woken, it is waiting for a CPU.
@@ -156,8 +154,8 @@ std::vector<model::Call> CallReader::running(uint64_t now_ns) {
   if (!run_.plan.has(EXPLAIN)) return {};
   std::vector<call_record> records;
   for_each_slot(run_.engine, [&](const Slot& slot) {
-    slot.for_each_call([&](const frame& call, uint64_t /*start_ns*/) {
-      records.push_back(record_of(slot, call, now_ns));
+    slot.for_each_call([&](const frame& call, uint64_t start_ns) {
+      records.push_back(record_of(slot, call, start_ns, now_ns));
     });
   });
   std::ranges::sort(records, {}, &call_record::start_ns);

@@ -1,5 +1,4 @@
-#include <bpf/bpf.h>
-
+#include "kernel/mapping.h"
 #include "trace/read/snapshot.h"
 #include "trace/sources/skeleton.h"
 
@@ -8,21 +7,12 @@ namespace {
 
 static_assert(model::kBandBuckets == BAND_BUCKETS);
 
-template <class MapKey, class Value, class Visit>
-void for_each_entry(int map, Visit visit) {
-  MapKey key{};
-  Value value{};
-  for (const MapKey* last = nullptr; bpf_map_get_next_key(map, last, &key) == 0; last = &key) {
-    if (bpf_map_lookup_elem(map, &key, &value) == 0) visit(key, value);
-  }
-}
-
 void add_sums(model::Cell& total, const cell& raw, const CallCounters& counters) {
   const bool first = total.count == 0;
   total.count += raw.count;
-  for (size_t part = 0; part < total.ns.size(); ++part) total.ns.at(part) += raw.sums.ns[part];
-  total.page_faults += raw.sums.faults;
-  total.context_switches += raw.sums.switches;
+  for (size_t part = 0; part < total.ns.size(); ++part) total.ns.at(part) += raw.ns[part];
+  total.page_faults += raw.faults;
+  total.context_switches += raw.switches;
   // A sum that lacks some of its calls is no measurement.
   const auto add = [first](std::optional<uint64_t>& sum, bool whole, uint64_t more) {
     sum = whole && (first || sum) ? std::optional(sum.value_or(0) + more) : std::nullopt;
@@ -56,16 +46,22 @@ void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
                               .file = run.names.files().file(key.file),
                               .filetype = file_type_name(key.file_type)}];
   };
-  for_each_entry<cell_key, cell>(engine.map_fd(&Maps::cells),
-                                 [&](const cell_key& key, const cell& raw) {
-                                   if (auto* total = raw.count == 0 ? nullptr : cell_for(key))
-                                     add_sums(*total, raw, run.counters);
-                                 });
-  for_each_entry<cell_wait_key, uint64_t>(engine.map_fd(&Maps::cell_waits),
-                                          [&](const cell_wait_key& key, uint64_t ns) {
-                                            if (auto* total = cell_for(key.cell))
-                                              total->waits[waits.describe(key.wait)] += ns;
-                                          });
+  const auto add_cell = [&](const cell_key& key, const cell& raw) {
+    if (auto* total = raw.count == 0 ? nullptr : cell_for(key)) add_sums(*total, raw, run.counters);
+  };
+  kernel::for_each_value(engine.map_fd(&Maps::quick_cells), sizeof(quick_cell), QUICK_CELLS,
+                         [&](const std::byte* value) {
+                           const auto quick = *reinterpret_cast<const quick_cell*>(value);
+                           add_cell(quick.key, quick.cell);
+                         });
+  kernel::for_each_entry<cell_key, cell>(engine.map_fd(&Maps::cells), add_cell);
+  const kernel::Mapping known(engine.map_fd(&Maps::known_waits), 0,
+                              WAIT_PLACES * sizeof(known_wait));
+  kernel::for_each_entry<cell_wait_key, uint64_t>(
+      engine.map_fd(&Maps::cell_waits), [&](const cell_wait_key& key, uint64_t ns) {
+        if (auto* total = cell_for(key.cell))
+          total->waits[waits.describe(known.as<known_wait>()[key.wait].wait)] += ns;
+      });
   for (auto& [id, row] : report.rows) {
     if (!row.breakdown) continue;
     std::erase_if(row.breakdown->cells, [](const auto& entry) { return entry.second.count == 0; });

@@ -79,6 +79,15 @@ std::vector<model::KeyValue> KeyNames::values(const row_key& key) {
   return values;
 }
 
+std::map<std::string, model::KeyValue> KeyNames::known_values(const row_key& key) {
+  std::map<std::string, model::KeyValue> values;
+  for (const Key part : keys_) {
+    if ((FEATURE(part) & CALL_KEYS) == 0 || key.words[first_word(part, by_)] != KEY_UNKNOWN)
+      values[kKeys[part].name] = value(part, key);
+  }
+  return values;
+}
+
 std::optional<int64_t> KeyNames::id(uint64_t number, uint64_t context) const {
   // 0 is the idle task, except in a PID namespace, where it is every task outside.
   if (context != IN_TASK || (number == 0 && in_pid_namespace_)) return std::nullopt;

@@ -20,6 +20,8 @@ class KeyNames {
 
   std::vector<std::string> titles() const;
   std::vector<model::KeyValue> values(const row_key& key);
+  /// By title, without those that are KEY_UNKNOWN.
+  std::map<std::string, model::KeyValue> known_values(const row_key& key);
 
   /// A pid or a tid. Nothing if ps would not show it.
   std::optional<int64_t> id(uint64_t number, uint64_t context) const;

@@ -36,9 +36,9 @@ struct Slot {
   /// Visits the frame and the start of each call in flight.
   template <class Visit>
   void for_each_call(Visit visit) const {
-    for (size_t i = 0; i < std::min(load(header.depth), settings.max_depth); ++i) {
+    for (size_t i = 0; i < std::min<size_t>(load(header.depth), settings.max_depth); ++i) {
       const auto& call = at<frame>(&header, settings.first_frame + i * settings.frame_size);
-      if (const uint64_t start_ns = load(call.start_ns); start_ns > FRAME_MUTED)
+      if (const uint64_t start_ns = load(call.start_ns) & ~FRAME_IN_DOUBT; start_ns > FRAME_MUTED)
         visit(call, start_ns);
     }
   }

@@ -22,6 +22,10 @@ struct LoadedRun {
 model::LatencyReport read_maps(const LoadedRun& run, RowIds& ids, uint64_t now_ns);
 
 /// The calls entered so far, for a small part of the cost.
+/// The rows that lost too many calls, in a run that did not as a whole.
+std::vector<model::LossyRow> read_lossy_rows(const LoadedRun& run,
+                                             const model::LatencyReport& total);
+
 uint64_t read_entered(const Engine& engine);
 
 /// Gives each row of `report` that --explain covers its breakdown.

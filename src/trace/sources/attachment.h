@@ -36,6 +36,18 @@ struct Attachment {
   /// The processes in which to set a uprobe; none for all.
   std::vector<pid_t> pids;
 
+  /// The least size of the link's pool of return probes; 0 where there is none.
+  size_t return_pool = 0;
+
+  /// What it means when the kernel skips the program.
+  enum class Skip {
+    kHidesCall,
+    kLosesCall,  // The ledger shows it.
+    kHarmless,
+    kInRelay,  // It hides a call only if the kernel skips all copies of the program.
+  };
+  Skip skip = Skip::kHidesCall;
+
   /// It is attached only for one system call, before the run.
   bool once = false;
 };
@@ -64,8 +76,10 @@ struct BackendTraits {
   bool shares_links = false;
   /// The kernel can pass cookies. Otherwise each cookie takes a copy of the program.
   bool takes_cookies = false;
-  /// The kernel has only so many return probes, and counts the calls that get none.
-  bool misses_returns = false;
+  /// The kernel counts, for each link, the calls that it could not probe.
+  bool counts_misses = false;
+  /// What each site that uses it has among its flags.
+  unsigned site_flags = 0;
   /// It is set in processes, and so waits until the command is forked.
   bool in_processes = false;
   /// The planner can do something about a refusal: it tries another backend, or a substitute.

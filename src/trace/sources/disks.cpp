@@ -22,9 +22,9 @@ void plan_disk(const Planning& planning) {
                      .kind = SITE_REQUEST,
                      .result_size = 8,
                      .io = {.size_source = SIZE_VALUE}});
-  plan.add_tracepoint(&Programs::on_disk_submit, "block_getrq");
-  plan.add_tracepoint(&Programs::on_disk_complete, "block_rq_complete", site);
-  plan.add_tracepoint(&Programs::on_disk_issue, "block_rq_issue", site);
+  add_relay(planning, &Programs::on_disk_submit, "block_getrq");
+  add_relay(planning, &Programs::on_disk_complete, "block_rq_complete", site);
+  add_relay(planning, &Programs::on_disk_issue, "block_rq_issue", site);
 }
 
 }  // namespace readlat::trace

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kernel/features.h"
+#include "kernel/tracefs.h"
 #include "kernel/types.h"
 #include "trace/names/kernel_modules.h"
 #include "trace/spec/request.h"
@@ -17,14 +18,31 @@ enum class Capability {
   kTypedTask,
   kTaskRegisters,
   kAttachCookies,
+  /// The kfunc bpf_rdonly_cast() (6.2).
+  kCasts,
+  /// This process may open perf events, which single kprobes are.
+  kPerfEvents,
   kKprobes,
+  kKprobeMulti,
+  kKprobeSession,
+  /// The links of the two above take their return probes from a pool (before 6.14).
+  kReturnPools,
   kUprobes,
   kUprobeMulti,
+  kUprobeSession,
+  /// See kernel::is_preemptible().
+  kPreemption,
   /// The kernel skips a program, unless it is a kprobe's, while a task that was preempted in it
   /// waits on the same CPU (5.12). Before that, it ran fentry without preemption.
   kSkipsPreemptedPrograms,
-  /// The system calls' raw tracepoints can take faults, and so run with preemption on (6.13).
-  kFaultableSyscalls,
+  /// Raw tracepoints may run with preemption on: those of system calls from 6.13, and all by 7.3.
+  kPreemptibleTracepoints,
+  /// A program can see whether a task is preempted in a map system call.
+  kSeesMapCalls,
+  /// A hash map that is not preallocated is safe in any probe (6.1).
+  kLazyMaps,
+  /// This process sees the ids that the kernel keeps in a task.
+  kInitialPidNamespace,
   /// The JIT may keep a program's stack in a per-CPU area (6.13).
   kPrivateStacks,
 };
@@ -45,7 +63,6 @@ class Facts {
   virtual ~Facts() = default;
 
   virtual bool has(Capability capability) = 0;
-  virtual kernel::Preemption preemption() = 0;
   virtual PreemptCount preempt_count() = 0;
 
   virtual const symbols::KernelSymbols& symbols() = 0;
@@ -57,15 +74,15 @@ class Facts {
   virtual std::optional<std::string> fentry_obstacle() = 0;
   virtual std::optional<std::string> fentry_obstacle(const std::string& name,
                                                      const std::string& module) = 0;
-  /// The functions that a kprobe.multi link can take; none where there is no such link.
-  virtual const std::set<std::string, std::less<>>& multi_functions() = 0;
+  /// False if it is known that a kprobe.multi link cannot take this one. The first call is slow.
+  virtual bool may_hook(const symbols::KernelSymbols::Symbol& function) = 0;
 
   /// These two know only the tracepoints in the kernel's BTF, which leaves out those of modules.
   virtual std::optional<kernel::Prototype> tracepoint(const std::string& name) = 0;
   virtual std::vector<std::string> tracepoints() = 0;
   virtual bool has_module_tracepoint(const std::string& name) = 0;
-  /// perf's number for "GROUP/NAME", if this process can attach through perf.
-  virtual std::optional<uint64_t> perf_tracepoint(const std::string& name) = 0;
+  /// As kernel::find_trace_event() gives it, if this process can attach through perf.
+  virtual std::optional<kernel::TraceEvent> perf_tracepoint(const std::string& name) = 0;
 
   /// The processes that -p, -t and --children choose now.
   virtual std::set<pid_t> processes(const TaskFilter& tasks) = 0;

@@ -11,7 +11,6 @@ bool wants_attach_cookies(const Plan& plan) {
   for (const auto& attachment : plan.attachments) {
     const auto& backend = traits_of(attachment.backend);
     if (!backend.takes_cookies) continue;
-    if (backend.shares_links) return true;
     const auto first = std::ranges::find(firsts, attachment.program, &Attachment::program);
     if (first == firsts.end()) {
       firsts.push_back(&attachment);
@@ -45,7 +44,8 @@ void plan_features(const Planning& planning) {
   const TaskFilter& tasks = request.tasks;
   plan.features |=
       request.key_features() | kernel::filter_features(tasks, facts.has(Capability::kTypedTask));
-  add_if(tasks.by_id() || !tasks.comms.empty() || !tasks.cgroups.empty(), FEATURE(LATE_CLOCK));
+  add_if(tasks.by_id() && facts.has(Capability::kInitialPidNamespace), FEATURE(ID_FILTER));
+  add_if(plan.sites.size() > 1, FEATURE(SEVERAL_SITES));
   add_if(!request.files.empty(), FEATURE(FILE_FILTER) | FEATURE(FILES));
   add_if(!request.files.globs.empty(), FEATURE(PATHS));
   add_if(!request.files.types.empty(), FEATURE(FILE_TYPES));
@@ -68,7 +68,9 @@ void plan_features(const Planning& planning) {
   add_if(wants_attach_cookies(plan) && facts.has(Capability::kAttachCookies),
          FEATURE(ATTACH_COOKIES));
   add_if(!facts.has(Capability::kTaskRegisters), FEATURE(UNTYPED_REGISTERS));
+  add_if(plan.has(FILES) && !facts.has(Capability::kCasts), FEATURE(UNTYPED_POINTERS));
   find_preempt_count(facts, plan);
+  plan.lazy_maps = plan.has(PATHS) && facts.has(Capability::kLazyMaps);
 }
 
 }  // namespace readlat::trace

@@ -42,14 +42,19 @@ bool Plan::uses(Backend backend) const {
   return std::ranges::count(attachments, backend, &Attachment::backend) > 0;
 }
 
+bool Plan::uses(Program program) const {
+  return std::ranges::count(attachments, program, &Attachment::program) > 0;
+}
+
 Plan make_plan(const Request& request, Facts& facts, const Refusals& refusals) {
   Plan plan;
+  const Planning planning{request, facts, refusals, plan};
   for (const auto step :
        {plan_syscalls, plan_kernel_functions, plan_user_functions, plan_spans, plan_disk,
-        plan_transfers, plan_measurements, plan_syscall_tracepoints, plan_features}) {
-    step({request, facts, refusals, plan});
+        plan_transfers, plan_measurements, plan_syscall_tracepoints, plan_doubts, plan_features}) {
+    step(planning);
   }
-  plan.add_tracepoint(&Programs::on_exit, "sched_process_exit");
+  add_relay(planning, &Programs::on_exit, "sched_process_exit");
   plan.add_tracepoint(&Programs::on_free, "sched_process_free");
   return plan;
 }

@@ -47,6 +47,7 @@ struct Plan {
   bool sees_interrupts = false;
   PreemptCount preempt_count;
   bool private_stacks = false;
+  bool lazy_maps = false;
 
   /// These return the new one's number, and throw past the limit.
   __u16 add_target(PlannedTarget target);
@@ -59,6 +60,7 @@ struct Plan {
   bool has_site(site_kind kind) const;
   bool calls_can_nest() const;
   bool uses(Backend backend) const;
+  bool uses(Program program) const;
 };
 
 /// Whether the site's calls begin and end in one thread, which --explain and -e can follow.

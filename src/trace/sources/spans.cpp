@@ -33,6 +33,32 @@ Tracepoint find_tracepoint(std::string_view written, Facts& facts) {
               remedy + (remedy.empty() ? "" : " ") + "readlat list tracepoints shows them all.");
 }
 
+/// Whether the record's first field is the tracepoint's first argument.
+bool shows_subject(const kernel::TraceEvent& event, const std::string& subject) {
+  return event.first_field.starts_with("void *") ||
+         event.first_field.find("struct " + subject + " *") != std::string::npos;
+}
+
+/// Through perf the programs cost more, and are not preempted. They see the tracepoint's record
+/// instead of its arguments, so this is false if that lacks the span's subject.
+bool add_through_perf(const Tracepoint& begin, const Tracepoint& end, unsigned site, Facts& facts,
+                      Plan& plan) {
+  const bool keyed = (plan.sites.at(site).flags & SITE_KEYED_BY_ARGUMENT) != 0;
+  std::vector<Attachment> both;
+  for (const auto* each : {&end, &begin}) {
+    const auto event = facts.perf_tracepoint(each->name);
+    if (!event || (keyed && !shows_subject(*event, *each->subject))) return false;
+    both.push_back(
+        {.backend = Backend::kPerfTracepoint,
+         .program = each == &end ? &Programs::on_perf_span_end : &Programs::on_perf_span_begin,
+         .name = each->name,
+         .cookie = site | event->first_offset << COOKIE_NUMBER_SHIFT,
+         .id = event->id});
+  }
+  plan.attachments.insert(plan.attachments.end(), both.begin(), both.end());
+  return true;
+}
+
 void plan_span(const std::string& span, Facts& facts, Plan& plan) {
   const auto ends = split(span, ',');
   const auto begin = find_tracepoint(ends.front(), facts);
@@ -49,6 +75,12 @@ void plan_span(const std::string& span, Facts& facts, Plan& plan) {
     place.flags |= SITE_REPEATS_BEGIN;
   const unsigned site = plan.add_site(place);
   // Programs run in the order in which they were attached, which makes A,A the time between two.
+  if (skips_raw_tracepoints(facts)) {
+    const bool through_perf = add_through_perf(begin, end, site, facts, plan);
+    plan.sites.at(site).flags |=
+        through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_WHEN_PREEMPTED;
+    if (through_perf) return;
+  }
   plan.add_tracepoint(&Programs::on_span_end, end.name, site);
   plan.add_tracepoint(&Programs::on_span_begin, begin.name, site);
 }

@@ -25,7 +25,17 @@ void plan_transfers(const Planning& planning);
 /// These run once all targets are known.
 void plan_measurements(const Planning& planning);
 void plan_syscall_tracepoints(const Planning& planning);
+void plan_doubts(const Planning& planning);
 void plan_features(const Planning& planning);
+
+/// Whether the kernel may preempt a program of fentry, or of a raw tracepoint, and then skip it for
+/// the other tasks on that CPU.
+bool skips_fentry(Facts& facts);
+bool skips_raw_tracepoints(Facts& facts);
+
+/// Adds a raw tracepoint that may fire with preemption on: as a relay, where that takes one.
+void add_relay(const Planning& planning, Program program, const std::string& name,
+               unsigned cookie = 0);
 
 /// Adds the system call, or joins the target that has it already. Returns its site.
 unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,

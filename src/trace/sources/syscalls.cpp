@@ -149,17 +149,21 @@ void plan_syscall_tracepoints(const Planning& planning) {
   if (plan.syscalls.empty()) return;
   Attachment exit{.program = &Programs::on_sys_exit, .name = "sys_exit"};
   Attachment enter{.program = &Programs::on_sys_enter, .name = "sys_enter"};
-  // Raw programs that can be preempted lose calls. Through perf they cost more, and lose none.
-  if (facts.has(Capability::kFaultableSyscalls) &&
-      facts.preemption() != kernel::Preemption::kVoluntary && facts.has(Capability::kOwnBtf)) {
-    const auto exit_id = facts.perf_tracepoint("raw_syscalls/sys_exit");
-    const auto enter_id = facts.perf_tracepoint("raw_syscalls/sys_enter");
-    if (exit_id && enter_id) {
+  if (skips_raw_tracepoints(facts)) {
+    // Through perf the programs cost more, and are not preempted.
+    const auto exit_event = facts.perf_tracepoint("raw_syscalls/sys_exit");
+    const auto enter_event = facts.perf_tracepoint("raw_syscalls/sys_enter");
+    const bool through_perf = exit_event && enter_event && facts.has(Capability::kOwnBtf);
+    if (through_perf) {
       exit.backend = enter.backend = Backend::kPerfTracepoint;
       exit.program = &Programs::on_perf_exit;
-      exit.id = *exit_id;
+      exit.id = exit_event->id;
       enter.program = &Programs::on_perf_enter;
-      enter.id = *enter_id;
+      enter.id = enter_event->id;
+    }
+    for (const auto& probe : plan.syscalls) {
+      plan.sites.at(probe.site).flags |=
+          through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_WHEN_PREEMPTED;
     }
   }
   plan.attachments.insert(plan.attachments.end(), {exit, enter});

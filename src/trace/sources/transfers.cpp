@@ -23,9 +23,11 @@ void plan_transfer_syscalls(const Request& request, Plan& plan) {
 }
 
 /// False if this kernel's tracepoints do not show the request at both ends.
-bool plan_io_uring(const Request& request, Facts& facts, Plan& plan) {
+bool plan_io_uring(const Planning& planning) {
+  const Request& request = planning.request;
+  Plan& plan = planning.plan;
   const auto shows_request = [&](const char* name, size_t index) {
-    const auto prototype = facts.tracepoint(name);
+    const auto prototype = planning.facts.tracepoint(name);
     return prototype && prototype->parameters.size() > index &&
            (index > 0 ? prototype->parameters[index].is_pointer
                       : prototype->parameters[0].points_to == "io_kiocb");
@@ -52,8 +54,8 @@ bool plan_io_uring(const Request& request, Facts& facts, Plan& plan) {
   add("io_uring_fsync", request.writes, 0);
   // It lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
   add("io_uring_read_multishot", request.reads, 0);
-  plan.add_tracepoint(&Programs::on_ring_complete, "io_uring_complete", first);
-  plan.add_tracepoint(&Programs::on_ring_submit, submit, first);
+  add_relay(planning, &Programs::on_ring_complete, "io_uring_complete", first);
+  add_relay(planning, &Programs::on_ring_submit, submit, first);
   return true;
 }
 
@@ -68,7 +70,7 @@ void plan_transfers(const Planning& planning) {
   if (const auto obstacle = add_file_faults(planning))
     untimed.push_back("faults on mapped files (" + *obstacle + ")");
   const bool has_io_uring = facts.tracepoint("io_uring_complete").has_value();
-  if (has_io_uring && !plan_io_uring(request, facts, plan))
+  if (has_io_uring && !plan_io_uring(planning))
     untimed.emplace_back("io_uring (it takes Linux 6.0)");
   if (untimed.empty()) return;
   const auto text = "this kernel cannot time " + join_words(untimed, "or");

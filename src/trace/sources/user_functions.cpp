@@ -95,19 +95,20 @@ void add_user_function(const userfunc::Function& function, bool in_family, Plan&
   }
 }
 
-void add_uprobes(Backend backend, const UserSites& sites, Plan& plan) {
+void add_uprobes(Backend backend, bool has_sessions, const UserSites& sites, Plan& plan) {
   using kernel::Edge;
   const auto add = [&](const UserSite& each, Program program, Edge edge, uint64_t offset,
                        unsigned flags) {
-    plan.attachments.push_back({.backend = backend,
-                                .program = program,
-                                .name = each.body.file->path,
-                                .cookie = each.site | flags,
-                                .target = plan.sites.at(each.site).target,
-                                .edge = edge,
-                                .address = offset,
-                                .file = each.body.file,
-                                .pids = each.pids});
+    plan.attachments.push_back(
+        {.backend = edge == Edge::kSession ? Backend::kUprobeSession : backend,
+         .program = program,
+         .name = each.body.file->path,
+         .cookie = each.site | flags,
+         .target = plan.sites.at(each.site).target,
+         .edge = edge,
+         .address = offset,
+         .file = each.body.file,
+         .pids = each.pids});
   };
   // The entries come last. The newest probe at a place runs first, and where one function ends at
   // another's entry, that entry has to.
@@ -117,9 +118,17 @@ void add_uprobes(Backend backend, const UserSites& sites, Plan& plan) {
           return_flags(each.body, point));
   }
   for (const auto& each : sites) {
-    if (each.body.trampoline) add(each, &Programs::on_uretprobe, Edge::kReturn, each.body.entry, 0);
+    if (each.body.trampoline && !has_sessions)
+      add(each, &Programs::on_uretprobe, Edge::kReturn, each.body.entry, 0);
   }
-  for (const auto& each : sites) add(each, &Programs::on_uprobe, Edge::kEntry, each.body.entry, 0);
+  for (const auto& each : sites) {
+    if (each.body.trampoline && has_sessions) {
+      add(each, &Programs::on_uprobe_session, Edge::kSession, each.body.entry, 0);
+    } else {
+      add(each, &Programs::on_uprobe, Edge::kEntry, each.body.entry,
+          each.body.pushed << COOKIE_NUMBER_SHIFT);
+    }
+  }
 }
 
 }  // namespace
@@ -162,11 +171,12 @@ void plan_user_functions(const Planning& planning) {
   if (!multi) {
     for (auto& each : sites) spare_many_callers(each.body);
   }
-  add_uprobes(multi ? Backend::kUprobeMulti : Backend::kUprobe, sites, plan);
+  add_uprobes(multi ? Backend::kUprobeMulti : Backend::kUprobe,
+              multi && facts.has(Capability::kUprobeSession), sites, plan);
   plan.private_stacks = facts.has(Capability::kPrivateStacks);
-  plan.add_tracepoint(&Programs::on_exec, "sched_process_exec");
+  add_relay(planning, &Programs::on_exec, "sched_process_exec");
   if (std::ranges::any_of(sites, [](const UserSite& each) { return !each.pids.empty(); }))
-    plan.add_tracepoint(&Programs::on_first_thread_exit, "sched_process_exit");
+    add_relay(planning, &Programs::on_first_thread_exit, "sched_process_exit");
 }
 
 }  // namespace readlat::trace

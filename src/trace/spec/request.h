@@ -18,8 +18,10 @@ enum class Backend {
   kFentry,
   kKprobe,
   kKprobeMulti,
+  kKprobeSession,
   kUprobe,
   kUprobeMulti,
+  kUprobeSession,
   kRawTracepoint,
   kPerfTracepoint,
 };
@@ -27,15 +29,16 @@ enum class Backend {
 struct Limits {
   static constexpr unsigned kKeys = 1'000;
   static constexpr unsigned kMaxKeys = 100'000;
+  static constexpr unsigned kThreads = 10'000;
   static constexpr unsigned kMaxThreads = 1'000'000;
   static constexpr unsigned kDepth = 16;
-  /// With --explain, a frame is ten times as large.
+  /// With --explain, a frame is six times as large.
   static constexpr unsigned kDepthWithExplain = 8;
   /// The limit for one run, and so for one pattern too.
   static constexpr size_t kMaxTargets = 2'000;
 
   std::optional<unsigned> keys;
-  unsigned threads = 10'000;
+  unsigned threads = kThreads;
   std::optional<unsigned> depth;
   /// Lines of --slower-than in a second; 0 for no limit.
   unsigned slow_per_second = 100;
@@ -76,7 +79,7 @@ struct Request {
   /// Events to count in each call.
   std::vector<std::string> events;
 
-  /// For kernel functions: kFentry, or kKprobe for both kinds of kprobe. Nothing lets readlat
+  /// For kernel functions: kFentry, or kKprobe for every kind of kprobe. Nothing lets readlat
   /// choose.
   std::optional<Backend> backend;
   userfunc::Returns returns = userfunc::Returns::kAuto;

@@ -7,19 +7,12 @@ endif()
 add_dependencies(live_latency workload_load_fixture)
 
 # Tests that are slow, and do not depend on the kernel, run on 6.1 only. 5.10 has no BTF for
-# modules, so fentry cannot reach them there, its preemption cannot be switched, and it can load
-# only the general build.
+# modules, and skips no programs.
 set(own_boot "OddMachineGuest.*")
+set(once "OnceGuest.*" "BuildsGuest.*")
 readlat_guest_tests(latency SERIES 6.1 EXCEPT ${own_boot} "NoModuleBtfGuest.*")
-readlat_guest_tests(latency SERIES 6.12 EXCEPT ${own_boot} "NoModuleBtfGuest.*" "OnceGuest.*"
-                    "BuildsGuest.*")
-# The latest kernel skips fentry programs when threads share a CPU (docs/kernels.md), so these are
-# exact there only with kprobes. TwoThreadsPreemptEachOther checks that fentry says so.
-readlat_guest_tests(latency SERIES latest EXCEPT ${own_boot} "NoModuleBtfGuest.*" "OnceGuest.*"
-                    "BuildsGuest.*" "*ManyThreads.*/fentry" "*Choosing.*/fentry" "*TwoPinnedThreads/fentry"
-                    "*KeysPastTheLimit*/fentry" "*Events.*/fentry")
-readlat_guest_tests(latency SERIES 5.10 EXCEPT ${own_boot} "*Module.*/fentry" "OnceGuest.*" "BuildsGuest.*"
-                    "FullPreemptionGuest.*")
+readlat_guest_tests(latency SERIES 6.12 latest EXCEPT ${own_boot} ${once} "NoModuleBtfGuest.*")
+readlat_guest_tests(latency SERIES 5.10 EXCEPT ${own_boot} ${once} "SkippedFentryGuest.*")
 
 # Later kernels cannot take CPU 0 offline.
 readlat_guest_boot(odd-machine 6.1 "'$<TARGET_FILE:live_latency>' --gtest_filter='${own_boot}'"

@@ -8,7 +8,7 @@
 namespace readlat::test {
 namespace {
 
-#define BUILD_NAME(name, mask) #name,
+#define BUILD_NAME(name, ...) #name,
 
 /// All of a run that does not depend on timing or on ids, with a line for each row.
 std::multiset<std::string> figures_under(const std::string& build, const Argv& options,
@@ -29,15 +29,19 @@ std::multiset<std::string> figures_under(const std::string& build, const Argv& o
   return figures;
 }
 
-/// `more` goes to the build that times several targets.
+/// `more` goes to the builds that time several targets.
 void expect_builds_agree(const Argv& target, const Argv& more, const std::string& script,
                          const std::string& one_row) {
-  const std::map<std::string, Argv> uses_all_of{{"plain", {"--by", "comm"}},
-                                                {"families", more + Argv{"--by", "comm,pid,tid"}},
+  const std::map<std::string, Argv> uses_all_of{{"chosen", {"--by", "comm"}},
+                                                {"keys", {"--by", "comm,pid,tid,cgroup,errno"}},
+                                                {"explain", {"--by", "comm", "--explain"}},
+                                                {"families", {"--by", "comm,pid,tid"}},
                                                 {"files", {"--by", "comm,file"}}};
   for (const std::string build : {BUILDS(BUILD_NAME)}) {
-    if (build == "general") continue;
-    const Argv options = target + uses_all_of.at(build);
+    // The build `comm` is for the whole machine, and has a test of its own.
+    if (build == "general" || build == "comm") continue;
+    const bool has_several = build == "families" || build == "files";
+    const Argv options = (has_several ? target + more : target) + uses_all_of.at(build);
     const auto general = figures_under("general", options, script);
     EXPECT_THAT(general, testing::Contains(HasSubstr(one_row))) << build;
     EXPECT_EQ(figures_under(build, options, script), general) << build;
@@ -46,7 +50,8 @@ void expect_builds_agree(const Argv& target, const Argv& more, const std::string
 
 TEST(Builds, AgreeOnSystemCallsAndUserFunctions) {
   expect_builds_agree(
-      {"--syscall", "read,execve,exit_group"}, {"--func", ":outer", "--func", ":leaf"},
+      {"--syscall", "read"},
+      {"--syscall", "execve,exit_group", "--func", ":outer", "--func", ":leaf"},
       "name=first read=50 name=second read=7 thread=6 [ name=worker read=200 outer=9 ] "
       "fork [ name=child read=30 ] join thread=2 [ name=stuck park ] parked=2 exit=0",
       R"("read","child",30,)");
@@ -68,10 +73,19 @@ TEST(BuildsGuest, AgreeOnKernelFunctions) {
   }
 }
 
+TEST(BuildsGuest, TheOneForTheWholeMachineCountsEachProgram) {
+  Tracer tracer({"--func", "vfs_read", "--by", "comm", "-v"});
+  run(calls("name=first read=50 fork [ name=child read=30 ] join"));
+  const auto result = tracer.stop();
+  EXPECT_THAT(result.err, HasSubstr("loading the comm build"));
+  EXPECT_THAT(result.total.counts_by("vfs_read", "comm"),
+              testing::IsSupersetOf(Counts{{"first", 50}, {"child", 30}}));
+}
+
 TEST(Builds, OneThatLacksAFeatureIsRefused) {
-  expect_refusal(run(Argv{"/usr/bin/env", "READLAT_BUILD=plain"} +
+  expect_refusal(run(Argv{"/usr/bin/env", "READLAT_BUILD=chosen"} +
                      trace_command({"--syscall", "read", "--by", "pid"}, calls("read"))),
-                 2, {"READLAT_BUILD", "Use families or general"});
+                 2, {"READLAT_BUILD", "Use keys or general"});
 }
 
 }  // namespace

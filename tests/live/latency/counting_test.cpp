@@ -23,36 +23,7 @@ TEST_P(Counting, TwoPinnedThreads) {
 TEST_P(Counting, TwoThreadsPreemptEachOther) {
   const uint64_t each = guest_series().empty() ? 500'000 : 10'000;
   const std::string reader = pinned_reader(online_cpus().front(), each);
-  const auto result = trace(reads({"--by", "comm"}), calls(reader + reader));
-  if (GetParam().name != "fentry" || guest_series() != "latest")
-    return expect_all_recorded(result, 2 * each);
-  // That kernel preempts fentry programs by default. What it then skips has to be owned up to.
-  EXPECT_EQ(result.total.count("read"), 2 * each) << result;
-  const uint64_t missing = 2 * each - result.total.count("vfs_read");
-  EXPECT_GE(result.total.ledger.kernel_missed.value_or(0), missing) << result;
-  // How many it skips is chance. The next test makes sure of enough for the warning.
-  const bool warned = result.err.find("--backend kprobe") != std::string::npos;
-  EXPECT_TRUE(missing <= 2 * each / 50 || warned) << result;
-}
-
-// A task that is preempted in an fentry program makes the kernel skip it for all others on its CPU.
-TEST(FullPreemptionGuest, TheDefaultIsExactAndFentrySaysWhenItIsNot) {
-  const std::string preemption = "/sys/kernel/debug/sched/preempt";
-  const std::string modes = read_file(preemption);
-  const size_t mode = modes.find('(') + 1;  // The one in use is in brackets.
-  change_setting(preemption, "full");
-  const std::string reader = pinned_reader(online_cpus().front(), 10'000);
-  const auto chosen = trace({"--func", "vfs_read", "--syscall", "read"}, calls(reader + reader));
-  const auto forced = trace({"--func", "vfs_read", "--backend", "fentry"}, calls(reader + reader));
-  change_setting(preemption, modes.substr(mode, modes.find(')') - mode));
-
-  EXPECT_EQ(chosen.total.row("vfs_read").backend, "kprobe") << chosen;
-  EXPECT_EQ(chosen.total.count("vfs_read"), 20'000u) << chosen;
-  EXPECT_EQ(chosen.total.count("read"), 20'000u) << chosen;
-  const uint64_t missing = 20'000 - forced.total.count("vfs_read");
-  EXPECT_GE(forced.total.ledger.kernel_missed.value_or(0), missing) << forced;
-  ASSERT_GT(missing, 200u) << "the kernel skipped too few calls for a warning" << forced;
-  EXPECT_THAT(forced.err, HasSubstr("--backend kprobe"));
+  expect_all_recorded(trace(reads({"--by", "comm"}), calls(reader + reader)), 2 * each);
 }
 
 TEST_P(Counting, IntervalsAddUpAndThenShowSilence) {
@@ -124,6 +95,27 @@ TEST(Limits, ThreadsPastTheLimitAreCountedAsLost) {
   EXPECT_EQ(parse_trace(run(trace_command(options + Argv{"--strict"}, workload))).status, 1);
 }
 
+TEST(Limits, ALossThatIsHeavyInOneRowIsWarnedOf) {
+  const Argv options = by_syscall().options + Argv{"--max-threads", "4", "--by", "comm,errno"};
+  const Argv workload =
+      calls("name=busy read=100000 thread=100 [ name=parked park ] parked=100 release");
+  const auto result = trace(options, workload);
+  const auto lost = std::to_string(result.total.ledger.lost.at("no_room"));
+  const auto text = "read with comm parked lost " + lost + " of its 100 calls";
+  EXPECT_THAT(result.err, ContainsRegex("warning: " + text + ".*--max-threads"));
+  EXPECT_THAT(result.err, Not(HasSubstr("busy")));
+
+  const TempDir folder;
+  EXPECT_THAT(run_readlat({"report", folder.write("run.json", result.out)}).out, HasSubstr(text));
+  EXPECT_EQ(parse_trace(run(trace_command(options + Argv{"--strict"}, workload))).status, 1);
+}
+
+TEST(Limits, ExplainHasRoomForAsManyThreads) {
+  const auto result = trace(by_syscall().options + Argv{"--explain"},
+                            calls("thread=9999 [ park ] parked=9999 read release"));
+  EXPECT_EQ(result.total.count("read"), 10'000u) << result.err;
+}
+
 TEST(Limits, ThreadsThatHaveEndedLeaveTheirRoom) {
   const auto result = trace(by_syscall().options + Argv{"--max-threads", "16", "--strict"},
                             calls("repeat=500 [ fork [ read=2 ] join ]"));
@@ -132,7 +124,7 @@ TEST(Limits, ThreadsThatHaveEndedLeaveTheirRoom) {
 
 using ManyThreads = BothBackends;
 
-// 200 sleepers are more than the kernel's pool of return probes.
+// 200 sleepers are more than the pool of a single kretprobe.
 TEST_P(ManyThreads, AsleepInTheFunction) {
   const auto result =
       parse_trace(run(trace_command(functions({"vfs_read"}) + Argv{"--strict"},
@@ -140,11 +132,12 @@ TEST_P(ManyThreads, AsleepInTheFunction) {
   const Ledger& ledger = result.total.ledger;
   EXPECT_EQ(ledger.recorded + ledger.all_lost(), 1200u) << result;
   EXPECT_EQ(ledger.in_flight, 0u);
-  EXPECT_EQ(ledger.in_flight_at_most, kprobes());
-  if (kprobes()) {
+  const bool runs_out = backend() == "kprobe" && !has_kprobe_sessions();
+  EXPECT_EQ(ledger.in_flight_at_most, runs_out);
+  if (runs_out) {
     EXPECT_EQ(ledger.lost.at("return_missed"), ledger.all_lost());
     EXPECT_THAT(result.err, ContainsRegex("warning.*percentiles"));
-    EXPECT_THAT(result.err, HasSubstr("fentry"));
+    EXPECT_THAT(result.err, HasSubstr("Without --backend"));
     EXPECT_EQ(result.status, 1);
   } else {
     EXPECT_EQ(ledger.recorded, 1200u);
@@ -173,7 +166,7 @@ TEST_P(ManyThreads, WithTheSameLowBitsInTheirIds) {
   }
 }
 
-RUN_BOTH_BACKENDS(ManyThreads);
+RUN_DEFAULT_AND_KPROBES(ManyThreads);
 
 using Dd = BothBackends;
 

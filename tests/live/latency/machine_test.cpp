@@ -39,6 +39,19 @@ TEST(MachineGuest, WithoutTracefs) {
   EXPECT_EQ(result.total.count("vfs_read"), 5u);
 }
 
+// Without addresses, only a kernel with no pool of return probes takes a session, by names.
+TEST(MachineGuest, WithHiddenAddresses) {
+  const Argv command = trace_command({"--func", "vfs_read", "-k"},
+                                     calls("thread=30 [ park ] parked=30 read=5 release"));
+  const std::string before = read_setting("/proc/sys/kernel/kptr_restrict").value_or("");
+  change_setting("/proc/sys/kernel/kptr_restrict", "2");
+  const Result result = run(command);
+  change_setting("/proc/sys/kernel/kptr_restrict", before);
+  const Ledger ledger = parse_trace(result).total.ledger;
+  EXPECT_EQ(ledger.entered, 35u);
+  EXPECT_EQ(ledger.recorded == 35, guest_series() == "latest") << result;
+}
+
 TEST(Machine, WithoutPrivileges) {
   // Through a descriptor, since the user may not be allowed into the build folder.
   const std::string as_nobody =
@@ -88,7 +101,15 @@ TEST(OddMachineGuest, WithACpuThatComesOnlineDuringTheRun) {
 // Last, because lockdown cannot be undone.
 TEST(OddMachineGuest, InLockdown) {
   change_setting("/sys/kernel/security/lockdown", "integrity");
-  EXPECT_EQ(trace({"--func", "vfs_read"}, calls("read=5")).total.count("vfs_read"), 5u);
+  // debugfs is closed now, and the kernel's log says that no task is preempted.
+  const auto voluntary = trace({"--func", "vfs_read"}, calls("read=5"));
+  EXPECT_EQ(voluntary.total.count("vfs_read"), 5u);
+  EXPECT_EQ(voluntary.total.row("vfs_read").backend, "fentry");
+  // Now nothing says so.
+  ASSERT_EQ(run({"dmesg", "--clear"}).status, 0);
+  const auto unknown = trace({"--func", "vfs_read"}, calls("read=5"));
+  EXPECT_EQ(unknown.total.count("vfs_read"), 5u);
+  EXPECT_EQ(unknown.total.row("vfs_read").backend, "kprobe");
 
   change_setting("/sys/kernel/security/lockdown", "confidentiality");
   expect_refusal(run_readlat({"--func", "vfs_read", "-k", "--", "true"}), 1, {"lockdown"});

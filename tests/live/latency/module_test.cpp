@@ -16,7 +16,8 @@ TEST_P(Module, RecursionGivesASampleForEachLevel) {
   const auto result = trace(functions({"fixture_recurse"}), calls("lap play=recurse,5 lap=took"));
   const Row& row = result.total.row("fixture_recurse");
   EXPECT_EQ(row.count, 5u);
-  EXPECT_EQ(row.backend, GetParam());
+  // 5.10 has no BTF for modules.
+  EXPECT_EQ(row.backend, guest_series() == "5.10" ? "kprobe" : backend());
   for (uint64_t level = 1; level <= 5; level++) {
     EXPECT_GE(row.at_least(level * 10 * kMillisecond), 6 - level);
   }
@@ -64,7 +65,7 @@ TEST_P(Module, Ext4) {
   EXPECT_EQ(result.total.count("ext4_sync_file"), 1u);
 }
 
-RUN_BOTH_BACKENDS(Module);
+RUN_DEFAULT_AND_KPROBES(Module);
 
 TEST(NoModuleBtfGuest, FentryIsRefusedAndKprobesAreChosen) {
   load_fixture();

@@ -146,7 +146,8 @@ TEST(EveryoneGuest, ButReadlatByDefault) {
   tracer.await_out("stranger");
   const auto result = tracer.stop();
   EXPECT_EQ(result.total.row("vfs_read", {{"comm", "stranger"}}).count, 42u);
-  EXPECT_EQ(result.total.row("vfs_read", {{"comm", "stranger"}}).backend, "fentry");
+  EXPECT_EQ(result.total.row("vfs_read", {{"comm", "stranger"}}).backend,
+            guest_series() == "latest" ? "kprobe" : "fentry");
   for (const auto& row : result.total.rows) EXPECT_NE(row.key.at("comm"), "readlat");
 }
 

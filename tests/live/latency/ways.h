@@ -56,16 +56,20 @@ class EveryWay : public testing::TestWithParam<Way> {
   }
 };
 
-#define RUN_EVERY_WAY(suite)                                                            \
-  INSTANTIATE_TEST_SUITE_P(Here, suite, testing::Values(by_syscall()),                  \
-                           testing::PrintToStringParamName());                          \
-  INSTANTIATE_TEST_SUITE_P(Guest, suite,                                                \
-                           testing::Values(by_backend("fentry"), by_backend("kprobe")), \
+#define RUN_EVERY_WAY(suite)                                                          \
+  INSTANTIATE_TEST_SUITE_P(Here, suite, testing::Values(by_syscall()),                \
+                           testing::PrintToStringParamName());                        \
+  INSTANTIATE_TEST_SUITE_P(Guest, suite,                                              \
+                           testing::Values(by_backend("auto"), by_backend("kprobe")), \
                            testing::PrintToStringParamName())
 
 class BothBackends : public testing::TestWithParam<std::string> {
  protected:
-  static bool kprobes() { return GetParam() == "kprobe"; }
+  /// As reports name it. Only the latest guest is preemptible unless a test makes it so.
+  static std::string backend() {
+    if (GetParam() != "auto") return GetParam();
+    return guest_series() == "latest" ? "kprobe" : "fentry";
+  }
 
   static Argv functions(const std::vector<std::string>& names) {
     Argv options{"--backend", GetParam()};
@@ -77,6 +81,15 @@ class BothBackends : public testing::TestWithParam<std::string> {
 #define RUN_BOTH_BACKENDS(suite)                                              \
   INSTANTIATE_TEST_SUITE_P(Guest, suite, testing::Values("fentry", "kprobe"), \
                            [](const auto& backend) { return backend.param; })
+
+/// For the tests that fentry cannot pass on every guest, so that readlat does not choose it there.
+#define RUN_DEFAULT_AND_KPROBES(suite)                                      \
+  INSTANTIATE_TEST_SUITE_P(Guest, suite, testing::Values("auto", "kprobe"), \
+                           [](const auto& backend) { return backend.param; })
+
+inline bool has_kprobe_sessions() {
+  return guest_series() == "6.12" || guest_series() == "latest";
+}
 
 /// Changes a file of /proc or /sys. It throws outside a guest.
 void change_setting(const std::string& path, const std::string& value);

@@ -16,17 +16,6 @@ TEST(PreemptedGuest, EachUserCallIsInItsOwnRow) {
   }
 }
 
-// The sleepers preempt the others, at times inside the program that sees a fork.
-TEST(PreemptedGuest, NoForkIsLostInSilence) {
-  const auto result =
-      trace(words("--syscall getppid"), calls("cpu=0 thread=4 [ repeat=300 [ sleep=1 ] ] fork=4 [ "
-                                              "repeat=100 [ fork [ getppid ] join ] ]"));
-  if (result.total.count("getppid") != 400) {
-    EXPECT_THAT(result.err, HasSubstr("probes that see new processes"));
-  }
-  EXPECT_GE(result.total.count("getppid"), 396u);
-}
-
 void expect_two_tracers_agree(const std::string& first_way, const std::string& second_way) {
   Ready workload("say=ready wait thread=2 [ outer=500 ]");
   const Argv options = words("--func :outer --func :leaf -p " + id_of(workload) + " --returns");

@@ -75,14 +75,14 @@ TEST(FamilyGuest, HasSelfTimeAndNamesWhatItLeavesOut) {
   EXPECT_THAT(run.err, testing::ContainsRegex("left out[^\n]*exc_int3"));
 }
 
-// generic_write_end has seven, which fentry takes only on the later kernels.
+// generic_write_end has seven, which fentry takes only from 6.12 on. The latest guest is
+// preemptible, and takes no fentry at all.
 TEST(FamilyGuest, KeepsAFunctionWithManyArguments) {
   const auto run = trace_details({"-r", "--func", "^(ksys_read|vfs_read|generic_write_end)$"},
                                  reads_and_writes());
   expect_nested_reads(run);
-  const bool later = guest_series() == "6.12" || guest_series() == "latest";
-  EXPECT_EQ(run.backends.at("generic_write_end"), later ? "fentry" : "kprobe") << run.err;
-  EXPECT_EQ(run.backends.at("vfs_read"), "fentry");
+  EXPECT_EQ(run.backends.at("generic_write_end"), guest_series() == "6.12" ? "fentry" : "kprobe");
+  EXPECT_EQ(run.backends.at("vfs_read"), guest_series() == "latest" ? "kprobe" : "fentry");
 }
 
 TEST(FamilyGuest, ALargeOneCountsExactly) {
@@ -96,6 +96,15 @@ TEST(FamilyGuest, ALargeOneCountsExactly) {
   expect_nested_reads(run);
   EXPECT_EQ(run.total.count("vfs_write"), 8u);
   EXPECT_EQ(run.total.ledger.all_lost(), 0u);
+}
+
+// ftrace knows only one of the two functions named mmio_read.
+TEST(SharedLinkGuest, LeavesOutACopyThatItCannotTake) {
+  const auto run =
+      trace_details({"-r", "--func", "^vfs_|^ksys_read$|^mmio_read$"}, reads_and_writes());
+  expect_nested_reads(run);
+  EXPECT_THAT(run.backends, testing::Each(testing::Pair(testing::_, "kprobe")));
+  EXPECT_THAT(run.err, HasSubstr("a copy of mmio_read cannot be probed"));
 }
 
 TEST(FamilyLimitGuest, TooManyAreRefusedWithTheirNumber) {

@@ -7,21 +7,20 @@ namespace readlat::trace {
 /// A kernel on which everything works and nothing is preempted, until a test says otherwise.
 struct FakeKernel : Facts {
   std::set<Capability> lacks;
-  kernel::Preemption mode = kernel::Preemption::kVoluntary;
+  bool preemptible = false;
   bool has_fentry = true;
-  bool has_multi = true;
-  bool has_perf = true;
   PreemptCount count{.source = PREEMPT_BY_TYPE};
   std::set<uint64_t> shared_inodes;
+  std::set<uint64_t> unhookable;
+  std::string first_field = "void * subject";
 
   /// It has vfs_read, vfs_write, tcp_sendmsg, handle_mm_fault, two copies of twin, the 3 functions
   /// few_N and the 20 functions many_N.
-  FakeKernel() : table_(kallsyms()) {
-    for (const auto& symbol : table_.all()) hookable_.emplace(symbol.name);
-  }
+  explicit FakeKernel(bool shows_addresses = true) : table_(kallsyms(shows_addresses)) {}
 
-  bool has(Capability capability) override { return !lacks.contains(capability); }
-  kernel::Preemption preemption() override { return mode; }
+  bool has(Capability capability) override {
+    return capability == Capability::kPreemption ? preemptible : !lacks.contains(capability);
+  }
   PreemptCount preempt_count() override { return count; }
   const symbols::KernelSymbols& symbols() override { return table_; }
   std::optional<std::string> module_of(const KernelName& /*name*/) override { return {}; }
@@ -36,9 +35,8 @@ struct FakeKernel : Facts {
                                              const std::string& /*module*/) override {
     return fentry_obstacle();
   }
-  const std::set<std::string, std::less<>>& multi_functions() override {
-    if (!has_multi || !has(Capability::kKprobes)) hookable_.clear();
-    return hookable_;
+  bool may_hook(const symbols::KernelSymbols::Symbol& function) override {
+    return !unhookable.contains(function.address);
   }
   std::optional<kernel::Prototype> tracepoint(const std::string& name) override {
     if (!name.starts_with("block_")) return std::nullopt;
@@ -46,8 +44,9 @@ struct FakeKernel : Facts {
   }
   std::vector<std::string> tracepoints() override { return {}; }
   bool has_module_tracepoint(const std::string& /*name*/) override { return false; }
-  std::optional<uint64_t> perf_tracepoint(const std::string& /*name*/) override {
-    return has_perf ? std::optional(21) : std::nullopt;
+  std::optional<kernel::TraceEvent> perf_tracepoint(const std::string& /*name*/) override {
+    if (!has(Capability::kPerfEvents)) return std::nullopt;
+    return kernel::TraceEvent{21, first_field, 8};
   }
   std::set<pid_t> processes(const TaskFilter& tasks) override {
     return {tasks.pids.begin(), tasks.pids.end()};
@@ -67,19 +66,18 @@ struct FakeKernel : Facts {
   }
 
  private:
-  static std::string kallsyms() {
+  static std::string kallsyms(bool shows_addresses) {
     std::vector<std::string> names{"vfs_read",        "vfs_write", "tcp_sendmsg",
                                    "handle_mm_fault", "twin",      "twin"};
     for (int i = 0; i < 3; ++i) names.push_back("few_" + std::to_string(i));
     for (int i = 0; i < 20; ++i) names.push_back("many_" + std::to_string(i));
     std::string text;
     for (size_t i = 0; i < names.size(); ++i)
-      text += std::to_string(1000 + i) + " T " + names[i] + '\n';
+      text += std::to_string(shows_addresses ? 1000 + i : 0) + " T " + names[i] + '\n';
     return text;
   }
 
   symbols::KernelSymbols table_;
-  std::set<std::string, std::less<>> hookable_;
 };
 
 }  // namespace readlat::trace

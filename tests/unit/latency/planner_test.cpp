@@ -9,7 +9,6 @@
 namespace readlat::trace {
 namespace {
 
-using kernel::Preemption;
 using testing::Contains;
 using testing::Each;
 using testing::ElementsAre;
@@ -19,7 +18,8 @@ using testing::IsEmpty;
 /// For each target: its backend, "substitute", or "tracepoint". Or else "error: " and the cause.
 std::map<std::string, std::string> outcome(const Request& request, FakeKernel& facts,
                                            const Refusals& refusals = {}) {
-  constexpr const char* kNames[] = {"fentry", "kprobe", "kprobe.multi", "uprobe", "uprobe.multi"};
+  constexpr const char* kNames[] = {"fentry",         "kprobe", "kprobe.multi",
+                                    "kprobe.session", "uprobe", "uprobe.multi"};
   std::map<std::string, std::string> ways;
   try {
     const Plan plan = make_plan(request, facts, refusals);
@@ -27,7 +27,9 @@ std::map<std::string, std::string> outcome(const Request& request, FakeKernel& f
     for (const auto& [label, in_family, optional, reason] : plan.targets)
       ways[label.name] = label.substitute_for ? "substitute" : label.backend;
     for (const auto& each : plan.attachments) {
-      if (each.target) ways[plan.targets.at(*each.target).label.name] = kNames[int(each.backend)];
+      if (!each.target) continue;
+      auto& way = ways[plan.targets.at(*each.target).label.name];
+      way = each.program == &Programs::on_spare_return ? way + "+fexit" : kNames[int(each.backend)];
     }
   } catch (const Error& error) {
     return {{"error", error.what()}};
@@ -38,9 +40,9 @@ std::map<std::string, std::string> outcome(const Request& request, FakeKernel& f
 /// A request, a kernel, and all the ways that its targets must take.
 struct Case {
   std::optional<Backend> backend;
-  Preemption mode;
+  bool preemptible;
   std::string functions;
-  bool strict, fentry, kprobes, multi;
+  bool strict, fentry, kprobes, multi, sessions;
 
   /// The rules of docs/kernels.md.
   std::string expected() const {
@@ -48,21 +50,25 @@ struct Case {
     const bool can_kprobe = kprobes && backend != Backend::kFentry;
     if (!can_fentry && !can_kprobe)
       return functions == "vfs_read" && !strict && !backend ? "substitute" : "error";
-    if (can_kprobe && multi && functions == "many_*") return "kprobe.multi";
-    if (functions == "twin") return can_kprobe ? "kprobe" : "error";
-    return can_kprobe && (!can_fentry || mode == Preemption::kFull) ? "kprobe" : "fentry";
+    if (!can_kprobe) return functions == "twin" ? "error" : "fentry";
+    const bool shared = multi || sessions;
+    if (can_fentry && functions != "twin" && !(shared && (preemptible || functions == "many_*")))
+      return preemptible ? "kprobe+fexit" : "fentry";
+    return sessions ? "kprobe.session" : multi ? "kprobe.multi" : "kprobe";
   }
 };
 
 void check_case(const Case& each) {
-  SCOPED_TRACE(fmt::format("{} backend={} preemption={} strict={} fentry={} kprobes={} multi={}",
-                           each.functions, each.backend ? int(*each.backend) : -1, int(each.mode),
-                           each.strict, each.fentry, each.kprobes, each.multi));
+  SCOPED_TRACE(
+      fmt::format("{} backend={} preemption={} strict={} fentry={} kprobes={} multi={} sessions={}",
+                  each.functions, each.backend ? int(*each.backend) : -1, each.preemptible,
+                  each.strict, each.fentry, each.kprobes, each.multi, each.sessions));
   FakeKernel facts;
-  facts.mode = each.mode;
+  facts.preemptible = each.preemptible;
   facts.has_fentry = each.fentry;
-  facts.has_multi = each.multi;
-  if (!each.kprobes) facts.lacks = {Capability::kKprobes};
+  if (!each.kprobes) facts.lacks.insert(Capability::kKprobes);
+  if (!each.multi) facts.lacks.insert(Capability::kKprobeMulti);
+  if (!each.sessions) facts.lacks.insert(Capability::kKprobeSession);
   const auto ways = outcome(
       {.functions = {each.functions}, .backend = each.backend, .strict = each.strict}, facts);
   const auto expected = each.expected();
@@ -79,24 +85,70 @@ void check_case(const Case& each) {
 TEST(Planner, ChoosesByBackendPreemptionFamilyAndStrictTogether) {
   for (const std::optional<Backend> backend :
        {std::optional<Backend>(), {Backend::kFentry}, {Backend::kKprobe}}) {
-    for (const auto mode : {Preemption::kVoluntary, Preemption::kLazy, Preemption::kFull}) {
+    for (const bool preemptible : {false, true}) {
       for (const char* functions : {"vfs_read", "tcp_sendmsg", "twin", "few_*", "many_*"}) {
-        for (int bits = 0; bits < 16; ++bits) {
-          check_case({backend, mode, functions, (bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0,
-                      (bits & 8) != 0});
+        for (int bits = 0; bits < 32; ++bits) {
+          check_case({backend, preemptible, functions, (bits & 1) != 0, (bits & 2) != 0,
+                      (bits & 4) != 0, (bits & 8) != 0, (bits & 16) != 0});
         }
       }
     }
   }
 }
 
-TEST(Planner, KeepsFentryUnderFullPreemptionWhereTheKernelSkipsNothing) {
+TEST(Planner, KeepsFentryUnderPreemptionOnlyWhereNothingLosesLess) {
   FakeKernel facts;
-  facts.mode = Preemption::kFull;
-  EXPECT_THAT(make_plan({.functions = {"few_*"}}, facts).notices,
-              ElementsAre(HasSubstr("using kprobes")));
+  facts.preemptible = true;
+  const Request request{.functions = {"vfs_read"}};
+  EXPECT_FALSE(make_plan(request, facts).uses(&Programs::doubt_calls));
   facts.lacks = {Capability::kSkipsPreemptedPrograms};
-  EXPECT_EQ(outcome({.functions = {"vfs_read"}}, facts).at("vfs_read"), "fentry");
+  EXPECT_EQ(outcome(request, facts).at("vfs_read"), "fentry");
+  EXPECT_FALSE(make_plan(request, facts).uses(&Programs::doubt_calls));
+  facts.lacks = {Capability::kKprobeSession, Capability::kKprobeMulti, Capability::kPerfEvents};
+  EXPECT_EQ(outcome(request, facts).at("vfs_read"), "fentry");
+  EXPECT_TRUE(make_plan(request, facts).uses(&Programs::doubt_calls));
+}
+
+TEST(Planner, TakesASharedLinkOnlyWithEnoughReturnProbesThatCanBeMatched) {
+  const Request request{.functions = {"vfs_read"}, .backend = Backend::kKprobe};
+  FakeKernel facts;
+  EXPECT_GE(make_plan(request, facts).attachments.front().return_pool, request.limits.threads);
+  facts.lacks = {Capability::kReturnPools};
+  EXPECT_EQ(make_plan(request, facts).attachments.front().return_pool, 0);
+  // The returns of such a kernel's kprobe.multi may have no stack pointer.
+  facts.lacks.insert(Capability::kKprobeSession);
+  EXPECT_EQ(outcome(request, facts).at("vfs_read"), "kprobe");
+
+  FakeKernel hidden(false);
+  EXPECT_EQ(outcome(request, hidden).at("vfs_read"), "kprobe");
+  hidden.lacks = {Capability::kReturnPools};
+  EXPECT_EQ(outcome(request, hidden).at("vfs_read"), "kprobe.session");
+}
+
+TEST(Planner, LeavesOutOfALargeFamilyWhatFtraceCannotHook) {
+  FakeKernel facts;
+  facts.unhookable = {0x1004, 0x1009};  // One twin, and many_0.
+  const Plan plan = make_plan({.functions = {"^(twin|many_.*)$"}, .regex = true}, facts);
+  EXPECT_EQ(plan.sites.size(), 20);
+  EXPECT_THAT(plan.notices,
+              ElementsAre(HasSubstr("a copy of twin"), HasSubstr("left out: many_0")));
+}
+
+TEST(Planner, KeepsSpansAndDisksFromBeingSkipped) {
+  FakeKernel facts;
+  const Request request{.spans = {"block_a,block_b"}, .disk = true};
+  const auto copies = [&](Program program) {
+    return std::ranges::count(make_plan(request, facts).attachments, program, &Attachment::program);
+  };
+  EXPECT_EQ(copies(&Programs::on_disk_issue), 1);
+  EXPECT_EQ(copies(&Programs::on_span_begin), 1);
+  facts.preemptible = true;
+  EXPECT_EQ(copies(&Programs::on_disk_issue), RELAY_COPIES);
+  EXPECT_EQ(copies(&Programs::on_perf_span_begin), 1);
+  // The record lacks the pointer that tells one span from another.
+  facts.first_field = "dev_t dev";
+  EXPECT_EQ(copies(&Programs::on_span_begin), 1);
+  EXPECT_EQ(copies(&Programs::doubt_calls), 1);
 }
 
 TEST(Planner, LabelsASubstituteAndSaysSo) {
@@ -112,17 +164,17 @@ TEST(Planner, LabelsASubstituteAndSaysSo) {
 TEST(Planner, ARefusalAffectsOnlyItsFunctionAndItsBackend) {
   FakeKernel facts;
   Refusals refusals{{{Backend::kFentry, "vfs_read", ""}, "no"},
-                    {{Backend::kKprobeMulti, "many_3", ""}, "no"}};
+                    {{Backend::kKprobeSession, "many_3", ""}, "no"}};
   const Request request{.functions = {"vfs_read", "vfs_write", "many_*", "app:work"}};
   auto ways = outcome(request, facts, refusals);
-  EXPECT_EQ(ways.at("vfs_read"), "kprobe");
+  EXPECT_EQ(ways.at("vfs_read"), "kprobe.session");
   EXPECT_EQ(ways.at("vfs_write"), "fentry");
   EXPECT_EQ(ways.at("many_3"), "fentry");
-  EXPECT_EQ(ways.at("many_4"), "kprobe.multi");
+  EXPECT_EQ(ways.at("many_4"), "kprobe.session");
   EXPECT_EQ(ways.at("app:work"), "uprobe.multi");
 
   for (const char* name : {"vfs_read", "many_3"}) {
-    for (const auto backend : {Backend::kFentry, Backend::kKprobe})
+    for (const auto backend : {Backend::kFentry, Backend::kKprobe, Backend::kKprobeSession})
       refusals[{backend, name, ""}] = "no";
   }
   ways = outcome(request, facts, refusals);
@@ -150,12 +202,11 @@ TEST(Planner, TakesSystemCallsThroughPerfOnlyWhereRawProgramsArePreempted) {
     return make_plan({.syscalls = {"read"}}, facts).uses(Backend::kPerfTracepoint);
   };
   EXPECT_FALSE(through_perf());
-  facts.mode = Preemption::kLazy;
+  facts.preemptible = true;
   EXPECT_TRUE(through_perf());
-  facts.has_perf = false;
+  facts.lacks = {Capability::kPerfEvents};
   EXPECT_FALSE(through_perf());
-  facts.has_perf = true;
-  facts.lacks = {Capability::kFaultableSyscalls};
+  facts.lacks = {Capability::kPreemptibleTracepoints};
   EXPECT_FALSE(through_perf());
 }
 
@@ -209,20 +260,24 @@ TEST(Builds, TheSmallestThatHasTheRunsFeaturesIsChosen) {
     request.functions = {"vfs_read"};
     return choose_build(make_plan(request, facts).features).name;
   };
-  EXPECT_EQ(build({.by = {BY_COMM}, .tasks = {.pids = {1}}}), "plain");
-  EXPECT_EQ(build({.by = {BY_PID}}), "families");
+  EXPECT_EQ(build({.by = {BY_COMM}, .tasks = {.pids = {1}}}), "chosen");
+  EXPECT_EQ(build({.by = {BY_COMM}}), "comm");
+  EXPECT_EQ(build({.syscalls = {"read"}}), "families");
+  EXPECT_EQ(build({.explain = true}), "explain");
+  EXPECT_EQ(build({.by = {BY_PID}}), "keys");
   EXPECT_EQ(build({.by = {BY_FILE}}), "files");
   EXPECT_EQ(build({.by = {BY_PID, BY_FILE}}), "general");
   EXPECT_EQ(build({.tasks = {.not_comms = {"sh"}}}), "general");
   facts.count.source = PREEMPT_BY_ADDRESS;
   EXPECT_EQ(build({}), "general");
   for (int bit = 0; bit < FEATURE_COUNT; ++bit)
-    EXPECT_NE(choose_build(FEATURE(bit)).features & FEATURE(bit), 0) << bit;
+    EXPECT_NE(choose_build(FEATURE(bit)).allowed & FEATURE(bit), 0) << bit;
 }
 
 TEST(Builds, OneThatLacksAFeatureCannotBeForced) {
   EXPECT_STREQ(choose_build(0, "general").name, "general");
-  EXPECT_THROW(choose_build(FEATURE(BY_PID), "plain"), Error);
+  EXPECT_THROW(choose_build(FEATURE(BY_PID), "comm"), Error);
+  EXPECT_THROW(choose_build(0, "comm"), Error);
   EXPECT_THROW(choose_build(0, "none"), Error);
 }
 

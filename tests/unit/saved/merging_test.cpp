@@ -16,6 +16,21 @@ uint64_t calls_of(const model::Runs& runs, const std::vector<model::KeyValue>& k
   return runs.latency->rows.at({vfs_read(), other, key}).latency.count();
 }
 
+TEST(LossyRows, AreHeldAgainstTheRowsThatShareTheirKnownKeys) {
+  auto run = latency_run({}, {"comm", "errno"});
+  record(run, {"busy", "OK"}, 100, 10'000);
+  record(run, {"busy", "EIO"}, 100, 1);
+  record(run, {"rare", "OK"}, 100, 7);
+  const auto lost = [](const char* comm, uint64_t calls) {
+    return model::LossyRow{vfs_read(), {{"comm", comm}}, calls};
+  };
+  run.lossy_rows = model::heavy_losses(
+      run, {lost("busy", 50), lost("rare", 2), lost("rare", 1), lost("gone", 4)});
+  EXPECT_THAT(model::describe_gaps(run),
+              ElementsAre("vfs_read with comm gone lost 4 of its 4 calls",
+                          "vfs_read with comm rare lost 3 of its 10 calls"));
+}
+
 TEST(Merging, EqualsOneRunOfAllTheCallsInAnyOrderAndGrouping) {
   std::mt19937_64 random(1);
   for (int round = 0; round < 20; ++round) {

@@ -53,7 +53,7 @@ std::string arm64(const std::vector<uint32_t>& code) {
 
 TEST(X86, FindsEveryReturnAndNoByteThatOnlyLooksLikeOne) {
   // mov eax, 0xc3c3c3c3; je +1; ret; repz ret
-  EXPECT_EQ(x86("b8 c3 c3 c3 c3 74 01 c3 f3 c3"), "0 -> 7 8");
+  EXPECT_EQ(x86("b8 c3 c3 c3 c3 74 01 c3 f3 c3"), "5 -> 7 8");
 }
 
 TEST(X86, LeavesDataAfterTheCodeAlone) {
@@ -62,8 +62,8 @@ TEST(X86, LeavesDataAfterTheCodeAlone) {
 
 TEST(X86, FollowsTailCallsAndFallingThrough) {
   EXPECT_EQ(x86("eb 00", "31 c0 c3"), "0 -> 4s");
-  EXPECT_EQ(x86("85 ff 75 01 c3", "31 c0 c3"), "0 -> 4 7s");
-  EXPECT_EQ(x86("31 c0 90", "31 c0 c3"), "0 -> 5s");
+  EXPECT_EQ(x86("85 ff 75 01 c3", "31 c0 c3"), "2 -> 4 7s");
+  EXPECT_EQ(x86("31 c0 90", "31 c0 c3"), "2 -> 5s");
 }
 
 TEST(X86, AFinalCallDoesNotReturn) {
@@ -72,7 +72,7 @@ TEST(X86, AFinalCallDoesNotReturn) {
 
 TEST(X86, ReturnsOfAColdPartAreItsOwn) {
   const Functions functions{{"f", hex("85 ff 75 01 c3")}, {"f.cold", hex("31 c0 c3")}};
-  EXPECT_EQ(probes(plan_first(EM_X86_64, functions)), "0 -> 4 7");
+  EXPECT_EQ(probes(plan_first(EM_X86_64, functions)), "2 -> 4 7");
   EXPECT_EQ(probes(plan_first(EM_X86_64, {functions[1]})), "it is jumped to, not called");
 }
 
@@ -93,6 +93,24 @@ TEST(X86, MovesTheEntryPastWhatTheKernelCannotProbe) {
   EXPECT_EQ(x86("f3 0f 1e fa 55 5d c3"), "4 -> 6");
   EXPECT_EQ(x86("f3 0f 1e fa ff cf 75 fc c3"), "0 -> 8");  // a loop starts after the endbr64
   EXPECT_THAT(x86("f0 ff 07 ff cf 75 fc c3"), HasSubstr("cannot probe its first instruction"));
+}
+
+TEST(X86, MovesTheEntryToAnEmulatedInstructionThatEveryCallReachesIntact) {
+  EXPECT_EQ(x86("48 89 f8 53 5b c3"), "3 -> 5");                    // mov rax, rdi; push rbx
+  EXPECT_EQ(x86("80 3d 00 01 00 00 00 74 01 c3 c3"), "7 -> 9 10");  // cmp byte [rip + 256], 0; je
+  EXPECT_EQ(x86("48 89 f7 53 5b c3"), "0 -> 5");        // mov rdi, rsi changes an argument
+  EXPECT_EQ(x86("48 8b 07 53 5b c3"), "0 -> 5");        // mov rax, [rdi] may fault
+  EXPECT_EQ(x86("31 c0 53 5b 75 fc c3"), "0 -> 6");     // a loop starts at the push
+  EXPECT_EQ(x86("31 c0 53 5b c3", "eb fb"), "0 -> 4");  // another function jumps to it
+}
+
+TEST(X86, MovesTheEntryPastASubOnlyWithoutTheTrampoline) {
+  // sub rsp, 24; test edi, edi; js +0; add rsp, 24; ret
+  const Functions functions{{"f", hex("48 83 ec 18 85 ff 78 01 90 48 83 c4 18 c3")}};
+  const BodyPlan plan = plan_first(EM_X86_64, functions);
+  EXPECT_EQ(probes(plan), "6 -> 13");
+  EXPECT_EQ(plan.body.pushed, 24);
+  EXPECT_EQ(probes(plan_first(EM_X86_64, functions, Returns::kTrampoline)), "0 -> trampoline");
 }
 
 TEST(X86, SizesWhatCapstoneDoesNotKnow) {

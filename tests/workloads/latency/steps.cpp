@@ -107,6 +107,14 @@ void await_parked(long count) {
   while (threads_asleep_in_read() < count) usleep(10'000);
 }
 
+thread_local Clock::duration longest_read;
+
+void read_timed() {
+  const auto start = Clock::now();
+  read_byte(kZero);
+  longest_read = std::max(longest_read, Clock::now() - start);
+}
+
 void lap(Text label) {
   thread_local Clock::time_point last;
   const auto now = Clock::now();
@@ -143,6 +151,7 @@ void handle_signal() {
 const std::map<std::string, void (*)()>& repeated_steps() {
   static const std::map<std::string, void (*)()> steps = {
       {"read", [] { read_byte(kZero); }},
+      {"read_timed", read_timed},
       {"read_fresh", read_into_fresh_page},
       {"read_ebadf", [] { read_byte(-1); }},
       {"read_eisdir", [] { read_byte(kFolder); }},
@@ -171,6 +180,8 @@ const std::map<std::string, void (*)(Text)>& single_steps() {
       {"pid", [](Text label) { say(label + "=" + std::to_string(getpid())); }},
       {"tid", [](Text label) { say(label + "=" + std::to_string(gettid())); }},
       {"lap", lap},  // Says the nanoseconds since the last one, if it has a label.
+      // Says the nanoseconds of the thread's longest `read_timed`.
+      {"longest", [](Text label) { say(label + "=" + std::to_string(longest_read.count())); }},
       {"wait", [](Text) { get(STDIN_FILENO, 1); }},
       {"parked", [](Text count) { await_parked(std::stol(count)); }},
       {"release", [](Text) { close(kRelease); }},

@@ -53,7 +53,7 @@ measure() {
     : >"$scratch/log"
     env --default-signal=INT "${tracer[@]}" >>"$scratch/log" 2>&1 &
     tracing=$!
-    until [[ $(<"$scratch/log") =~ Tracing|PROBES_ATTACHED ]]; do
+    until [[ $(<"$scratch/log") =~ Tracing|Attached ]]; do
       kill -0 "$tracing" 2>/dev/null || fail "$name did not start"
       sleep 0.2
     done
@@ -92,4 +92,23 @@ ratio() {
     if (target != "") printf "  target %s: %s", target, ours / theirs <= target ? "met" : "MISSED"
     print ""
   }'
+}
+
+# for_series ON_6.1 ON_6.12 ON_LATEST prints the one for this guest.
+for_series() {
+  case $READLAT_GUEST in
+    6.1) echo "$1" ;;
+    6.12) echo "$2" ;;
+    latest) echo "$3" ;;
+  esac
+}
+
+# budget OURS MOST OTHERS... holds a count of instructions against its target, if MOST is not
+# empty, and gives its ratio to each of the others.
+budget() {
+  local other
+  [ -z "$2" ] || awk -v name="$1" -v ours="${best[$1]}" -v most="$2" 'BEGIN {
+    printf "  %-40s %8.0f  target %.0f: %s\n", name, ours, most, ours <= most ? "met" : "MISSED"
+  }'
+  for other in "${@:3}"; do ratio "$1" "$other"; done
 }

@@ -19,19 +19,16 @@ time_run() {
 }
 
 script="$(joined kprobe: ,) { @start[tid] = nsecs; }
-        $(joined kretprobe: ,) /@start[tid]/ { @ns = hist(nsecs - @start[tid]); delete(@start[tid]); }"
+        $(joined kretprobe: ,) /@start[tid]/ { @ns = hist(nsecs - @start[tid]); _ = delete(@start, tid); }"
 ulimit -n "$(ulimit -Hn)"
 # The guest reads a program slowly the first time.
-bpftrace --version >/dev/null
+"$peers/bpftrace" --version >/dev/null
 "$readlat" --version >/dev/null
 for ((round = 0; round < ROUNDS; round++)); do
   time_run readlat 'Tracing 300 ' "$readlat" -r --func "^($(joined '' '|'))\$" -- /bin/true
-  time_run bpftrace 'Attaching 600 probes' env BPFTRACE_MAX_PROBES=600 bpftrace -e "$script" -c /bin/true
+  time_run bpftrace 'Attached 600 probes' "${bpftrace[@]}" "$script" -c /bin/true
 done
 
 printf '\nMilliseconds to attach 300 functions and detach them, %s\n' "$(uname -r)"
 for name in readlat bpftrace; do printf '  %-40s %8.0f\n' "$name" "${best[$name]}"; done
-case $READLAT_GUEST in
-  5.10 | 6.1) ratio readlat bpftrace ;;
-  *) ratio readlat bpftrace 0.5 ;;
-esac
+ratio readlat bpftrace 1

@@ -1,22 +1,33 @@
-// bench_user_calls CALLS waits for a line, calls work() so often, and prints the nanoseconds that
-// one call took.
+// bench_user_calls CALLS FUNCTION waits for a line, calls the function so often, and prints the
+// nanoseconds that one call took.
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-static volatile long sink;
+// The three commonest starts of a function. The kernel emulates a push and a branch at a probe, and
+// steps over the rest. Each function calls another, and has one return.
+#if defined(__x86_64__)
+#define FUNCTION(name, start, end)                                                 \
+  __asm__(".text; .globl " #name "; .type " #name ", @function; " #name ": " start \
+          "; call helper; " end "; ret; .size " #name ", . - " #name);             \
+  void name(long value)
+#else
+#define FUNCTION(name, start, end)                  \
+  __attribute__((noinline)) void name(long value) { \
+    helper();                                       \
+    __asm__ volatile("");                           \
+  }
+#endif
 
-__attribute__((noinline)) void helper(void) {
+__attribute__((noinline, used)) void helper(void) {
   __asm__ volatile("" ::: "memory");
 }
 
-// Like most functions, it saves a register, calls another, and has one return.
-__attribute__((noinline)) void work(long value) {
-  void (*volatile callee)(void) = helper;
-  callee();
-  sink = value;
-}
+FUNCTION(starts_with_push, "push %rbx", "pop %rbx");
+FUNCTION(starts_with_test, "test %rdi, %rdi; js 1f; push %rbx", "pop %rbx; 1: nop");
+FUNCTION(starts_with_sub, "sub $8, %rsp; test %rdi, %rdi; js 1f", "1: add $8, %rsp");
 
 static double now(void) {
   struct timespec time;
@@ -25,8 +36,11 @@ static double now(void) {
 }
 
 int main(int argc, char** argv) {
-  const long calls = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+  const long calls = argc > 2 ? strtol(argv[1], NULL, 10) : 0;
   if (calls <= 0 || getchar() == EOF) return 2;
+  void (*work)(long) = starts_with_push;
+  if (strcmp(argv[2], "starts_with_test") == 0) work = starts_with_test;
+  if (strcmp(argv[2], "starts_with_sub") == 0) work = starts_with_sub;
   const double start = now();
   for (long i = 0; i < calls; ++i) work(i);
   printf("%.1f\n", (now() - start) / (double)calls);

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # vfs_read by comm. The guest's clock counts instructions, so one round is exact.
 compare "Instructions added to a read, $(uname -r)" 1 everyone 20000 1 \
-  floor_fentry floor_kprobe readlat_fentry readlat_kprobe funclatency bpftrace_kfunc
-ratio readlat_fentry funclatency 0.50
-ratio readlat_fentry bpftrace_kfunc 0.36
-ratio readlat_kprobe funclatency 0.85
+  floor_fentry floor_kprobe readlat_default readlat_fentry readlat_kprobe funclatency bpftrace_fentry
+budget readlat_fentry "$(for_series 575 605 550)" funclatency bpftrace_fentry
+ratio readlat_fentry floor_fentry 1.45
+budget readlat_kprobe "$(for_series 1120 1000 1150)" floor_kprobe funclatency bpftrace_fentry
+budget readlat_default '' funclatency bpftrace_fentry

@@ -12,7 +12,7 @@ time_run() {
 for ((round = 0; round < ROUNDS; round++)); do
   time_run readlat_syscall "$readlat" --syscall read --by comm -- /bin/true
   time_run readlat_func "$readlat" --func vfs_read --by comm -- /bin/true
-  time_run bpftrace bpftrace -e "$(bpftrace_by_comm "${read_tracepoints[@]}" cpid)" -c /bin/true
+  time_run bpftrace "${bpftrace[@]}" "$(bpftrace_by_comm "${read_tracepoints[@]}" cpid)" -c /bin/true
 done
 
 printf '\nTime and peak memory to start, trace true and stop\n'

@@ -1,0 +1,20 @@
+#include "kernel/mapping.h"
+#include "trace/read/snapshot.h"
+#include "trace/sources/skeleton.h"
+
+namespace readlat::trace {
+
+std::vector<model::LossyRow> read_lossy_rows(const LoadedRun& run,
+                                             const model::LatencyReport& total) {
+  if (total.ledger.lost.empty() || total.ledger.lost_too_many()) return {};
+  std::vector<model::LossyRow> losses;
+  kernel::for_each_entry<row_key, uint64_t>(
+      run.engine.map_fd(&Maps::row_losses), [&](const row_key& key, uint64_t lost) {
+        losses.push_back({.target = run.plan.targets.at(key.target).label,
+                          .key = run.names.known_values(key),
+                          .lost = lost});
+      });
+  return model::heavy_losses(total, losses);
+}
+
+}  // namespace readlat::trace
