@@ -26,12 +26,13 @@ enum site_flag {
   SITE_RETURNS_BYTES = 1 << 6,
   // It is timed by a probe on each return instruction.
   SITE_OWN_RETURNS = 1 << 7,
-  // The kernel skips its programs while another task is preempted in them, or in a map system call.
-  // See core/skips.bpf.h.
+  // The kernel skips its programs while another task is preempted in them, while one is in a map
+  // system call, or while one is in each copy of its relay. See core/skips.bpf.h.
   SITE_SKIPPED_WHEN_PREEMPTED = 1 << 8,
   SITE_SKIPPED_BY_MAP_CALLS = 1 << 9,
+  SITE_SKIPPED_IN_RELAY = 1 << 10,
   // An fexit program sees its returns too, and mostly before its kretprobe does.
-  SITE_HAS_SPARE_RETURN = 1 << 10,
+  SITE_HAS_SPARE_RETURN = 1 << 11,
 };
 
 // A target has several sites when the compiler made copies of it.

@@ -56,7 +56,9 @@ struct slot {
     };
     __u32 depth_and_resident;
   };
-  __u32 of_object;  // The owner's calls do not run in one thread.
+  __u8 of_object;  // The owner's calls do not run in one thread.
+  __u8 counts;     // The call that is being entered is not filtered out.
+  __u16 unbilled;  // 1 + the index of a lost call's frame, for bill_retired(); or 0.
   __u32 lock;
   __u32 displaced;  // The number of owners that found this slot taken, and use another.
   struct task_keys task;

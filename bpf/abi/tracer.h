@@ -84,6 +84,7 @@ struct state {
   __u32 cpu_rows;
   __u32 file_cells;
   __u64 paths_learnt;
+  __u64 relay_rescues;  // The events that the first copy of a relay missed, and another saw.
   __u64 first_threads_ended;
   __u64 worker_requests;  // See LatencyReport::worker_requests.
   __u64 user_stacks;
@@ -93,4 +94,4 @@ struct state {
   __u64 slow_skipped;
 };
 
-ABI_SIZE(state, 200);
+ABI_SIZE(state, 208);

@@ -54,7 +54,7 @@ static __noinline struct slot* admit(enum context context, __u32 site) {
 static __always_inline enum context locate(struct call* call) {
   if (call->kind != SITE_KERNEL && call->kind != SITE_SPAN) return IN_TASK;
   const enum context context = current_context(call->probe == BY_KPROBE);
-  if (context != IN_TASK && call->probe == BY_FENTRY) call->caller = interrupted_work(context);
+  if (call->probe == BY_FENTRY) call->caller = interrupted_work(context);
   return context;
 }
 
@@ -70,12 +70,14 @@ static __always_inline void fill_frame(struct slot* slot, struct frame* frame,
 // False if the call is too deep.
 static __always_inline bool push_frame(struct slot* slot, const struct call* call, bool counts) {
   if (counts) slot->entered++;
+  slot->counts = counts;  // Through memory, so that the verifier follows make_room() only once.
   struct frame* frame = first_frame(slot);
   if (slot->depth == 0) {
     slot->depth = 1;
   } else {
     frame = make_room(slot, call);
   }
+  counts = READ_ONCE(slot->counts);
   if (frame) {
     fill_frame(slot, frame, call, counts);
   } else if (counts) {
@@ -148,12 +150,12 @@ static __always_inline void record(struct slot* slot, struct frame* frame, struc
   add_to_row(row.row, ending.ns);
 }
 
-// Call it with the depth already lowered. The frame is freed before the call is recorded, and
-// counted before it is filled. So while any program is half way, the ledger has more entered than
-// accounted for, and user space looks again.
+// The frame is freed before the call is recorded, and counted before it is filled. So while any
+// program is half way, the ledger has more entered than accounted for, and user space looks again.
 static __always_inline void end_call(struct slot* slot, struct frame* frame, __u32 index,
-                                     __u32 site, __s64 result) {
+                                     bool innermost, __u32 site, __s64 result) {
   const __u64 now_ns = bpf_ktime_get_ns();
+  if (innermost) slot->depth = index;
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
   if (likely((__s64)start_ns > FRAME_MUTED)) {
@@ -165,7 +167,8 @@ static __always_inline void end_call(struct slot* slot, struct frame* frame, __u
         (struct ending){
             .start_ns = start_ns, .ns = ns, .result = result, .site = site, .frame_index = index});
   } else if (start_ns & FRAME_IN_DOUBT) {
-    bill_lost_call(slot, frame);
+    slot->unbilled = index + 1;
+    bill_retired(slot);
     count_loss(LOST_RETURN_MISSED);
   }
 }
@@ -174,8 +177,7 @@ static __always_inline void end_call(struct slot* slot, struct frame* frame, __u
 static __always_inline void finish(struct slot* slot, struct frame* frame, __u32 index,
                                    const struct call* call, __s64 result) {
   if (has(FILE_IO) && fault_will_resume(frame, call, &result)) return;
-  if (index + 1 == slot->depth) slot->depth = index;
-  end_call(slot, frame, index, call->site, result);
+  end_call(slot, frame, index, index + 1 == slot->depth, call->site, result);
   release_if_idle(slot);
 }
 
@@ -196,6 +198,11 @@ static __noinline int leave_anywhere(struct call* call, __s64 result, bool expec
     }
     if (slot->depth >= settings.max_depth) return 0;  // Its entry was too deep.
   }
+  // A new task returns from fork too, and other system calls pass as one that changes its number.
+  if (call->kind == SITE_SYSCALL &&
+      (call->site == SYSCALL_ALIAS - 1 ||
+       (site_at(call->site)->flags & SITE_RETURNS_TWICE && result == 0)))
+    return 0;
   if (expected && is_chosen(context)) atomic_add(&state.unmatched_returns, 1);
   return 0;
 }
@@ -210,16 +217,17 @@ static __always_inline void leave(struct call call, bool interrupted, __s64 resu
     leave_anywhere(&copy, result, expected);
     return;
   }
-  slot->depth = 0;
-  end_call(slot, frame, 0, call.site, result);
+  end_call(slot, frame, 0, true, call.site, result);
 }
 
 // Counts a call as lost, because its end cannot be timed.
 static __noinline int lose_call(const struct call* call, enum context context) {
   struct slot* slot = state.enabled ? find_slot(current_owner(context)) : NULL;
-  struct frame* frame = slot ? frame_at(slot, find_frame(slot, call)) : NULL;
+  const __u32 index = slot ? find_frame(slot, call) : NO_FRAME;
+  struct frame* frame = slot ? frame_at(slot, index) : NULL;
   if (!frame) return 0;
-  retire(slot, frame, true);
+  retire(slot, frame, index, true);
+  bill_retired(slot);
   trim_frames(slot);
   release_if_idle(slot);
   return 0;

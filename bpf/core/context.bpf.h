@@ -32,23 +32,19 @@ static __always_inline __u32 preempt_count(void) {
 #endif
 }
 
-static __always_inline bool has_interrupt_bits(__u64 count) {
-  apply_patched(count, &=, PATCH_INTERRUPT_BITS);
-  return count;
-}
-
 // True also for some probes in a task; current_context() has the last word.
 static __always_inline bool seems_interrupted(void) {
-  return has_interrupt_bits(preempt_count());
+  __u64 count = preempt_count();
+  apply_patched(count, &=, PATCH_INTERRUPT_BITS);
+  return count;
 }
 
 // `trapped`: the probe may have come by a breakpoint, which x86 counts as an NMI.
 static __always_inline enum context current_context(bool trapped) {
   enum { ONE_NMI = 0x11 };
   __u32 count = preempt_count();
-  if (likely(!has_interrupt_bits(count))) return IN_TASK;
   barrier_var(count);
-  // No more branches, so that the verifier follows one unknown answer instead of each known one.
+  // No branches, so that the verifier follows one unknown answer instead of each known one.
   __u32 levels = count >> settings.hardirq_shift & 0x7f;  // Hardirqs in 4 bits, then NMIs.
   if (trapped) levels -= ONE_NMI * ((levels + 0x70) >> 7);
   barrier_var(levels);

@@ -60,15 +60,18 @@ static __always_inline void* frame_part(struct frame* frame, enum feature measur
 }
 
 // In core/losses.bpf.h.
-static int bill_lost_call(struct slot* slot, struct frame* frame);
+static int bill_retired(struct slot* slot);
 
-// Frees the frame of a call whose return was not seen, and counts the call as lost.
-static __always_inline void retire(struct slot* slot, struct frame* frame, bool missed) {
+// Frees the frame of a call whose return was not seen, and counts the call as lost. Call
+// bill_retired() before the frame is used again.
+static __always_inline void retire(struct slot* slot, struct frame* frame, __u32 index,
+                                   bool missed) {
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
   if (start_ns <= FRAME_MUTED) return;
-  if (!frame->jumped_away && !missed) return count_loss(LOST_NEVER_RETURNED);
-  bill_lost_call(slot, frame);
+  if (!frame->jumped_away && !missed && !(start_ns & FRAME_IN_DOUBT))
+    return count_loss(LOST_NEVER_RETURNED);
+  slot->unbilled = index + 1;
   count_loss(frame->jumped_away ? LOST_END_UNSEEN : LOST_RETURN_MISSED);
 }
 
@@ -99,8 +102,8 @@ static __always_inline bool is_outlived(const struct frame* frame, const struct 
   return frame->stack_pointer < call->stack_pointer && call->stack_pointer < reach;
 }
 
-static __always_inline void retire_outlived(struct slot* slot, struct frame* frame) {
-  retire(slot, frame, !(site_at(frame->site)->flags & SITE_MAY_UNWIND));
+static __always_inline void retire_outlived(struct slot* slot, struct frame* frame, __u32 index) {
+  retire(slot, frame, index, !(site_at(frame->site)->flags & SITE_MAY_UNWIND));
 }
 
 // Lowers the depth past free frames.
@@ -124,9 +127,10 @@ static __noinline struct frame* make_room(struct slot* slot, const struct call* 
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
     if (!frame) break;
-    if (is_same_call(frame, call) || is_outlived(frame, call)) retire_outlived(slot, frame);
+    if (is_same_call(frame, call) || is_outlived(frame, call)) retire_outlived(slot, frame, i);
     if (frame->start_ns == FRAME_FREE && READ_ONCE(slot->found) == NO_FRAME) slot->found = i;
   }
+  bill_retired(slot);
   trim_frames(slot);
   if (READ_ONCE(slot->found) >= slot->depth) slot->found = slot->depth;
   struct frame* frame = frame_at(slot, READ_ONCE(slot->found));
@@ -160,9 +164,10 @@ static __noinline __u32 unwind_to(struct slot* slot, const struct call* call) {
     if (is_returning(frame, call)) {
       slot->found = i;
     } else if (is_outlived(frame, call)) {
-      retire_outlived(slot, frame);
+      retire_outlived(slot, frame, i);
     }
   }
+  bill_retired(slot);
   trim_frames(slot);
   return READ_ONCE(slot->found);
 }
@@ -172,8 +177,9 @@ static __noinline int retire_all(struct slot* slot) {
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
-    if (frame) retire(slot, frame, site_at(frame->site)->flags & SITE_MAY_MISS_RETURN);
+    if (frame) retire(slot, frame, i, site_at(frame->site)->flags & SITE_MAY_MISS_RETURN);
   }
+  bill_retired(slot);
   slot->depth = 0;
   return 0;
 }

@@ -32,7 +32,12 @@ static __noinline int count_unframed_call(const struct task_keys* task, __u32 si
   return 0;
 }
 
-static __noinline int bill_lost_call(struct slot* slot, struct frame* frame) {
+// Bills the call that was retired last. If one event has retired several nested calls, only the
+// innermost is billed: doing this in the loops over frames would double the verifier's work.
+static __noinline int bill_retired(struct slot* slot) {
+  struct frame* frame = frame_at(slot, (__u64)READ_ONCE(slot->unbilled) - 1);
+  if (!frame) return 0;
+  slot->unbilled = 0;
   struct row_key key = {};
   const struct ending unseen = {.site = frame->site};
   __u64* word = start_row_key(&key, &slot->task, site_at(frame->site)->target);

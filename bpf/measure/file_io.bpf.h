@@ -6,7 +6,7 @@
 #include "measure/files.bpf.h"
 
 // What a probe's pointer to the arguments points at.
-enum convention { IN_FENTRY, IN_REGISTERS, IN_SYSCALL, IN_COMPAT_SYSCALL };
+enum convention { IN_FENTRY, IN_REGISTERS, IN_SYSCALL, IN_COMPAT_SYSCALL, NO_ARGUMENTS };
 
 #if defined(__TARGET_ARCH_x86)
 // The words of struct pt_regs that hold the arguments, 4 bits each, with the first one lowest.
@@ -175,6 +175,7 @@ static __noinline bool read_io(struct slot* slot, __u32 site, const void* argume
   const volatile struct io_arguments* which = &site_at(site)->io;
   const __u32 source = which->file_source;
   *io = NO_IO;
+  if (convention == NO_ARGUMENTS) return !has(FILE_FILTER);
   struct file* file = NULL;
   bool typed = convention == IN_FENTRY && source == FILE_POINTER;
   if (source == FILE_FAULT) {

@@ -22,6 +22,7 @@ static __always_inline void end_self_time(struct slot* slot, struct frame* frame
   __u64 nested = *nested_ns(frame);
   // After a tail call both end at one instruction, and the caller's probe may run first.
   const struct frame* inner = index + 1 < slot->depth ? frame_at(slot, index + 1) : NULL;
-  if (inner && inner->start_ns > FRAME_MUTED) nested += ending->start_ns + ns - inner->start_ns;
+  if (inner && (__s64)inner->start_ns > FRAME_MUTED)
+    nested += ending->start_ns + ns - inner->start_ns;
   if (ns > nested) atomic_add(&row.row->self_ns, ns - nested);
 }

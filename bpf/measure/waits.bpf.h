@@ -77,7 +77,8 @@ static __noinline int add_time_away(struct slot* slot, enum activity activity,
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
-    if (!frame || frame->start_ns <= FRAME_MUTED) continue;
+    // One that seems free may have read the clock already.
+    if (!frame || frame->start_ns == FRAME_MUTED) continue;
     struct frame_times* own = frame_times_of(frame);
     own->away_ns[part] += ns;
     own->switches += activity == IN_RUNQUEUE;  // Every switch ends with a wait for a CPU.

@@ -71,8 +71,8 @@ static __always_inline void bill_for_worker(struct bio* bio, struct submitter* w
 
 SEC("raw_tp/block_getrq")
 int on_disk_submit(__u64* ctx) {
+  if (is_done_by_earlier_copy(RELAY_SUBMIT, current_context(false))) return 0;
   const __u64 bio = read_word(ctx + bio_argument);
-  if (is_done_by_earlier_copy(bio)) return 0;
   struct task_struct* task = current_task();
   struct submitter who = {.task.context = current_context(false)};
   if (who.task.context == IN_TASK) {
@@ -144,9 +144,8 @@ static __always_inline void describe_request(struct request* request, __u64 disk
 
 SEC("raw_tp/block_rq_issue")
 int on_disk_issue(__u64* ctx) {
-  if (!state.enabled) return 0;
+  if (is_done_by_earlier_copy(RELAY_BEGIN, current_context(false)) || !state.enabled) return 0;
   struct request* request = (struct request*)read_word(ctx + request_argument);
-  if (is_done_by_earlier_copy((__u64)request)) return 0;
   const struct call call = {
       .subject = BPF_CORE_READ(request, start_time_ns) ^ BPF_CORE_READ(request, __sector),
       .site = site_of(patched_cookie()),
@@ -189,7 +188,7 @@ static __always_inline __s64 errno_of_status(__s32 status) {
 
 SEC("raw_tp/block_rq_complete")
 int on_disk_complete(__u64* ctx) {
-  if (is_done_by_earlier_copy(ctx[0] + 1)) return 0;
+  if (is_done_by_earlier_copy(RELAY_END, current_context(false))) return 0;
   struct request* request = (struct request*)ctx[0];
   const __u32 bytes = ctx[2];
   if (!state.enabled || bytes < BPF_CORE_READ(request, __data_len)) return 0;  // More is to come.

@@ -70,14 +70,15 @@ int on_kprobe_session(struct pt_regs* ctx) {
     __u64* kept = bpf_session_cookie(ctx);
     const __u64 cookie = *kept;
     *kept = 0;  // 6.12 hands it to a later call, even if it skips that call's entry.
-    leave(session_call(cookie), cookie & 1, (__s64)PT_REGS_RC(ctx), true);
+    if (likely(cookie)) leave(session_call(cookie), cookie & 1, (__s64)PT_REGS_RC(ctx), true);
     return 0;
   }
   const bool interrupted = seems_interrupted();
   const __u64 cookie = PT_REGS_SP(ctx) << SESSION_STACK_SHIFT |
                        site_of(probe_cookie(ctx)) << SESSION_SITE_SHIFT | interrupted;
+  if (!enter(session_call(cookie), interrupted, ctx, IN_REGISTERS)) return CANCEL_RETURN;
   *bpf_session_cookie(ctx) = cookie;
-  return enter(session_call(cookie), interrupted, ctx, IN_REGISTERS) ? TAKE_RETURN : CANCEL_RETURN;
+  return TAKE_RETURN;
 }
 
 static __always_inline struct call kprobe_call(struct pt_regs* ctx, __u64 popped) {

@@ -42,7 +42,7 @@ static __always_inline void describe_ring_transfer(struct io_kiocb* request, str
 // file, and its subject is the time at which it began.
 SEC("raw_tp")
 int on_ring_submit(__u64* ctx) {
-  if (is_ruled_out() || is_done_by_earlier_copy(ctx[0])) return 0;
+  if (is_done_by_earlier_copy(RELAY_BEGIN, IN_TASK) || is_ruled_out()) return 0;
   const __u32 operation = ring_operation((struct io_kiocb*)ctx[0]);
   if (!state.enabled || operation == RING_OTHER || !task_passes(current_task())) return 0;
   const struct call call = {.site = site_of(patched_cookie()) + operation, .kind = SITE_REQUEST};
@@ -59,7 +59,7 @@ int on_ring_submit(__u64* ctx) {
 
 SEC("raw_tp/io_uring_complete")
 int on_ring_complete(__u64* ctx) {
-  if (is_done_by_earlier_copy(ctx[1] + 1)) return 0;
+  if (is_done_by_earlier_copy(RELAY_END, current_context(false))) return 0;
   struct io_kiocb* request = (struct io_kiocb*)ctx[1];
   struct slot* slot = state.enabled && request ? find_slot(ctx[1]) : NULL;
   struct frame* frame = slot ? frame_at(slot, 0) : NULL;

@@ -25,7 +25,7 @@ static __always_inline void begin_span(struct call call) {
   }
   // A frame would stay open if this is inside end_span(), which the kernel does not run twice.
   if (likely(!READ_ONCE(*own_locking_count()))) {
-    enter(call, seems_interrupted(), NULL, IN_REGISTERS);
+    enter(call, seems_interrupted(), NULL, NO_ARGUMENTS);
     return;
   }
   const enum context context = current_context(false);
@@ -44,12 +44,14 @@ static __always_inline void end_span(struct call call) {
 
 SEC("raw_tp")
 int on_span_begin(__u64* ctx) {
+  if (is_done_by_earlier_copy(RELAY_BEGIN, current_context(false))) return 0;
   if (!is_ruled_out()) begin_span(raw_span_call(ctx));
   return 0;
 }
 
 SEC("raw_tp")
 int on_span_end(__u64* ctx) {
+  if (is_done_by_earlier_copy(RELAY_END, current_context(false))) return 0;
   if (!is_ruled_out()) end_span(raw_span_call(ctx));
   return 0;
 }

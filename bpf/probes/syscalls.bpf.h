@@ -36,6 +36,7 @@ static __always_inline void syscall_enter(__u32 number, const void* registers) {
 
 SEC("raw_tp/sys_enter")
 int on_sys_enter(__u64* ctx) {
+  if (is_done_by_earlier_copy(RELAY_BEGIN, IN_TASK)) return 0;
   if (!is_ruled_out()) syscall_enter((__u32)ctx[1], (void*)ctx[0]);
   return 0;
 }
@@ -59,14 +60,13 @@ static __always_inline int syscall_exit(__u32 number, __s64 result) {
     if (!has(CHANGING_NUMBERS) || number != (__u32)-1) return 0;
     entry = SYSCALL_ALIAS;
   }
-  const bool expected =
-      entry != SYSCALL_ALIAS && !(site_at(entry - 1)->flags & SITE_RETURNS_TWICE && result == 0);
-  leave((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, false, result, expected);
+  leave((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, false, result, true);
   return 0;
 }
 
 SEC("raw_tp/sys_exit")
 int on_sys_exit(__u64* ctx) {
+  if (is_done_by_earlier_copy(RELAY_END, IN_TASK)) return 0;
   return is_ruled_out() ? 0
                         : syscall_exit(returning_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
 }

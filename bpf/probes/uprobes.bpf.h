@@ -53,7 +53,7 @@ int on_uprobe(struct pt_regs* ctx) {
   stay_on_task_stack();
   if (is_ruled_out()) return 0;
   const __u32 cookie = probe_cookie(ctx);
-  enter(user_call(ctx, site_of(cookie), cookie >> COOKIE_NUMBER_SHIFT), false, NULL, IN_REGISTERS);
+  enter(user_call(ctx, site_of(cookie), cookie >> COOKIE_NUMBER_SHIFT), false, NULL, NO_ARGUMENTS);
   return 0;
 }
 
@@ -68,7 +68,7 @@ int on_uprobe_session(struct pt_regs* ctx) {
                       .kind = SITE_USER,
                       .probe = BY_SESSION};
   if (!bpf_session_is_return(ctx))
-    return enter(call, false, NULL, IN_REGISTERS) ? TAKE_RETURN : CANCEL_RETURN;
+    return enter(call, false, NULL, NO_ARGUMENTS) ? TAKE_RETURN : CANCEL_RETURN;
   call.stack_pointer -= RETURN_ADDRESS_SIZE;
   leave(call, false, (__s64)PT_REGS_RC(ctx), true);
   return 0;
@@ -96,7 +96,7 @@ static __noinline int follow_tail_call(const struct call* call, __u32 cookie) {
   struct frame* frame = slot ? frame_at(slot, find_frame(slot, call)) : NULL;
   if (!frame || frame->jumped_away) return 0;
   if (cookie & RETURN_ARRIVES && !frame->handing_over) {
-    retire(slot, frame, false);
+    retire(slot, frame, slot->found, false);
     return trim_frames(slot);
   }
   frame->handing_over = !!(cookie & RETURN_HANDS_OVER);
@@ -146,8 +146,9 @@ int on_exec(__u64* ctx) {
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
-    if (frame && site_at(frame->site)->kind == SITE_USER) retire(slot, frame, false);
+    if (frame && site_at(frame->site)->kind == SITE_USER) retire(slot, frame, i, false);
   }
+  bill_retired(slot);
   return trim_frames(slot);
 }
 
@@ -156,8 +157,9 @@ int on_exec(__u64* ctx) {
 // file's mappings or probes.
 SEC("raw_tp/sched_process_exit")
 int on_first_thread_exit(__u64* ctx) {
+  if (is_done_by_earlier_copy(RELAY_END, IN_TASK)) return 0;
   struct task_struct* task = (struct task_struct*)ctx[0];
-  if (BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid) || is_done_by_earlier_copy(0)) return 0;
+  if (BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid)) return 0;
   const bool lives_on = BPF_CORE_READ(task, signal, live.counter) > 0 &&
                         !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT);
   if (lives_on && filter_touches_process(current_task())) atomic_add(&state.first_threads_ended, 1);

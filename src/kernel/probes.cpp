@@ -114,6 +114,7 @@ Attempt attach_kprobe_multi(int program, Edge edge, Places places, size_t pool) 
   while (places.addresses.size() * per_address < pool) {
     places.addresses.push_back(places.addresses.front());
     places.cookies.push_back(places.cookies.front());
+    places.names.push_back(places.names.front());
   }
   const bool by_name = places.addresses.front() == 0;
   const KprobeMulti details{.flags = edge == Edge::kReturn ? 1U : 0U,

@@ -59,7 +59,6 @@ std::optional<std::string> strict_failure(const model::LatencyReport& total) {
     return fmt::format("{} of {} were lost", format_count(ledger.total_lost()),
                        format_count(ledger.entered, "call"));
   }
-  if (!total.lossy_rows.empty()) return total.lossy_rows.front().text();
   if (ledger.kernel_skipped_too_many())
     return "the kernel skipped " + format_count(ledger.skipped_unseen, "probe");
   if (total.unprobed_processes > 0) return "some of the command's descendants were not probed";
@@ -83,12 +82,10 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
                                    spoils ? ", so the percentiles cannot be trusted" : "",
                                    explain_loss(commonest, total, request)));
   }
-  if (!total.lossy_rows.empty()) {
-    auto timed = ledger;
-    timed.lost.erase("never_returned");
-    warnings.push_back(fmt::format("{}, so its percentiles cannot be trusted: {}",
-                                   total.lossy_rows.front().text(),
-                                   explain_loss(commonest_loss(timed), total, request)));
+  if (!total.lossy_rows.empty() && !ledger.without_exits().lost.empty()) {
+    warnings.push_back(
+        fmt::format("{}, so its percentiles cannot be trusted: {}", total.lossy_rows.front().text(),
+                    explain_loss(commonest_loss(ledger.without_exits()), total, request)));
   }
   if (ledger.kernel_skipped_too_many()) {
     warnings.push_back(fmt::format(

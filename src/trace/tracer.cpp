@@ -111,7 +111,6 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.first_threads_ended = load(engine_->state().first_threads_ended);
   report.probes_lost = report.first_threads_ended > 0 &&
                        (plan_.uses(Backend::kUprobe) || report.ledger.entered == 0);
-  report.lossy_rows = read_lossy_rows(loaded(), report);
   if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
   if (plan_.has(EXPLAIN)) read_cells(loaded(), row_ids_, calls_->waits(), report);
 }
@@ -136,6 +135,8 @@ model::LatencyReport Tracer::stop() {
     report = read_totals();
   }
   add_details(report);
+  // Only now, since the map's system calls can make the kernel skip probes.
+  report.lossy_rows = read_lossy_rows(loaded(), report);
   return report;
 }
 

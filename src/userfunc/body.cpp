@@ -164,6 +164,7 @@ void BodyPlanner::move_entry(const Piece& piece, const Instruction& first, const
   if (pushed > (body.trampoline ? 0 : UINT16_MAX)) return;
   if (exits.points.contains(one->address) || exits.handovers.contains(one->address)) return;
   const Boundaries boundaries(code_, piece);
+  if (one->flow == Flow::kNext && !boundaries.fits_push(*one)) return;
   const auto is_way_in = [&](uint64_t address) { return boundaries.may_be_jumped_to(address); };
   if (std::ranges::any_of(passed, is_way_in) || !branches().to(passed).empty()) return;
   body.entry = *code_.file().image().offset_of(one->address);

@@ -31,6 +31,11 @@ class Boundaries {
   /// Whether something in the piece, other than the instruction before, may lead to `address`.
   bool may_be_jumped_to(uint64_t address) const;
 
+  /// Whether the call frame information, if there is any, has a row where a push ends.
+  bool fits_push(const Instruction& push) const {
+    return !described_ || known_.contains(push.end());
+  }
+
   const std::set<uint64_t>& landing_pads() const { return landing_pads_; }
 
  private:

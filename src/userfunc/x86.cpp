@@ -72,12 +72,12 @@ bool is_on_stack(const cs_x86_op& operand) {
   return operand.type == X86_OP_MEM && among(operand.mem.base, {X86_REG_RSP, X86_REG_RBP});
 }
 
-/// A push of a register, a one-byte no-op, or a relative jump. The kernel emulates calls too, but
-/// not on a shadow stack.
+/// A push of a register, or a relative jump. The kernel emulates calls too, but not on a shadow
+/// stack.
 bool is_emulated(Bytes code) {
   const auto is_push = [](uint8_t byte) { return (byte & 0xf8) == 0x50; };
   return is_push(code[0]) || (code[0] == 0x41 && is_push(code[1])) ||
-         among(code[0], {0x90, 0xe9, 0xeb}) || (code[0] & 0xf0) == 0x70 ||
+         among(code[0], {0xe9, 0xeb}) || (code[0] & 0xf0) == 0x70 ||
          (code[0] == kEscape && (code[1] & 0xf0) == 0x80);
 }
 

@@ -51,6 +51,12 @@ uint64_t Ledger::total_lost() const {
   return total;
 }
 
+Ledger Ledger::without_exits() const {
+  Ledger rest = *this;
+  rest.lost.erase("never_returned");
+  return rest;
+}
+
 double Ledger::lost_share() const {
   const uint64_t calls = std::max(entered, total_lost());
   return calls == 0 ? 0 : static_cast<double>(total_lost()) / static_cast<double>(calls);

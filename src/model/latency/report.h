@@ -106,6 +106,9 @@ struct Ledger {
   uint64_t total_lost() const;
   bool balances() const { return carried_over + entered == recorded + in_flight + total_lost(); }
 
+  /// Without the calls that never returned, which have no latency to miss.
+  Ledger without_exits() const;
+
   /// The share of the calls that were lost, from 0 to 1.
   double lost_share() const;
 

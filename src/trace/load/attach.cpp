@@ -159,7 +159,7 @@ void Probes::leave_out_failures(bool in_processes) {
   }
 }
 
-Probes::Misses Probes::kernel_missed() const {
+Probes::Misses Probes::kernel_missed() {
   using enum Attachment::Skip;
   Misses misses{.all = 0};
   const auto add = [&misses](std::optional<uint64_t> count, Attachment::Skip skip) {
@@ -167,22 +167,23 @@ Probes::Misses Probes::kernel_missed() const {
     if (skip != kLosesCall) misses.unseen += count.value_or(0);
   };
   std::set<int> programs;
-  std::map<bpf_program*, uint64_t> relays;
+  uint64_t left_to_relays = 0;
   for (const auto& [fd, first] : links_) {
     if (first->skip == kHarmless) continue;
     if (traits_of(first->backend).counts_misses) add(kernel::kprobe_misses(fd.get()), first->skip);
     const int program = copies_.program_for(*first);
     if (!programs.insert(program).second) continue;
     const auto count = kernel::recursion_misses(program);
-    if (first->skip != kInRelay) {
+    if (first->skip == kFirstOfRelay) {
+      left_to_relays += count.value_or(0);
+    } else {
       add(count, first->skip);
-      continue;
     }
-    uint64_t& fewest =
-        relays.try_emplace(engine_.program(first->program), UINT64_MAX).first->second;
-    fewest = std::min(fewest, count.value_or(0));
   }
-  for (const auto& [program, fewest] : relays) add(fewest, kInRelay);
+  // An event that is between two copies just now seems lost, and a count may not fall again.
+  const uint64_t rescued = std::atomic_ref(engine_.state().relay_rescues).load();
+  lost_by_relays_ = std::max(lost_by_relays_, left_to_relays - std::min(left_to_relays, rescued));
+  add(lost_by_relays_, kHidesCall);
   return misses;
 }
 

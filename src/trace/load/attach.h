@@ -37,7 +37,7 @@ class Probes {
     /// As Ledger::skipped_unseen.
     uint64_t unseen = 0;
   };
-  Misses kernel_missed() const;
+  Misses kernel_missed();
 
  private:
   /// The attachments of one link.
@@ -68,6 +68,7 @@ class Probes {
   std::vector<Link> links_;
   std::vector<Failure> failures_;
   std::set<unsigned> left_out_;
+  uint64_t lost_by_relays_ = 0;
 };
 
 }  // namespace readlat::trace

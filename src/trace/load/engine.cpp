@@ -116,6 +116,10 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf_));
   if (plan.has(DISKS)) set_disk_constants(request, plan, constants);
   size_maps();
+  // Older kernels lack its type.
+  bpf_map__set_autocreate(
+      bpf_->maps.relay_notes,
+      std::ranges::count(plan.attachments, Attachment::Skip::kFirstOfRelay, &Attachment::skip) > 0);
   for (const auto& attachment : plan.attachments) enable(attachment);
   kernel::load_skeleton(*bpf_);
 }

@@ -21,11 +21,11 @@ struct LoadedRun {
 /// The rows and the ledger as they stand. The programs may be running: nothing is locked or reset.
 model::LatencyReport read_maps(const LoadedRun& run, RowIds& ids, uint64_t now_ns);
 
-/// The calls entered so far, for a small part of the cost.
 /// The rows that lost too many calls, in a run that did not as a whole.
 std::vector<model::LossyRow> read_lossy_rows(const LoadedRun& run,
                                              const model::LatencyReport& total);
 
+/// The calls entered so far, for a small part of the cost.
 uint64_t read_entered(const Engine& engine);
 
 /// Gives each row of `report` that --explain covers its breakdown.

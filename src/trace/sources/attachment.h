@@ -44,7 +44,7 @@ struct Attachment {
     kHidesCall,
     kLosesCall,  // The ledger shows it.
     kHarmless,
-    kInRelay,  // It hides a call only if the kernel skips all copies of the program.
+    kFirstOfRelay,  // It hides a call unless a later copy of the program sees it.
   };
   Skip skip = Skip::kHidesCall;
 

@@ -152,6 +152,8 @@ void FunctionProbes::add_probes(const KernelFunction& function, Backend backend,
     // Without a prototype, the lower half of the result is the best guess at an errno.
     site place{.flags = traits.site_flags, .target = target, .kind = SITE_KERNEL};
     if (keeps_signature(body.name)) place.result_size = 4;
+    // Such a kernel keeps the return probe of a session whose entry it has skipped.
+    if (pooled) place.flags |= SITE_SKIPPED_BY_MAP_CALLS;
     if (is_on_exit_path(function.name)) place.flags &= ~SITE_MAY_MISS_RETURN;
     const std::string module(body.module);
     const auto prototype = facts_.function(function.name, module);

@@ -11,13 +11,13 @@ bool skips_raw_tracepoints(Facts& facts) {
   return facts.has(Capability::kPreemptibleTracepoints) && facts.has(Capability::kPreemption);
 }
 
-void add_relay(const Planning& planning, Program program, const std::string& name,
-               unsigned cookie) {
+void add_relay(const Planning& planning, Program program, const std::string& name, unsigned cookie,
+               Attachment::Skip first) {
   Plan& plan = planning.plan;
   if (!skips_raw_tracepoints(planning.facts)) return plan.add_tracepoint(program, name, cookie);
   for (unsigned copy = 1; copy <= RELAY_COPIES; ++copy) {
     plan.add_tracepoint(program, name, cookie | copy << COOKIE_NUMBER_SHIFT);
-    plan.attachments.back().skip = Attachment::Skip::kInRelay;
+    plan.attachments.back().skip = copy == 1 ? first : Attachment::Skip::kHarmless;
   }
 }
 
@@ -25,7 +25,7 @@ void plan_doubts(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;
   unsigned flags = 0;
   for (const site& place : plan.sites) flags |= place.flags;
-  flags &= SITE_SKIPPED_WHEN_PREEMPTED | SITE_SKIPPED_BY_MAP_CALLS;
+  flags &= SITE_SKIPPED_WHEN_PREEMPTED | SITE_SKIPPED_BY_MAP_CALLS | SITE_SKIPPED_IN_RELAY;
   if (flags == 0 || !skips_fentry(facts)) return;
   if (!facts.has(Capability::kSeesMapCalls)) flags &= ~SITE_SKIPPED_BY_MAP_CALLS;
   if (flags != 0) plan.add_tracepoint(&Programs::doubt_calls, "sched_switch", flags);

@@ -1,6 +1,8 @@
 // --span: from one tracepoint to another.
 #include <fmt/core.h>
 
+#include <array>
+
 #include "base/strings.h"
 #include "trace/sources/steps.h"
 
@@ -19,7 +21,8 @@ Tracepoint find_tracepoint(std::string_view written, Facts& facts) {
   const auto& name = tracepoint.name;
   if (const auto prototype = facts.tracepoint(name)) {
     const auto& parameters = prototype->parameters;
-    if (!parameters.empty() && parameters[0].is_pointer)
+    // A task's registers are always in one place, and so tell nothing apart.
+    if (!parameters.empty() && parameters[0].is_pointer && parameters[0].points_to != "pt_regs")
       tracepoint.subject = parameters[0].points_to;
     return tracepoint;
   }
@@ -39,7 +42,15 @@ bool shows_subject(const kernel::TraceEvent& event, const std::string& subject) 
          event.first_field.find("struct " + subject + " *") != std::string::npos;
 }
 
-/// Through perf the programs cost more, and are not preempted. They see the tracepoint's record
+/// perf skips its programs in an interrupt that has landed in any other of its own or a kprobe's.
+bool fires_in_interrupts(const std::string& name) {
+  const auto starts = [&name](const std::string& start) { return name.starts_with(start); };
+  return std::ranges::any_of(interrupt_vectors(), starts) ||
+         std::ranges::any_of(
+             std::array{"irq_", "softirq_", "tasklet_", "timer_expire", "hrtimer_expire"}, starts);
+}
+
+/// Through perf the programs are not preempted. They see the tracepoint's record
 /// instead of its arguments, so this is false if that lacks the span's subject.
 bool add_through_perf(const Tracepoint& begin, const Tracepoint& end, unsigned site, Facts& facts,
                       Plan& plan) {
@@ -47,7 +58,9 @@ bool add_through_perf(const Tracepoint& begin, const Tracepoint& end, unsigned s
   std::vector<Attachment> both;
   for (const auto* each : {&end, &begin}) {
     const auto event = facts.perf_tracepoint(each->name);
-    if (!event || (keyed && !shows_subject(*event, *each->subject))) return false;
+    if (!event || fires_in_interrupts(each->name) ||
+        (keyed && !shows_subject(*event, *each->subject)))
+      return false;
     both.push_back(
         {.backend = Backend::kPerfTracepoint,
          .program = each == &end ? &Programs::on_perf_span_end : &Programs::on_perf_span_begin,
@@ -59,7 +72,8 @@ bool add_through_perf(const Tracepoint& begin, const Tracepoint& end, unsigned s
   return true;
 }
 
-void plan_span(const std::string& span, Facts& facts, Plan& plan) {
+void plan_span(const std::string& span, const Planning& planning) {
+  const auto& [request, facts, refusals, plan] = planning;
   const auto ends = split(span, ',');
   const auto begin = find_tracepoint(ends.front(), facts);
   const auto end = find_tracepoint(ends.back(), facts);
@@ -77,18 +91,17 @@ void plan_span(const std::string& span, Facts& facts, Plan& plan) {
   // Programs run in the order in which they were attached, which makes A,A the time between two.
   if (skips_raw_tracepoints(facts)) {
     const bool through_perf = add_through_perf(begin, end, site, facts, plan);
-    plan.sites.at(site).flags |=
-        through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_WHEN_PREEMPTED;
+    plan.sites.at(site).flags |= through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_IN_RELAY;
     if (through_perf) return;
   }
-  plan.add_tracepoint(&Programs::on_span_end, end.name, site);
-  plan.add_tracepoint(&Programs::on_span_begin, begin.name, site);
+  add_relay(planning, &Programs::on_span_end, end.name, site);
+  add_relay(planning, &Programs::on_span_begin, begin.name, site);
 }
 
 }  // namespace
 
 void plan_spans(const Planning& planning) {
-  for (const auto& span : planning.request.spans) plan_span(span, planning.facts, planning.plan);
+  for (const auto& span : planning.request.spans) plan_span(span, planning);
 }
 
 }  // namespace readlat::trace

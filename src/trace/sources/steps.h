@@ -34,8 +34,9 @@ bool skips_fentry(Facts& facts);
 bool skips_raw_tracepoints(Facts& facts);
 
 /// Adds a raw tracepoint that may fire with preemption on: as a relay, where that takes one.
+/// `first` is kHarmless for a program that takes no notes, and runs in each copy.
 void add_relay(const Planning& planning, Program program, const std::string& name,
-               unsigned cookie = 0);
+               unsigned cookie = 0, Attachment::Skip first = Attachment::Skip::kFirstOfRelay);
 
 /// Adds the system call, or joins the target that has it already. Returns its site.
 unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,

@@ -147,26 +147,29 @@ void plan_syscalls(const Planning& planning) {
 void plan_syscall_tracepoints(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;
   if (plan.syscalls.empty()) return;
-  Attachment exit{.program = &Programs::on_sys_exit, .name = "sys_exit"};
-  Attachment enter{.program = &Programs::on_sys_enter, .name = "sys_enter"};
   if (skips_raw_tracepoints(facts)) {
-    // Through perf the programs cost more, and are not preempted.
-    const auto exit_event = facts.perf_tracepoint("raw_syscalls/sys_exit");
-    const auto enter_event = facts.perf_tracepoint("raw_syscalls/sys_enter");
-    const bool through_perf = exit_event && enter_event && facts.has(Capability::kOwnBtf);
-    if (through_perf) {
-      exit.backend = enter.backend = Backend::kPerfTracepoint;
-      exit.program = &Programs::on_perf_exit;
-      exit.id = exit_event->id;
-      enter.program = &Programs::on_perf_enter;
-      enter.id = enter_event->id;
-    }
-    for (const auto& probe : plan.syscalls) {
+    // Through perf the programs are not preempted, and cost less than a relay.
+    const auto exit = facts.perf_tracepoint("raw_syscalls/sys_exit");
+    const auto enter = facts.perf_tracepoint("raw_syscalls/sys_enter");
+    const bool through_perf = exit && enter && facts.has(Capability::kOwnBtf);
+    for (const auto& probe : plan.syscalls)
       plan.sites.at(probe.site).flags |=
-          through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_WHEN_PREEMPTED;
+          through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_IN_RELAY;
+    if (through_perf) {
+      constexpr auto kPerf = Backend::kPerfTracepoint;
+      plan.attachments.insert(plan.attachments.end(), {{.backend = kPerf,
+                                                        .program = &Programs::on_perf_exit,
+                                                        .name = "sys_exit",
+                                                        .id = exit->id},
+                                                       {.backend = kPerf,
+                                                        .program = &Programs::on_perf_enter,
+                                                        .name = "sys_enter",
+                                                        .id = enter->id}});
+      return;
     }
   }
-  plan.attachments.insert(plan.attachments.end(), {exit, enter});
+  add_relay(planning, &Programs::on_sys_exit, "sys_exit");
+  add_relay(planning, &Programs::on_sys_enter, "sys_enter");
 }
 
 }  // namespace readlat::trace

@@ -54,6 +54,7 @@ bool plan_io_uring(const Planning& planning) {
   add("io_uring_fsync", request.writes, 0);
   // It lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
   add("io_uring_read_multishot", request.reads, 0);
+  plan.sees_interrupts |= skips_raw_tracepoints(planning.facts);  // For the notes of the relay.
   add_relay(planning, &Programs::on_ring_complete, "io_uring_complete", first);
   add_relay(planning, &Programs::on_ring_submit, submit, first);
   return true;

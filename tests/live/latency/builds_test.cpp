@@ -29,7 +29,7 @@ std::multiset<std::string> figures_under(const std::string& build, const Argv& o
   return figures;
 }
 
-/// `more` goes to the builds that time several targets.
+/// `more` goes to the build that times several targets.
 void expect_builds_agree(const Argv& target, const Argv& more, const std::string& script,
                          const std::string& one_row) {
   const std::map<std::string, Argv> uses_all_of{{"chosen", {"--by", "comm"}},
@@ -40,8 +40,7 @@ void expect_builds_agree(const Argv& target, const Argv& more, const std::string
   for (const std::string build : {BUILDS(BUILD_NAME)}) {
     // The build `comm` is for the whole machine, and has a test of its own.
     if (build == "general" || build == "comm") continue;
-    const bool has_several = build == "families" || build == "files";
-    const Argv options = (has_several ? target + more : target) + uses_all_of.at(build);
+    const Argv options = (build == "families" ? target + more : target) + uses_all_of.at(build);
     const auto general = figures_under("general", options, script);
     EXPECT_THAT(general, testing::Contains(HasSubstr(one_row))) << build;
     EXPECT_EQ(figures_under(build, options, script), general) << build;

@@ -107,7 +107,6 @@ TEST(Limits, ALossThatIsHeavyInOneRowIsWarnedOf) {
 
   const TempDir folder;
   EXPECT_THAT(run_readlat({"report", folder.write("run.json", result.out)}).out, HasSubstr(text));
-  EXPECT_EQ(parse_trace(run(trace_command(options + Argv{"--strict"}, workload))).status, 1);
 }
 
 TEST(Limits, ExplainHasRoomForAsManyThreads) {

@@ -6,22 +6,18 @@
 namespace readlat::test {
 namespace {
 
-/// 5.10 cannot be switched, and runs these tests as it is.
 class PreemptibleGuest : public testing::Test {
  protected:
   void SetUp() override {
-    if (guest_series() == "5.10") return;
     const std::string modes = read_file(kSetting);
     const size_t start = modes.find('(') + 1;  // The one in use is in brackets.
     before_ = modes.substr(start, modes.find(')') - start);
     change_setting(kSetting, "full");
   }
-  void TearDown() override {
-    if (!before_.empty()) change_setting(kSetting, before_);
-  }
+  void TearDown() override { change_setting(kSetting, before_); }
 
   static void expect_nothing_lost(const Trace& result) {
-    EXPECT_EQ(result.total.ledger.lost.count("return_missed"), 0u) << result.err;
+    EXPECT_EQ(result.total.ledger.all_lost(), 0u) << result.err;
     EXPECT_THAT(result.err, Not(HasSubstr("warning")));
   }
 
@@ -30,6 +26,7 @@ class PreemptibleGuest : public testing::Test {
   std::string before_;
 };
 
+constexpr const char* kParanoia = "/proc/sys/kernel/perf_event_paranoid";
 constexpr const char* kCrowd = "cpu=0 thread=8 [ name=busy read=2500 ] ";
 constexpr const char* kSleepers = "thread=300 [ name=sleeper park ] parked=300 ";
 
@@ -42,14 +39,17 @@ TEST_F(PreemptibleGuest, ACrowdOnOneCpuIsCountedExactly) {
 }
 
 TEST_F(PreemptibleGuest, HundredsOfSleepersAreCountedExactly) {
-  // Only a session is exact with both at once.
+  // Only a session is exact with both at once. Elsewhere the sleepers hold all the kretprobes, and
+  // the busy thread's calls are ended by the spare return.
   const std::string others = has_kprobe_sessions() ? kCrowd : "name=busy read=20000 ";
-  const auto result = trace({"--func", "vfs_read", "--by", "comm", "--strict"},
+  const auto result = trace({"--func", "vfs_read", "--by", "comm"},
                             calls(kSleepers + others + "sleep=100 release"));
-  EXPECT_EQ(result.total.counts_by("vfs_read", "comm"),
-            (Counts{{"busy", 20'000}, {"sleeper", 300}}));
-  EXPECT_GE(result.total.row("vfs_read", {{"comm", "sleeper"}}).min_ns, 100 * kMillisecond);
-  expect_nothing_lost(result);
+  EXPECT_EQ(result.total.row("vfs_read", {{"comm", "busy"}}).count, 20'000u);
+  const Row& sleepers = result.total.row("vfs_read", {{"comm", "sleeper"}});
+  EXPECT_GE(sleepers.min_ns, 100 * kMillisecond);
+  // They wake at once and preempt each other, and so may miss the spare return too.
+  EXPECT_EQ(sleepers.count + result.total.ledger.all_lost(), 300u);
+  if (has_kprobe_sessions()) expect_nothing_lost(result);
 }
 
 // With --max-threads 2, the pool of 6.12 has only four return probes.
@@ -66,6 +66,22 @@ TEST_F(PreemptibleGuest, SpansAreExact) {
                             calls("cpu=0 thread=8 [ name=busy read=2500 name=done ]"));
   EXPECT_EQ(result.total.count("sys_enter,sys_exit"), 20'008u) << result;
   expect_nothing_lost(result);
+}
+
+// Without perf events they take relays, which a crowd of no more than their copies cannot block.
+TEST_F(PreemptibleGuest, SpansAndSystemCallsAreExactWithoutPerf) {
+  const std::string before = read_setting(kParanoia).value_or("");
+  change_setting(kParanoia, "3");
+  const Result result =
+      run(Argv{"setpriv", "--inh-caps=-all", "--bounding-set=-sys_admin"} +
+          trace_command({"--span", "sys_enter,sys_exit", "--syscall", "read", "--comm", "busy"},
+                        calls("cpu=0 thread=4 [ name=busy read=2500 name=done ]")));
+  change_setting(kParanoia, before);
+  const Trace traced = parse_trace(result);
+  EXPECT_EQ(traced.total.count("read"), 10'000u) << result.err;
+  EXPECT_EQ(traced.total.count("sys_enter,sys_exit"), 10'004u);
+  EXPECT_EQ(traced.total.ledger.kernel_missed, 0u);
+  expect_nothing_lost(traced);
 }
 
 TEST_F(PreemptibleGuest, ExplainHasEveryCall) {
@@ -96,11 +112,9 @@ TEST_F(PreemptibleGuest, DiskRequestsAreExact) {
   expect_nothing_lost(result);
 }
 
-using SkippedFentryGuest = PreemptibleGuest;
-
 // The kernel skips many of the timed thread's returns and entries. A sample of two of its calls
 // would hold at least one pause between them.
-TEST_F(SkippedFentryGuest, MakesNoSampleOfTwoCallsAndSaysWhatItLost) {
+TEST_F(PreemptibleGuest, FentryMakesNoSampleOfTwoCallsAndSaysWhatItLost) {
   const auto result = trace({"--func", "vfs_read", "--backend", "fentry", "--by", "comm"},
                             calls("cpu=0 thread=3 [ name=busy read=30000 ] "
                                   "name=timed repeat=300 [ read_timed sleep=5 ] longest=longest"));

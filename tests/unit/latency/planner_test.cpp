@@ -147,7 +147,7 @@ TEST(Planner, KeepsSpansAndDisksFromBeingSkipped) {
   EXPECT_EQ(copies(&Programs::on_perf_span_begin), 1);
   // The record lacks the pointer that tells one span from another.
   facts.first_field = "dev_t dev";
-  EXPECT_EQ(copies(&Programs::on_span_begin), 1);
+  EXPECT_EQ(copies(&Programs::on_span_begin), RELAY_COPIES);
   EXPECT_EQ(copies(&Programs::doubt_calls), 1);
 }
 

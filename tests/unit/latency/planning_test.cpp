@@ -80,7 +80,10 @@ TEST(Strict, CountsWhatTheKernelSkipped) {
       .targets = {{.name = "vfs_read", .backend = "fentry"}},
       .ledger = {.entered = 1000, .recorded = 1000, .skipped_unseen = 200}};
   EXPECT_TRUE(strict_failure(total));
-  EXPECT_THAT(warnings_for(total, {}), ElementsAre(HasSubstr("--backend kprobe")));
+  // The advice leads from a named backend to the default, and from there to no other backend.
+  EXPECT_THAT(warnings_for(total, {.backend = Backend::kFentry}),
+              ElementsAre(HasSubstr("Without --backend")));
+  EXPECT_THAT(warnings_for(total, {}), ElementsAre(testing::Not(HasSubstr("--backend"))));
 }
 
 TEST(Advice, NamesTheKretprobePoolThoughOtherProbesWereSkippedToo) {

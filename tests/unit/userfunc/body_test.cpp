@@ -63,7 +63,7 @@ TEST(X86, LeavesDataAfterTheCodeAlone) {
 TEST(X86, FollowsTailCallsAndFallingThrough) {
   EXPECT_EQ(x86("eb 00", "31 c0 c3"), "0 -> 4s");
   EXPECT_EQ(x86("85 ff 75 01 c3", "31 c0 c3"), "2 -> 4 7s");
-  EXPECT_EQ(x86("31 c0 90", "31 c0 c3"), "2 -> 5s");
+  EXPECT_EQ(x86("31 c0 90", "31 c0 c3"), "0 -> 5s");
 }
 
 TEST(X86, AFinalCallDoesNotReturn) {
