@@ -50,7 +50,10 @@ struct site {
 //   a user function's entry    the bytes that the function has put on its stack before the probe
 //   a span's end through perf  where the subject is in the tracepoint's record
 //   one of a relay's copies    its place in the order; see core/skips.bpf.h
-enum { COOKIE_NUMBER_SHIFT = 16, RELAY_COPIES = 4 };
+enum { COOKIE_NUMBER_SHIFT = 16 };
+
+// The copies in the relays of a site that has SITE_SKIPPED_IN_RELAY.
+enum { RELAY_COPIES = 4 };
 
 // A user function's return probe adds these flags instead.
 enum return_flag {

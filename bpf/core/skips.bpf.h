@@ -59,7 +59,7 @@ static __noinline __u32 interrupted_work(enum context context) {
   return (hash ^ bpf_get_current_task()) >> 32;
 }
 
-// A relay is RELAY_COPIES copies of one program on one tracepoint, of which the first that the
+// A relay is several copies of one program on one tracepoint, of which the first that the
 // kernel runs does the work. An event is lost only if a task is preempted in every one of them.
 enum relay { RELAY_BEGIN, RELAY_END, RELAY_SUBMIT, RELAY_COUNT };
 

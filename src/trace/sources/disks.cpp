@@ -22,9 +22,11 @@ void plan_disk(const Planning& planning) {
                      .kind = SITE_REQUEST,
                      .result_size = 8,
                      .io = {.size_source = SIZE_VALUE}});
-  add_relay(planning, &Programs::on_disk_submit, "block_getrq");
-  add_relay(planning, &Programs::on_disk_complete, "block_rq_complete", site);
-  add_relay(planning, &Programs::on_disk_issue, "block_rq_issue", site);
+  // Each completion wakes a thread that preempts another, so many are preempted at once.
+  const Relay relay{.cookie = site, .copies = 2 * RELAY_COPIES};
+  add_relay(planning, &Programs::on_disk_submit, "block_getrq", relay);
+  add_relay(planning, &Programs::on_disk_complete, "block_rq_complete", relay);
+  add_relay(planning, &Programs::on_disk_issue, "block_rq_issue", relay);
 }
 
 }  // namespace readlat::trace

@@ -54,7 +54,7 @@ Plan make_plan(const Request& request, Facts& facts, const Refusals& refusals) {
         plan_transfers, plan_measurements, plan_syscall_tracepoints, plan_doubts, plan_features}) {
     step(planning);
   }
-  add_relay(planning, &Programs::on_exit, "sched_process_exit", 0, Attachment::Skip::kHarmless);
+  add_relay(planning, &Programs::on_exit, "sched_process_exit", kTidying);
   plan.add_tracepoint(&Programs::on_free, "sched_process_free");
   return plan;
 }

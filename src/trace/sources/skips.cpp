@@ -11,13 +11,14 @@ bool skips_raw_tracepoints(Facts& facts) {
   return facts.has(Capability::kPreemptibleTracepoints) && facts.has(Capability::kPreemption);
 }
 
-void add_relay(const Planning& planning, Program program, const std::string& name, unsigned cookie,
-               Attachment::Skip first) {
+void add_relay(const Planning& planning, Program program, const std::string& name,
+               const Relay& relay) {
   Plan& plan = planning.plan;
-  if (!skips_raw_tracepoints(planning.facts)) return plan.add_tracepoint(program, name, cookie);
-  for (unsigned copy = 1; copy <= RELAY_COPIES; ++copy) {
-    plan.add_tracepoint(program, name, cookie | copy << COOKIE_NUMBER_SHIFT);
-    plan.attachments.back().skip = copy == 1 ? first : Attachment::Skip::kHarmless;
+  if (!skips_raw_tracepoints(planning.facts))
+    return plan.add_tracepoint(program, name, relay.cookie);
+  for (unsigned copy = 1; copy <= relay.copies; ++copy) {
+    plan.add_tracepoint(program, name, relay.cookie | copy << COOKIE_NUMBER_SHIFT);
+    plan.attachments.back().skip = copy == 1 ? relay.first : Attachment::Skip::kHarmless;
   }
 }
 

@@ -94,8 +94,8 @@ void plan_span(const std::string& span, const Planning& planning) {
     plan.sites.at(site).flags |= through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_IN_RELAY;
     if (through_perf) return;
   }
-  add_relay(planning, &Programs::on_span_end, end.name, site);
-  add_relay(planning, &Programs::on_span_begin, begin.name, site);
+  add_relay(planning, &Programs::on_span_end, end.name, {site});
+  add_relay(planning, &Programs::on_span_begin, begin.name, {site});
 }
 
 }  // namespace

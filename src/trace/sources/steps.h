@@ -33,10 +33,18 @@ void plan_features(const Planning& planning);
 bool skips_fentry(Facts& facts);
 bool skips_raw_tracepoints(Facts& facts);
 
+struct Relay {
+  unsigned cookie = 0;
+  unsigned copies = RELAY_COPIES;
+  Attachment::Skip first = Attachment::Skip::kFirstOfRelay;
+};
+
+/// For a program that only tidies up, and so takes no notes and runs in each copy.
+constexpr Relay kTidying{.copies = 2, .first = Attachment::Skip::kHarmless};
+
 /// Adds a raw tracepoint that may fire with preemption on: as a relay, where that takes one.
-/// `first` is kHarmless for a program that takes no notes, and runs in each copy.
 void add_relay(const Planning& planning, Program program, const std::string& name,
-               unsigned cookie = 0, Attachment::Skip first = Attachment::Skip::kFirstOfRelay);
+               const Relay& relay = {});
 
 /// Adds the system call, or joins the target that has it already. Returns its site.
 unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,

@@ -55,8 +55,8 @@ bool plan_io_uring(const Planning& planning) {
   // It lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
   add("io_uring_read_multishot", request.reads, 0);
   plan.sees_interrupts |= skips_raw_tracepoints(planning.facts);  // For the notes of the relay.
-  add_relay(planning, &Programs::on_ring_complete, "io_uring_complete", first);
-  add_relay(planning, &Programs::on_ring_submit, submit, first);
+  add_relay(planning, &Programs::on_ring_complete, "io_uring_complete", {first});
+  add_relay(planning, &Programs::on_ring_submit, submit, {first});
   return true;
 }
 

@@ -174,7 +174,7 @@ void plan_user_functions(const Planning& planning) {
   add_uprobes(multi ? Backend::kUprobeMulti : Backend::kUprobe,
               multi && facts.has(Capability::kUprobeSession), sites, plan);
   plan.private_stacks = facts.has(Capability::kPrivateStacks);
-  add_relay(planning, &Programs::on_exec, "sched_process_exec", 0, Attachment::Skip::kHarmless);
+  add_relay(planning, &Programs::on_exec, "sched_process_exec", kTidying);
   if (std::ranges::any_of(sites, [](const UserSite& each) { return !each.pids.empty(); }))
     add_relay(planning, &Programs::on_first_thread_exit, "sched_process_exit");
 }

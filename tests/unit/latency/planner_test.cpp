@@ -99,6 +99,7 @@ TEST(Planner, ChoosesByBackendPreemptionFamilyAndStrictTogether) {
 TEST(Planner, KeepsFentryUnderPreemptionOnlyWhereNothingLosesLess) {
   FakeKernel facts;
   facts.preemptible = true;
+  facts.lacks = {Capability::kReturnPools};
   const Request request{.functions = {"vfs_read"}};
   EXPECT_FALSE(make_plan(request, facts).uses(&Programs::doubt_calls));
   facts.lacks = {Capability::kSkipsPreemptedPrograms};
@@ -143,7 +144,7 @@ TEST(Planner, KeepsSpansAndDisksFromBeingSkipped) {
   EXPECT_EQ(copies(&Programs::on_disk_issue), 1);
   EXPECT_EQ(copies(&Programs::on_span_begin), 1);
   facts.preemptible = true;
-  EXPECT_EQ(copies(&Programs::on_disk_issue), RELAY_COPIES);
+  EXPECT_EQ(copies(&Programs::on_disk_issue), 2 * RELAY_COPIES);
   EXPECT_EQ(copies(&Programs::on_perf_span_begin), 1);
   // The record lacks the pointer that tells one span from another.
   facts.first_field = "dev_t dev";
