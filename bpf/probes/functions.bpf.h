@@ -51,6 +51,10 @@ int on_fexit(__u64* ctx) {
   return 0;
 }
 
+static __always_inline __s64 kprobe_result(struct pt_regs* ctx) {
+  return has(RESULTS) ? (__s64)PT_REGS_RC(ctx) : 0;
+}
+
 // The return of a kprobe session may have no stack pointer: on arm64, and on x86-64 from about 6.14
 // to 6.19. So the entry leaves it in the session's cookie, above the site, and a
 // bit that says whether the call is an interrupt's.
@@ -70,15 +74,16 @@ int on_kprobe_session(struct pt_regs* ctx) {
     __u64* kept = bpf_session_cookie(ctx);
     const __u64 cookie = *kept;
     *kept = 0;  // 6.12 hands it to a later call, even if it skips that call's entry.
-    if (likely(cookie)) leave(session_call(cookie), cookie & 1, (__s64)PT_REGS_RC(ctx), true);
+    if (likely(cookie)) leave(session_call(cookie), cookie & 1, kprobe_result(ctx), true);
     return 0;
   }
   const bool interrupted = seems_interrupted();
   const __u64 cookie = PT_REGS_SP(ctx) << SESSION_STACK_SHIFT |
                        site_of(probe_cookie(ctx)) << SESSION_SITE_SHIFT | interrupted;
-  if (!enter(session_call(cookie), interrupted, ctx, IN_REGISTERS)) return CANCEL_RETURN;
   *bpf_session_cookie(ctx) = cookie;
-  return TAKE_RETURN;
+  if (enter(session_call(cookie), interrupted, ctx, IN_REGISTERS)) return TAKE_RETURN;
+  *bpf_session_cookie(ctx) = 0;
+  return CANCEL_RETURN;
 }
 
 static __always_inline struct call kprobe_call(struct pt_regs* ctx, __u64 popped) {
@@ -96,7 +101,7 @@ static __always_inline int kprobe_entry(struct pt_regs* ctx) {
 static __always_inline int kprobe_return(struct pt_regs* ctx) {
   if (is_ruled_out()) return 0;
   const struct call call = kprobe_call(ctx, RETURN_ADDRESS_SIZE);
-  leave(call, seems_interrupted(), (__s64)PT_REGS_RC(ctx),
+  leave(call, seems_interrupted(), kprobe_result(ctx),
         !(site_at(call.site)->flags & SITE_HAS_SPARE_RETURN));
   return 0;
 }
