@@ -208,6 +208,11 @@ Trace Tracer::stop() {
   return parse_trace(finish());
 }
 
+std::vector<std::string> distinct_backends() {
+  if (guest_series() == "latest") return {"auto"};
+  return {"auto", "kprobe"};
+}
+
 bool kernel_can_probe_functions() {
   return std::filesystem::exists("/sys/bus/event_source/devices/kprobe") ||
          run_readlat({"--func", "vfs_read", "--backend", "fentry", "--", "true"}).status == 0;

@@ -84,6 +84,9 @@ class Tracer : public Process {
 /// Whether this kernel has kprobes or allows fentry. If not, readlat has to time substitutes.
 bool kernel_can_probe_functions();
 
+/// "auto", and "kprobe" unless that is what readlat chooses in this guest anyway.
+std::vector<std::string> distinct_backends();
+
 /// The workload `calls`, with the words of `script` as its steps.
 Argv calls(const std::string& script);
 

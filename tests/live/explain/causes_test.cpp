@@ -191,7 +191,7 @@ TEST_P(BusyVerdict, NoTail) {
 
 const auto kWayName = [](const auto& way) { return way.param; };
 INSTANTIATE_TEST_SUITE_P(Here, Planted, testing::Values("syscall", "uprobe"), kWayName);
-INSTANTIATE_TEST_SUITE_P(Guest, Planted, testing::Values("auto", "kprobe"), kWayName);
+INSTANTIATE_TEST_SUITE_P(Guest, Planted, testing::ValuesIn(distinct_backends()), kWayName);
 INSTANTIATE_TEST_SUITE_P(Here, BusyVerdict, testing::Values("syscall", "uprobe"), kWayName);
 INSTANTIATE_TEST_SUITE_P(SteadyGuest, BusyVerdict, testing::Values("fentry", "kprobe"), kWayName);
 

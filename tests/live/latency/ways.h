@@ -38,6 +38,12 @@ inline Way by_backend(const std::string& backend) {
           {"vfs_read", "read"}};
 }
 
+inline std::vector<Way> guest_ways() {
+  std::vector<Way> ways;
+  for (const auto& backend : distinct_backends()) ways.push_back(by_backend(backend));
+  return ways;
+}
+
 class EveryWay : public testing::TestWithParam<Way> {
  protected:
   static Argv reads(const Argv& more = {}) { return GetParam().options + more; }
@@ -56,11 +62,10 @@ class EveryWay : public testing::TestWithParam<Way> {
   }
 };
 
-#define RUN_EVERY_WAY(suite)                                                          \
-  INSTANTIATE_TEST_SUITE_P(Here, suite, testing::Values(by_syscall()),                \
-                           testing::PrintToStringParamName());                        \
-  INSTANTIATE_TEST_SUITE_P(Guest, suite,                                              \
-                           testing::Values(by_backend("auto"), by_backend("kprobe")), \
+#define RUN_EVERY_WAY(suite)                                              \
+  INSTANTIATE_TEST_SUITE_P(Here, suite, testing::Values(by_syscall()),    \
+                           testing::PrintToStringParamName());            \
+  INSTANTIATE_TEST_SUITE_P(Guest, suite, testing::ValuesIn(guest_ways()), \
                            testing::PrintToStringParamName())
 
 class BothBackends : public testing::TestWithParam<std::string> {
@@ -83,8 +88,8 @@ class BothBackends : public testing::TestWithParam<std::string> {
                            [](const auto& backend) { return backend.param; })
 
 /// For the tests that fentry cannot pass on every guest, so that readlat does not choose it there.
-#define RUN_DEFAULT_AND_KPROBES(suite)                                      \
-  INSTANTIATE_TEST_SUITE_P(Guest, suite, testing::Values("auto", "kprobe"), \
+#define RUN_DEFAULT_AND_KPROBES(suite)                                           \
+  INSTANTIATE_TEST_SUITE_P(Guest, suite, testing::ValuesIn(distinct_backends()), \
                            [](const auto& backend) { return backend.param; })
 
 inline bool has_kprobe_sessions() {
