@@ -25,7 +25,7 @@
 #define VM_FAULT_OOM 0x1
 #define VM_FAULT_ERROR 0x873
 #define VM_FAULT_RETRY 0x400
-#define REQ_OP_MASK 0xff
+#define AT_FDCWD (-100)
 
 enum {
   IORING_OP_READV = 1,
@@ -68,6 +68,7 @@ struct qstr {
 
 struct dentry {
   struct dentry* d_parent;
+  struct inode* d_inode;
   struct qstr d_name;
 };
 
@@ -92,6 +93,12 @@ struct file {
   struct path f_path;
   struct inode* f_inode;
   __s64 f_pos;
+  void* private_data;
+};
+
+struct fs_struct {
+  struct path root;
+  struct path pwd;
 };
 
 struct fdtable {
@@ -165,7 +172,6 @@ struct bio {
 
 struct request {
   struct request_queue* q;
-  unsigned int cmd_flags;
   unsigned int __data_len;
   __u64 __sector;
   struct bio* bio;

@@ -89,6 +89,8 @@ struct mm_struct {
   struct uprobes_state uprobes_state;
   unsigned long start_code;
   unsigned long end_code;
+  unsigned long start_stack;
+  struct file* exe_file;
 };
 
 struct rq {
@@ -121,6 +123,7 @@ struct task_struct {
   unsigned short migration_disabled;
   unsigned long min_flt;
   unsigned long maj_flt;
+  struct fs_struct* fs;
   struct files_struct* files;
   struct signal_struct* signal;
   struct uprobe_task* utask;

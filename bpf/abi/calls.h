@@ -15,6 +15,7 @@ struct call_record {
   struct task_keys task;
   // Each of the rest is filled in only if the run has its measurement.
   struct io io;
+  struct values values;
   struct counter_readings counters;
   __u64 split[ACTIVITY_COUNT];
   struct off_cpu longest_wait;

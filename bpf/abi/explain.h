@@ -19,7 +19,7 @@ enum {
 };
 
 // The first word of each record in the ring buffer.
-enum event_type { EVENT_CALL, EVENT_STACK };
+enum event_type { EVENT_CALL, EVENT_STACK, EVENT_CALL_STACK };
 
 enum activity { ON_CPU, IN_RUNQUEUE, SLEEPING, BLOCKED, INTERRUPTED, ACTIVITY_COUNT };
 

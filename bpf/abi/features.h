@@ -26,6 +26,12 @@ enum feature {
   SIZES,
   OFFSETS,
   DISKS,
+  PATH_ARGUMENTS,
+
+  // What some VALUES need.
+  TEXTS,
+  SOCKETS,
+  CALL_STACKS,
 
   // Calls that are reported singly: those over a threshold, and the N slowest.
   SLOW_CALLS,
@@ -59,6 +65,10 @@ enum feature {
 #define COMMON_FEATURES \
   (FEATURE(BY_COMM) | FEATURE(ID_FILTER) | FEATURE(SPANS) | FEATURE(CHANGING_NUMBERS))
 #define FAMILY_FEATURES (FEATURE(SEVERAL_SITES) | FEATURE(ATTACH_COOKIES))
+#define EXPRESSION_KEYS                                                          \
+  (FEATURE(BY_EXPRESSION1) | FEATURE(BY_EXPRESSION2) | FEATURE(BY_EXPRESSION3) | \
+   FEATURE(BY_EXPRESSION4))
+#define TEXT_FEATURES (FEATURE(PATHS) | FEATURE(BY_FS) | FEATURE(TEXTS))
 #define FILE_FEATURES (FEATURE(FILE_IO) | FEATURE(FILES) | FEATURE(PATHS) | FEATURE(RESULTS))
 
 // Each build's name, the features that a run must have to use it, and those that it may have
@@ -73,6 +83,8 @@ enum feature {
     COMMON_FEATURES | FAMILY_FEATURES | FEATURE(BY_PID) | FEATURE(BY_TID) | FEATURE(SELF_TIME))   \
   X(files, FILE_FEATURES | FEATURE(BY_FILE) | FEATURE(BYTES),                                     \
     COMMON_FEATURES | FAMILY_FEATURES | FEATURE(UNTYPED_POINTERS))                                \
+  X(values, FEATURE(VALUES),                                                                      \
+    COMMON_FEATURES | EXPRESSION_KEYS | FEATURE(BY_OP) | FEATURE(TEXTS) | FEATURE(RESULTS))       \
   X(explain, FILE_FEATURES | FEATURE(EXPLAIN) | FEATURE(FILE_TYPES) | FEATURE(SIZES) |            \
              FEATURE(BY_COMM) | FEATURE(BY_PID) | FEATURE(BY_TID),                                \
     COMMON_FEATURES | FEATURE(UNTYPED_POINTERS) | FEATURE(UNTYPED_PREEMPT_COUNT))                 \

@@ -3,8 +3,17 @@
 
 #include "abi/disks.h"
 #include "abi/task_filter.h"
+#include "abi/texts.h"
 
-enum file_source { FILE_NONE, FILE_POINTER, FILE_KIOCB, FILE_DESCRIPTOR, FILE_FAULT };
+enum file_source {
+  FILE_NONE,
+  FILE_POINTER,
+  FILE_KIOCB,
+  FILE_DESCRIPTOR,
+  FILE_FAULT,
+  FILE_PATH,
+  FILE_PATH_AT,  // The argument before the path is the descriptor of the folder that it starts in.
+};
 // With SIZE_IOVECS the next argument is their number.
 enum size_source { SIZE_NONE, SIZE_VALUE, SIZE_ITERATOR, SIZE_IOVECS };
 enum offset_source { OFFSET_NONE, OFFSET_VALUE, OFFSET_POINTER, OFFSET_OF_FILE, OFFSET_KIOCB };
@@ -35,40 +44,18 @@ enum file_type {
 #define IO_UNKNOWN (~0ULL)
 
 struct io {
-  // 0 for none; a file_type where files have no names, as with pipes; else an id in the map of
-  // paths.
+  // 0 for none; a file_type where files have no names, as with pipes; VALUE_UNREADABLE; or else the
+  // id of a text.
   __u64 file;
-  __u64 mount;  // An id in the map of paths, or 0.
+  __u64 mount;  // The id of a text, or 0.
   __u64 disk;   // As in disk_range, or 0.
   __u64 size;
   __u64 offset;
   __u32 file_type;
-  __u32 operation;  // 1 + a disk request's operation, or 0.
+  __u32 pad;
 };
 
-enum {
-  PATH_SIZE = 1024,
-  NAME_SIZE = 256,
-  WALKS = 256,
-  GLOB_WORDS = 4,
-  MAX_FS_TYPES = FILTER_MAX_COMMS
-};
-
-enum path_form {
-  PATH_CUT,  // Its start is missing.
-  PATH_WHOLE,
-  PATH_UNLINKED,  // It cannot be reached from any root.
-};
-
-// The text is written backwards from PATH_SIZE, as far as `start`.
-struct path_record {
-  __u64 inode;
-  __u32 device;
-  __u16 start;
-  __u16 form;
-  char fs_type[16];
-  char text[PATH_SIZE];
-};
+enum { GLOB_WORDS = 4, MAX_FS_TYPES = FILTER_MAX_COMMS };
 
 // Globs as one automaton, with a bit for each state. This is what one byte does to the states.
 struct glob_step {
@@ -97,5 +84,4 @@ struct file_settings {
 
 ABI_SIZE(io_arguments, 6);
 ABI_SIZE(io, 48);
-ABI_SIZE(path_record, 1056);
 ABI_SIZE(file_settings, 24888);

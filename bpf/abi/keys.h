@@ -10,7 +10,7 @@
 //   RUN     never in the kernel, because all calls share it
 // The columns are the key's constant without "BY_", its name, the 8-byte words that its value
 // fills, the key_format that prints it, and the features that it needs. The value comes from the
-// function key_NAME() in core/key_values.bpf.h.
+// function key_NAME() in core/key_values.bpf.h. The last lines stand for the run's expressions.
 #define KEYS(THREAD, TASK, CALL, RUN)                                                              \
   TASK(COMM, comm, 2, AS_COMM, 0)                                                                  \
   THREAD(PID, pid, 1, AS_TASK_ID, 0)                                                               \
@@ -23,9 +23,17 @@
   CALL(FILETYPE, filetype, 1, AS_FILE_TYPE, FEATURE(FILES) | FEATURE(FILE_TYPES) | FEATURE(BYTES)) \
   CALL(SIZE, size, 1, AS_SIZE_RANGE, FEATURE(SIZES) | FEATURE(BYTES))                              \
   CALL(DEVICE, device, 1, AS_DISK, FEATURE(DISKS))                                                 \
-  CALL(OP, op, 1, AS_DISK_OP, FEATURE(DISKS))                                                      \
+  CALL(OP, op, 1, AS_VALUE, FEATURE(VALUES))                                                       \
   RUN(HOST, host, 0, AS_HOST, 0)                                                                   \
-  TASK(UID, uid, 1, AS_NUMBER, 0)
+  TASK(UID, uid, 1, AS_NUMBER, 0)                                                                  \
+  CALL(PEER, peer, 1, AS_VALUE, FEATURE(VALUES))                                                   \
+  CALL(PORT, port, 1, AS_VALUE, FEATURE(VALUES))                                                   \
+  CALL(CALLER, caller, 1, AS_VALUE, FEATURE(VALUES))                                               \
+  CALL(STACK, stack, 1, AS_VALUE, FEATURE(VALUES))                                                 \
+  CALL(EXPRESSION1, expression1, 1, AS_VALUE, FEATURE(VALUES))                                     \
+  CALL(EXPRESSION2, expression2, 1, AS_VALUE, FEATURE(VALUES))                                     \
+  CALL(EXPRESSION3, expression3, 1, AS_VALUE, FEATURE(VALUES))                                     \
+  CALL(EXPRESSION4, expression4, 1, AS_VALUE, FEATURE(VALUES))
 
 enum key_format {
   AS_NUMBER,
@@ -38,27 +46,37 @@ enum key_format {
   AS_FILE_TYPE,
   AS_SIZE_RANGE,
   AS_DISK,
-  AS_DISK_OP,
   AS_HOST,
+  AS_VALUE,  // One of those in abi/values.h.
 };
 
 // The value of the key errno for a call whose result says nothing about success.
 #define ERROR_UNKNOWN 0xffffU
 
-// The value of a CALL key for a call that was lost before the value could be taken.
-#define KEY_UNKNOWN (~0ULL)
+// Words that stand for no value. An argument can be any number, so these are ones that it is as
+// unlikely to be as two texts are to have one id.
+#define SPECIAL_WORDS 0xb5e7a1c95d3f2e60ULL
+#define KEY_UNKNOWN (SPECIAL_WORDS + 0)   // The call was lost before the value could be taken.
+#define KEY_GIVEN_UP (SPECIAL_WORDS + 1)  // There was no room for the value.
+#define NO_VALUE (SPECIAL_WORDS + 2)
+#define VALUE_UNREADABLE (SPECIAL_WORDS + 3)
+
+static inline __attribute__((always_inline)) int is_special(__u64 word) {
+  return word - SPECIAL_WORDS <= VALUE_UNREADABLE - SPECIAL_WORDS;
+}
+
+// The most words that the keys of one run fill. The programs have a key on their small stack.
+enum { KEY_WORDS = 16 };
 
 // The rest is derived from the table.
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KEY_CONSTANT(NAME, ...) BY_##NAME,
 #define KEY_BIT(NAME, ...) | 1ULL << BY_##NAME
-#define KEY_WIDTH(NAME, name, words, ...) +(words)
 #define KEY_FIELD(NAME, name, words, ...) __u64 name[words];
 // NOLINTEND(bugprone-macro-parentheses)
 
 enum key { KEYS(KEY_CONSTANT, KEY_CONSTANT, KEY_CONSTANT, KEY_CONSTANT) KEY_COUNT };
-enum { KEY_WORDS = 0 KEYS(KEY_WIDTH, KEY_WIDTH, KEY_WIDTH, SKIP) };
 
 #define THREAD_KEYS (0 KEYS(KEY_BIT, SKIP, SKIP, SKIP))
 #define TASK_KEYS (0 KEYS(KEY_BIT, KEY_BIT, SKIP, SKIP))

@@ -3,6 +3,7 @@
 
 #include "abi/explain.h"
 #include "abi/files.h"
+#include "abi/values.h"
 
 // A measurement is a feature, and has a file in measure/. A run that uses it makes every slot and
 // every frame longer by the two sizes in its line; slot_part() and frame_part() find those bytes.
@@ -10,11 +11,13 @@
 //   begin(slot, frame, counts)      at the entry; `counts` is false for a call that is filtered out
 //   end(slot, frame, row, ending)   at the return of a call that counts
 //   describe(frame, record)         after `end`, for a call that is reported singly
-#define MEASUREMENTS(X)                                                                           \
-  X(SELF_TIME, 0, sizeof(__u64), begin_self_time, end_self_time, SKIP)                            \
-  X(FILE_IO, sizeof(struct io), sizeof(struct io), begin_io, SKIP, describe_io)                   \
-  X(BYTES, 0, 0, SKIP, end_bytes, SKIP)                                                           \
-  X(COUNTERS, sizeof(struct thread_counters), sizeof(struct counter_readings), begin_counters,    \
-    end_counters, describe_counters)                                                              \
-  X(EXPLAIN, sizeof(struct thread_times), sizeof(struct frame_times), begin_explain, end_explain, \
+#define MEASUREMENTS(X)                                                                            \
+  X(SELF_TIME, 0, sizeof(__u64), begin_self_time, end_self_time, SKIP)                             \
+  X(FILE_IO, sizeof(struct io), sizeof(struct io), begin_io, SKIP, describe_io)                    \
+  X(VALUES, sizeof(struct values), (1 + settings.value_count) * sizeof(__u64), begin_values, SKIP, \
+    describe_values)                                                                               \
+  X(BYTES, 0, 0, SKIP, end_bytes, SKIP)                                                            \
+  X(COUNTERS, sizeof(struct thread_counters), sizeof(struct counter_readings), begin_counters,     \
+    end_counters, describe_counters)                                                               \
+  X(EXPLAIN, sizeof(struct thread_times), sizeof(struct frame_times), begin_explain, end_explain,  \
     describe_explain)

@@ -24,5 +24,29 @@ struct row {
   __u64 counters[MAX_COUNTERS];
   __u64 buckets[BUCKET_COUNT];
   struct row_key key;
+  __u64 late_ns;  // As in struct key_entry.
+  __u32 cpu;      // The one that it was made for.
   __u32 lock;
 } __attribute__((aligned(64)));  // Rows of different CPUs share no cache line.
+
+struct cpu_row_key {
+  __u64 cpu;
+  struct row_key key;
+};
+
+// A key that has been admitted.
+struct key_entry {
+  __u64 row;  // Its first.
+  // When it was admitted, if some key had found no room by then, and else 0.
+  __u64 late_ns;
+};
+
+// A key that has found no room, and what its calls have come to since.
+struct candidate {
+  __u64 hash;
+  __u64 calls;
+  __u64 ns;
+};
+
+// An entry of `recent_rows` has a row's number in these low bits, below a hash of its cpu_row_key.
+enum { RECENT_ROWS = 8192, ROW_NUMBER_BITS = 20 };

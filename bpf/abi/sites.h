@@ -33,6 +33,8 @@ enum site_flag {
   SITE_SKIPPED_IN_RELAY = 1 << 10,
   // An fexit program sees its returns too, and mostly before its kretprobe does.
   SITE_HAS_SPARE_RETURN = 1 << 11,
+  // A value is read from its result.
+  SITE_RESULT_WANTED = 1 << 12,
 };
 
 // A target has several sites when the compiler made copies of it.
@@ -43,7 +45,7 @@ struct site {
   __u8 result_size;     // 4 or 8; 0 if the result cannot be an errno.
   __u8 argument_words;  // fexit finds the result after them.
   struct io_arguments io;
-  __u8 pad;
+  __u8 recipes;  // Which set of recipes it has. A set has one for each of the run's values.
 };
 
 // A probe's cookie is the number of its site. These kinds of probe add a number to it:

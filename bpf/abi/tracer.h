@@ -1,6 +1,7 @@
 // The tracer's settings and its global counters.
 #pragma once
 
+#include "abi/call_stacks.h"
 #include "abi/calls.h"
 #include "abi/features.h"
 #include "abi/rows.h"
@@ -45,6 +46,14 @@ struct settings {
   __u32 first_frame;     // Its offset in a slot.
   __u32 first_pool_row;  // Each target's overflow row comes before it.
   __u32 max_cpu_rows;
+  __u32 pool_size;
+  __u32 recycles_rows;  // User space frees rows in the pool.
+  __u32 key_words;
+  __u32 key_parts;  // How many keys those words belong to.
+  // See core/admission.bpf.h.
+  __u32 max_keys;
+  __u32 max_late_keys;
+  __u32 max_overflow_keys;
   __u32 preempt_source;
   __u32 hardirq_shift;
   __u64 preempt_offset;
@@ -55,6 +64,11 @@ struct settings {
   __u32 slowest;
   __u32 counters;
   __u32 never;  // Always 0, for code that the verifier must see and never follow.
+  __u32 value_count;
+  __u32 condition_count;          // Those values come first.
+  __u32 late_values;              // A bit for each that can be pending.
+  __u16 value_forms[MAX_VALUES];  // A bit for each form that a value has at some site.
+  __u8 key_values[KEY_COUNT];     // Which value a key is, if it is AS_VALUE.
   // By feature: where a measurement's part is in a slot, and in a frame.
   __u16 slot_parts[FEATURE_COUNT];
   __u16 frame_parts[FEATURE_COUNT];
@@ -73,7 +87,7 @@ struct state {
   // The number of slots while calls are counted, and 0 before and after; see home_with_depth().
   __u32 enabled;
   __u32 registers_offset;  // Of a task's user registers in its kernel stack; see
-                           // measure/stacks.bpf.h.
+                           // measure/arguments.bpf.h.
   __u64 slowest_floor_ns;  // A call that is no slower than this is not among the slowest.
   __u64 pad2[6];           // Every call reads the cache line above, and what follows is written.
   __u64 lost[LOSS_COUNT];
@@ -83,7 +97,13 @@ struct state {
   __u32 pool_rows;
   __u32 cpu_rows;
   __u32 file_cells;
-  __u64 paths_learnt;
+  // See core/admission.bpf.h.
+  __u32 own_keys;
+  __u32 overflow_keys;
+  __u32 overflowed;
+  __u32 given_up;
+  __u64 texts_learnt;
+  __u64 texts_of_calls;
   __u64 relay_rescues;  // The events that the first copy of a relay missed, and another saw.
   __u64 first_threads_ended;
   __u64 worker_requests;  // See LatencyReport::worker_requests.
@@ -94,4 +114,4 @@ struct state {
   __u64 slow_skipped;
 };
 
-ABI_SIZE(state, 208);
+ABI_SIZE(state, 232);

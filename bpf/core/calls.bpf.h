@@ -92,6 +92,15 @@ static __always_inline void release_if_idle(struct slot* slot) {
   if (slot->depth == 0) release_slot(slot);
 }
 
+#define reads_arguments() (has(FILE_IO) || has(VALUES))
+
+// Takes what the run needs from the arguments. False if the call is filtered out.
+static __always_inline bool read_arguments(struct slot* slot, __u32 site, const void* arguments,
+                                           enum convention convention) {
+  return (!has(FILE_IO) || read_io(slot, site, arguments, convention)) &&
+         (!has(VALUES) || take_values(slot, site, arguments, convention));
+}
+
 // A session takes no return probe for a call that is filtered out, so that needs no frame.
 static __noinline bool enter_anywhere(struct call* call, const void* arguments,
                                       enum convention convention) {
@@ -105,10 +114,8 @@ static __noinline bool enter_anywhere(struct call* call, const void* arguments,
     if (!slot) return false;
   }
   if (counts && context == IN_TASK) refresh_task_keys(slot);
-  if (has(FILE_IO)) {
-    if (resumes_fault(slot, call, arguments, convention)) return true;
-    if (counts) counts = read_io(slot, call->site, arguments, convention);
-  }
+  if (has(FILE_IO) && resumes_fault(slot, call, arguments, convention)) return true;
+  if (counts) counts = read_arguments(slot, call->site, arguments, convention);
   if (counts || call->probe != BY_SESSION) return push_frame(slot, call, counts);
   release_if_idle(slot);
   return false;
@@ -124,7 +131,7 @@ static __always_inline bool enter(struct call call, bool interrupted, const void
     return enter_anywhere(&copy, arguments, convention);
   }
   refresh_task_keys(slot);
-  const bool counts = !has(FILE_IO) || read_io(slot, call.site, arguments, convention);
+  const bool counts = read_arguments(slot, call.site, arguments, convention);
   if (!counts && call.probe == BY_SESSION) return false;
   slot->entered += counts;
   slot->depth = 1;
@@ -139,6 +146,7 @@ static __noinline int count_no_row(void) {
 }
 
 static __always_inline void record(struct slot* slot, struct frame* frame, struct ending ending) {
+  if (!settle_call(frame, ending.site, ending.result)) return;
   const __u32* number = row_for(slot, frame, &ending);
   const struct row_ref row = {bpf_map_lookup_elem(&rows, number), number};
   if (unlikely(!row.row)) return (void)count_no_row();

@@ -55,16 +55,6 @@ static __always_inline __u32 patched_cookie(void) {
   return (__u32)patch_point(PATCH_COOKIE);
 }
 
-static __always_inline __u64 scramble(__u64 value) {
-  return value * 0x9e3779b97f4a7c15ULL;
-}
-
-// Adds a word to a hash that stands for an identity.
-static __always_inline __u64 mix(__u64 hash, __u64 word) {
-  hash = scramble(hash ^ word);
-  return hash ^ hash >> 29;
-}
-
 static __always_inline __u64 read_word(const void* address) {
   __u64 word = 0;
   bpf_probe_read_kernel(&word, sizeof word, address);

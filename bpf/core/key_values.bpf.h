@@ -2,7 +2,7 @@
 // A CALL key returns one word for a call that has ended.
 #pragma once
 
-#include "measure/files.bpf.h"
+#include "measure/values.bpf.h"
 
 static __always_inline void key_comm(__u64* words) {
   current_comm(current_task(), words);
@@ -50,17 +50,24 @@ static __always_inline __u64 key_filetype(struct frame* frame, const struct endi
 
 // 1 + the number of bits in the size; 0 if the size is not known.
 static __always_inline __u64 key_size(struct frame* frame, const struct ending* ending) {
-  __u64 size = io_of(frame)->size;
-  if (size == IO_UNKNOWN) return 0;
-  // Without branches, which would multiply the verifier's work: smear the top bit, and count.
-  for (int shift = 1; shift < 64; shift *= 2) size |= size >> shift;
-  return __builtin_popcountll(size) + 1;
+  const __u64 size = io_of(frame)->size;
+  return size == IO_UNKNOWN ? 0 : log2_bucket(size);
 }
 
 static __always_inline __u64 key_device(struct frame* frame, const struct ending* ending) {
   return io_of(frame)->disk;
 }
 
-static __always_inline __u64 key_op(struct frame* frame, const struct ending* ending) {
-  return io_of(frame)->operation;
-}
+#define VALUE_KEY(NAME, name)                                                                 \
+  static __always_inline __u64 key_##name(struct frame* frame, const struct ending* ending) { \
+    return values_of(frame)->words[settings.key_values[BY_##NAME]];                           \
+  }
+VALUE_KEY(OP, op)
+VALUE_KEY(PEER, peer)
+VALUE_KEY(PORT, port)
+VALUE_KEY(CALLER, caller)
+VALUE_KEY(STACK, stack)
+VALUE_KEY(EXPRESSION1, expression1)
+VALUE_KEY(EXPRESSION2, expression2)
+VALUE_KEY(EXPRESSION3, expression3)
+VALUE_KEY(EXPRESSION4, expression4)

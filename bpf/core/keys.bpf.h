@@ -1,8 +1,8 @@
 // From a call to its row. A slot caches its last few rows, and looks again only when a key changes.
 #pragma once
 
+#include "core/admission.bpf.h"
 #include "core/key_values.bpf.h"
-#include "core/rows.bpf.h"
 #include "core/slots.bpf.h"
 
 // Reads who the current task is, for a call that has no slot yet.
@@ -70,7 +70,7 @@ static __always_inline __u64* start_row_key(struct row_key* key, const struct ta
   return word;
 }
 
-static __noinline __u32 look_up_row(struct slot* slot, __u32 target) {
+static __noinline int look_up_row(struct slot* slot, __u32 target, __u64 ns) {
   struct cpu_row_key wanted = {.cpu = bpf_get_smp_processor_id()};
   __u64* word = start_row_key(&wanted.key, &slot->task, target);
   const __u64* value = cached_keys(slot, target);
@@ -80,7 +80,8 @@ static __noinline __u32 look_up_row(struct slot* slot, __u32 target) {
     value += ROW_CACHE_SIZE;     \
   }
   KEYS(SKIP, SKIP, PACK_CALL_KEY, SKIP)
-  return find_row(&wanted);
+  choose_row(&slot->cache[target % ROW_CACHE_SIZE], &wanted, ns);
+  return 0;
 }
 
 // A pointer to the number of the call's row.
@@ -103,8 +104,7 @@ static __always_inline const __u32* row_for(struct slot* slot, struct frame* fra
   }
   if (unlikely(differences)) {
     cached->target_and_cpu = target_and_cpu;
-    cached->row = look_up_row(slot, target);
-    if (cached->row == NO_ROW) cached->target_and_cpu = NO_ROW;
+    look_up_row(slot, target, ending->ns);
   }
   return &cached->row;
 }

@@ -38,6 +38,7 @@ static __noinline int bill_retired(struct slot* slot) {
   struct frame* frame = frame_at(slot, (__u64)READ_ONCE(slot->unbilled) - 1);
   if (!frame) return 0;
   slot->unbilled = 0;
+  if (has(VALUES)) forget_pending(frame);
   struct row_key key = {};
   const struct ending unseen = {.site = frame->site};
   __u64* word = start_row_key(&key, &slot->task, site_at(frame->site)->target);

@@ -13,17 +13,10 @@ struct {
 
 // In both hash maps, the loader shortens the key to the words that the run uses.
 
-// From a key to its first row. Nothing is ever deleted, so once the map has refused a key it always
-// will: no key is split between a row of its own and the overflow row.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(value_size, sizeof(__u32));
+  __uint(value_size, sizeof(struct key_entry));
 } keys SEC(".maps");
-
-struct cpu_row_key {
-  __u64 cpu;
-  struct row_key key;
-};
 
 // From a key and a CPU to that CPU's own row.
 struct {
@@ -37,39 +30,63 @@ struct row_ref {
   const __u32* number;
 };
 
-static __noinline __u32 new_row(const struct cpu_row_key* wanted) {
+// The rows that were looked up of late, by a hash of their key and CPU. It takes a quarter of the
+// time of the map above.
+__u64 recent_rows[RECENT_ROWS] = {};
+
+static __always_inline __u64 hash_key(const struct row_key* key, __u64 hash) {
+  hash = mix(hash << 32 | key->context << 16, key->target);
+#pragma nounroll
+  for (__u32 i = 0; i < KEY_WORDS && i < settings.key_words; i++)
+    hash = mix(hash, READ_ONCE(key->words[i]));
+  return hash;
+}
+
+// The row that this CPU has for the key, or NO_ROW.
+static __noinline __u32 find_row(const struct cpu_row_key* wanted) {
+  const __u64 hash = hash_key(&wanted->key, wanted->cpu + 1);
+  __u64* recent = &recent_rows[hash % RECENT_ROWS];
+  const __u64 tag = hash >> ROW_NUMBER_BITS << ROW_NUMBER_BITS;
+  const __u64 known = READ_ONCE(*recent) ^ tag;
+  if (likely(known >> ROW_NUMBER_BITS == 0)) return known;
+  const __u32* own = bpf_map_lookup_elem(&cpu_rows, wanted);
+  if (!own) return NO_ROW;
+  *recent = tag | *own;
+  return *own;
+}
+
+static __noinline __u32 new_row(const struct cpu_row_key* wanted, __u64 late_ns) {
   enum { TRIES = 32 };
+  // Once the pool has been handed out, its free rows are those that user space has given back.
+  const bool scattered = settings.recycles_rows && state.pool_rows + TRIES >= settings.pool_size;
 #pragma nounroll
   for (__u32 i = 0; i < TRIES; i++) {
-    const __u32 index = settings.first_pool_row + READ_ONCE(state.pool_rows) + i;
+    const __u32 index =
+        settings.first_pool_row +
+        (scattered ? bpf_get_prandom_u32() % settings.pool_size : READ_ONCE(state.pool_rows) + i);
     struct row* row = bpf_map_lookup_elem(&rows, &index);
     if (!row) break;
     if (!try_lock(&row->lock)) continue;
     row->key = wanted->key;
-    atomic_add(&state.pool_rows, 1);
+    row->cpu = wanted->cpu;
+    row->late_ns = late_ns;
+    if (!scattered) atomic_add(&state.pool_rows, 1);
     insert_new(&cpu_rows, wanted, &index);
     return index;
   }
   return NO_ROW;
 }
 
-static __noinline __u32 find_row(const struct cpu_row_key* wanted) {
-  const __u32* own = bpf_map_lookup_elem(&cpu_rows, wanted);
-  if (own) return *own;
-
-  __u32* first = bpf_map_lookup_elem(&keys, &wanted->key);
-  if (!first) {
-    const __u32 none = NO_ROW;
-    if (insert_new(&keys, &wanted->key, &none) == -E2BIG) return wanted->key.target;
-    first = bpf_map_lookup_elem(&keys, &wanted->key);
-    if (!first) return NO_ROW;
-  }
-  const __u32 shared = READ_ONCE(*first);
+// A row for a key that has been admitted: a new one for this CPU, or else the key's first.
+static __noinline __u32 add_row(const struct cpu_row_key* wanted) {
+  struct key_entry* entry = bpf_map_lookup_elem(&keys, &wanted->key);
+  if (!entry) return NO_ROW;
+  const __u32 shared = READ_ONCE(entry->row);
   if (shared != NO_ROW && state.cpu_rows >= settings.max_cpu_rows) return shared;
-  const __u32 fresh = new_row(wanted);
+  const __u32 fresh = new_row(wanted, entry->late_ns);
   if (fresh == NO_ROW) return shared;
-  if (READ_ONCE(*first) == NO_ROW) {
-    *first = fresh;
+  if (READ_ONCE(entry->row) == NO_ROW) {
+    entry->row = fresh;
   } else {
     atomic_add(&state.cpu_rows, 1);
   }

@@ -71,7 +71,7 @@ static __noinline struct cell* find_cell(struct cell_key* key, struct quick_cell
   }
   struct cell* cell = bpf_map_lookup_elem(&cells, key);
   if (cell) return cell;
-  if (ns >= WORTH_A_PATH_NS) keep_path(key->file);
+  if (ns >= WORTH_A_PATH_NS) keep_text(key->file, false);
   // Files get half of the room, so that they cannot crowd out the bands.
   if (key->file && state.file_cells >= MAX_CELLS / 2) key->file = 0;
   if (insert_new(&cells, key, &empty_cell) == 0 && key->file) {

@@ -3,63 +3,7 @@
 
 #include "core/rows.bpf.h"
 #include "core/slots.bpf.h"
-#include "measure/files.bpf.h"
-
-// What a probe's pointer to the arguments points at.
-enum convention { IN_FENTRY, IN_REGISTERS, IN_SYSCALL, IN_COMPAT_SYSCALL, NO_ARGUMENTS };
-
-#if defined(__TARGET_ARCH_x86)
-// The words of struct pt_regs that hold the arguments, 4 bits each, with the first one lowest.
-#define WORD_OF(name, argument) (__builtin_offsetof(struct pt_regs, name) / 8 << 4 * (argument))
-#define WORDS(a, b, c, d, e, f) \
-  (WORD_OF(a, 0) | WORD_OF(b, 1) | WORD_OF(c, 2) | WORD_OF(d, 3) | WORD_OF(e, 4) | WORD_OF(f, 5))
-
-static __always_inline __u64 argument_word(enum convention convention, __u32 index) {
-  if (convention == IN_FENTRY) return index;
-  __u32 words = WORDS(di, si, dx, cx, r8, r9);
-  if (convention == IN_SYSCALL) words = WORDS(di, si, dx, r10, r8, r9);
-  if (convention == IN_COMPAT_SYSCALL) words = WORDS(bx, cx, dx, si, di, bp);
-  return words >> 4 * index & 0xf;
-}
-#else
-static __always_inline __u64 argument_word(enum convention convention, __u32 index) {
-  return index;
-}
-#endif
-
-// Loads one of the first six arguments from a program's context; fentry's come with their types.
-// The verifier allows only fixed offsets, and drops the cases that cannot be.
-static __always_inline __u64 load_argument(const void* ctx, const enum convention convention,
-                                           __u32 index) {
-  __u64 word = 0;
-#define LOAD_IF(n)                      \
-  if (index == (n))                     \
-  asm volatile("%0 = *(u64 *)(%1 + %2)" \
-               : "=r"(word)             \
-               : "r"(ctx), "i"(argument_word(convention, n) * 8))
-  LOAD_IF(0);
-  LOAD_IF(1);
-  LOAD_IF(2);
-  LOAD_IF(3);
-  LOAD_IF(4);
-  LOAD_IF(5);
-#undef LOAD_IF
-  return word;
-}
-
-// As a plain number.
-static __always_inline __u64 argument(const void* arguments, enum convention convention,
-                                      __u32 index) {
-  const __u64 value = read_word((const __u64*)arguments + argument_word(convention, index & 7));
-  return convention == IN_COMPAT_SYSCALL ? (__u32)value : value;
-}
-
-static __always_inline struct file* file_of_descriptor(__u32 descriptor) {
-  struct files_struct* files = current_field(current_task(), files);
-  struct fdtable* table = field_of(has_typed_task(), files, fdt);
-  if (descriptor >= field_of(has_typed_task(), table, max_fds)) return NULL;
-  return (struct file*)read_word(BPF_CORE_READ(table, fd) + descriptor);
-}
+#include "measure/path_arguments.bpf.h"
 
 static __noinline __u64 size_of_iovecs(const __u64* iovecs, __u32 count) {
   enum { MAX_IOVECS = 32 };
@@ -175,7 +119,9 @@ static __noinline bool read_io(struct slot* slot, __u32 site, const void* argume
   const volatile struct io_arguments* which = &site_at(site)->io;
   const __u32 source = which->file_source;
   *io = NO_IO;
-  if (convention == NO_ARGUMENTS) return !has(FILE_FILTER);
+  if (convention >= IN_USER_REGISTERS) return !has(FILE_FILTER);
+  if (convention >= IN_SYSCALL && takes_path(which))
+    return name_file(io, which, arguments, convention);
   struct file* file = NULL;
   bool typed = convention == IN_FENTRY && source == FILE_POINTER;
   if (source == FILE_FAULT) {

@@ -55,7 +55,7 @@ static __always_inline __u64 file_id(struct file* file, struct inode* inode, boo
       id = mix(id, BPF_CORE_READ(file, f_path.dentry, d_name.hash));
     if (magic == BTRFS_SUPER_MAGIC) id = mix(id, (__u64)BPF_CORE_READ(file, f_inode));
   }
-  return id | 1ULL << 63;
+  return id | TEXT_ID;
 }
 
 // Fills in what the run needs of the file: its type, its id and its mount. False if a filter

@@ -5,6 +5,7 @@
 #include "measure/counters.bpf.h"
 #include "measure/file_io.bpf.h"
 #include "measure/self_time.bpf.h"
+#include "measure/values.bpf.h"
 
 static __always_inline void begin_measurements(struct slot* slot, struct frame* frame,
                                                bool counts) {

@@ -2,52 +2,17 @@
 // dentries and the mounts themselves, up to the root of the file's own mount namespace.
 #pragma once
 
-#include "core/kernel_locks.bpf.h"
 #include "io_types.h"
+#include "measure/texts.bpf.h"
 
 const volatile struct file_settings file_settings = {};
 
-struct {
-  __uint(type, BPF_MAP_TYPE_HASH);
-  __type(key, __u64);
-  __type(value, struct path_record);
-} paths SEC(".maps");
-
-// Where `paths` forgets old files for new ones, those of the slowest calls are kept here too.
-struct {
-  __uint(type, BPF_MAP_TYPE_HASH);
-  __type(key, __u64);
-  __type(value, struct path_record);
-} kept_paths SEC(".maps");
-
-static __noinline int keep_path(__u64 id) {
-  const struct path_record* path = bpf_map_lookup_elem(&paths, &id);
-  if (path) insert_new(&kept_paths, &id, path);
-  return 0;
-}
-
-// Whether --file accepts each file that is not in `paths`, because it does not or there is no room.
+// The files that --file rejects.
 struct {
   __uint(type, BPF_MAP_TYPE_LRU_HASH);
   __type(key, __u64);
   __type(value, __u32);
-} verdicts SEC(".maps");
-
-// The walk keeps its state here, where the verifier does not follow it through every branch.
-struct walk {
-  __u32 lock;
-  struct dentry* dentry;
-  struct mount* mount;
-  struct path_record path;
-  char overrun[NAME_SIZE];  // The verifier cannot tell that a name ends within the text.
-};
-
-// Not one for each CPU: a program can be preempted in mid-walk.
-struct {
-  __uint(type, BPF_MAP_TYPE_ARRAY);
-  __uint(key_size, sizeof(__u32));
-  __uint(value_size, sizeof(struct walk));
-} walks SEC(".maps");
+} rejected_files SEC(".maps");
 
 static __always_inline struct mount* mount_of(struct vfsmount* inner) {
   return (struct mount*)((char*)inner - __builtin_preserve_field_info(((struct mount*)0)->mnt,
@@ -119,17 +84,6 @@ static __noinline bool glob_matches(struct walk* walk) {
   return file_settings.glob_words == 2 ? run_globs(walk, 2) : run_globs(walk, GLOB_WORDS);
 }
 
-static __noinline struct walk* lock_walk(void) {
-  enum { TRIES = 8 };
-#pragma nounroll
-  for (__u32 i = 0; i < TRIES; i++) {
-    const __u32 index = (bpf_get_smp_processor_id() + i * 31) % WALKS;
-    struct walk* walk = bpf_map_lookup_elem(&walks, &index);
-    if (walk && try_lock(&walk->lock)) return walk;
-  }
-  return NULL;
-}
-
 // A file that --file rejects may yet pass under another name: after a rename, by a hard link, or in
 // a container. A dentry's hash covers its name and its parent.
 static __always_inline __u64 name_id(struct file* file, __u64 id) {
@@ -137,9 +91,33 @@ static __always_inline __u64 name_id(struct file* file, __u64 id) {
              (__u64)BPF_CORE_READ(file, f_path.mnt));
 }
 
+// Walks up from where the walk stands, and records the path under `id` if --file accepts it. If
+// not, that is noted under `name`. It unlocks the walk.
+static __noinline bool finish_path(struct walk* walk, __u64 id, __u64 name, bool of_mount) {
+  enum { MAX_STEPS = 64 };
+  walk->path.form = PATH_CUT;
+#pragma nounroll
+  for (int step = 0; step < MAX_STEPS && walk_up(walk); step++) {
+  }
+  const __u32 accepted = of_mount || !file_settings.glob_words || glob_matches(walk);
+  if (accepted) {
+    add_text(walk, id);
+  } else {
+    bpf_map_update_elem(&rejected_files, &name, &accepted, BPF_NOEXIST);
+  }
+  unlock(&walk->lock);
+  return accepted;
+}
+
+static __always_inline bool is_rejected(__u64 name) {
+  return file_settings.glob_words && bpf_map_lookup_elem(&rejected_files, &name);
+}
+
 // Records under `id` the path of the file, or of its mount, and says whether --file accepts it.
 static __noinline bool learn_path(struct file* file, __u64 id, bool of_mount) {
-  enum { MAX_STEPS = 64 };
+  if (likely(find_text(id))) return true;
+  const __u64 name = name_id(file, id);
+  if (is_rejected(name)) return false;
   struct walk* walk = lock_walk();
   if (!walk) return true;
   struct vfsmount* mount = BPF_CORE_READ(file, f_path.mnt);
@@ -149,38 +127,11 @@ static __noinline bool learn_path(struct file* file, __u64 id, bool of_mount) {
   walk->path.inode = of_mount ? 0 : BPF_CORE_READ(inode, i_ino);
   walk->path.device = BPF_CORE_READ(inode, i_sb, s_dev);
   walk->path.start = PATH_SIZE;
-  walk->path.form = PATH_CUT;
   bpf_probe_read_kernel_str(walk->path.fs_type, sizeof walk->path.fs_type,
                             BPF_CORE_READ(inode, i_sb, s_type, name));
-#pragma nounroll
-  for (int step = 0; step < MAX_STEPS && walk_up(walk); step++) {
-  }
-  const __u32 accepted = of_mount || !file_settings.glob_words || glob_matches(walk);
-  if (!accepted || (int)bpf_map_update_elem(&paths, &id, &walk->path, BPF_NOEXIST) == -E2BIG) {
-    const __u64 name = name_id(file, id);
-    bpf_map_update_elem(&verdicts, &name, &accepted, BPF_NOEXIST);
-  }
-  unlock(&walk->lock);
-  atomic_add(&state.paths_learnt, 1);
-  return accepted;
-}
-
-// Ids that were found in `paths` of late, which saves a busy file the lookup. They go stale as new
-// files come, so that `paths` sees which of its files are still in use.
-enum { RECENT_PATHS = 1024, PATHS_PER_ROUND = 256 };
-__u64 recent_paths[RECENT_PATHS] = {};
-
-static __noinline bool find_path(struct file* file, __u64 id, bool of_mount) {
-  if (likely(bpf_map_lookup_elem(&paths, &id))) {
-    recent_paths[id % RECENT_PATHS] = id + state.paths_learnt / PATHS_PER_ROUND;
-    return true;
-  }
-  const __u64 name = name_id(file, id);
-  const __u32* verdict = bpf_map_lookup_elem(&verdicts, &name);
-  return verdict ? *verdict : learn_path(file, id, of_mount);
+  return finish_path(walk, id, name, of_mount);
 }
 
 static __always_inline bool know_path(struct file* file, __u64 id, bool of_mount) {
-  return likely(recent_paths[id % RECENT_PATHS] == id + state.paths_learnt / PATHS_PER_ROUND) ||
-         find_path(file, id, of_mount);
+  return likely(is_recent_text(id)) || learn_path(file, id, of_mount);
 }

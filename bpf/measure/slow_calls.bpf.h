@@ -91,7 +91,8 @@ static __noinline int rank_slow_call(const struct slot* slot, struct frame* fram
   barrier_var(least);
   if (least < MAX_SLOWEST && ending->ns > list->least_ns) {
     fill_record(&list->calls[least], slot, frame, ending);
-    if (has(PATHS)) keep_path(io_of(frame)->file);
+    if (has(PATHS)) keep_text(io_of(frame)->file, false);
+    if (has(TEXTS)) keep_value_texts(frame);
     list->least_ns = ~0ULL;
 #pragma nounroll
     for (__u32 i = 0; i < MAX_SLOWEST && i < settings.slowest; i++) {

@@ -6,6 +6,7 @@
 #include <bpf/bpf_tracing.h>
 
 #include "core/kernel_locks.bpf.h"
+#include "measure/arguments.bpf.h"
 #include "measure/stack_layouts.bpf.h"
 
 struct {
@@ -13,24 +14,6 @@ struct {
   __type(key, __u64);
   __type(value, __u8);
 } sent_stacks SEC(".maps");
-
-static __always_inline char* kernel_stack(void) {
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  return BPF_CORE_READ(task, stack);
-}
-
-// Without bpf_task_pt_regs(), this runs for a moment before the trace. The place depends on the
-// size of a stack and on its padding, which vary with the kernel's configuration.
-SEC("raw_tp/sys_enter")
-int find_user_registers(__u64* ctx) {
-  state.registers_offset = ctx[0] - (__u64)kernel_stack();
-  return 0;
-}
-
-static __always_inline const bpf_user_pt_regs_t* user_registers(void) {
-  if (!has(UNTYPED_REGISTERS)) return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
-  return (void*)(kernel_stack() + state.registers_offset);
-}
 
 static __noinline int copy_user_stack(struct stack_event* event,
                                       const bpf_user_pt_regs_t* registers) {

@@ -134,12 +134,10 @@ static __noinline bool is_on_chosen_disk(struct request* request, __u64 disk) {
 }
 
 static __always_inline void describe_request(struct request* request, __u64 disk, struct io* io) {
-  const __u64 operation = BPF_CORE_READ(request, cmd_flags) & REQ_OP_MASK;
   const __u64 size = BPF_CORE_READ(request, __data_len);
   *io = (struct io){.disk = disk,
                     .size = size,
-                    .offset = size ? BPF_CORE_READ(request, __sector) * 512 : IO_UNKNOWN,
-                    .operation = operation + 1};
+                    .offset = size ? BPF_CORE_READ(request, __sector) * 512 : IO_UNKNOWN};
 }
 
 SEC("raw_tp/block_rq_issue")
@@ -169,7 +167,8 @@ int on_disk_issue(__u64* ctx) {
   }
   slot->task = who.task;
   describe_request(request, disk, next_io(slot));
-  push_frame(slot, &call, counts);
+  push_frame(slot, &call,
+             counts && (!has(VALUES) || take_values(slot, call.site, ctx, IN_TRACEPOINT)));
   return 0;
 }
 

@@ -5,13 +5,6 @@
 
 #include "core/calls.bpf.h"
 
-// What a return has taken off the stack.
-#if defined(__TARGET_ARCH_x86)
-enum { RETURN_ADDRESS_SIZE = 8 };
-#else
-enum { RETURN_ADDRESS_SIZE = 0 };
-#endif
-
 // What a session's program answers at an entry.
 enum { TAKE_RETURN, CANCEL_RETURN };
 
@@ -39,7 +32,8 @@ static __always_inline __s64 fexit_result(const __u64* ctx, const volatile struc
   if (site->flags & SITE_RETURNS_BYTES && site->argument_words < 6)
     return (__s64)load_argument(ctx, IN_FENTRY, site->argument_words);
   // Not a load: if it is a pointer, the verifier would allow no arithmetic on it.
-  return site->result_size ? (__s64)read_word(ctx + site->argument_words) : 0;
+  const bool wanted = site->result_size || (has(VALUES) && site->flags & SITE_RESULT_WANTED);
+  return wanted ? (__s64)read_word(ctx + site->argument_words) : 0;
 }
 
 SEC("fexit")

@@ -48,6 +48,7 @@ int on_ring_submit(__u64* ctx) {
   const struct call call = {.site = site_of(patched_cookie()) + operation, .kind = SITE_REQUEST};
   struct slot* slot = claim_object(ctx[0]);
   if (!slot) return count_own_without_slot(IN_TASK, call.site, LOST_NO_ROOM);
+  if (has(VALUES) && !take_values(slot, call.site, NULL, NO_ARGUMENTS)) return release_slot(slot);
   refresh_task_keys(slot);
   *next_io(slot) = NO_IO;
   if (operation != RING_FSYNC) describe_ring_transfer((struct io_kiocb*)ctx[0], next_io(slot));

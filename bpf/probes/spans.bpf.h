@@ -17,7 +17,8 @@ static __always_inline struct call perf_span_call(const char* record) {
   return call;
 }
 
-static __always_inline void begin_span(struct call call) {
+static __always_inline void begin_span(struct call call, const void* arguments,
+                                       enum convention convention) {
   if (site_at(call.site)->flags & SITE_REPEATS_BEGIN) {
     struct slot* slot = find_slot(current_owner(current_context(false)));
     const struct call copy = call;
@@ -25,7 +26,7 @@ static __always_inline void begin_span(struct call call) {
   }
   // A frame would stay open if this is inside end_span(), which the kernel does not run twice.
   if (likely(!READ_ONCE(*own_locking_count()))) {
-    enter(call, seems_interrupted(), NULL, NO_ARGUMENTS);
+    enter(call, seems_interrupted(), arguments, convention);
     return;
   }
   const enum context context = current_context(false);
@@ -45,7 +46,7 @@ static __always_inline void end_span(struct call call) {
 SEC("raw_tp")
 int on_span_begin(__u64* ctx) {
   if (is_done_by_earlier_copy(RELAY_BEGIN, current_context(false))) return 0;
-  if (!is_ruled_out()) begin_span(raw_span_call(ctx));
+  if (!is_ruled_out()) begin_span(raw_span_call(ctx), ctx, IN_TRACEPOINT);
   return 0;
 }
 
@@ -60,7 +61,7 @@ int on_span_end(__u64* ctx) {
 
 SEC("tracepoint")
 int on_perf_span_begin(void* record) {
-  if (!is_ruled_out()) begin_span(perf_span_call(record));
+  if (!is_ruled_out()) begin_span(perf_span_call(record), NULL, NO_ARGUMENTS);
   return 1;
 }
 

@@ -5,16 +5,6 @@
 
 const volatile union syscall_sites syscall_table[SYSCALL_NUMBERS] = {};
 
-// The same number means another call in another ABI, and a 64-bit program can use them all.
-static __always_inline bool in_compat_syscall(void) {
-  struct task_struct* task = current_task();
-#if defined(__TARGET_ARCH_x86)
-  return current_field(task, thread_info.status) & TS_COMPAT;
-#else
-  return current_field(task, thread_info.flags) & _TIF_32BIT;
-#endif
-}
-
 // The entry of syscall_table for this number, in the current task's ABI.
 static __always_inline __u32 syscall_entry(__u32 number) {
   enum { X32_BIT = 0x40000000 };
@@ -31,7 +21,7 @@ static __always_inline void syscall_enter(__u32 number, const void* registers) {
   const __u32 entry = syscall_entry(number);
   if (entry == 0 || entry == SYSCALL_ALIAS) return;
   enter((struct call){.site = entry - 1, .kind = SITE_SYSCALL}, false, registers,
-        has(FILE_IO) && in_compat_syscall() ? IN_COMPAT_SYSCALL : IN_SYSCALL);
+        reads_arguments() ? syscall_convention() : IN_SYSCALL);
 }
 
 SEC("raw_tp/sys_enter")
@@ -78,7 +68,7 @@ int on_sys_exit(__u64* ctx) {
 SEC("tracepoint")
 int on_perf_enter(struct trace_event_raw_sys_enter* record) {
   if (is_ruled_out()) return 1;
-  void* registers = has(FILE_IO) ? (void*)bpf_task_pt_regs(bpf_get_current_task_btf()) : NULL;
+  void* registers = reads_arguments() ? (void*)bpf_task_pt_regs(bpf_get_current_task_btf()) : NULL;
   syscall_enter((__u32)record->id, registers);
   return 1;
 }

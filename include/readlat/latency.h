@@ -26,14 +26,16 @@ struct LatencyOptions {
   std::vector<std::string> comms;
   std::vector<std::string> cgroups;
 
-  /// --by: "comm", "pid", "file" and so on, one in each.
+  /// --by: "comm", "pid", "file" and so on, or an expression such as "args.fd"; one in each.
   std::vector<std::string> by;
-  /// --max-keys.
+  /// --max-keys. Until stop(), keys that came late can add a quarter as many rows, or 64.
   std::optional<unsigned> max_keys;
   /// Throw rather than measure a substitute.
   bool strict = false;
   /// --children: `pids` stand for their present and future descendants too.
   bool children = false;
+  /// --where: a condition such as "ret < 0" in each.
+  std::vector<std::string> where;
 };
 
 /// The calls of one target that have one key.
@@ -53,7 +55,7 @@ struct LatencyRow {
   /// By the names of LatencyOptions::by. A key that a call lacks, as an interrupt lacks a pid, is
   /// left out. Bytes that cannot be printed are escaped as in the program's JSON.
   std::map<std::string, std::string> key;
-  /// This row holds the keys past `max_keys`, and has none of its own.
+  /// This row holds calls whose keys found no room. `key` lacks the parts that had too many values.
   bool other = false;
 
   uint64_t count = 0;
@@ -63,6 +65,8 @@ struct LatencyRow {
   std::optional<uint64_t> max_ns;
   /// In rising order, without the empty ones.
   std::vector<Bucket> buckets;
+  /// Its key got the row late, so any earlier calls are in a row that is `other`.
+  bool partial = false;
 
   /// Within 6.25%; nothing without a call. Throws Error unless `share` is from 0 to 1.
   std::optional<uint64_t> percentile_ns(double share) const;
@@ -88,6 +92,16 @@ struct LatencySnapshot {
   /// The greatest total time first.
   std::vector<LatencyRow> rows;
   Ledger ledger;
+
+  /// The calls that `where` has kept out of the ledger.
+  struct Dropped {
+    uint64_t calls = 0;
+    /// Those of them for which a value could not be read.
+    uint64_t unreadable = 0;
+    /// Calls that are still running, and whose return will decide.
+    uint64_t undecided = 0;
+  };
+  Dropped dropped;
 };
 
 /// Times calls from its construction until stop() or its destruction.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "base/strings.h"
+#include "model/latency/merge.h"
 #include "trace/advice.h"
 #include "trace/tracer.h"
 #include "trace/validate.h"
@@ -12,15 +12,6 @@ namespace readlat {
 namespace {
 
 using std::chrono::steady_clock;
-
-trace::Key to_key(const std::string& name) {
-  const auto names = trace::key_names();
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) {
-    throw usage_error("unknown key '" + name + "'", "Use " + join_words(names, "or") + ".");
-  }
-  return static_cast<trace::Key>(found - names.begin());
-}
 
 trace::Request to_request(const LatencyOptions& options) {
   trace::Request request{.functions = options.functions,
@@ -32,23 +23,24 @@ trace::Request to_request(const LatencyOptions& options) {
                                    .children = options.children},
                          .strict = options.strict};
   for (const auto& path : options.cgroups) request.tasks.cgroups.push_back(find_cgroup(path));
-  for (const auto& name : options.by) request.add_key(to_key(name));
+  for (const auto& name : options.by) request.add_key(name);
+  request.where = options.where;
   request.limits.keys = options.max_keys;
   return request;
 }
 
-LatencyRow to_row(const model::RowId& id, const model::Histogram& times,
+LatencyRow to_row(const model::RowId& id, const model::Row& calls,
                   const std::vector<std::string>& by) {
+  const model::Histogram& times = calls.latency;
   LatencyRow row{.target = id.target.name,
                  .backend = id.target.backend,
                  .substitute_for = id.target.substitute_for,
                  .other = id.other,
                  .count = times.count(),
-                 .sum_ns = times.sum_ns};
+                 .sum_ns = times.sum_ns,
+                 .partial = calls.partial};
   for (size_t i = 0; i < id.key.size(); ++i) {
-    if (const auto* text = std::get_if<std::string>(&id.key[i])) row.key[by[i]] = *text;
-    if (const auto* number = std::get_if<int64_t>(&id.key[i]))
-      row.key[by[i]] = std::to_string(*number);
+    if (const auto text = model::key_text(id.key[i])) row.key[by[i]] = *text;
   }
   if (!times.empty()) {
     row.min_ns = times.min_ns;
@@ -62,16 +54,18 @@ LatencyRow to_row(const model::RowId& id, const model::Histogram& times,
 
 LatencySnapshot to_snapshot(const model::LatencyReport& report, std::chrono::nanoseconds elapsed) {
   const auto& ledger = report.ledger;
-  LatencySnapshot snapshot{.elapsed = elapsed,
-                           .ledger = {.entered = ledger.entered,
-                                      .recorded = ledger.recorded,
-                                      .in_flight = ledger.in_flight,
-                                      .in_flight_at_most = ledger.in_flight_at_most,
-                                      .lost = ledger.lost,
-                                      .unmatched_returns = ledger.unmatched_returns,
-                                      .kernel_missed = ledger.kernel_missed}};
+  LatencySnapshot snapshot{
+      .elapsed = elapsed,
+      .ledger = {.entered = ledger.entered,
+                 .recorded = ledger.recorded,
+                 .in_flight = ledger.in_flight,
+                 .in_flight_at_most = ledger.in_flight_at_most,
+                 .lost = ledger.lost,
+                 .unmatched_returns = ledger.unmatched_returns,
+                 .kernel_missed = ledger.kernel_missed},
+      .dropped = {ledger.dropped.calls, ledger.dropped.unreadable, ledger.dropped.undecided}};
   for (const auto* entry : report.ranked()) {
-    snapshot.rows.push_back(to_row(entry->first, entry->second.latency, report.by));
+    snapshot.rows.push_back(to_row(entry->first, entry->second, report.by));
   }
   return snapshot;
 }
@@ -124,7 +118,8 @@ LatencySnapshot LatencyTrace::snapshot() {
 LatencySnapshot LatencyTrace::stop() {
   if (auto& tracer = state_->tracer) {
     const auto elapsed = steady_clock::now() - state_->start;
-    const auto total = tracer->stop();
+    auto total = tracer->stop();
+    model::keep_top_rows(total, tracer->request().max_keys());
     state_->last = to_snapshot(total, elapsed);
     for (const auto& texts :
          {trace::warnings_for(total, tracer->request()), tracer->closing_notices(total)}) {

@@ -34,4 +34,19 @@ bool Pattern::matches(std::string_view name) const {
   return name.starts_with(start) && glob_matches(text_, std::string(name));
 }
 
+size_t glob_token_length(std::string_view glob) {
+  if (glob.front() == '\\') return std::min<size_t>(2, glob.size());
+  if (glob.front() != '[') return 1;
+  size_t at = glob.starts_with("[!") || glob.starts_with("[^") ? 2 : 1;
+  for (bool first = true; at < glob.size(); ++at, first = false) {
+    if (glob[at] == ']' && !first) return at + 1;
+    if (glob[at] == '\\') {
+      ++at;
+    } else if (glob.substr(at).starts_with("[:")) {
+      at = std::min(glob.find(":]", at), glob.size()) + 1;
+    }
+  }
+  return 1;
+}
+
 }  // namespace readlat

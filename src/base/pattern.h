@@ -25,4 +25,7 @@ class Pattern {
   std::shared_ptr<regex_t> regex_;
 };
 
+/// The length of the start of a glob that is a star, or matches one byte.
+size_t glob_token_length(std::string_view glob);
+
 }  // namespace readlat

@@ -58,6 +58,20 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
+std::vector<std::string_view> split_list(std::string_view text) {
+  std::vector<std::string_view> pieces;
+  size_t start = 0;
+  int depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    depth += static_cast<int>(text[at] == '(') - static_cast<int>(text[at] == ')');
+    if (text[at] != ',' || depth > 0) continue;
+    pieces.push_back(text.substr(start, at - start));
+    start = at + 1;
+  }
+  pieces.push_back(text.substr(start));
+  return pieces;
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
   return fmt::to_string(fmt::join(pieces, separator));
 }

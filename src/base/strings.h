@@ -13,6 +13,9 @@ std::string_view trim(std::string_view text);
 /// Keeps empty pieces: "a,,b" has three.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The same for a list with commas, of which those in parentheses do not count.
+std::vector<std::string_view> split_list(std::string_view text);
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 /// "a", "a and b", "a, b and c".

@@ -39,6 +39,11 @@ std::string_view labelled(std::string_view text, std::string_view label) {
   return text.substr(0, text.find_first_of(";\n"));
 }
 
+/// An empty line follows the fields that all events have.
+std::string_view own_fields(std::string_view format) {
+  return format.substr(std::min(format.find("\n\n\tfield:"), format.size()));
+}
+
 }  // namespace
 
 std::optional<std::string> read_debugfs(const std::string& name) {
@@ -68,18 +73,28 @@ bool HookableFunctions::may_contain(std::string_view name, uint64_t address) con
          });
 }
 
+std::string read_event_format(const std::string& name) {
+  return read_tracefs("events/" + name + "/format");
+}
+
+std::vector<std::string> trace_event_fields(std::string_view format) {
+  std::vector<std::string> fields;
+  for (const auto line : split(own_fields(format), '\n')) {
+    if (line.starts_with("\tfield:")) fields.emplace_back(labelled(line, "field:"));
+  }
+  return fields;
+}
+
 std::optional<TraceEvent> parse_trace_event(std::string_view format) {
   const auto id = to_unsigned(labelled(format, "\nID: "));
   if (!id) return std::nullopt;
-  // An empty line follows the fields that all events have.
-  const auto own = format.substr(std::min(format.find("\n\n\tfield:"), format.size()));
+  const auto own = own_fields(format);
   return TraceEvent{*id, std::string(labelled(own, "field:")),
                     static_cast<unsigned>(to_unsigned(labelled(own, "offset:")).value_or(0))};
 }
 
 std::optional<TraceEvent> find_trace_event(const std::string& name) {
-  if (name.find('/') != name.npos)
-    return parse_trace_event(read_tracefs("events/" + name + "/format"));
+  if (name.find('/') != name.npos) return parse_trace_event(read_event_format(name));
   const std::string events = read_tracefs("available_events");
   for (const auto line : split(events, '\n')) {
     if (line.ends_with(':' + name))

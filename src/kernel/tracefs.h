@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// Reads tracefs and debugfs, whether or not they are mounted. Nothing is ever written to them.
 namespace readlat::kernel {
@@ -32,7 +33,11 @@ struct TraceEvent {
   unsigned first_offset = 0;
 };
 
-/// From the text of its file `format`.
+/// The text of the file `format` of "GROUP/NAME". It is empty if that cannot be read.
+std::string read_event_format(const std::string& name);
+
+/// From such a text: the event's own fields as C declares them, and the event.
+std::vector<std::string> trace_event_fields(std::string_view format);
 std::optional<TraceEvent> parse_trace_event(std::string_view format);
 
 /// `name` is "GROUP/NAME", or else NAME, which takes a search.

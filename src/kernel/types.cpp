@@ -108,7 +108,7 @@ Types::Types(const LoadOptions& options)
   }
 }
 
-const btf* Types::types_of(const std::string& module) {
+const btf* Types::of_module(const std::string& module) {
   if (module.empty()) return kernel_.get();
   const auto [entry, added] = modules_.try_emplace(module);
   if (added)
@@ -139,7 +139,7 @@ int Types::find_function(const btf* types, const std::string& name) {
 }
 
 std::optional<Prototype> Types::function(const std::string& name, const std::string& module) {
-  const btf* types = types_of(module);
+  const btf* types = of_module(module);
   const int id = types == nullptr ? -1 : find_function(types, name);
   if (id <= 0) return std::nullopt;
   return describe(types, id, btf__type_by_id(types, btf__type_by_id(types, id)->type));

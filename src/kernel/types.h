@@ -43,7 +43,8 @@ class Types {
 
   const btf* all() const { return kernel_.get(); }
 
-  /// `module` is empty for the kernel proper.
+  /// `module` is empty for the kernel proper. A module's types are null if it has none.
+  const btf* of_module(const std::string& module);
   std::optional<Prototype> function(const std::string& name, const std::string& module);
 
   /// Without the first parameter, which is the tracer's own.
@@ -62,7 +63,6 @@ class Types {
   using Btf = std::unique_ptr<btf, Deleter<btf__free>>;
 
   std::optional<uint32_t> find(const char* name, uint32_t kind) const;
-  const btf* types_of(const std::string& module);
   int find_function(const btf* types, const std::string& name);
 
   Btf kernel_;

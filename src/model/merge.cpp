@@ -17,11 +17,24 @@ std::vector<std::string> distinct(const std::vector<RunInfo>& runs, std::string 
   return {values.begin(), values.end()};
 }
 
+auto find_key(const std::vector<std::string>& keys, const std::string& wanted) {
+  return std::ranges::find_if(keys, [&](const auto& key) { return is_same_key(key, wanted); });
+}
+
 }  // namespace
+
+bool is_same_key(std::string_view first, std::string_view second) {
+  const auto unspaced = [](std::string_view key) {
+    std::string text(key);
+    std::erase(text, ' ');
+    return text;
+  };
+  return unspaced(first) == unspaced(second);
+}
 
 std::vector<std::string> shared_keys(std::vector<std::string> keys,
                                      const std::vector<std::string>& others) {
-  std::erase_if(keys, [&](const auto& key) { return std::ranges::count(others, key) == 0; });
+  std::erase_if(keys, [&](const auto& key) { return find_key(others, key) == others.end(); });
   return keys;
 }
 
@@ -29,7 +42,7 @@ std::vector<size_t> key_positions(const std::vector<std::string>& keys,
                                   const std::vector<std::string>& wanted) {
   std::vector<size_t> positions;
   for (const auto& name : wanted) {
-    const auto found = std::ranges::find(keys, name);
+    const auto found = find_key(keys, name);
     if (found == keys.end() && name != "host") {
       std::string choices = "host";
       for (const auto& key : keys) choices += key == "host" ? "" : ", " + key;

@@ -14,6 +14,9 @@ namespace readlat::model {
 /// flight: those add up over runs, but over one run's intervals only the last value counts.
 enum class SumOf { kRuns, kIntervals };
 
+/// An expression is the same key however it is spaced.
+bool is_same_key(std::string_view first, std::string_view second);
+
 /// The keys of `keys` that `others` has too, in their order.
 std::vector<std::string> shared_keys(std::vector<std::string> keys,
                                      const std::vector<std::string>& others);

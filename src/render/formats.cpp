@@ -14,7 +14,7 @@ namespace {
 
 constexpr unsigned kEveryReport = kLatency | kSlowCalls | kCounters | kProfile | kEventList |
                                   kComparison | kSavedRuns | kIntervals;
-constexpr unsigned kStacks = kProfile | kSavedRuns | kFiguresOnly;
+constexpr unsigned kStacks = kLatency | kOnlyStacks | kProfile | kSavedRuns | kFiguresOnly;
 
 const std::vector<Format>& formats() {
   using std::chrono_literals::operator""ms;
@@ -48,7 +48,8 @@ const Format& format_named(std::string_view name) {
 
 std::vector<std::string> omissions(const Format& format, const model::Runs& runs) {
   if (!format.has(kFiguresOnly)) return {};
-  const bool shows_latency = runs.latency && format.has(kLatency);
+  const bool shows_latency =
+      runs.latency && format.has(kLatency) && !(format.has(kOnlyStacks) && !runs.samples.empty());
   std::vector<std::string> kinds;
   if (runs.latency && !shows_latency) kinds.emplace_back("latencies");
   if (!runs.counters.empty() && (shows_latency || !format.has(kCounters)))
@@ -63,7 +64,8 @@ std::vector<std::string> omissions(const Format& format, const model::Runs& runs
     notes.push_back(
         fmt::format("--format {} leaves out the {}", format.name, model::list_briefly(kinds)));
   }
-  if (format.has(kProfile)) notes.push_back(profile_ledger(runs.samples.at(0)));
+  if (format.has(kProfile) && !runs.samples.empty())
+    notes.push_back(profile_ledger(runs.samples.at(0)));
   if (!shows_latency) return notes;
   for (const auto& target : runs.latency->targets) {
     if (target.substitute_for) notes.push_back("this is of " + target_title(target));

@@ -30,6 +30,8 @@ enum Trait : unsigned {
   kFiguresOnly = 1U << 10U,
   /// The format must not go to a terminal.
   kBinary = 1U << 11U,
+  /// Of latencies, the format holds only the total time of each stack.
+  kOnlyStacks = 1U << 12U,
 };
 
 using MakeWriter = std::unique_ptr<Writer> (*)(const Style& style, const Sink& sink);

@@ -130,6 +130,11 @@ uint64_t Field::count(uint64_t most) const {
   return *count;
 }
 
+bool Field::is_large_number() const {
+  return value_->is_number_unsigned() ? value_->get<uint64_t>() > INT64_MAX
+                                      : is_whole(*value_, 0x1p63, 0x1p64);
+}
+
 int64_t Field::integer() const {
   if (value_->is_number_unsigned()) return static_cast<int64_t>(count(INT64_MAX));
   if (value_->is_number_integer()) return value_->get<int64_t>();

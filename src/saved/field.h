@@ -38,6 +38,8 @@ class Field {
 
   bool is_null() const;
   bool is_text() const;
+  /// Whether it is a whole number that count() can give, and integer() cannot.
+  bool is_large_number() const;
 
   /// Control characters are escaped, since anyone may have edited the file.
   std::string text() const;

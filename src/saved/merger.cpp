@@ -60,6 +60,7 @@ void Merger::add(const model::LatencyReport& run, const std::string& place) {
   latency_.sources.push_back(admit(run, place));
   latency_.sum.add(by_ ? model::regroup(run, *by_) : run);
   latency_keys_.insert(run.by);
+  conditions_.insert(run.ledger.dropped.conditions);
   model::add_exactly(probes_skipped_, run.ledger.kernel_missed.value_or(0));
   check_size(latency_);
 }
@@ -117,6 +118,8 @@ void Merger::finish_latency() {
   if (joined && std::ranges::any_of(report.rows, [](auto& row) { return row.first.other; })) {
     note("some keys overflowed into (other), which may hold calls that belong to the named rows");
   }
+  if (conditions_.size() > 1)
+    note("the runs have different --where conditions, and so count different calls");
   if (!report.ledger.kernel_missed && probes_skipped_ > 0) {
     note(fmt::format("the kernels skipped at least {}; some keep no count",
                      format_count(probes_skipped_, "probe")));

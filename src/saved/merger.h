@@ -60,6 +60,7 @@ class Merger {
   Group<model::LatencySum> latency_;
   std::set<std::vector<std::string>> latency_keys_;
   uint64_t probes_skipped_ = 0;
+  std::set<std::set<std::string>> conditions_;
   std::map<std::string, Group<model::CounterSum>> counters_;
   std::set<std::string> counter_shapes_;
   std::map<std::string, Group<model::ProfileSum>> samples_;

@@ -11,7 +11,8 @@ namespace {
 
 model::KeyValue parse_key_value(const Field& value) {
   if (value.is_text()) return value.text();
-  return value.is_null() ? model::KeyValue() : value.integer();
+  if (value.is_null()) return {};
+  return value.is_large_number() ? model::KeyValue(value.count()) : value.integer();
 }
 
 model::LossyRow parse_lossy_row(const Field& object) {
@@ -25,11 +26,16 @@ model::LossyRow parse_lossy_row(const Field& object) {
 model::RowId parse_row_id(const Field& row, const std::vector<std::string>& by) {
   model::RowId id{.target = parse_target(row), .other = row.optional_flag("other")};
   const Field key = row["key"];
-  const size_t size = key.members().size();
-  if (id.other ? size > by.size() : size != by.size()) {
-    throw key.error("does not hold the keys of \"by\"");
+  const auto members = key.members();
+  size_t known = 0;
+  for (const auto& name : by) {
+    const auto member = std::ranges::find(members, name, &std::pair<std::string, Field>::first);
+    known += member == members.end() ? 0 : 1;
+    id.key.push_back(member == members.end() ? model::GivenUp() : parse_key_value(member->second));
   }
-  for (size_t i = 0; i < size; ++i) id.key.push_back(parse_key_value(key[by[i].c_str()]));
+  if (known != members.size() || (!id.other && known != by.size()))
+    throw key.error("does not hold the keys of \"by\"");
+  while (!id.key.empty() && id.has_given_up(id.key.size() - 1)) id.key.pop_back();
   return id;
 }
 
@@ -77,7 +83,25 @@ model::Row parse_row(const Field& row) {
           .self_ns = row.optional_count("self_ns"),
           .bytes = row.optional_count("bytes"),
           .events = events ? std::optional(parse_row_events(*events)) : std::nullopt,
-          .breakdown = explain ? std::optional(parse_breakdown(*explain)) : std::nullopt};
+          .breakdown = explain ? std::optional(parse_breakdown(*explain)) : std::nullopt,
+          .partial = row.optional_flag("partial")};
+}
+
+decltype(model::Call::values) parse_call_values(const Field& call) {
+  decltype(model::Call::values) values;
+  if (const auto object = call.find("values")) {
+    for (const auto& [name, value] : object->members())
+      values.emplace_back(name, parse_key_value(value));
+  }
+  return values;
+}
+
+model::Dropped parse_dropped(const Field& object) {
+  const auto conditions = object["conditions"].texts();
+  return {{conditions.begin(), conditions.end()},
+          object["dropped"].count(),
+          object["unreadable"].count(),
+          object["undecided"].count()};
 }
 
 model::Call parse_call(const Field& object) {
@@ -96,7 +120,8 @@ model::Call parse_call(const Field& object) {
           .error = object.optional_text("error"),
           .events = parse_counts(object.find("events")),
           .split = object.find("on_cpu_ns") ? std::optional(parse_split(object)) : std::nullopt,
-          .wait = wait ? std::optional(parse_wait(*wait)) : std::nullopt};
+          .wait = wait ? std::optional(parse_wait(*wait)) : std::nullopt,
+          .values = parse_call_values(object)};
 }
 
 model::Ledger parse_ledger(const Field& object) {
@@ -157,6 +182,7 @@ model::LatencyReport parse_latency(const Field& object) {
   });
   report.ledger.skipped_unseen =
       object["ledger"].optional_count("skipped_unseen").value_or(estimate_skipped_unseen(report));
+  if (const auto where = object.find("where")) report.ledger.dropped = parse_dropped(*where);
   for (const auto& call : object.optional_items("slowest"))
     report.slowest.push_back(parse_call(call));
   for (const auto& call : object.optional_items("running"))

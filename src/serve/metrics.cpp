@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
 #include <limits>
 #include <map>
 #include <set>
@@ -37,13 +39,35 @@ Labels with_label(Labels labels, const char* name, const std::string& value) {
   return labels;
 }
 
+/// A label's name has only letters, digits and underscores: args.tenant becomes args_tenant.
+std::vector<std::string> label_names(const std::vector<std::string>& by) {
+  std::vector<std::string> names;
+  for (const auto& key : by) {
+    std::string plain;
+    for (const char byte : key) {
+      const bool is_plain = std::isalnum(static_cast<unsigned char>(byte)) != 0;
+      if (is_plain || (!plain.empty() && plain.back() != '_')) plain += is_plain ? byte : '_';
+    }
+    if (plain.ends_with('_')) plain.pop_back();
+    std::string name = plain;
+    for (int copy = 2; std::ranges::count(names, name) > 0; ++copy)
+      name = fmt::format("{}_{}", plain, copy);
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
 /// Prometheus cannot tell an empty label from a missing one, and allows no series twice.
 Series rows_by_labels(const model::LatencyReport& report) {
   Series series;
+  const auto names = label_names(report.by);
   for (const auto& [id, row] : report.rows) {
     Labels labels = target_labels(id.target);
     const auto values = render::key_cells(id, report.by.size(), "");
-    for (size_t i = 0; i < values.size(); ++i) labels.push_back({report.by[i], values[i]});
+    for (size_t i = 0; i < values.size(); ++i) labels.push_back({names[i], values[i]});
+    if (id.since_us != 0)
+      labels.push_back(
+          {"since", fmt::format("{}.{:06}", id.since_us / 1'000'000, id.since_us % 1'000'000)});
     if (const auto [entry, added] = series.try_emplace(std::move(labels), row); !added) {
       entry->second.merge(row);
     }
@@ -135,8 +159,9 @@ MetricFamily losses(const model::Ledger& ledger) {
 
 void add_ledger(const model::LatencyReport& report, Families& families) {
   const auto& ledger = report.ledger;
-  uint64_t lumped = 0;
-  for (const auto& [id, row] : report.rows) lumped += id.other ? row.latency.count() : 0;
+  const auto if_where = [&ledger](uint64_t count) {
+    return ledger.dropped.conditions.empty() ? std::nullopt : std::optional(count);
+  };
   families.insert(
       families.end(),
       {one_counter("readlat_calls_entered_total", "Calls seen by an entry probe.", ledger.entered),
@@ -146,7 +171,15 @@ void add_ledger(const model::LatencyReport& report, Families& families) {
        one_gauge("readlat_oldest_call_age_seconds", "The age of the oldest call in flight, or 0.",
                  to_seconds(ledger.oldest_in_flight_ns.value_or(0))),
        one_counter("readlat_calls_overflowed_total",
-                   "Calls whose keys found no room, and read (other).", lumped),
+                   "Calls whose keys found no room, and read (other).", report.overflowed_calls()),
+       one_counter("readlat_calls_retired_total", "Calls in series that have ended.",
+                   report.retired_calls),
+       one_counter("readlat_calls_dropped_total",
+                   "Calls that --where dropped. They are not among those entered.",
+                   if_where(ledger.dropped.calls)),
+       one_counter("readlat_calls_unreadable_total",
+                   "Those of the dropped calls for which a value could not be read.",
+                   if_where(ledger.dropped.unreadable)),
        one_counter("readlat_unmatched_returns_total", "Returns whose entry was not seen.",
                    ledger.unmatched_returns),
        one_counter("readlat_kernel_missed_total", "Probes that the kernel says it skipped.",

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <mutex>
+
 #include "base/console.h"
 #include "model/merge.h"
 #include "serve/endpoint.h"
@@ -45,10 +48,17 @@ int serve(const Options& options, const Inherited& inherited) {
   tracer.start(run.command_pid());
   const auto privileges = drop_privileges(account, run.command_pid().has_value());
   {
-    const Endpoint endpoint(address, [&tracer] { return read_metrics(tracer); });
+    std::mutex in_use;  // The endpoint has a thread of its own.
+    const Endpoint endpoint(address, [&] {
+      const std::scoped_lock lock(in_use);
+      return read_metrics(tracer);
+    });
     announce(tracer, endpoint.address(), privileges);
     run.start();
-    while (run.wait() != Run::Event::kEnd) {
+    const std::array events{tracer.events_fd()};
+    while (run.wait(events) != Run::Event::kEnd) {
+      const std::scoped_lock lock(in_use);
+      tracer.take_slow_calls();  // For the stacks.
     }
   }
   const auto total = tracer.stop();

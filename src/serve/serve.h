@@ -9,7 +9,7 @@
 namespace readlat::serve {
 
 struct Options {
-  trace::Request request;
+  trace::Request request{.retire_after = std::chrono::minutes(5)};
   Timing timing;
   std::string listen = "127.0.0.1:9436";
   /// Whom to become once the probes are attached.

@@ -93,13 +93,18 @@ void DebugInfo::index_units() {
   std::ranges::sort(ranges, {}, &Range::start);
 }
 
-std::optional<SourceLine> DebugInfo::source_line(uint64_t address) {
+std::optional<uint64_t> DebugInfo::unit_at(uint64_t address) {
   if (!ranges_) index_units();
   const auto after = std::ranges::upper_bound(*ranges_, address, {}, &Range::start);
   if (after == ranges_->begin() || address >= (after - 1)->end) return std::nullopt;
+  return (after - 1)->unit;
+}
+
+std::optional<SourceLine> DebugInfo::source_line(uint64_t address) {
+  const auto offset = unit_at(address);
+  if (!offset) return std::nullopt;
   Dwarf_Die unit;
-  Dwarf_Line* line =
-      dwarf_getsrc_die(dwarf_offdie(dwarf_.get(), (after - 1)->unit, &unit), address);
+  Dwarf_Line* line = dwarf_getsrc_die(dwarf_offdie(dwarf_.get(), *offset, &unit), address);
   const char* file = dwarf_linesrc(line, nullptr, nullptr);
   int number = 0;
   if (file == nullptr || dwarf_lineno(line, &number) != 0 || number <= 0) return std::nullopt;

@@ -30,6 +30,12 @@ class DebugInfo {
 
   std::optional<SourceLine> source_line(uint64_t address);
 
+  /// Null if the sections cannot be read.
+  Dwarf* dwarf() const { return dwarf_.get(); }
+
+  /// The offset of the entry of the unit that has the code at `address`.
+  std::optional<uint64_t> unit_at(uint64_t address);
+
   /// The content of .debug_frame, or null.
   Dwarf_CFI_s* frames() const;
 

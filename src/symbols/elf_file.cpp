@@ -84,6 +84,12 @@ DebugInfo* ElfFile::debug_info_with(const std::string& kind) {
   return &*info;
 }
 
+DebugInfo* ElfFile::type_info(bool needed) {
+  if (image_.debug_section("info") == nullptr) debug_image(needed);
+  DebugInfo* info = debug_info_with("info");
+  return info != nullptr && info->dwarf() != nullptr ? info : nullptr;
+}
+
 std::optional<SourceLine> ElfFile::source_line(uint64_t address) {
   DebugInfo* info = debug_info_with("line");
   return info != nullptr ? info->source_line(address) : std::nullopt;

@@ -42,6 +42,9 @@ class ElfFile {
   const VariableTable& variables();
   std::optional<SourceLine> source_line(uint64_t address);
 
+  /// The DWARF that describes types, or null. A debug file is downloaded only if it is `needed`.
+  DebugInfo* type_info(bool needed);
+
   /// Nothing where the file has no call frame information, or is for another processor.
   std::optional<FrameRule> frame_rule(uint64_t address);
 

@@ -123,6 +123,31 @@ bool FrameRule::has_frame_pointer() const {
          (base.code == DW_OP_bregx && base.first == Registers::kFramePointer);
 }
 
+std::optional<FrameRule::Offsets> FrameRule::offsets() const {
+  const Operation& base = frame_address_.front();
+  if (signal_frame_ || frame_address_.size() != 1 || base.code != DW_OP_bregx ||
+      (base.first != Registers::kStackPointer && base.first != Registers::kFramePointer))
+    return std::nullopt;
+  Offsets offsets{base.first == Registers::kFramePointer, static_cast<int32_t>(base.second)};
+  for (const auto& [number, value] : saved_) {
+    if (number != Registers::kReturnAddress && number != Registers::kFramePointer) continue;
+    const Operation& first = value.front();
+    if (value.back().code != DW_OP_deref) return std::nullopt;
+    uint64_t offset = 0;
+    if (value.size() == 3 && first.code == DW_OP_call_frame_cfa &&
+        value[1].code == DW_OP_plus_uconst) {
+      offset = value[1].first;
+    } else if (value.size() == 2 && first.code == DW_OP_bregx && first.first == base.first) {
+      offset = first.second - base.second;
+    } else {
+      return std::nullopt;
+    }
+    (number == Registers::kFramePointer ? offsets.frame_pointer_offset : offsets.return_offset) =
+        static_cast<int32_t>(offset);
+  }
+  return offsets;
+}
+
 std::optional<Registers> FrameRule::caller(const Registers& registers,
                                            const StackCopy& stack) const {
   const auto frame_address = evaluate(frame_address_, registers, stack, 0);

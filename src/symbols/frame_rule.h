@@ -72,6 +72,18 @@ class FrameRule {
   /// Whether the stack pointer is where the call left it.
   bool has_no_frame() const;
 
+  /// The common form of a rule. The frame's address is a register plus `frame_offset`, and the
+  /// other offsets are from that address, or 0 for a register that has not been saved.
+  struct Offsets {
+    bool from_frame_pointer = false;
+    int32_t frame_offset = 0;
+    int32_t return_offset = 0;
+    int32_t frame_pointer_offset = 0;
+  };
+
+  /// Nothing if the rule takes more than that.
+  std::optional<Offsets> offsets() const;
+
  private:
   struct Operation {
     uint8_t code;

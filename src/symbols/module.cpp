@@ -77,6 +77,11 @@ std::optional<SourceLine> Module::source_line(uint64_t position) {
   return line;
 }
 
+bool Module::is_entry_code(uint64_t position) const {
+  constexpr uint64_t kEntryCodeSize = 64;
+  return file_ && address_of(position).value_or(0) - file_->image().entry() < kEntryCodeSize;
+}
+
 const FrameRule* Module::frame_rule(uint64_t position) {
   if (!file_) return nullptr;
   auto [entry, added] = rules_.try_emplace(position);

@@ -44,6 +44,10 @@ class Module {
   /// Null where there is no call frame information.
   const FrameRule* frame_rule(uint64_t position);
 
+  /// Whether `position` is in the code at which the file is entered. The dynamic loader's has no
+  /// call frame information, and no frame pointer yet.
+  bool is_entry_code(uint64_t position) const;
+
   /// Reads the last names of generated code. symbol() looks for new ones only now and then, and
   /// leaves a line that has no end yet.
   void finish();

@@ -71,14 +71,11 @@ class Unwinder {
     }
   }
 
-  /// The dynamic loader's entry point has no call frame information, and no frame pointer yet.
   bool reached_process_entry() const {
     const uint64_t pc = stack_.frames.back().address;
     const auto* region = space_.find(pc);
-    if (region == nullptr || !region->module->file() || last_rule() != nullptr) return false;
-    const auto& image = region->module->file()->image();
-    constexpr uint64_t kEntryCodeSize = 64;
-    return image.address_of(region->position_of(pc)).value_or(0) - image.entry() < kEntryCodeSize;
+    return region != nullptr && last_rule() == nullptr &&
+           region->module->is_entry_code(region->position_of(pc));
   }
 
   /// Keeps track of where the kernel's walk was, at the frame that has just been left.

@@ -94,12 +94,13 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
         "interrupted on the same CPU.{}",
         format_count(ledger.skipped_unseen, "probe"), remedy_for_skips(total, request)));
   }
-  uint64_t lumped = 0;
-  for (const auto& [id, row] : total.rows) lumped += id.other ? row.latency.count() : 0;
-  if (lumped > 0) {
-    warnings.push_back(
-        fmt::format("there were more than {}, so {} went to (other). Raise --max-keys.",
-                    format_count(request.max_keys(), "key"), format_count(lumped, "call")));
+  if (const uint64_t lumped = total.overflowed_calls()) {
+    warnings.push_back(fmt::format(
+        "there were more than {}, so {} went to (other){}. Raise --max-keys.",
+        format_count(request.max_keys(), "key"), format_count(lumped, "call"),
+        total.partial_rows() == 0 ? ""
+                                  : fmt::format(", and {} may lack early calls",
+                                                format_count(total.partial_rows(), "row"))));
   }
   if (total.dropped_waits > 0) {
     warnings.push_back(format_count(total.dropped_waits, "wait") +

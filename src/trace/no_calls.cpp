@@ -51,6 +51,7 @@ std::string shared_reason(const EndedRun& run) {
   if (!tasks.cgroups.empty()) filters.emplace_back("--cgroup");
   if (!tasks.cpus.empty()) filters.emplace_back("-C");
   if (!run.request.files.empty()) filters.emplace_back("the filter on files");
+  if (run.total.ledger.dropped.calls > 0) filters.emplace_back("--where");
   if (!run.request.devices.empty()) filters.emplace_back("--device");
   if (filters.empty()) return "";
   return join_words(filters, "or") + " may have left them all out" +
@@ -67,6 +68,7 @@ std::vector<std::string> explain_no_calls(const EndedRun& run) {
     // Nobody expects calls of all that a pattern or --reads stands for.
     if (planned.in_family && ledger.entered > 0) continue;
     if (!run.total.total(&planned.label).empty()) continue;
+    if (ledger.dropped.calls > 0 || ledger.dropped.undecided > 0) continue;
     // Its calls may be among those that are running or lost.
     if (run.plan.targets.size() == 1 && ledger.entered > 0) continue;
     const bool one_of_many = planned.in_family && planned.label.backend != "uprobe";

@@ -3,6 +3,9 @@
 #include <thread>
 #include <utility>
 
+#include "base/escape.h"
+#include "base/process.h"
+#include "base/strings.h"
 #include "trace/empty_call.h"
 #include "trace/load/machine.h"
 #include "trace/read/slots.h"
@@ -11,7 +14,7 @@
 
 namespace readlat::trace {
 Tracer::Tracer(Request request, const Progress& progress)
-    : request_(std::move(request)), names_(request_.by) {
+    : request_(std::move(request)), names_(request_) {
   validate(request_);
   notices_ = settle_tasks(request_.tasks);
   kernel::require_bpf(request_.load);
@@ -22,8 +25,9 @@ Tracer::Tracer(Request request, const Progress& progress)
   modules_ = ModuleWatch(plan_);
   counters_->install(engine_->map_fd(&Maps::counters));
   notices_.insert(notices_.end(), counters_->notices().begin(), counters_->notices().end());
-  names_.files() = FileNames(engine_->map_fd(&Maps::paths), engine_->map_fd(&Maps::kept_paths));
+  names_.open(plan_, *engine_);
   calls_.emplace(loaded());
+  if (request_.retire_after) retirement_.emplace(*request_.retire_after);
 }
 
 void Tracer::plan_and_attach(const Progress& progress) {
@@ -65,7 +69,24 @@ void Tracer::list_targets() {
     notices_.push_back("cannot be probed, and left out: " + name_some(left_out));
 }
 
+/// A trace that goes on for good gives up its privileges, and so reads first what takes them.
+void Tracer::watch_mappings(std::optional<pid_t> command) {
+  if (retirement_) names_.values().read_kernel_symbols();
+  CallStacks* stacks = names_.values().stacks();
+  if (stacks == nullptr) return;
+  const TaskFilter& tasks = request_.tasks;
+  if (tasks.follows_command()) {
+    stacks->log().follow(command.value());
+  } else if (!tasks.by_id() || tasks.children || retirement_) {
+    stacks->log().follow(-1);
+  }
+  for (const pid_t pid : chosen_processes(tasks)) stacks->log().remember(pid);
+  if (tasks.by_id() || !retirement_) return;
+  for (const pid_t pid : list_processes()) stacks->log().remember(pid);
+}
+
 void Tracer::start(std::optional<pid_t> command) {
+  watch_mappings(command);
   probes_->attach_in_processes(command);
   list_targets();
   missed_at_start_ = probes_->kernel_missed();
@@ -81,6 +102,7 @@ model::LatencyReport Tracer::snapshot() {
   auto report = read_totals();
   report.ledger.settle(entered_so_far_);
   entered_so_far_ = report.ledger.entered;
+  if (retirement_) retirement_->step(loaded(), report, now_ns(), row_ids_);
   return report;
 }
 
@@ -88,6 +110,9 @@ model::LatencyReport Tracer::read_totals() {
   const auto missed = probes_->kernel_missed();
   auto report = read_maps(loaded(), row_ids_, now_ns());
   report.targets = targets_;
+  for (const auto& text : request_.where)
+    report.ledger.dropped.conditions.insert(escape_controls(trim(text)));
+  if (retirement_) report.ledger.recorded += report.retired_calls.emplace(retirement_->calls());
   if (missed.all && missed_at_start_.all)
     report.ledger.kernel_missed = *missed.all - *missed_at_start_.all;
   report.ledger.skipped_unseen = missed.unseen - missed_at_start_.unseen;

@@ -8,6 +8,7 @@
 #include "trace/no_calls.h"
 #include "trace/read/calls.h"
 #include "trace/read/in_flight.h"
+#include "trace/read/retirement.h"
 #include "trace/read/snapshot.h"
 
 namespace readlat::trace {
@@ -37,7 +38,7 @@ class Tracer {
   /// For Request::only_sampled; see `sampled` in measure/slow_calls.bpf.h.
   int sampled_map() const;
 
-  /// The totals so far.
+  /// The totals so far. Keys that came late can make more rows than the request's limit.
   model::LatencyReport snapshot();
 
   /// Adds to a snapshot what only totals have: the breakdowns, the slowest and the running calls.
@@ -66,6 +67,7 @@ class Tracer {
   void plan_and_attach(const Progress& progress);
   LoadedRun loaded() { return {*engine_, plan_, *counters_, names_}; }
   void list_targets();
+  void watch_mappings(std::optional<pid_t> command);
   uint64_t now_ns() const;
 
   Request request_;
@@ -79,6 +81,7 @@ class Tracer {
   std::optional<CallReader> calls_;
   std::vector<SlowCall> slow_calls_;
   RowIds row_ids_;
+  std::optional<Retirement> retirement_;
   std::map<std::string, uint64_t> empty_call_ns_;
   Probes::Misses missed_at_start_;
   std::optional<uint64_t> stopped_ns_;

@@ -8,6 +8,7 @@
 #include "kernel/selection.h"
 #include "trace/sources/steps.h"
 #include "trace/spec/file_settings.h"
+#include "trace/spec/values.h"
 
 namespace readlat::trace {
 namespace {
@@ -59,7 +60,8 @@ void check_file_options(const Request& request, const Plan& plan, Notices& notic
     throw usage_error(
         name + " has no file to go by",
         "Files are known for kernel functions that take a struct file or a kiocb, and "
-        "for system calls that take a descriptor.");
+        "for system calls that take a descriptor. One that takes a path has only that, for --by "
+        "file and --file.");
   }
   if (request.keys_need(SIZES) && none_has(&io_arguments::size_source)) {
     throw usage_error(name + " has no size to go by",
@@ -121,7 +123,14 @@ void validate(const Request& request, const char* no_target) {
   make_file_settings({.files = {.globs = request.files.globs}});
   check_events(request.events);
   if (request.keys_need(DISKS) && !request.disk)
-    throw usage_error("only disk requests have a device and an op", "Add --disk, or use --by fs.");
+    throw usage_error("only disk requests have a device", "Add --disk, or use --by fs.");
+  parse_values(request);
+  if (key_words(request.key_mask()) > KEY_WORDS)
+    throw usage_error(
+        fmt::format("--by: the limit is {} keys, of which comm takes two", +KEY_WORDS));
+  if (!request.show.empty() && !request.slower_than && request.slowest == 0)
+    throw usage_error("--show adds a column to single calls",
+                      "Add --slowest N or --slower-than TIME, or use --by.");
 }
 
 Notices validate(const Request& request, const Plan& plan) {

@@ -10,7 +10,7 @@
 namespace readlat::userfunc {
 
 struct Located {
-  std::unique_ptr<symbols::ElfFile> elf;
+  std::shared_ptr<symbols::ElfFile> elf;
   std::shared_ptr<File> file;
   /// As File::pids.
   std::vector<pid_t> pids;

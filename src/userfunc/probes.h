@@ -6,6 +6,10 @@
 
 #include "userfunc/file.h"
 
+namespace readlat::symbols {
+class ElfFile;
+}
+
 namespace readlat::userfunc {
 
 /// How the end of a call is seen.
@@ -57,6 +61,12 @@ struct Body {
   /// The trampoline is safe in the query's processes, but could kill another user of the library.
   /// It must not be set in any other.
   bool unsafe_elsewhere = false;
+
+  /// For its types: the file, and the address at which the function starts.
+  std::shared_ptr<symbols::ElfFile> elf;
+  uint64_t address = 0;
+  /// It is no copy that the compiler has made, and may call in another way.
+  bool is_original = true;
 };
 
 }  // namespace readlat::userfunc

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/strings.h"
+#include "symbols/suffix.h"
 #include "userfunc/address.h"
 #include "userfunc/advice.h"
 #include "userfunc/entries.h"
@@ -96,7 +97,7 @@ class Resolver {
         remarks.push_back(fmt::format("shares its code with {}, whose calls count too",
                                       some_of({others.begin(), others.end()}, kMaxSharers)));
       }
-      for (const auto& entry : entries) add_body(row, target, planner.plan(entry));
+      for (const auto& entry : entries) add_body(row, target, entry, planner.plan(entry));
       if (entries.empty() || !functions_.contains(row)) continue;
       for (const auto& remark : remarks) add_notice(row + " " + escape_name(remark));
       check_binding(row, symbols, matches.family);
@@ -172,11 +173,15 @@ class Resolver {
     refusals_[plan.refusal].insert(row);
   }
 
-  void add_body(const std::string& row, const Located& target, BodyPlan plan) {
+  void add_body(const std::string& row, const Located& target, const Entry& entry, BodyPlan plan) {
     if (!plan.refusal.empty()) return refuse(row, plan);
     for (const auto& text : plan.notices) shared_notices_[text].insert(row);
     several_stacks_ |= plan.switches;
     plan.body.file = target.file;
+    plan.body.elf = target.elf;
+    plan.body.address = entry.address;
+    plan.body.is_original =
+        symbols::parse_symbol(entry.symbol).variant <= symbols::Variant::kRenamed;
     functions_[row].push_back(std::move(plan.body));
   }
 

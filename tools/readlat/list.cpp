@@ -82,12 +82,15 @@ int list_command(const Arguments& arguments, const Inherited& inherited) {
   if (!arguments.empty() && arguments.front() == "events") {
     return list_events_command({arguments.begin() + 1, arguments.end()}, inherited);
   }
+  if (!arguments.empty() && arguments.front() == "args")
+    return list_args_command({arguments.begin() + 1, arguments.end()}, inherited);
   const bool has_kind = !arguments.empty() && !arguments.front().starts_with('-');
   Parser parser("readlat list KIND [OPTIONS] [PATTERN]",
-                "Lists the funcs, syscalls, tracepoints or events that there are to measure.",
+                "Lists the funcs, syscalls, tracepoints or events that there are to measure, or a "
+                "target's args.",
                 "PATTERN is a glob, or part of a name.\n\nExamples:\n"
                 "  readlat list funcs 'vfs_*'\n  readlat list funcs 'libc:str*'\n  readlat list "
-                "syscalls read\n  readlat list events cache");
+                "syscalls read\n  readlat list events cache\n  readlat list args vfs_read");
   bool regex = false;
   Arguments words;
   parser.flag("-r,--regexp", "read PATTERN as a regular expression", regex);
@@ -96,7 +99,8 @@ int list_command(const Arguments& arguments, const Inherited& inherited) {
   add_symbol_options(parser);
   parser.rest(words);
   if (!parser.parse({arguments.begin() + (has_kind ? 1 : 0), arguments.end()})) return 0;
-  if (!has_kind) throw usage_error("list what?", "Use funcs, syscalls, tracepoints or events.");
+  if (!has_kind)
+    throw usage_error("list what?", "Use funcs, syscalls, tracepoints, events or args.");
   if (words.size() > 1) {
     throw usage_error("there is more than one pattern", "Put options first, and a glob in quotes.");
   }

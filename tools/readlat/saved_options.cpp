@@ -15,8 +15,10 @@ void add_row_options(Parser& parser, saved::Grouping& by, size_t& top) {
                 "a row for each value of these keys of the runs, or of host; or none",
                 [&by](const std::string& list) {
                   if (!by) by.emplace();
-                  for (const auto word : split(list, ',')) {
-                    const auto key = to_lower(trim(word));
+                  for (const auto word : split_list(list)) {
+                    // The names in an expression keep their case.
+                    const bool is_expression = word.find_first_of(".>(&") != std::string_view::npos;
+                    const auto key = is_expression ? std::string(trim(word)) : to_lower(trim(word));
                     if (key.empty()) throw usage_error("a key is empty");
                     if (key != "none" && std::ranges::count(*by, key) == 0) by->push_back(key);
                   }

@@ -25,6 +25,10 @@ int serve_command(const Arguments& arguments, const Inherited& inherited) {
   parser.option("--listen", "ADDRESS:PORT",
                 "default " + options.listen + "; port 0 takes any that is free",
                 [&](const std::string& text) { options.listen = text; });
+  parser.option(
+      "--retire-after", "TIME",
+      "when keys need the room, end a series that is idle this long (default 5m)",
+      [&](const std::string& time) { options.request.retire_after = parse_duration(time); });
   parser.option("--user", "NAME", "whom to become once attached; root becomes nobody by default",
                 [&](const std::string& name) { options.user = name; });
   if (!parser.parse(arguments)) return 0;

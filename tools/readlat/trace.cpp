@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "commands.h"
 #include "common_options.h"
+#include "model/latency/merge.h"
+#include "render/words/labels.h"
 #include "report_writer.h"
 #include "trace/advice.h"
 #include "trace/tracer.h"
@@ -18,6 +20,7 @@ namespace {
 
 constexpr const char* kTraceFooter = R"(Other commands, each with its own --help:
   readlat list KIND [PATTERN]    the funcs, syscalls, tracepoints or events that there are
+  readlat list args TARGET       its arguments, for an EXPR
   readlat doctor                 what works on this machine, and how to get the rest
   readlat stat                   count CPU events
   readlat sample                 take a stack on every Nth event
@@ -32,6 +35,8 @@ Examples:
   readlat --syscall read -- tar cf /dev/null /usr    one command and its descendants
   readlat --func libc:malloc -p 1234                 a function in user space
   readlat --reads --by file --filetype reg           which files are slow
+  readlat --syscall futex --by op,caller             which operations, and who makes them
+  readlat --func ./app:run --by args.id -- ./app     for each value of an argument
   readlat --func vfs_read --explain                  why the slow calls are slow
   readlat --disk -d 60 --format json -o run.json     save a run)";
 
@@ -54,6 +59,10 @@ void add_why_options(Parser& parser, TraceOptions& options) {
       [&](const std::string& count) { request.slowest = parse_number(count, 1, MAX_SLOWEST); });
   add_threshold_option(parser, "print each call that takes this long, as it ends",
                        request.slower_than, options.timing);
+  parser.option("--show", "EXPR,...", "add a column to the calls of those two",
+                [&](const std::string& list) {
+                  for (const auto text : split_list(list)) request.show.emplace_back(text);
+                });
   parser.option("--max-rate", "N", "the most such lines in a second (default 100)",
                 [&](const std::string& count) {
                   request.limits.slow_per_second = parse_number(count, 1, 1'000'000);
@@ -89,6 +98,12 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
     remark_on_text_options(parser, options.output);
   });
   if (!parser.parse(arguments)) return false;
+  const bool only_stacks = options.output.format->has(render::kOnlyStacks);
+  if (only_stacks) options.request.add_key("stack");
+  if (only_stacks && options.timing.interval)
+    throw usage_error(
+        fmt::format("--format {} has no room for intervals", options.output.format->name),
+        "Leave out -i.");
   trace::validate(options.request);  // Before the output is opened.
   if (options.tail && !options.request.explain)
     throw usage_error("--tail is for --explain", "Add --explain.");
@@ -96,8 +111,11 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   if (options.request.explain || options.request.slowest > 0) dropped = {"--explain", "--slowest"};
   if (!options.request.events.empty()) dropped.emplace_back("-e");
   if (!dropped.empty() && options.output.format->has(render::kFiguresOnly)) {
-    throw usage_error("CSV holds only buckets, and would drop " + join_words(dropped),
-                      "Use --format json or html.");
+    throw usage_error(
+        fmt::format("{}, and would drop {}",
+                    only_stacks ? "that format holds only stacks" : "CSV holds only buckets",
+                    join_words(dropped)),
+        "Use --format json or html.");
   }
   text.hint = !options.request.keys_need(FILES) && options.request.files.empty() &&
               !options.request.explain;
@@ -132,6 +150,11 @@ model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& write
       show_progress ? std::optional<Duration>(std::chrono::milliseconds(500)) : std::nullopt;
   const std::array events{tracer.events_fd()};
   model::Intervals intervals;
+  const auto write_interval = [&](const model::LatencyReport& so_far, const model::RunInfo& info) {
+    auto interval = intervals.next(so_far, info);
+    model::keep_top_rows(interval, options.request.max_keys());
+    if (!writer.write(interval)) run.abandon();
+  };
   for (Run::Event event; (event = run.wait(events, tick)) != Run::Event::kEnd;) {
     if (event == Run::Event::kTimeout) {
       progress.show(fmt::format("{} in {}", format_count(tracer.calls_entered(), "call"),
@@ -142,17 +165,15 @@ model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& write
     write_slow_calls(tracer, run, writer);
     if (event != Run::Event::kInterval) continue;
     const auto info = run.close_interval();
-    if (!writer.write(intervals.next(tracer.snapshot(), info))) run.abandon();
+    write_interval(tracer.snapshot(), info);
   }
   auto total = tracer.stop();
   total.info = run.total();
   total.tail = options.tail.value_or(model::Tail{});
   progress.clear();
   write_slow_calls(tracer, run, writer);
-  if (options.timing.interval && !run.abandoned() &&
-      !writer.write(intervals.next(total, run.close_interval()))) {
-    run.abandon();
-  }
+  if (options.timing.interval && !run.abandoned()) write_interval(total, run.close_interval());
+  model::keep_top_rows(total, options.request.max_keys());
   return total;
 }
 
@@ -184,7 +205,9 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
   run.start();
   const auto total = follow(*tracer, run, writer, options, progress);
   const auto warnings = trace::warnings_for(total, options.request);
-  const auto notices = tracer->closing_notices(total);
+  auto notices = tracer->closing_notices(total);
+  if (options.output.format->has(render::kFiguresOnly) && !options.request.where.empty())
+    notices.push_back(render::dropped_line(total.ledger.dropped));
   for (const auto& text : warnings) writer.note(text);
   for (const auto& text : notices) writer.note(text);
   if (!run.abandoned() && !writer.write(total)) run.abandon();

@@ -100,7 +100,7 @@ void add_method_options(Parser& parser, Request& request) {
               request.everywhere);
   parser.flag("--strict", "measure no substitute, and fail if over 1% of the calls are lost",
               request.strict);
-  add_limit(parser, "--max-keys", "the most rows to keep; further keys go to (other)",
+  add_limit(parser, "--max-keys", "the most keys with rows of their own; the rest go to (other)",
             request.limits.keys, Limits::kKeys, Limits::kMaxKeys);
   add_limit(parser, "--max-threads", "threads in a call at once", request.limits.threads,
             request.limits.threads, Limits::kMaxThreads);
@@ -131,12 +131,16 @@ void add_request_options(Parser& parser, Request& request) {
   add_comm_option(parser, request.tasks);
   add_cgroup_option(parser, request.tasks, "-c,--cgroup");
   add_file_options(parser, request.files);
+  parser.group("Which calls");
+  parser.option("--where", "CONDITION", "only if EXPR OP VALUE holds, as in 'ret < 0'; repeatable",
+                [&](const std::string& text) { request.where.push_back(text); });
   add_method_options(parser, request);
   parser.group("Report");
-  parser.option("--by", "KEY,...", join(trace::key_names(), ", "), [&](const std::string& names) {
-    for (const auto name : split(names, ','))
-      request.add_key(static_cast<trace::Key>(parse_choice(name, trace::key_names())));
-  });
+  parser.option("--by", "KEY,...",
+                join(trace::key_names(), ", ") + "; or an EXPR, such as arg0 or args.NAME",
+                [&](const std::string& names) {
+                  for (const auto name : split_list(names)) request.add_key(name);
+                });
 }
 
 void add_event_option(Parser& parser, Request& request, const std::string& help) {

@@ -98,6 +98,14 @@ void compare_latency(const LatencyReport& before, const LatencyReport& after, bo
   for (const auto& text : {loss_in(before.ledger, "before"), loss_in(after.ledger, "after")}) {
     if (!text.empty()) result.notes.push_back(loss = text);
   }
+  if (before.ledger.dropped.conditions != after.ledger.dropped.conditions)
+    result.notes.emplace_back(
+        "the runs have different --where conditions, and so count different calls");
+  for (const auto& [report, side] : {std::pair(&before, "before"), std::pair(&after, "after")}) {
+    if (const size_t partial = report->partial_rows())
+      result.notes.push_back(fmt::format("{}: {} may lack early calls, which are in (other)", side,
+                                         format_count(partial, "row")));
+  }
   note_running(before.ledger, "before", result);
   note_running(after.ledger, "after", result);
   note_gaps(before, "before", result);

@@ -19,7 +19,7 @@ uint64_t recorded_beside(const LatencyReport& report, const LossyRow& loss) {
     bool matches = true;
     for (size_t i = 0; i < id.key.size() && matches; ++i) {
       const auto value = loss.key.find(report.by.at(i));
-      matches = value == loss.key.end() || value->second == id.key[i];
+      matches = value == loss.key.end() || id.has_given_up(i) || value->second == id.key[i];
     }
     if (matches) (id.other ? overflow : own) += row.latency.count();
   }
@@ -31,11 +31,7 @@ uint64_t recorded_beside(const LatencyReport& report, const LossyRow& loss) {
 std::string LossyRow::text() const {
   std::vector<std::string> values;
   for (const auto& [name, value] : key) {
-    if (const auto* number = std::get_if<int64_t>(&value)) {
-      values.push_back(fmt::format("{} {}", name, *number));
-    } else if (const auto* word = std::get_if<std::string>(&value)) {
-      values.push_back(fmt::format("{} {}", name, *word));
-    }
+    if (const auto text = key_text(value)) values.push_back(name + ' ' + *text);
   }
   return fmt::format("{}{} lost {} of its {}", target.name,
                      values.empty() ? "" : " with " + join_words(values), format_count(lost),

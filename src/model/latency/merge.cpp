@@ -1,6 +1,7 @@
 #include "model/latency/merge.h"
 
 #include <algorithm>
+#include <span>
 
 namespace readlat::model {
 namespace {
@@ -16,6 +17,24 @@ void merge_row(LatencyReport::Rows& rows, RowId id, const Row& row) {
   at->second.merge(row);
 }
 
+/// As in the busiest overflow row, or else the key with the most values.
+std::vector<size_t> keys_to_give_up(const LatencyReport& report) {
+  std::vector<size_t> positions;
+  for (const auto* row : report.ranked()) {
+    for (size_t position = 0; position < report.by.size(); ++position) {
+      if (row->first.has_given_up(position)) positions.push_back(position);
+    }
+    if (!positions.empty()) return positions;
+  }
+  std::vector<std::set<KeyValue>> values(report.by.size());
+  for (const auto& [id, row] : report.rows) {
+    for (size_t position = 0; position < values.size(); ++position)
+      values[position].insert(id.key[position]);
+  }
+  return {static_cast<size_t>(std::ranges::max_element(values, {}, &std::set<KeyValue>::size) -
+                              values.begin())};
+}
+
 void keep_longest(std::vector<Call>& calls, const std::vector<Call>& more, size_t most) {
   calls.insert(calls.end(), more.begin(), more.end());
   std::ranges::stable_sort(calls, std::greater(), &Call::latency_ns);
@@ -29,9 +48,12 @@ void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts) {
   for (const auto& [reason, count] : more.lost) add_exactly(sum.lost[reason], count);
   add_if_both(sum.kernel_missed, more.kernel_missed);
   add_exactly(sum.skipped_unseen, more.skipped_unseen);
+  sum.dropped.conditions.insert(more.dropped.conditions.begin(), more.dropped.conditions.end());
+  add_exactly(sum.dropped.calls, more.dropped.calls);
+  add_exactly(sum.dropped.unreadable, more.dropped.unreadable);
 
   if (parts == SumOf::kIntervals) {
-    sum.in_flight = 0;
+    sum.in_flight = sum.dropped.undecided = 0;
     sum.in_flight_at_most = false;
     sum.oldest_in_flight_ns.reset();
   }
@@ -42,6 +64,7 @@ void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts) {
                                 ? std::nullopt
                                 : std::max(sum.oldest_in_flight_ns, more.oldest_in_flight_ns);
   add_exactly(sum.in_flight, more.in_flight);
+  add_exactly(sum.dropped.undecided, more.dropped.undecided);
   sum.in_flight_at_most |= more.in_flight_at_most;
 }
 
@@ -61,22 +84,37 @@ LatencyReport regroup(const LatencyReport& report, const std::vector<std::string
   result.by = by;
   result.rows.clear();
   for (const auto& [id, row] : report.rows) {
-    // An overflow row keeps the leading keys that are known, which can only be its host.
     RowId grouped{.target = id.target};
     for (const size_t position : positions) {
-      const bool host = by[grouped.key.size()] == "host";
-      if (position < id.key.size()) {
-        grouped.key.push_back(id.key[position]);
-      } else if (host && position == report.by.size()) {
+      if (position == report.by.size()) {
         grouped.key.emplace_back(report.info.host);
       } else {
-        grouped.other = true;
-        break;
+        grouped.key.push_back(id.has_given_up(position) ? GivenUp() : id.key[position]);
       }
     }
+    grouped.normalize(by.size());
     merge_row(result.rows, std::move(grouped), row);
   }
+  // The calls that a row had missed may have joined it.
+  if (result.overflowed_calls() > 0) return result;
+  for (auto& [id, row] : result.rows) row.partial = false;
   return result;
+}
+
+void keep_top_rows(LatencyReport& report, size_t most) {
+  auto ranked = report.ranked();
+  std::erase_if(ranked, [](const auto* row) { return row->first.other; });
+  if (report.by.empty() || ranked.size() <= most) return;
+  const auto given_up = keys_to_give_up(report);
+  for (const auto* least : std::span(ranked).subspan(most)) {
+    RowId id = least->first;
+    Row row = least->second;
+    report.rows.erase(id);
+    for (const size_t position : given_up) id.key.at(position) = GivenUp();
+    id.normalize(report.by.size());
+    row.partial = false;
+    merge_row(report.rows, std::move(id), row);
+  }
 }
 
 Target identity_of(const Target& target) {

@@ -17,6 +17,10 @@ std::string shape_of(const LatencyReport& report);
 /// "host"; any other is an error.
 LatencyReport regroup(const LatencyReport& report, const std::vector<std::string>& by);
 
+/// Leaves at most `most` rows with keys of their own. Those with the least time go to overflow
+/// rows.
+void keep_top_rows(LatencyReport& report, size_t most);
+
 /// What makes two targets the same thing. A kernel function is one thing under fentry and kprobe;
 /// a substitute is never what it stands in for.
 Target identity_of(const Target& target);

@@ -16,6 +16,22 @@ std::optional<uint64_t> gain(const std::optional<uint64_t>& now,
 
 }  // namespace
 
+KeyValue unsigned_key(uint64_t number) {
+  return number > INT64_MAX ? KeyValue(number) : KeyValue(static_cast<int64_t>(number));
+}
+
+std::optional<std::string> key_text(const KeyValue& value) {
+  if (const auto* number = std::get_if<int64_t>(&value)) return std::to_string(*number);
+  if (const auto* number = std::get_if<uint64_t>(&value)) return std::to_string(*number);
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  return std::nullopt;
+}
+
+void RowId::normalize(size_t count) {
+  while (!key.empty() && has_given_up(key.size() - 1)) key.pop_back();
+  other = key.size() < count || std::ranges::count(key, KeyValue(GivenUp())) > 0;
+}
+
 std::optional<double> Row::bytes_per_second() const {
   if (!bytes || latency.sum_ns == 0) return std::nullopt;
   return static_cast<double>(*bytes) * 1e9 / static_cast<double>(latency.sum_ns);
@@ -35,6 +51,7 @@ void Row::merge(const Row& other) {
     }
   }
   if (other.events) (events ? *events : events.emplace()).merge(*other.events);
+  partial |= other.partial;
   latency.merge(other.latency);
 }
 
@@ -42,7 +59,8 @@ Row Row::since(const Row& earlier) const {
   return {.latency = latency.since(earlier.latency),
           .self_ns = gain(self_ns, earlier.self_ns),
           .bytes = gain(bytes, earlier.bytes),
-          .events = events && earlier.events ? events->since(*earlier.events) : events};
+          .events = events && earlier.events ? events->since(*earlier.events) : events,
+          .partial = partial && earlier.latency.empty()};
 }
 
 uint64_t Ledger::total_lost() const {
@@ -75,6 +93,8 @@ Ledger Ledger::since(const Ledger& earlier) const {
   change.recorded -= earlier.recorded;
   change.unmatched_returns -= earlier.unmatched_returns;
   change.skipped_unseen -= earlier.skipped_unseen;
+  change.dropped.calls -= earlier.dropped.calls;
+  change.dropped.unreadable -= earlier.dropped.unreadable;
   change.kernel_missed = gain(kernel_missed, earlier.kernel_missed);
   for (const auto& [reason, count] : earlier.lost) change.lost[reason] -= count;
   std::erase_if(change.lost, [](const auto& entry) { return entry.second == 0; });
@@ -97,6 +117,16 @@ Histogram LatencyReport::total(const Target* target) const {
     all.merge(at->second.latency);
   }
   return all;
+}
+
+uint64_t LatencyReport::overflowed_calls() const {
+  uint64_t calls = 0;
+  for (const auto& [id, row] : rows) calls += id.other ? row.latency.count() : 0;
+  return calls;
+}
+
+size_t LatencyReport::partial_rows() const {
+  return std::ranges::count_if(rows, [](const auto& row) { return row.second.partial; });
 }
 
 std::vector<std::string> describe_gaps(const LatencyReport& report) {

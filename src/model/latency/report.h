@@ -3,6 +3,7 @@
 #include <compare>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,15 +28,36 @@ struct Target {
   auto operator<=>(const Target&) const = default;
 };
 
+/// In an overflow row: the part of the key whose values found no room.
+struct GivenUp {
+  auto operator<=>(const GivenUp&) const = default;
+};
+
 /// A key has no value if the call lacks that property: an interrupt has no pid. Text is escaped.
-using KeyValue = std::variant<std::monostate, int64_t, std::string>;
+/// Only a number that does not fit the signed type has the unsigned one.
+using KeyValue = std::variant<std::monostate, int64_t, uint64_t, std::string, GivenUp>;
+
+KeyValue unsigned_key(uint64_t number);
+
+/// Nothing unless it is a number or a text.
+std::optional<std::string> key_text(const KeyValue& value);
 
 struct RowId {
   Target target;
-  /// The row for all the keys that found no room. Its key is empty.
+  /// An overflow row, for the calls whose keys found no room.
   bool other = false;
-  /// One value for each of the report's `by`.
+  /// One value for each of the report's `by`, except for those at the end that were given up.
   std::vector<KeyValue> key;
+  /// In a trace that retires rows: when a row that came late got its key, in microseconds since
+  /// 1970. It is 0 for any other row.
+  int64_t since_us = 0;
+
+  bool has_given_up(size_t position) const {
+    return position >= key.size() || std::holds_alternative<GivenUp>(key[position]);
+  }
+
+  /// Brings `other` and the length of `key` in line with its values, in a report of `count` keys.
+  void normalize(size_t count);
 
   auto operator<=>(const RowId&) const = default;
 };
@@ -50,6 +72,8 @@ struct Row {
   std::optional<RowEvents> events;
   /// With --explain, in a total.
   std::optional<Breakdown> breakdown;
+  /// Its key got the row late, so any earlier calls are in an overflow row.
+  bool partial = false;
 
   /// Divides by the time spent in the calls, so that it does not depend on how often they are made.
   std::optional<double> bytes_per_second() const;
@@ -82,6 +106,18 @@ struct Call {
   /// With --explain: where its time went, and its longest wait, or the one that it is in now.
   std::optional<Split> split;
   std::optional<Wait> wait;
+  /// Those of --by and --show that are read from the call, each with its name.
+  std::vector<std::pair<std::string, KeyValue>> values;
+};
+
+/// The calls that --where has kept out of the ledger.
+struct Dropped {
+  std::set<std::string> conditions;
+  uint64_t calls = 0;
+  /// Those of them for which a value could not be read.
+  uint64_t unreadable = 0;
+  /// Calls that are still running, and whose return will decide.
+  uint64_t undecided = 0;
 };
 
 /// What became of every call: carried_over + entered = recorded + in_flight + the sum of lost.
@@ -102,6 +138,7 @@ struct Ledger {
   /// The skipped probes that may have hidden a call from the ledger. The kernel's count takes in
   /// every process. Kretprobes are left out here, since a skipped one shows as a lost call.
   uint64_t skipped_unseen = 0;
+  Dropped dropped;
 
   uint64_t total_lost() const;
   bool balances() const { return carried_over + entered == recorded + in_flight + total_lost(); }
@@ -170,6 +207,8 @@ struct LatencyReport {
   uint64_t worker_requests = 0;
   /// The rows that lost too many calls, in a run that did not as a whole. The worst comes first.
   std::vector<LossyRow> lossy_rows;
+  /// In a trace that retires rows: the recorded calls that were in those.
+  std::optional<uint64_t> retired_calls;
   /// Which calls the renderers take for the tail of a row's breakdown.
   Tail tail;
 
@@ -178,6 +217,9 @@ struct LatencyReport {
 
   /// All the calls of one target, or of all.
   Histogram total(const Target* target = nullptr) const;
+
+  uint64_t overflowed_calls() const;
+  size_t partial_rows() const;
 };
 
 /// A count of things whose calls may be in no row, and not in the ledger either.

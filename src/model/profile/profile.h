@@ -161,6 +161,8 @@ struct Profile {
   std::vector<std::string> keys;
   std::vector<Frame> frames;
   std::vector<StackRow> rows;
+  /// Only if the rows hold timed calls, and not samples. `ledger` then says nothing.
+  std::optional<Ledger> ledger_of_calls;
 };
 
 /// The position of a key among the profile's.

@@ -4,10 +4,12 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "model/latency/stacks.h"
 #include "model/merge.h"
 #include "render/html/charts.h"
 #include "render/html/parts.h"
 #include "render/html/sections.h"
+#include "render/profile.h"
 #include "render/words/columns.h"
 #include "render/words/labels.h"
 
@@ -66,7 +68,7 @@ std::string summary_sections(const LatencyReport& report, const model::HeatMap& 
 }
 
 std::vector<std::string> names_of(const model::RowId& id, const LatencyReport& report) {
-  auto names = key_cells(id, report.by.size());
+  auto names = key_words(id, report.by);
   if (report.targets.size() > 1) {
     const auto& wanted = id.target.substitute_for;
     names.insert(names.begin(), id.target.name + (wanted ? " (for " + *wanted + ")" : ""));
@@ -117,9 +119,14 @@ std::string rows_section(const LatencyReport& report) {
           small_charts(report, rows, scale));
 }
 
+std::string stacks_section(const LatencyReport& report) {
+  const auto profile = model::latency_profile(report);
+  return profile ? section("Time by stack", "", flame_graph_element(*profile)) : "";
+}
+
 std::string ledger_section(const model::Ledger& ledger) {
-  const bool eventful =
-      !ledger.lost.empty() || ledger.oldest_in_flight_ns || ledger.unmatched_returns > 0;
+  const bool eventful = !ledger.lost.empty() || ledger.oldest_in_flight_ns ||
+                        ledger.unmatched_returns > 0 || !ledger.dropped.conditions.empty();
   const auto* bound = ledger.in_flight_at_most && ledger.in_flight > 0 ? "≤ " : "";
   return section("Ledger", "what became of every call",
                  tiles({{"entered", format_count(ledger.entered)},
@@ -135,8 +142,8 @@ std::string ledger_section(const model::Ledger& ledger) {
 
 std::string latency_sections(const LatencyReport& report, const model::HeatMap& heat_map) {
   const auto [verdicts, evidence] = explain_sections(report);
-  return verdicts + summary_sections(report, heat_map) + evidence + rows_section(report) +
-         calls_section("Calls that have not returned", report.running) +
+  return verdicts + summary_sections(report, heat_map) + evidence + stacks_section(report) +
+         rows_section(report) + calls_section("Calls that have not returned", report.running) +
          calls_section("The slowest calls", report.slowest) + ledger_section(report.ledger);
 }
 

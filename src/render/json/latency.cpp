@@ -43,6 +43,7 @@ Json row_json(const model::LatencyReport& report, const model::RowId& id, const 
   Json object = target_json(id.target);
   object["key"] = key_json(report.by, id.key);
   if (id.other) object["other"] = true;
+  if (row.partial) object["partial"] = true;
   add_histogram(object, row.latency);
   if (row.self_ns) object["self_ns"] = *row.self_ns;
   if (row.bytes) {
@@ -72,6 +73,8 @@ Json call_json(const model::Call& call) {
   object["size"] = or_null(call.size);
   object["result"] = or_null(call.result);
   object["error"] = or_null(call.error);
+  for (const auto& [name, value] : call.values)
+    object["values"][name] = key_json({name}, {value})[name];
   if (!call.events.empty()) object["events"] = counts_json(call.events);
   if (call.split) add_split(object, *call.split);
   if (call.wait) object["wait"] = wait_json(*call.wait);
@@ -114,6 +117,12 @@ std::string latency_json(const model::LatencyReport& report) {
   Json& rows = object["rows"] = Json::array();
   for (const auto* row : report.ranked()) rows.push_back(row_json(report, row->first, row->second));
   object["ledger"] = ledger_json(report.ledger);
+  if (const auto& dropped = report.ledger.dropped; !dropped.conditions.empty()) {
+    object["where"] = {{"conditions", dropped.conditions},
+                       {"dropped", dropped.calls},
+                       {"unreadable", dropped.unreadable},
+                       {"undecided", dropped.undecided}};
+  }
   add_explanations(object, report);
   if (!report.empty_call_ns.empty()) object["empty_call_ns"] = report.empty_call_ns;
   for (const auto& call : report.running) object["running"].push_back(call_json(call));

@@ -38,8 +38,10 @@ Json json_header(const char* kind, const model::RunInfo& info) {
 Json key_json(const std::vector<std::string>& by, const std::vector<model::KeyValue>& key) {
   Json object = Json::object();
   for (size_t i = 0; i < key.size(); ++i) {
+    if (std::holds_alternative<model::GivenUp>(key[i])) continue;
     Json& value = object[by.at(i)];
     if (const auto* number = std::get_if<int64_t>(&key[i])) value = *number;
+    if (const auto* number = std::get_if<uint64_t>(&key[i])) value = *number;
     if (const auto* name = std::get_if<std::string>(&key[i])) value = *name;
   }
   return object;

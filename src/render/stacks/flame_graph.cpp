@@ -195,7 +195,10 @@ class FlameGraph {
         R"(<text x="3" y="12">{}</text></svg>)"
         "\n",
         width < kNarrowestLabel ? " narrow" : "", percent(box.start), y, width, kRowHeight,
-        box.start, box.start + amount.weight, box.depth, name, format_count(amount.count, "sample"),
+        box.start, box.start + amount.weight, box.depth, name,
+        profile_.ledger_of_calls
+            ? format_ns(amount.weight) + " in " + format_count(amount.count, "call")
+            : format_count(amount.count, "sample"),
         width, colour(text, kind), name);
   }
 

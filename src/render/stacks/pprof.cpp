@@ -36,7 +36,7 @@ class PprofWriter {
     // pprof compares only profiles of equal types, so the label of a substitute is in the comment.
     const auto& event = sampling.event;
     const char* unit = sampling.unit == "ns" ? "nanoseconds" : "count";
-    add_value_type(kSampleType, "samples", "count");
+    add_value_type(kSampleType, profile_.ledger_of_calls ? "calls" : "samples", "count");
     add_value_type(kSampleType, event, unit);
     add_value_type(kPeriodType, event, unit);
     out_.add_uint64(kPeriod, sampling.period.value_or(0));

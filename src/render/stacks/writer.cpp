@@ -1,41 +1,58 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "model/latency/stacks.h"
 #include "render/formats.h"
 #include "render/profile.h"
 
 namespace readlat::render {
 namespace {
 
-/// The one profile in `runs`, for a format that has room for nothing else.
-const model::Profile& only_profile(const model::Runs& runs, const char* format) {
-  if (runs.samples.empty()) {
-    throw Error(fmt::format("--format {} is for samples, and the runs hold none", format),
-                "Use text, json or html, or save a run of readlat sample.");
-  }
-  if (runs.samples.size() > 1) {
-    throw Error(fmt::format("--format {} has room for one event at one rate", format),
-                "Give only runs that were sampled alike, or use --format html.");
-  }
-  return runs.samples.front();
-}
-
-struct FoldedWriter : Writer {
+/// For a format that has room for one profile, and for nothing else.
+class ProfileWriter : public Writer {
+ public:
+  using Writer::write;
   using Writer::Writer;
+
+  void write(const model::LatencyReport& report) override {
+    write(model::latency_profile(report).value());
+  }
+
+  void write(const model::Runs& runs) override {
+    if (runs.samples.size() > 1) {
+      throw Error(fmt::format("--format {} has room for one event at one rate", name()),
+                  "Give only runs that were sampled alike, or use --format html.");
+    }
+    if (!runs.samples.empty()) return write(runs.samples.front());
+    const auto calls = runs.latency ? model::latency_profile(*runs.latency) : std::nullopt;
+    if (!calls) {
+      throw Error(
+          fmt::format("--format {} is for samples, and the runs hold none", name()),
+          "Use text, json or html, or save a run of readlat sample, or one with --by stack.");
+    }
+    write(*calls);
+  }
+
+ private:
+  virtual const char* name() const = 0;
+};
+
+struct FoldedWriter : ProfileWriter {
+  using ProfileWriter::ProfileWriter;
   void write(const model::Profile& profile) override { profile_folded(profile, sink_); }
-  void write(const model::Runs& runs) override { write(only_profile(runs, "folded")); }
+  const char* name() const override { return "folded"; }
 };
 
-struct FlameGraphWriter : Writer {
-  using Writer::Writer;
+struct FlameGraphWriter : ProfileWriter {
+  using ProfileWriter::ProfileWriter;
   void write(const model::Profile& profile) override { sink_(flame_graph_file(profile)); }
-  void write(const model::Runs& runs) override { write(only_profile(runs, "flamegraph")); }
+  const char* name() const override { return "flamegraph"; }
 };
 
-struct PprofFileWriter : Writer {
-  using Writer::Writer;
+struct PprofFileWriter : ProfileWriter {
+  using ProfileWriter::ProfileWriter;
   void write(const model::Profile& profile) override { sink_(profile_pprof(profile)); }
-  void write(const model::Runs& runs) override { write(only_profile(runs, "pprof")); }
+  const char* name() const override { return "pprof"; }
 };
 
 struct ScriptWriter : Writer {

@@ -9,7 +9,7 @@
 #include "base/units.h"
 #include "render/text/explain.h"
 #include "render/text/table.h"
-#include "render/words/columns.h"
+#include "render/words/labels.h"
 #include "render/words/phrases.h"
 
 namespace readlat::render {
@@ -24,7 +24,10 @@ std::string or_dash(const std::optional<T>& value) {
 }
 
 std::string process_name(const model::Call& call) {
-  return call.pid ? fmt::format("{}[{}]", call.comm, *call.pid) : call.comm;
+  if (!call.pid) return call.comm;
+  const bool in_first_thread = !call.tid || call.tid == call.pid;
+  return fmt::format("{}[{}{}]", call.comm, *call.pid,
+                     in_first_thread ? "" : fmt::format("/{}", *call.tid));
 }
 
 /// The target's name, without the folder of a user function's file.
@@ -40,20 +43,26 @@ struct CallCell {
   std::string text;
 };
 
-std::vector<CallCell> call_cells(const model::Call& call, const std::set<std::string>& events) {
+std::vector<CallCell> call_cells(const model::Call& call, const CallColumns& more) {
   const auto time =
       fmt::format("{}.{:06}", format_time_of_day(call.start_us / 1000), call.start_us % 1'000'000);
   std::vector<CallCell> cells{{{"time", kLeft}, 15, time},
-                              {{"process", kLeft}, 23, process_name(call)},
+                              {{"process", kLeft}, 31, process_name(call)},
                               {{"call", kLeft}, 10, short_name(call.target)},
                               {{"latency"}, 7, format_ns(call.latency_ns)},
                               {{"offset"}, 11, or_dash(call.offset)},
                               {{"size"}, 8, or_dash(call.size)},
                               {{"result"}, 8, call.error.value_or(or_dash(call.result))}};
-  for (const auto& event : events) {
+  for (const auto& event : more.events) {
     const auto count = model::count_of(call.events, event);
     cells.push_back(
         {{event}, std::max<size_t>(event.size(), 13), count ? format_count(*count) : "-"});
+  }
+  for (const auto& name : more.values) {
+    const auto text = value_text(call, name).value_or("-");
+    cells.push_back({{name, kLeft},
+                     std::max<size_t>(name.size(), 16),
+                     name == "stack" ? short_stack(text) : text});
   }
   cells.push_back({{"file", kLeft}, 0, call.file.value_or(or_dash(call.filetype))});
   return cells;
@@ -69,13 +78,13 @@ std::string fixed_line(const std::vector<CallCell>& cells, bool titles) {
 }
 
 std::string table_of(const std::vector<model::Call>& calls) {
-  const auto events = events_of(calls);
+  const auto more = columns_of(calls);
   std::vector<Table::Column> columns;
-  for (const auto& cell : call_cells({}, events)) columns.push_back(cell.column);
+  for (const auto& cell : call_cells({}, more)) columns.push_back(cell.column);
   Table table(columns);
   for (const auto& call : calls) {
     std::vector<std::string> texts;
-    for (const auto& cell : call_cells(call, events)) texts.push_back(cell.text);
+    for (const auto& cell : call_cells(call, more)) texts.push_back(cell.text);
     table.add(std::move(texts));
   }
   return table.text();
@@ -105,12 +114,12 @@ std::vector<Alike> alike_calls(const std::vector<model::Call>& calls) {
 
 }  // namespace
 
-std::string slow_call_header(const std::set<std::string>& events) {
-  return fixed_line(call_cells({}, events), true);
+std::string slow_call_header(const CallColumns& more) {
+  return fixed_line(call_cells({}, more), true);
 }
 
-std::string slow_call_line(const model::Call& call, const std::set<std::string>& events) {
-  return fixed_line(call_cells(call, events), false);
+std::string slow_call_line(const model::Call& call, const CallColumns& more) {
+  return fixed_line(call_cells(call, more), false);
 }
 
 std::string slowest_text(const model::LatencyReport& report) {

@@ -44,7 +44,7 @@ std::string amount_text(const std::optional<Estimate>& amount, const std::string
 
 std::string row_title(const RowChange& row) {
   auto title = row.id.target.backend.empty() ? row.id.target.name : target_title(row.id.target);
-  const auto cells = key_cells(row.id, row.by.size());
+  const auto cells = key_words(row.id, row.by);
   for (size_t i = 0; i < cells.size(); ++i) title += fmt::format(", {} {}", row.by[i], cells[i]);
   return title;
 }

@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "model/latency/stacks.h"
 #include "render/text/calls.h"
 #include "render/text/explain.h"
 #include "render/text/table.h"
@@ -67,10 +68,28 @@ std::string titles(const LatencyReport& report, const Style& style) {
   return text;
 }
 
+std::optional<size_t> stack_position(const LatencyReport& report) {
+  const auto found = std::ranges::find(report.by, "stack");
+  return found == report.by.end() ? std::nullopt : std::optional<size_t>(found - report.by.begin());
+}
+
+/// A line for each frame of a row's stack, from the leaf on.
+std::string stack_text(const model::RowId& id, const LatencyReport& report) {
+  const auto position = stack_position(report);
+  const auto key =
+      position && !id.has_given_up(*position) ? model::key_text(id.key[*position]) : std::nullopt;
+  std::string text;
+  if (!key) return text;
+  for (const auto& frame : model::frames_of(*key)) text += "    " + frame.name + '\n';
+  return text;
+}
+
 /// The cells that name a row: its target, if `with_target`, and the values of its key.
 std::vector<std::string> row_names(const model::RowId& id, const LatencyReport& report,
                                    bool with_target) {
-  auto cells = key_cells(id, report.by.size());
+  auto cells = key_words(id, report.by);
+  if (const auto position = stack_position(report))
+    cells[*position] = short_stack(cells[*position]);
   if (!with_target) return cells;
   const bool unexplained = id.target.substitute_for && report.targets.size() > kMaxTitles;
   cells.insert(cells.begin(),
@@ -135,7 +154,7 @@ std::string rows_text(const LatencyReport& report, const Style& style) {
   if (hidden > 0) text += fmt::format("... and {} (see --top)\n", format_count(hidden, "more row"));
   for (const RowEntry* row : rows) {
     const auto names = row_names(row->first, report, with_target);
-    text += titled_chart(names, row->second.latency, style);
+    text += titled_chart(names, row->second.latency, style) + stack_text(row->first, report);
     if (report.by.empty() || rows.size() + hidden == 1) continue;
     text += row_verdict(*row, join(names, ", "), report.tail);
   }

@@ -7,6 +7,7 @@
 #include "model/profile/keys.h"
 #include "render/profile.h"
 #include "render/text/table.h"
+#include "render/words/labels.h"
 
 namespace readlat::render {
 namespace {
@@ -147,6 +148,12 @@ std::string offsets_text(const model::Extent& offsets) {
 
 std::string profile_heading(const Profile& profile) {
   const auto& sampling = profile.sampling;
+  if (profile.ledger_of_calls) {
+    const auto whole = model::total_of(profile);
+    return fmt::format("{}: {} in {}, which took {}", model::event_label(sampling),
+                       format_count(whole.count, "call"), format_seconds(profile.info.seconds),
+                       format_ns(whole.weight));
+  }
   const uint64_t period = sampling.period.value_or(0);
   const auto rate = sampling.frequency      ? format_count(*sampling.frequency) + " Hz"
                     : sampling.unit == "ns" ? "every " + format_ns(period)
@@ -158,6 +165,7 @@ std::string profile_heading(const Profile& profile) {
 }
 
 std::string profile_ledger(const Profile& profile) {
+  if (profile.ledger_of_calls) return ledger_line(*profile.ledger_of_calls);
   const auto& ledger = profile.ledger;
   const uint64_t recorded = model::total_of(profile).count;
   std::string text = fmt::format("{} taken: {} recorded, {} filtered out, {}{} lost",

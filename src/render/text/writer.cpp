@@ -27,10 +27,10 @@ class TextWriter : public Writer {
   void write(const model::Call& slow_call, const model::RunInfo& /*info*/) override {
     const Last last = std::exchange(last_, Last::kSlowCall);
     if (last == Last::kReport) sink_("\n");
-    const size_t columns = events_.size();
-    for (const auto& [event, count] : slow_call.events) events_.insert(event);
-    if (last != Last::kSlowCall || events_.size() > columns) sink_(slow_call_header(events_));
-    sink_(slow_call_line(slow_call, events_));
+    const CallColumns before = columns_;
+    columns_.add(slow_call);
+    if (last != Last::kSlowCall || columns_ != before) sink_(slow_call_header(columns_));
+    sink_(slow_call_line(slow_call, columns_));
   }
 
   void write(const model::CounterReport& report) override {
@@ -67,7 +67,7 @@ class TextWriter : public Writer {
 
   Last last_ = Last::kNothing;
   /// The -e events of the slow calls so far.
-  std::set<std::string> events_;
+  CallColumns columns_;
 };
 
 }  // namespace

@@ -12,8 +12,9 @@ namespace {
 using model::Row;
 using MaybeFigure = std::optional<Figure>;
 
-MaybeFigure count_figure(uint64_t count) {
-  return Figure{static_cast<double>(count), format_count(count)};
+MaybeFigure calls_figure(const Row& row) {
+  const uint64_t count = row.latency.count();
+  return Figure{static_cast<double>(count), format_count(count) + (row.partial ? "+" : "")};
 }
 
 MaybeFigure time_figure(std::optional<uint64_t> ns, std::optional<double> share = {}) {
@@ -70,7 +71,7 @@ std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
   const uint64_t tail = all.count_above(p99);
   const uint64_t all_ns = all.sum_ns;
   std::vector<RowColumn> columns{
-      {"calls", [](const Row& row) { return count_figure(row.latency.count()); }},
+      {"calls", calls_figure},
       {"total",
        [=](const Row& row) {
          return time_figure(row.latency.sum_ns, model::ratio(row.latency.sum_ns, all_ns));
@@ -100,12 +101,23 @@ std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
   return columns;
 }
 
-std::set<std::string> events_of(const std::vector<model::Call>& calls) {
-  std::set<std::string> events;
-  for (const auto& call : calls) {
-    for (const auto& [event, count] : call.events) events.insert(event);
+void CallColumns::add(const model::Call& call) {
+  for (const auto& [event, count] : call.events) events.insert(event);
+  for (const auto& [name, value] : call.values) {
+    if (std::ranges::count(values, name) == 0) values.push_back(name);
   }
-  return events;
+}
+
+CallColumns columns_of(const std::vector<model::Call>& calls) {
+  CallColumns columns;
+  for (const auto& call : calls) columns.add(call);
+  return columns;
+}
+
+std::optional<std::string> value_text(const model::Call& call, const std::string& name) {
+  const auto found =
+      std::ranges::find(call.values, name, &std::pair<std::string, model::KeyValue>::first);
+  return found == call.values.end() ? std::nullopt : model::key_text(found->second);
 }
 
 }  // namespace readlat::render

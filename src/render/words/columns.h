@@ -41,7 +41,18 @@ bool has_events(const RowEntry* row);
 std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
                                    const model::Histogram& all);
 
-/// The -e events that any of `calls` has. A table of calls has a column for each.
-std::set<std::string> events_of(const std::vector<model::Call>& calls);
+/// What a table of calls has a column for, besides what all calls have.
+struct CallColumns {
+  std::set<std::string> events;
+  std::vector<std::string> values;
+
+  void add(const model::Call& call);
+  bool operator==(const CallColumns&) const = default;
+};
+
+CallColumns columns_of(const std::vector<model::Call>& calls);
+
+/// One of the call's values, by its name.
+std::optional<std::string> value_text(const model::Call& call, const std::string& name);
 
 }  // namespace readlat::render

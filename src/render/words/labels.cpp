@@ -4,24 +4,37 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "base/units.h"
 
 namespace readlat::render {
 
 std::vector<std::string> key_cells(const model::RowId& id, size_t count, const char* missing) {
-  const std::string other = "(other)";
-  std::vector<std::string> cells;
-  for (const auto& value : id.key) {
-    if (const auto* number = std::get_if<int64_t>(&value)) {
-      cells.push_back(std::to_string(*number));
-    } else if (const auto* name = std::get_if<std::string>(&value)) {
-      cells.push_back(*name == other ? "\\x28other)" : *name);
-    } else {
-      cells.emplace_back(missing);
-    }
+  std::vector<std::string> cells(count, "(other)");
+  for (size_t i = 0; i < count; ++i) {
+    if (id.has_given_up(i)) continue;
+    cells[i] = model::key_text(id.key[i]).value_or(missing);
+    if (cells[i] == "(other)" || cells[i].starts_with("(other ")) cells[i].replace(0, 1, "\\x28");
   }
-  cells.resize(count, other);
   return cells;
+}
+
+std::vector<std::string> key_words(const model::RowId& id, const std::vector<std::string>& by) {
+  auto cells = key_cells(id, by.size());
+  for (size_t i = 0; i < by.size() && !id.key.empty(); ++i) {
+    const bool is_noun = is_one_of(
+        by[i],
+        "comm pid tid cpu errno cgroup file filetype size device op uid peer port caller stack");
+    if (id.has_given_up(i)) cells[i] = fmt::format("(other {}s)", is_noun ? by[i] : "value");
+  }
+  return cells;
+}
+
+std::string short_stack(const std::string& key) {
+  constexpr size_t kFrames = 3;
+  const auto frames = split(key, ';');
+  if (frames.size() <= kFrames) return key;
+  return "...;" + key.substr(frames[frames.size() - kFrames].data() - key.data());
 }
 
 std::string target_title(const model::Target& target) {
@@ -71,6 +84,9 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
     lines.push_back(format_count(*report.slow_calls_skipped, "slow call") +
                     " came too fast to print; the histogram has them all");
   }
+  if (report.partial_rows() > 0)
+    lines.emplace_back(
+        "a + after its calls marks a row whose key came late: any earlier calls are in (other)");
   std::ranges::move(model::describe_gaps(report), std::back_inserter(lines));
   return lines;
 }
@@ -100,6 +116,18 @@ std::string ledger_line(const model::Ledger& ledger) {
   if (ledger.kernel_missed.value_or(0) > 0) {
     line += "; the kernel skipped " + format_count(*ledger.kernel_missed, "probe");
   }
+  return ledger.dropped.conditions.empty() ? line : line + "; " + dropped_line(ledger.dropped);
+}
+
+std::string dropped_line(const model::Dropped& dropped) {
+  std::string line =
+      fmt::format("--where {} dropped {}",
+                  join({dropped.conditions.begin(), dropped.conditions.end()}, " and "),
+                  format_count(dropped.calls, "call"));
+  if (dropped.unreadable > 0)
+    line += fmt::format(" ({} as unreadable)", format_count(dropped.unreadable));
+  if (dropped.undecided > 0)
+    line += fmt::format(", and waits for {} to return", format_count(dropped.undecided));
   return line;
 }
 

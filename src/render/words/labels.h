@@ -8,9 +8,15 @@
 /// The words for a latency report's parts that every format for people shares.
 namespace readlat::render {
 
-/// One cell for each of `count` keys. The overflow row reads "(other)", which no name does, and a
-/// key without a value reads `missing`.
+/// One cell for each of `count` keys. One that an overflow row has given up reads "(other)", which
+/// no name does, and a key without a value reads `missing`.
 std::vector<std::string> key_cells(const model::RowId& id, size_t count, const char* missing = "-");
+
+/// The same for people: beside a key that is kept, one that is given up reads "(other files)".
+std::vector<std::string> key_words(const model::RowId& id, const std::vector<std::string>& by);
+
+/// The last few frames of a value of the key "stack".
+std::string short_stack(const std::string& key);
 
 /// "vfs_read (fentry)", or what it stands in for and why.
 std::string target_title(const model::Target& target);
@@ -29,5 +35,8 @@ std::vector<std::string> omissions(const model::LatencyReport& report);
 
 /// "1,045 entered: 1,043 recorded, 2 still running, 0 lost", and more where there is more to say.
 std::string ledger_line(const model::Ledger& ledger);
+
+/// "--where ret < 0 dropped 1,043 calls". It ends the ledger's line too.
+std::string dropped_line(const model::Dropped& dropped);
 
 }  // namespace readlat::render

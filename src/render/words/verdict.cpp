@@ -189,9 +189,10 @@ std::string verdict_with(const Explanation& it, const std::string& target,
 
 /// "all of them have comm dd", if one value of the first key has most of the tail's time.
 std::string key_phrase(const model::TargetExplanation& target, const model::LatencyReport& report) {
-  if (report.by.empty() || report.by.front() == "file") return "";
+  if (report.by.empty() || report.by.front() == "file" || report.by.front() == "stack") return "";
   std::map<std::string, CallSet::Amount> by_value;
   for (const auto* entry : target.rows) {
+    if (entry->first.has_given_up(0)) continue;
     auto& amount = by_value[key_cells(entry->first, report.by.size()).front()];
     for (const auto& [id, cell] : entry->second.breakdown->cells) {
       if (!target.explanation.in_tail(id, cell)) continue;

@@ -112,6 +112,8 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   constants.settings = layout_.settings;
   constants.file_settings = make_file_settings(request);
   std::ranges::copy(plan.sites, constants.sites);
+  std::ranges::copy(plan.values.recipes, constants.recipes);
+  std::ranges::copy(plan.values.globs, constants.globs);
   fill_syscall_table(plan, constants.syscall_table);
   selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf_));
   if (plan.has(DISKS)) set_disk_constants(request, plan, constants);
@@ -135,7 +137,6 @@ void Engine::size_maps() {
     bpf_map__set_max_entries(maps.*map, static_cast<__u32>(std::max<size_t>(entries, 1)));
     if (lazy) bpf_map__set_map_flags(maps.*map, BPF_F_NO_PREALLOC);
   }
-  if (layout_.recycles_paths) bpf_map__set_type(maps.paths, BPF_MAP_TYPE_LRU_HASH);
 }
 
 /// A program is loaded for its first attachment. The others use it too, or a copy of it.
@@ -150,6 +151,14 @@ void Engine::enable(const Attachment& attachment) {
 
 struct state& Engine::state() const {
   return bpf_->bss->state;
+}
+
+std::span<const drop_counts> Engine::drops() const {
+  return bpf_->bss->drop_counts;
+}
+
+std::span<__u64> Engine::recent_rows() const {
+  return bpf_->bss->recent_rows;
 }
 
 int Engine::map_fd(Map map) const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "kernel/selection.h"
 #include "trace/load/layout.h"
@@ -21,8 +22,10 @@ class Engine {
   const Layout& layout() const { return layout_; }
   kernel::Selection& selection() { return *selection_; }
 
-  /// In the kernel's memory: reads and writes take effect at once.
+  /// These are in the kernel's memory: reads and writes take effect at once.
   struct state& state() const;
+  std::span<const drop_counts> drops() const;
+  std::span<__u64> recent_rows() const;
 
   int map_fd(Map map) const;
   bpf_program* program(Program member) const;

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <bit>
+
 #include "trace/sources/skeleton.h"
 
 namespace readlat::trace {
@@ -12,11 +14,14 @@ constexpr size_t kCacheLine = 64;
 /// Rows for single CPUs beyond each key's first, whatever the number of CPUs: 24 MiB.
 constexpr size_t kMaxCpuRows = 8192;
 
-/// For the rows that racing CPUs skip or make twice.
+/// For the rows that racing CPUs skip or make twice, and for the keys that they admit past a limit.
 constexpr size_t kSpareRows = 64;
 
 void copy_settings(const Request& request, const Plan& plan, struct settings& settings) {
-  for (const Key part : request.by) settings.by |= FEATURE(part);
+  settings.by = request.key_mask();
+  settings.key_words = key_words(settings.by);
+  settings.key_parts = std::popcount(settings.by & (TASK_KEYS | CALL_KEYS));
+  settings.recycles_rows = request.retire_after.has_value();
   settings.slowest = request.slowest;
   if (request.slower_than)
     settings.slower_than_ns = std::max<int64_t>(request.slower_than->count(), 1);
@@ -26,6 +31,29 @@ void copy_settings(const Request& request, const Plan& plan, struct settings& se
   settings.hardirq_shift = plan.preempt_count.hardirq_shift;
   settings.preempt_offset = plan.preempt_count.offset;
   settings.per_cpu_offsets = plan.preempt_count.per_cpu_offsets;
+}
+
+void copy_value_settings(const ValuePlan& plan, struct settings& settings) {
+  settings.value_count = static_cast<__u32>(plan.values.size());
+  settings.condition_count = plan.conditions;
+  for (const auto& [key, index] : plan.of_keys) settings.key_values[key] = static_cast<__u8>(index);
+  for (size_t at = 0; at < plan.recipes.size(); ++at) {
+    const size_t index = at % plan.values.size();
+    settings.value_forms[index] |= 1U << plan.recipes[at].form;
+    if (is_late(plan.recipes[at])) settings.late_values |= 1U << index;
+  }
+}
+
+/// Returns the most keys that can have rows at once; see core/admission.bpf.h.
+size_t limit_keys(const Request& request, const Plan& plan, struct settings& settings) {
+  if (settings.key_words == 0) return plan.targets.size();
+  // Several stacks in the kernel can have one name.
+  constexpr unsigned kIdsOfStack = 4, kLeastExtra = 64;
+  settings.max_keys =
+      std::min(request.max_keys() * (plan.has(CALL_STACKS) ? kIdsOfStack : 1), Limits::kMaxKeys);
+  settings.max_late_keys = std::max(request.max_keys() / 4, kLeastExtra);
+  settings.max_overflow_keys = settings.key_parts > 1 ? settings.max_late_keys : 0;
+  return settings.max_keys + settings.max_late_keys + settings.max_overflow_keys + kSpareRows;
 }
 
 void lay_out_slots(const Request& request, const Plan& plan, size_t cpus, Layout& layout) {
@@ -69,23 +97,31 @@ size_t with_lru_batches(size_t entries, size_t cpus) {
   return entries + kBatch * cpus;
 }
 
-void size_optional_maps(const Request& request, const Plan& plan, size_t cpus, Layout& layout) {
-  constexpr size_t kRecentPaths = 4096, kVerdicts = 65536, kBios = 16384, kRingBytes = 4 << 20;
-  const bool keeps_paths = request.keyed_by(BY_FILE) || request.keyed_by(BY_FS);
-  const bool walks = plan.has(PATHS) || keeps_paths;
-  layout.recycles_paths = walks && !keeps_paths;
-  const size_t paths = keeps_paths ? 2 * size_t{request.max_keys()} + kRecentPaths
-                                   : with_lru_batches(kRecentPaths, cpus);
-  const bool rejects_paths = keeps_paths || !request.files.globs.empty();
+/// How many of the keys of a row can be texts.
+size_t texts_in_key(const Request& request, const Plan& plan) {
+  return std::ranges::count_if(request.by, [&plan](Key part) {
+    return part == BY_FILE || part == BY_FS || (kKeys[part].format == AS_VALUE && plan.has(TEXTS));
+  });
+}
+
+void size_optional_maps(const Request& request, const Plan& plan, size_t keys, size_t cpus,
+                        Layout& layout) {
+  constexpr size_t kRecentTexts = 4096, kRejected = 65536, kBios = 16384, kRingBytes = 4 << 20;
+  const bool has_texts = (plan.features & TEXT_FEATURES) != 0;
+  const bool walks = has_texts || plan.has(CALL_STACKS);
+  const size_t kept = keys * texts_in_key(request, plan) +
+                      (plan.has(EXPLAIN) || plan.has(SLOWEST) ? size_t{MAX_TEXTS_OF_CALLS} : 0);
   const auto if_explain = [&plan](size_t entries) { return plan.has(EXPLAIN) ? entries : 0; };
+  const auto if_stacks = [&plan](size_t entries) { return plan.has(CALL_STACKS) ? entries : 0; };
   layout.maps.insert(
       layout.maps.end(),
-      {hash<__u64, path_record>(&Maps::paths, walks ? paths : 0),
-       hash<__u64, path_record>(&Maps::kept_paths,
-                                plan.has(EXPLAIN) || plan.has(SLOWEST) ? kRecentPaths : 0,
-                                plan.lazy_maps),
-       hash<__u64, __u64>(&Maps::verdicts, rejects_paths ? with_lru_batches(kVerdicts, cpus) : 0),
-       {&Maps::walks, walks ? size_t{WALKS} : 0, sizeof(path_record) + 2 * NAME_SIZE},
+      {hash<__u64, text_record>(&Maps::texts, has_texts ? with_lru_batches(kRecentTexts, cpus) : 0),
+       hash<__u64, text_record>(&Maps::kept_texts, kept, plan.lazy_maps),
+       hash<__u64, __u64>(&Maps::rejected_files,
+                          request.files.globs.empty() ? 0 : with_lru_batches(kRejected, cpus)),
+       {&Maps::unwind_rules, if_stacks(UNWIND_RULES), sizeof(learnt_rule)},
+       hash<__u64, __u64>(&Maps::sent_call_stacks, if_stacks(MAX_CALL_STACKS)),
+       {&Maps::walks, walks ? size_t{WALKS} : 0, sizeof(text_record) + NAME_SIZE + PATH_SIZE},
        hash<__u64, task_keys>(&Maps::submitters,
                               plan.has(DISKS) ? with_lru_batches(kBios, cpus) : 0),
        hash<cell_key, cell>(&Maps::cells, if_explain(MAX_CELLS), plan.lazy_maps),
@@ -112,20 +148,22 @@ Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpu
   Layout layout{};
   struct settings& settings = layout.settings;
   copy_settings(request, plan, settings);
+  copy_value_settings(plan.values, settings);
   lay_out_slots(request, plan, possible_cpus, layout);
 
   const size_t targets = plan.targets.size();
-  const size_t keys = request.by.empty() ? targets : request.max_keys();
+  const size_t keys = limit_keys(request, plan, settings);
   settings.first_pool_row = static_cast<__u32>(targets);
   settings.max_cpu_rows = static_cast<__u32>(std::min(keys * (possible_cpus - 1), kMaxCpuRows));
-  layout.rows = targets + keys + settings.max_cpu_rows + kSpareRows;
-  layout.key_size = offsetof(row_key, words) + key_words(settings.by) * sizeof(__u64);
+  settings.pool_size = static_cast<__u32>(keys + settings.max_cpu_rows + kSpareRows);
+  layout.rows = targets + settings.pool_size;
+  layout.key_size = offsetof(row_key, words) + settings.key_words * sizeof(__u64);
   layout.maps = {{&Maps::slots, settings.slot_count, layout.slot_size},
                  {&Maps::rows, layout.rows, sizeof(row)},
-                 hash<row_key, __u64>(&Maps::keys, keys),
+                 hash<row_key, key_entry>(&Maps::keys, keys),
                  hash<row_key, __u64>(&Maps::row_losses, std::min<size_t>(keys, MAX_LOSSY_ROWS)),
                  hash<row_key, __u64[2]>(&Maps::cpu_rows, layout.rows)};
-  size_optional_maps(request, plan, possible_cpus, layout);
+  size_optional_maps(request, plan, keys, possible_cpus, layout);
   return layout;
 }
 

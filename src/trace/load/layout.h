@@ -28,8 +28,6 @@ struct Layout {
   size_t key_size;
   size_t rows;
   std::vector<MapSize> maps;
-  /// No row needs a path for good, so new files take the place of old ones.
-  bool recycles_paths;
 
   size_t kernel_bytes() const;
 };
@@ -37,7 +35,7 @@ struct Layout {
 Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpus);
 
 inline bool sends_events(const Plan& plan) {
-  return plan.has(EXPLAIN) || plan.has(SLOW_CALLS);
+  return plan.has(EXPLAIN) || plan.has(SLOW_CALLS) || plan.has(CALL_STACKS);
 }
 
 }  // namespace readlat::trace

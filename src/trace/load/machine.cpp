@@ -15,6 +15,7 @@
 #include "symbols/mapping.h"
 #include "trace/names/words.h"
 #include "trace/spec/target_names.h"
+#include "trace/values/user_signature.h"
 
 namespace readlat::trace {
 namespace {
@@ -136,6 +137,16 @@ bool Machine::has_module_tracepoint(const std::string& name) {
 
 std::optional<kernel::TraceEvent> Machine::perf_tracepoint(const std::string& name) {
   return has(Capability::kPerfEvents) ? kernel::find_trace_event(name) : std::nullopt;
+}
+
+Signature Machine::syscall_signature(const std::string& name) {
+  return trace::syscall_signature(
+      types(), name, kernel::read_event_format("syscalls/sys_enter_" + syscall_event_name(name)));
+}
+
+Signature Machine::user_signature(const std::string& name, const userfunc::Body& body,
+                                  bool needed) {
+  return trace::user_signature(name, body, needed);
 }
 
 bool Machine::has_first_thread(pid_t pid) {

@@ -30,6 +30,15 @@ class Machine : public Facts {
   std::vector<std::string> tracepoints() override { return types().tracepoints(); }
   bool has_module_tracepoint(const std::string& name) override;
   std::optional<kernel::TraceEvent> perf_tracepoint(const std::string& name) override;
+  Signature function_signature(const KernelBody& body) override {
+    return kernel_function_signature(types(), body);
+  }
+  Signature tracepoint_signature(const std::string& name) override {
+    return trace::tracepoint_signature(types(), name);
+  }
+  Signature syscall_signature(const std::string& name) override;
+  Signature user_signature(const std::string& name, const userfunc::Body& body,
+                           bool needed) override;
   std::set<pid_t> processes(const TaskFilter& tasks) override { return chosen_processes(tasks); }
   bool has_first_thread(pid_t pid) override;
   std::set<uint64_t> inodes_in_use() override;

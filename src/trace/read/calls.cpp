@@ -1,7 +1,6 @@
 #include "trace/read/calls.h"
 
 #include <array>
-#include <chrono>
 #include <utility>
 
 #include "model/explain/wait_site.h"
@@ -10,12 +9,6 @@
 
 namespace readlat::trace {
 namespace {
-
-int64_t time_of_day_us(uint64_t monotonic_ns) {
-  using namespace std::chrono;
-  const auto ago = nanoseconds(monotonic_now_ns() - monotonic_ns);
-  return duration_cast<microseconds>((system_clock::now() - ago).time_since_epoch()).count();
-}
 
 model::Split split_of(const __u64* parts) {
   static_assert(model::kActivities == ACTIVITY_COUNT);
@@ -30,6 +23,11 @@ call_record record_of(const Slot& slot, const frame& call, uint64_t start_ns, ui
                      .start_ns = start_ns,
                      .task = slot.header.task,
                      .io = slot.part<io>(call, FILE_IO)};
+  if (slot.settings.value_count > 0) {
+    const auto& own = slot.part<values>(call, VALUES);
+    for (unsigned i = 0; i < slot.settings.value_count; ++i)
+      record.values.words[i] = (own.pending >> i & 1) == 0 ? own.words[i] : NO_VALUE;
+  }
   record.ns = now_ns - std::min<uint64_t>(now_ns, record.start_ns);
   const auto& times = slot.part<thread_times>(EXPLAIN);
   std::ranges::copy(slot.part<frame_times>(call, EXPLAIN).away_ns, record.split + IN_RUNQUEUE);
@@ -61,9 +59,19 @@ void describe_io(const io& transfer, FileNames& files, model::Call& call) {
   if (transfer.size != IO_UNKNOWN) call.size = transfer.size;
 }
 
+/// Nothing if the result is no number.
+std::optional<int64_t> user_result(int64_t word, const ResultShape& shape) {
+  if (shape.bits == 0) return std::nullopt;
+  const unsigned spare = 64 - shape.bits;
+  const uint64_t shifted = static_cast<uint64_t>(word) << spare;
+  return shape.is_signed ? static_cast<int64_t>(shifted) >> spare
+                         : static_cast<int64_t>(shifted >> spare);
+}
+
 }  // namespace
 
 CallReader::CallReader(const LoadedRun& run) : run_(run) {
+  run_.names.values().wait_with([this] { receive(); });
   if (!sends_events(run_.plan)) return;
   ring_.reset(ring_buffer__new(run_.engine.map_fd(&Maps::events), on_event, this, nullptr));
   if (!ring_) throw os_error("cannot read the kernel's events");
@@ -74,10 +82,12 @@ int CallReader::fd() const {
 }
 
 /// It only copies: an exception may not pass through libbpf. A batch ends, however fast they come.
-int CallReader::on_event(void* reader, void* data, size_t /*size*/) {
+int CallReader::on_event(void* reader, void* data, size_t size) {
   auto& self = *static_cast<CallReader*>(reader);
   if (*static_cast<const uint32_t*>(data) == EVENT_STACK) {
     self.stacks_.push_back(*static_cast<const stack_event*>(data));
+  } else if (*static_cast<const uint32_t*>(data) == EVENT_CALL_STACK) {
+    self.call_stacks_.emplace_back(static_cast<const char*>(data), size);
   } else {
     self.ended_.push_back(*static_cast<const call_record*>(data));
   }
@@ -85,10 +95,16 @@ int CallReader::on_event(void* reader, void* data, size_t /*size*/) {
   return self.ended_.size() < kBatch ? 0 : -EAGAIN;
 }
 
-std::vector<SlowCall> CallReader::drain() {
-  if (!ring_) return {};
+void CallReader::receive() {
+  if (!ring_) return;
   ring_buffer__consume(ring_.get());
+  for (const auto& stack : std::exchange(call_stacks_, {}))
+    run_.names.values().stacks()->add(stack);
   for (const auto& stack : std::exchange(stacks_, {})) waits_.add_stack(stack);
+}
+
+std::vector<SlowCall> CallReader::drain() {
+  receive();
   std::vector<SlowCall> calls;
   for (const auto& record : std::exchange(ended_, {}))
     calls.push_back({describe_ended(record), record.start_ns});
@@ -104,6 +120,13 @@ model::Call CallReader::describe(const call_record& record) {
                    .pid = run_.names.id(*record.task.pid, record.task.context),
                    .tid = run_.names.id(*record.task.tid, record.task.context)};
   if (run_.plan.has(FILE_IO)) describe_io(record.io, run_.names.files(), call);
+  const auto& values = run_.plan.values.values;
+  for (unsigned index = 0; index < values.size(); ++index) {
+    if (!values[index].shown) continue;
+    call.values.emplace_back(
+        values[index].title,
+        run_.names.values().name(index, place.target, record.values.words[index]));
+  }
   if (run_.plan.has(EXPLAIN) && runs_in_thread(place)) {
     call.split = split_of(record.split);
     if (record.longest_wait.actor.activity != ON_CPU)
@@ -118,16 +141,19 @@ model::Call CallReader::describe_ended(const call_record& record) {
   if (runs_in_thread(place))
     call.events = run_.counters.counts(record.counters.values, record.counters.failed_reads == 0);
   if (!run_.plan.has(RESULTS)) return call;
-  // A user function's result has no known type, and is given as its register holds it.
-  if (place.result_size == 0 && place.kind != SITE_USER) return call;
+  if (place.kind == SITE_USER) {
+    const auto shape = run_.plan.user_results.find(record.site);
+    call.result = user_result(
+        record.result, shape == run_.plan.user_results.end() ? ResultShape() : shape->second);
+  }
+  if (place.result_size == 0) return call;
   const int64_t result =
       place.result_size == 4 ? static_cast<int32_t>(record.result) : record.result;
   constexpr int64_t kMaxErrno = 4095;
-  const bool failed = place.result_size != 0 && result < 0 && result >= -kMaxErrno;
+  const bool failed = result < 0 && result >= -kMaxErrno;
   if (failed) call.error = errno_name(static_cast<int>(-result));
   // Any other negative result of the kernel's is an address, which is not for reports.
-  if (failed || result >= 0 || place.kind == SITE_USER || place.result_size == 4)
-    call.result = result;
+  if (failed || result >= 0 || place.result_size == 4) call.result = result;
   return call;
 }
 
@@ -155,7 +181,8 @@ std::vector<model::Call> CallReader::running(uint64_t now_ns) {
   std::vector<call_record> records;
   for_each_slot(run_.engine, [&](const Slot& slot) {
     slot.for_each_call([&](const frame& call, uint64_t start_ns) {
-      records.push_back(record_of(slot, call, start_ns, now_ns));
+      if (!slot.is_undecided(call, run_.plan))
+        records.push_back(record_of(slot, call, start_ns, now_ns));
     });
   });
   std::ranges::sort(records, {}, &call_record::start_ns);

@@ -31,6 +31,7 @@ class CallReader {
   Waits& waits() { return waits_; }
 
  private:
+  void receive();
   static int on_event(void* reader, void* data, size_t size);
   model::Call describe(const call_record& record);
   model::Call describe_ended(const call_record& record);
@@ -40,6 +41,7 @@ class CallReader {
   std::unique_ptr<ring_buffer, kernel::Deleter<ring_buffer__free>> ring_;
   std::vector<call_record> ended_;
   std::vector<stack_event> stacks_;
+  std::vector<std::string> call_stacks_;
 };
 
 }  // namespace readlat::trace

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "abi/tracer.h"
+#include "trace/read/texts.h"
 
 namespace readlat::trace {
 
-/// Names files and mounts from the map of paths. Every name is escaped.
+/// Names files and mounts from their texts. Every name is escaped.
 class FileNames {
  public:
-  explicit FileNames(int paths_map = -1, int kept_map = -1) : paths_(paths_map), kept_(kept_map) {}
+  explicit FileNames(Texts texts = {}) : texts_(texts) {}
 
   /// From io.file. Two files never get one name: the second to have a path gains its inode.
   std::optional<std::string> file(uint64_t id);
@@ -27,11 +28,9 @@ class FileNames {
  private:
   using Identity = std::pair<uint32_t, uint64_t>;
 
-  std::optional<path_record> look_up(uint64_t id) const;
-  const std::string& remember(uint64_t id, std::string name, const path_record& record);
+  const std::string& remember(uint64_t id, std::string name, const text_record& record);
 
-  int paths_;
-  int kept_;
+  Texts texts_;
   std::map<uint64_t, std::string> names_;
   std::map<uint64_t, std::string> disks_;
   std::map<std::string, Identity> owners_;

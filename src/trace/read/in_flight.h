@@ -15,6 +15,13 @@ inline uint64_t monotonic_now_ns() {
   return static_cast<uint64_t>(now.count());
 }
 
+/// In microseconds since 1970.
+inline int64_t time_of_day_us(uint64_t monotonic_ns) {
+  using namespace std::chrono;
+  const auto ago = nanoseconds(monotonic_now_ns() - monotonic_ns);
+  return duration_cast<microseconds>((system_clock::now() - ago).time_since_epoch()).count();
+}
+
 /// A call that has been entered, and whose return has not been seen.
 struct CallInFlight {
   /// Nothing for a call in an interrupt.

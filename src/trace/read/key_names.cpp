@@ -1,15 +1,14 @@
 #include "trace/read/key_names.h"
 
-#include <fmt/core.h>
 #include <sys/utsname.h>
 
 #include <array>
 #include <cstring>
 
 #include "base/escape.h"
-#include "base/units.h"
 #include "kernel/selection.h"
 #include "trace/names/words.h"
+#include "trace/sources/skeleton.h"
 
 namespace readlat::trace {
 namespace {
@@ -24,23 +23,8 @@ model::KeyValue or_nothing(const std::optional<T>& value) {
   return value ? model::KeyValue(*value) : model::KeyValue();
 }
 
-/// As bpftrace labels a log2 bucket.
-std::optional<std::string> size_name(uint64_t field) {
-  if (field == 0) return std::nullopt;
-  const uint64_t bits = field - 1;
-  if (bits < 2) return fmt::format("[{}]", bits);
-  return fmt::format("[{}, {})", format_power_of_two(1ULL << (bits - 1)),
-                     bits < 64 ? format_power_of_two(1ULL << bits) : "...");
-}
-
-std::optional<std::string> operation_name(uint64_t field) {
-  // The numbers of the others differ between kernels.
-  constexpr std::array kNames{"read",         "write", "flush", "discard", "",
-                              "secure_erase", "",      "",      "",        "write_zeroes"};
-  if (field == 0) return std::nullopt;
-  const uint64_t number = field - 1;
-  if (number < kNames.size() && *kNames.at(number) != '\0') return kNames.at(number);
-  return fmt::format("op {}", number);
+bool is_known(uint64_t word) {
+  return word != KEY_UNKNOWN && word != KEY_GIVEN_UP;
 }
 
 std::string host_name() {
@@ -57,33 +41,33 @@ std::string comm_of(const __u64* words, uint64_t context) {
   return escape_name({bytes, strnlen(bytes, sizeof(task_keys::comm))});
 }
 
-KeyNames::KeyNames(std::vector<Key> keys)
-    : keys_(std::move(keys)), in_pid_namespace_(kernel::own_pid_namespace() != 0) {
+KeyNames::KeyNames(const Request& request)
+    : keys_(request.by),
+      by_(request.key_mask()),
+      in_pid_namespace_(kernel::own_pid_namespace() != 0) {
   for (const Key part : keys_) {
-    by_ |= FEATURE(part);
+    titles_.push_back(request.title_of(part));
     if (kKeys[part].format == AS_CGROUP) cgroups_.emplace();
   }
 }
 
-std::vector<std::string> KeyNames::titles() const {
-  std::vector<std::string> titles;
-  titles.reserve(keys_.size());
-  for (const Key part : keys_) titles.emplace_back(kKeys[part].name);
-  return titles;
+void KeyNames::open(const Plan& plan, const Engine& engine) {
+  files_ = FileNames({engine.map_fd(&Maps::texts), engine.map_fd(&Maps::kept_texts)});
+  values_.emplace(plan, engine);
+  value_indices_ = plan.values.of_keys;
 }
 
-std::vector<model::KeyValue> KeyNames::values(const row_key& key) {
-  std::vector<model::KeyValue> values;
-  values.reserve(keys_.size());
-  for (const Key part : keys_) values.push_back(value(part, key));
-  return values;
+void KeyNames::name_row(const row_key& key, model::RowId& id) {
+  for (const Key part : keys_) id.key.push_back(value(part, key));
+  id.normalize(keys_.size());
 }
 
 std::map<std::string, model::KeyValue> KeyNames::known_values(const row_key& key) {
   std::map<std::string, model::KeyValue> values;
-  for (const Key part : keys_) {
-    if ((FEATURE(part) & CALL_KEYS) == 0 || key.words[first_word(part, by_)] != KEY_UNKNOWN)
-      values[kKeys[part].name] = value(part, key);
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    const Key part = keys_[i];
+    if ((FEATURE(part) & CALL_KEYS) == 0 || is_known(key.words[first_word(part, by_)]))
+      values[titles_[i]] = value(part, key);
   }
   return values;
 }
@@ -97,6 +81,7 @@ std::optional<int64_t> KeyNames::id(uint64_t number, uint64_t context) const {
 model::KeyValue KeyNames::value(Key part, const row_key& key) {
   const __u64* words = key.words + first_word(part, by_);
   const uint64_t word = kKeys[part].words == 0 ? 0 : *words;
+  if (word == KEY_GIVEN_UP) return model::GivenUp();
   switch (kKeys[part].format) {
     case AS_NUMBER:
       // An interrupt belongs to no task.
@@ -119,11 +104,11 @@ model::KeyValue KeyNames::value(Key part, const row_key& key) {
     case AS_FILE_TYPE:
       return or_nothing(file_type_name(static_cast<unsigned>(word)));
     case AS_SIZE_RANGE:
-      return or_nothing(size_name(word));
+      return word == 0 ? model::KeyValue() : log2_name(word);
     case AS_DISK:
       return or_nothing(files_.device(word));
-    case AS_DISK_OP:
-      return or_nothing(operation_name(word));
+    case AS_VALUE:
+      return values().name(value_indices_.at(part), key.target, word);
     case AS_HOST:
       return host_name();
   }

@@ -5,7 +5,8 @@
 #include "base/cgroup.h"
 #include "model/latency/report.h"
 #include "trace/read/file_names.h"
-#include "trace/spec/keys.h"
+#include "trace/read/value_names.h"
+#include "trace/spec/request.h"
 
 namespace readlat::trace {
 
@@ -16,10 +17,14 @@ std::string comm_of(const __u64* words, uint64_t context);
 class KeyNames {
  public:
   /// Throws if this machine cannot name one of the keys.
-  explicit KeyNames(std::vector<Key> keys);
+  explicit KeyNames(const Request& request);
 
-  std::vector<std::string> titles() const;
-  std::vector<model::KeyValue> values(const row_key& key);
+  /// Call it once the run is loaded. Both have to outlive this.
+  void open(const Plan& plan, const Engine& engine);
+
+  const std::vector<std::string>& titles() const { return titles_; }
+  /// Fills in the key of `id`, which is an overflow row if a part was given up.
+  void name_row(const row_key& key, model::RowId& id);
   /// By title, without those that are KEY_UNKNOWN.
   std::map<std::string, model::KeyValue> known_values(const row_key& key);
 
@@ -27,14 +32,18 @@ class KeyNames {
   std::optional<int64_t> id(uint64_t number, uint64_t context) const;
 
   FileNames& files() { return files_; }
+  ValueNames& values() { return values_.value(); }
 
  private:
   model::KeyValue value(Key part, const row_key& key);
 
   std::vector<Key> keys_;
-  Features by_ = 0;
+  std::vector<std::string> titles_;
+  Features by_;
+  std::map<Key, unsigned> value_indices_;
   std::optional<CgroupNames> cgroups_;
   FileNames files_;
+  std::optional<ValueNames> values_;
   bool in_pid_namespace_;
 };
 

@@ -33,6 +33,13 @@ struct Slot {
     return *reinterpret_cast<const Part*>(static_cast<const std::byte*>(start) + offset);
   }
 
+  /// Whether only its return will show if the filters let the call count.
+  bool is_undecided(const frame& call, const Plan& plan) const {
+    const uint64_t conditions = (uint64_t{1} << settings.condition_count) - 1;
+    return (conditions != 0 && (load(part<values>(call, VALUES).pending) & conditions) != 0) ||
+           (plan.has(FILE_FILTER) && load(part<io>(call, FILE_IO).file) == VALUE_UNREADABLE);
+  }
+
   /// Visits the frame and the start of each call in flight.
   template <class Visit>
   void for_each_call(Visit visit) const {

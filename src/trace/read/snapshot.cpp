@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "trace/read/in_flight.h"
 #include "trace/read/slots.h"
 
 namespace readlat::trace {
@@ -9,6 +10,12 @@ namespace {
 
 constexpr std::array<const char*, LOSS_COUNT> kLossNames{"return_missed", "never_returned",
                                                          "too_deep", "no_room", "end_unseen"};
+
+/// A time on the programs' clock, as the same time of day whenever it is asked for.
+int64_t since_1970_us(uint64_t monotonic_ns) {
+  static const int64_t start_us = time_of_day_us(0);
+  return start_us + static_cast<int64_t>(monotonic_ns / 1000);
+}
 
 /// The buckets come first, so every call in them is in the sum and the extremes.
 model::Row read_row(const row& raw, const LoadedRun& run) {
@@ -26,6 +33,7 @@ model::Row read_row(const row& raw, const LoadedRun& run) {
     calls.max_ns = std::max<uint64_t>(calls.max_ns, load(pair.max_ns));
   }
   calls.fit_extremes();
+  result.partial = load(raw.late_ns) != 0;
   if (run.plan.has(SELF_TIME)) result.self_ns = load(raw.self_ns);
   if (run.plan.has(BYTES)) result.bytes = load(raw.bytes);
   if (run.plan.has(COUNTERS))
@@ -60,7 +68,10 @@ void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) 
         if (!has_thread.at(target)) calls.events.reset();
         const auto [id, added] =
             ids.try_emplace(number, model::RowId{plan.targets.at(target).label, other});
-        if (added && !other) id->second.key = run.names.values(raw.key);
+        if (added && !other) run.names.name_row(raw.key, id->second);
+        calls.partial = calls.partial && !id->second.other;
+        if (added && calls.partial && settings.recycles_rows != 0)
+          id->second.since_us = since_1970_us(raw.late_ns);
         report.rows[id->second].merge(calls);
         report.ledger.recorded += calls.latency.count();
       });
@@ -72,13 +83,28 @@ void read_slots(const Engine& engine, const Plan& plan, uint64_t now_ns, model::
     return (place.flags & (SITE_MAY_MISS_RETURN | SITE_MAY_UNWIND)) != 0;
   });
   for_each_slot(engine, [&](const Slot& slot) {
-    slot.for_each_call([&](const frame& /*call*/, uint64_t start_ns) {
+    slot.for_each_call([&](const frame& call, uint64_t start_ns) {
+      if (slot.is_undecided(call, plan)) {
+        ++ledger.dropped.undecided;
+        return;
+      }
       ++ledger.in_flight;
       earliest_ns = std::min(earliest_ns, start_ns);
     });
     ledger.entered += load(slot.header.entered);
   });
   if (ledger.in_flight > 0) ledger.oldest_in_flight_ns = now_ns - std::min(now_ns, earliest_ns);
+}
+
+/// Returns the calls that were dropped after their slots had counted them.
+uint64_t read_drops(const Engine& engine, model::Dropped& dropped) {
+  uint64_t withdrawn = 0;
+  for (const drop_counts& counts : engine.drops()) {
+    withdrawn += load(counts.withdrawn);
+    dropped.unreadable += load(counts.unreadable);
+    dropped.calls += load(counts.dropped);
+  }
+  return withdrawn;
 }
 
 }  // namespace
@@ -91,16 +117,20 @@ model::LatencyReport read_maps(const LoadedRun& run, RowIds& ids, uint64_t now_n
   for (size_t reason = 0; reason < kLossNames.size(); ++reason) {
     if (const auto count = load(state.lost[reason])) ledger.lost[kLossNames.at(reason)] = count;
   }
+  const uint64_t withdrawn = read_drops(run.engine, ledger.dropped);
   read_slots(run.engine, run.plan, now_ns, ledger);
   ledger.entered += load(state.entered_without_slot);
+  ledger.entered -= std::min(ledger.entered, withdrawn + ledger.dropped.undecided);
   ledger.unmatched_returns = load(state.unmatched_returns);
   return report;
 }
 
 uint64_t read_entered(const Engine& engine) {
+  model::Dropped dropped;
+  const uint64_t withdrawn = read_drops(engine, dropped);
   uint64_t entered = load(engine.state().entered_without_slot);
   for_each_slot(engine, [&](const Slot& slot) { entered += load(slot.header.entered); });
-  return entered;
+  return entered - withdrawn;
 }
 
 }  // namespace readlat::trace

@@ -16,17 +16,14 @@ using symbols::Registers;
 std::optional<Registers> registers_of(const stack_event& event) {
   Registers registers;
 #if defined(__x86_64__)
-  // The word of struct pt_regs for each DWARF register.
-  constexpr std::array<unsigned, Registers::kCount> kWords{10, 12, 11, 5, 13, 14, 4, 19, 9,
-                                                           8,  7,  6,  3, 2,  1,  0, 16};
   constexpr unsigned kCodeSegment = 17, kUser64 = 0x33;
   if ((event.registers[kCodeSegment] & 0xffff) != kUser64) return std::nullopt;
-  for (unsigned i = 0; i < kWords.size(); ++i) registers.set(i, event.registers[kWords.at(i)]);
-  registers.pc = event.registers[kWords.back()];
+  registers.pc = event.registers[word_of_dwarf_register(Registers::kReturnAddress).value()];
 #else
-  for (unsigned i = 0; i < Registers::kCount; ++i) registers.set(i, event.registers[i]);
   registers.pc = event.registers[Registers::kCount];
 #endif
+  for (unsigned i = 0; i < Registers::kCount; ++i)
+    registers.set(i, event.registers[word_of_dwarf_register(i).value()]);
   return registers;
 }
 
@@ -83,18 +80,12 @@ std::vector<std::string> Waits::user_frames(const stack_event& event) {
 }
 
 std::vector<std::string> Waits::kernel_frames(const std::vector<uint64_t>& addresses) {
-  if (!kernel_) kernel_ = symbols::KernelSymbols::load();
   std::vector<std::string> names;
   for (const uint64_t address : addresses) {
-    const auto* symbol = kernel_->function_at(address - 1);
+    auto name = kernel_.name(address);
     // What comes before the scheduler is the tracepoint and its program.
-    if (symbol != nullptr && symbol->name == "__schedule") names.clear();
-    if (symbol == nullptr) {
-      names.emplace_back("[kernel]");
-    } else if (symbol->module != "bpf" &&
-               symbol->name.find("trampoline") == std::string_view::npos) {
-      names.push_back(escape_name(symbol->name.substr(0, symbol->name.find('.'))));
-    }
+    if (name == "__schedule") names.clear();
+    if (name) names.push_back(*std::move(name));
   }
   return names;
 }

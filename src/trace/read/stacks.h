@@ -6,7 +6,7 @@
 #include "abi/tracer.h"
 #include "model/explain/breakdown.h"
 #include "symbols/address_space.h"
-#include "symbols/kernel_symbols.h"
+#include "trace/read/kernel_frames.h"
 
 namespace readlat::trace {
 
@@ -30,7 +30,7 @@ class Waits {
   std::map<uint64_t, Stack> stacks_;
   symbols::Modules modules_;
   std::map<pid_t, symbols::AddressSpace> spaces_;
-  std::optional<symbols::KernelSymbols> kernel_;
+  KernelFrames kernel_;
 };
 
 }  // namespace readlat::trace

@@ -21,7 +21,12 @@ void plan_disk(const Planning& planning) {
                      .target = plan.add_target({{.name = "disk", .backend = "tracepoint"}}),
                      .kind = SITE_REQUEST,
                      .result_size = 8,
-                     .io = {.size_source = SIZE_VALUE}});
+                     .io = {.size_source = SIZE_VALUE}},
+                    [](Facts& machine, bool) {
+                      auto signature = machine.tracepoint_signature("block_rq_issue");
+                      signature.result = {.type = resolve_type({"long"}, {})};
+                      return signature;
+                    });
   // Each completion wakes a thread that preempts another, so many are preempted at once.
   const Relay relay{.cookie = site, .copies = 2 * RELAY_COPIES};
   add_relay(planning, &Programs::on_disk_submit, "block_getrq", relay);

@@ -9,6 +9,7 @@
 #include "kernel/types.h"
 #include "trace/names/kernel_modules.h"
 #include "trace/spec/request.h"
+#include "trace/values/kernel_signatures.h"
 
 namespace readlat::trace {
 
@@ -83,6 +84,13 @@ class Facts {
   virtual bool has_module_tracepoint(const std::string& name) = 0;
   /// As kernel::find_trace_event() gives it, if this process can attach through perf.
   virtual std::optional<kernel::TraceEvent> perf_tracepoint(const std::string& name) = 0;
+
+  /// As the functions of these names in trace/values give them.
+  virtual Signature function_signature(const KernelBody& body) = 0;
+  virtual Signature tracepoint_signature(const std::string& name) = 0;
+  virtual Signature syscall_signature(const std::string& name) = 0;
+  virtual Signature user_signature(const std::string& name, const userfunc::Body& body,
+                                   bool needed) = 0;
 
   /// The processes that -p, -t and --children choose now.
   virtual std::set<pid_t> processes(const TaskFilter& tasks) = 0;

@@ -70,7 +70,7 @@ void plan_features(const Planning& planning) {
   add_if(!facts.has(Capability::kTaskRegisters), FEATURE(UNTYPED_REGISTERS));
   add_if(plan.has(FILES) && !facts.has(Capability::kCasts), FEATURE(UNTYPED_POINTERS));
   find_preempt_count(facts, plan);
-  plan.lazy_maps = plan.has(PATHS) && facts.has(Capability::kLazyMaps);
+  plan.lazy_maps = (plan.features & TEXT_FEATURES) != 0 && facts.has(Capability::kLazyMaps);
 }
 
 }  // namespace readlat::trace

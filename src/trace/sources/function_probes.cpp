@@ -164,7 +164,9 @@ void FunctionProbes::add_probes(const KernelFunction& function, Backend backend,
       place.result_size = original ? static_cast<__u8>(prototype->result_size) : 0;
       place.argument_words = static_cast<__u8>(prototype->argument_words());
     }
-    const unsigned site = plan_.add_site(place);
+    const auto described = describe_body(function, body, backend == Backend::kFentry);
+    const unsigned site = plan_.add_site(
+        place, [described](Facts& facts, bool) { return facts.function_signature(described); });
     for (const auto& [edge, program] : function_programs(backend)) {
       const bool is_kretprobe = edge == kernel::Edge::kReturn && backend != Backend::kFentry;
       plan_.attachments.push_back(

@@ -152,6 +152,7 @@ std::optional<std::string> FunctionPlanner::add_file_faults() {
   if (const auto obstacles = try_add(found.front(), 1)) return obstacles->text();
   plan_.targets.back().label.name = "mmap_fault";
   plan_.targets.back().optional = false;  // --strict has to hear of a refusal.
+  plan_.signatures.back() = {};
   plan_.sites.back().io = {.file_source = FILE_FAULT};
   plan_.sites.back().result_size = 4;  // The programs turn its bits into an errno.
   return std::nullopt;

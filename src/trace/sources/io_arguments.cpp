@@ -39,6 +39,24 @@ constexpr std::string_view kOnDescriptor =
     "pidfd_getfd pidfd_send_signal readahead recvmmsg sendmmsg setns setsockopt shutdown "
     "sync_file_range syncfs timerfd_gettime timerfd_settime";
 
+constexpr std::array<Transfer, 4> kPaths{{
+    {"access acct chdir chmod chown chown32 chroot creat execve getxattr lchown lchown32 lgetxattr "
+     "link listxattr "
+     "llistxattr lremovexattr lsetxattr lstat lstat64 mkdir mknod open pivot_root readlink "
+     "removexattr "
+     "rename rmdir setxattr stat stat64 statfs statfs64 swapoff swapon truncate truncate64 umount2 "
+     "unlink utime utimes",
+     {FILE_PATH, 0}},
+    {"mount symlink", {FILE_PATH, 1}},
+    {"execveat faccessat faccessat2 fchmodat fchmodat2 fchownat file_getattr file_setattr fspick "
+     "fstatat64 futimesat getxattrat linkat "
+     "listxattrat mkdirat mknodat mount_setattr move_mount name_to_handle_at newfstatat open_tree "
+     "openat openat2 "
+     "readlinkat removexattrat renameat renameat2 setxattrat statx unlinkat utimensat",
+     {FILE_PATH_AT, 1}},
+    {"symlinkat", {FILE_PATH_AT, 2}},
+}};
+
 void take_parameter(const kernel::Parameter& parameter, __u8 index, io_arguments& io) {
   if (parameter.points_to == "file" && io.file_source != FILE_POINTER) {
     io.file_source = FILE_POINTER;
@@ -82,6 +100,13 @@ void describe_syscall_io(const std::string& name, bool destination, site& place)
   }
   if (destination && name.starts_with("sendfile")) place.io.file = 0;
   if (destination && is_one_of(name, "splice copy_file_range")) place.io.file = 2;
+}
+
+bool describe_syscall_path(const std::string& name, site& place) {
+  for (const auto& [names, io] : kPaths) {
+    if (is_one_of(name, names)) place.io = io;
+  }
+  return place.io.file_source >= FILE_PATH;
 }
 
 }  // namespace readlat::trace

@@ -18,10 +18,6 @@ void plan_explain(Facts& facts, Plan& plan) {
     plan.add_tracepoint(&Programs::on_irq_exit, name + "_exit");
     plan.add_tracepoint(&Programs::on_vector_entry, name + "_entry", number);
   }
-  if (!facts.has(Capability::kTaskRegisters)) {
-    plan.attachments.push_back(
-        {.program = &Programs::find_user_registers, .name = "sys_enter", .once = true});
-  }
 }
 
 }  // namespace
@@ -41,6 +37,12 @@ void plan_measurements(const Planning& planning) {
   if (counts) plan.add_tracepoint(&Programs::pause_counters, "sched_switch");
   if (request.explain) plan_explain(facts, plan);
   if (counts) plan.add_tracepoint(&Programs::resume_counters, "sched_switch");
+  const bool reads_user_registers =
+      plan.has(EXPLAIN) || plan.has(PATH_ARGUMENTS) || plan.has(SOCKETS) || plan.has(CALL_STACKS);
+  if (reads_user_registers && !facts.has(Capability::kTaskRegisters)) {
+    plan.attachments.push_back(
+        {.program = &Programs::find_user_registers, .name = "sys_enter", .once = true});
+  }
 }
 
 }  // namespace readlat::trace

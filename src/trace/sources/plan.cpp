@@ -15,7 +15,7 @@ __u16 Plan::add_target(PlannedTarget target) {
   return static_cast<__u16>(targets.size() - 1);
 }
 
-unsigned Plan::add_site(const site& place) {
+unsigned Plan::add_site(const site& place, DescribeSite signature) {
   // The last number stands for "no site" in the programs.
   if (sites.size() == MAX_SITES - 1) {
     throw usage_error(
@@ -23,6 +23,7 @@ unsigned Plan::add_site(const site& place) {
         "Trace them in several runs.");
   }
   sites.push_back(place);
+  signatures.push_back(std::move(signature));
   return static_cast<unsigned>(sites.size() - 1);
 }
 
@@ -49,13 +50,14 @@ bool Plan::uses(Program program) const {
 Plan make_plan(const Request& request, Facts& facts, const Refusals& refusals) {
   Plan plan;
   const Planning planning{request, facts, refusals, plan};
-  for (const auto step :
-       {plan_syscalls, plan_kernel_functions, plan_user_functions, plan_spans, plan_disk,
-        plan_transfers, plan_measurements, plan_syscall_tracepoints, plan_doubts, plan_features}) {
+  for (const auto step : {plan_syscalls, plan_kernel_functions, plan_user_functions, plan_spans,
+                          plan_disk, plan_transfers, plan_values, plan_measurements,
+                          plan_syscall_tracepoints, plan_doubts, plan_features}) {
     step(planning);
   }
   add_relay(planning, &Programs::on_exit, "sched_process_exit", kTidying);
   plan.add_tracepoint(&Programs::on_free, "sched_process_free");
+  plan.signatures.clear();
   return plan;
 }
 

@@ -9,6 +9,7 @@
 #include "trace/names/words.h"
 #include "trace/sources/attachment.h"
 #include "trace/sources/facts.h"
+#include "trace/values/bind.h"
 
 namespace readlat::trace {
 
@@ -27,6 +28,35 @@ struct SyscallSite {
   SyscallNumbers numbers;
 };
 
+struct PlannedValue {
+  /// As reports name it.
+  std::string title;
+  /// By target. Nothing where the calls have no such value.
+  std::vector<std::optional<ValueFormat>> formats;
+  /// It is a column of single calls.
+  bool shown = false;
+};
+
+/// What the programs take from each call; see abi/values.h.
+struct ValuePlan {
+  std::vector<PlannedValue> values;
+  /// The first of those are only tested.
+  unsigned conditions = 0;
+  std::map<Key, unsigned> of_keys;
+  /// A set after another, each with a recipe for each value.
+  std::vector<value_recipe> recipes;
+  std::vector<short_glob> globs;
+};
+
+/// The width and the sign of a user function's result. It has 0 bits if it is no number.
+struct ResultShape {
+  unsigned bits = 64;
+  bool is_signed = true;
+};
+
+/// Gives a site's signature, which takes time. `needed`: a debug file is worth a download.
+using DescribeSite = std::function<Signature(Facts& facts, bool needed)>;
+
 /// What to load and to attach for one request.
 struct Plan {
   std::vector<PlannedTarget> targets;
@@ -37,8 +67,14 @@ struct Plan {
   /// What the user should be told before the run.
   std::vector<std::string> notices;
 
+  /// By site. They hold files open, and so the last step of planning drops them.
+  std::vector<DescribeSite> signatures;
+  /// By site, where single calls are reported and the type is known.
+  std::map<unsigned, ResultShape> user_results;
+
   // The rest are constants for the programs.
 
+  ValuePlan values;
   std::vector<SyscallSite> syscalls;
   /// Which argument of block_getrq is the bio, and which of block_rq_issue is the request.
   unsigned bio_argument = 0;
@@ -51,7 +87,7 @@ struct Plan {
 
   /// These return the new one's number, and throw past the limit.
   __u16 add_target(PlannedTarget target);
-  unsigned add_site(const site& place);
+  unsigned add_site(const site& place, DescribeSite signature = {});
   void add_tracepoint(Program program, std::string name, std::optional<unsigned> cookie = {});
 
   PlannedTarget& target_of(unsigned site) { return targets.at(sites.at(site).target); }
@@ -67,6 +103,9 @@ struct Plan {
 inline bool runs_in_thread(const site& place) {
   return place.kind != SITE_REQUEST;
 }
+
+/// Whether a value may be known only at the return.
+bool is_late(const value_recipe& recipe);
 
 /// A pure function of its arguments. The request's names have been through with_names_sorted().
 Plan make_plan(const Request& request, Facts& facts, const Refusals& refusals = {});

@@ -87,10 +87,13 @@ void plan_span(const std::string& span, const Planning& planning) {
   // A mutex announces its spinning and then its sleep, and ends once.
   if (begin.name == "contention_begin" && end.name == "contention_end")
     place.flags |= SITE_REPEATS_BEGIN;
-  const unsigned site = plan.add_site(place);
+  const unsigned site = plan.add_site(place, [name = begin.name](Facts& machine, bool) {
+    return machine.tracepoint_signature(name);
+  });
   // Programs run in the order in which they were attached, which makes A,A the time between two.
   if (skips_raw_tracepoints(facts)) {
-    const bool through_perf = add_through_perf(begin, end, site, facts, plan);
+    const bool through_perf =
+        !request.reads_values() && add_through_perf(begin, end, site, facts, plan);
     plan.sites.at(site).flags |= through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_IN_RELAY;
     if (through_perf) return;
   }

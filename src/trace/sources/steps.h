@@ -23,6 +23,7 @@ void plan_disk(const Planning& planning);
 void plan_transfers(const Planning& planning);
 
 /// These run once all targets are known.
+void plan_values(const Planning& planning);
 void plan_measurements(const Planning& planning);
 void plan_syscall_tracepoints(const Planning& planning);
 void plan_doubts(const Planning& planning);

@@ -91,7 +91,11 @@ void add_user_function(const userfunc::Function& function, bool in_family, Plan&
                                         function.no_calls_reason});
   for (const auto& body : function.bodies) {
     const __u32 flags = SITE_MAY_UNWIND | (body.trampoline ? 0 : SITE_OWN_RETURNS);
-    sites.push_back({plan.add_site({.flags = flags, .target = target, .kind = SITE_USER}), body});
+    const auto signature = [name = function.name, body](Facts& facts, bool needed) {
+      return facts.user_signature(name, body, needed);
+    };
+    sites.push_back(
+        {plan.add_site({.flags = flags, .target = target, .kind = SITE_USER}, signature), body});
   }
 }
 

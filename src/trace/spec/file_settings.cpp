@@ -6,6 +6,7 @@
 #include <bit>
 #include <filesystem>
 
+#include "base/pattern.h"
 #include "base/strings.h"
 #include "kernel/selection.h"
 
@@ -50,22 +51,6 @@ std::vector<std::string> with_links_followed(const std::vector<std::string>& wri
   return globs;
 }
 
-/// The length of the part of a glob that matches one byte.
-size_t token_length(std::string_view glob) {
-  if (glob.front() == '\\') return std::min<size_t>(2, glob.size());
-  if (glob.front() != '[') return 1;
-  size_t at = glob.starts_with("[!") || glob.starts_with("[^") ? 2 : 1;
-  for (bool first = true; at < glob.size(); ++at, first = false) {
-    if (glob[at] == ']' && !first) return at + 1;
-    if (glob[at] == '\\') {
-      ++at;
-    } else if (glob.substr(at).starts_with("[:")) {
-      at = std::min(glob.find(":]", at), glob.size()) + 1;
-    }
-  }
-  return 1;
-}
-
 void set_state(__u64* words, size_t state) {
   if (state >= kStates) {
     throw usage_error(
@@ -85,7 +70,7 @@ unsigned compile_globs(const std::vector<std::string>& globs, const std::string&
     set_state(set.steps[0].begun, state);
     const bool for_name = written.find('/') == std::string::npos;
     for (std::string_view rest = glob; !rest.empty();) {
-      const std::string token(rest.substr(0, token_length(rest)));
+      const std::string token(rest.substr(0, glob_token_length(rest)));
       rest.remove_prefix(token.size());
       const bool in_name = for_name && rest.size() < written.size();
       if (token != "*") ++state;

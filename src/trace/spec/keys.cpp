@@ -4,7 +4,8 @@ namespace readlat::trace {
 
 std::vector<std::string> key_names() {
   std::vector<std::string> names;
-  for (const auto& traits : kKeys) names.emplace_back(traits.name);
+  names.reserve(BY_EXPRESSION1);
+  for (unsigned part = 0; part < BY_EXPRESSION1; ++part) names.emplace_back(kKeys[part].name);
   return names;
 }
 

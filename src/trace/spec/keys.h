@@ -27,9 +27,10 @@ inline constexpr KeyTraits kKeys[] = {KEYS(KEY_TRAITS, KEY_TRAITS, KEY_TRAITS, K
 #undef KEY_TRAITS
 
 static_assert(BY_COMM == 0, "look_up_row() expects the name in the first words");
-static_assert(KEY_WORDS <= 16, "look_up_row() has a key on its stack, which is small");
 
-/// In the table's order.
+constexpr size_t kMaxExpressionKeys = KEY_COUNT - BY_EXPRESSION1;
+
+/// In the table's order, without those that stand for expressions.
 std::vector<std::string> key_names();
 
 /// How many words the keys in this mask fill together.

@@ -68,6 +68,10 @@ struct Request {
   bool writes = false;
 
   std::vector<Key> by;
+  /// Those of `by` from BY_EXPRESSION1 on, as they were typed.
+  std::vector<std::string> expressions;
+  std::vector<std::string> where;
+  std::vector<std::string> show;
   TaskFilter tasks;
   FileFilter files;
 
@@ -87,21 +91,31 @@ struct Request {
   bool everywhere = false;
   /// Fail rather than measure a substitute.
   bool strict = false;
+  /// For a trace that goes on for good: once the keys have filled their room, a row that has had no
+  /// call for this long is dropped.
+  std::optional<Duration> retire_after;
   Limits limits;
   kernel::LoadOptions load;
 
-  /// A key that is given twice counts once.
-  void add_key(Key part) {
-    if (std::ranges::count(by, part) == 0) by.push_back(part);
+  /// Adds a key's name or an expression to `by`. One that is given twice counts once.
+  void add_key(std::string_view text);
+  /// As reports name it.
+  std::string title_of(Key part) const;
+  /// A bit for each of `by`.
+  Features key_mask() const {
+    Features mask = 0;
+    for (const Key part : by) mask |= FEATURE(part);
+    return mask;
   }
   /// The keys as features, with the features that they need.
   Features key_features() const {
-    Features features = 0;
-    for (const Key part : by) features |= FEATURE(part) | kKeys[part].needs;
+    Features features = key_mask();
+    for (const Key part : by) features |= kKeys[part].needs;
     return features;
   }
   bool keys_need(feature wanted) const { return (key_features() & FEATURE(wanted)) != 0; }
   bool keyed_by(Key part) const { return (key_features() & FEATURE(part)) != 0; }
+  bool reads_values() const { return keys_need(VALUES) || !where.empty() || !show.empty(); }
   /// Whether single calls are reported, with who made them and for which file.
   bool wants_calls() const { return slower_than || slowest > 0 || explain; }
   unsigned max_keys() const { return limits.keys.value_or(Limits::kKeys); }

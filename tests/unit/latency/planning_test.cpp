@@ -102,7 +102,7 @@ TEST(Layouts, KeepRecentPathsHoweverManyCpusTakeABatch) {
   FakeKernel facts;
   const Request request{.syscalls = {"read"}, .slowest = 1};
   const auto maps = make_layout(request, make_plan(request, facts), 48).maps;
-  const auto paths = std::ranges::find(maps, Map{&Maps::paths}, &MapSize::map);
+  const auto paths = std::ranges::find(maps, Map{&Maps::texts}, &MapSize::map);
   EXPECT_GE(paths->entries, 4096U + 48 * 128);
 }
 

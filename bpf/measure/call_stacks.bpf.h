@@ -1,0 +1,233 @@
+// Gives the stack from which a call is made an id, and sends it to user space the first time.
+//
+// Few programs keep frame pointers, so the user's part is unwound by rules, which user space works
+// out from the call frame information as it learns which instructions need them. A stack that gets
+// to an instruction with no rule yet is sent with a copy of the rest. Its id is then a hash of the
+// words in that copy that may be return addresses.
+#pragma once
+
+#include "measure/arguments.bpf.h"
+#include "measure/texts.bpf.h"
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __type(key, __u32);
+  __type(value, struct learnt_rule);
+} unwind_rules SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __type(key, __u64);
+  __type(value, __u8);
+} sent_call_stacks SEC(".maps");
+
+// Adds the caller of the stack's last frame. False if there is none, or no more room.
+static __always_inline bool step_out(struct call_stack* stack, struct unwind_rule rule) {
+  stack->end = rule.kind == UNWIND_DONE ? STACK_WHOLE : STACK_CUT;
+  __u64 count = READ_ONCE(stack->user_frames);
+  barrier_var(count);
+  if (rule.kind >= UNWIND_DONE || count >= USER_FRAMES) return false;
+  const __u64 frame =
+      (rule.kind == UNWIND_BY_FRAME_POINTER ? stack->frame_pointer : stack->stack_pointer) +
+      rule.frame_offset;
+  __u64 address = count == 1 ? stack->link : 0;
+  if (rule.return_offset)
+    bpf_probe_read_user(&address, sizeof address, (char*)frame + rule.return_offset);
+  if (rule.frame_pointer_offset) {
+    bpf_probe_read_user(&stack->frame_pointer, sizeof(__u64),
+                        (char*)frame + rule.frame_pointer_offset);
+  }
+  address &= CODE_ADDRESS_MASK;
+  if (may_be_trampoline(address))
+    address = real_return_address(address, frame - RETURN_ADDRESS_SIZE);
+  if (address == 0 || frame < stack->stack_pointer) return false;
+  stack->user[count] = address;
+  stack->user_frames = count + 1;
+  stack->stack_pointer = frame;
+  stack->id = mix(stack->id, address);
+  return true;
+}
+
+// These two take a walk by its index. They are global, so that the verifier follows them once.
+
+// `pushed` is negative, except on the first instruction of a function, which needs no rule.
+__noinline int unwind_frame(__u32 index, int pushed) {
+  struct walk* walk = bpf_map_lookup_elem(&walks, &index);
+  if (!walk) return false;
+  struct call_stack* stack = &walk->stack;
+  struct learnt_rule entry = {.rule = {.frame_offset = pushed + RETURN_ADDRESS_SIZE,
+                                       .return_offset = -RETURN_ADDRESS_SIZE}};
+  bool found = pushed >= 0;
+  const __u64 last = (stack->user_frames - 1) & (USER_FRAMES - 1);
+  const __u64 key = mix(stack->space, stack->user[last] - (last > 0));
+#pragma nounroll
+  for (__u32 way = 0; way < UNWIND_WAYS && !found; way++) {
+    const __u32 place = rule_place(key, way);
+    const struct learnt_rule* learnt = bpf_map_lookup_elem(&unwind_rules, &place);
+    if (!learnt) break;
+    entry.words[0] = READ_ONCE(learnt->words[0]);
+    entry.words[1] = READ_ONCE(learnt->words[1]);
+    found = rule_check(key, &entry) == learnt->check;
+  }
+  stack->end = STACK_UNLEARNT;
+  return found && step_out(stack, entry.rule);
+}
+
+// Adds to the stack's id those words of one piece that point into the program, or near the last
+// frame, as the libraries are, but not into the stack. False if the stack ends before the piece.
+__noinline int hash_piece(__u32 index, __u32 offset) {
+  enum { NEAR_CODE = 1 << 25, NEAR_STACK = 1 << 20 };
+  struct walk* walk = bpf_map_lookup_elem(&walks, &index);
+  if (!walk) return false;
+  struct call_stack* stack = &walk->stack;
+  __u64* words = (__u64*)walk->path.text;
+  const __u64 top = stack->stack_pointer;
+  if (bpf_probe_read_user(words, STACK_PIECE, (char*)(top & -STACK_PIECE) + offset) != 0)
+    return false;
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  const __u64 start = BPF_CORE_READ(task, mm, start_code);
+  const __u64 size = BPF_CORE_READ(task, mm, end_code) - start;
+  const __u64 last = stack->user[(stack->user_frames - 1) & (USER_FRAMES - 1)];
+  const bool in_library = last - start >= size;
+#pragma nounroll
+  for (__u32 i = 0; i < STACK_PIECE / sizeof *words; i++) {
+    if (offset + i * sizeof *words < top % STACK_PIECE) continue;
+    const __u64 word = words[i] & CODE_ADDRESS_MASK;
+    if (word - start < size || (in_library && word - last + NEAR_CODE / 2 < NEAR_CODE &&
+                                word - top + NEAR_STACK / 2 >= NEAR_STACK))
+      stack->id = mix(stack->id + i, word);
+  }
+  return true;
+}
+
+static __always_inline void note_space(struct call_stack* stack) {
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  struct mm_struct* memory = BPF_CORE_READ(task, mm);
+  stack->space = mix(mix(BPF_CORE_READ(memory, start_code), BPF_CORE_READ(memory, start_stack)),
+                     (__u64)BPF_CORE_READ(memory, exe_file));
+  stack->id = mix(mix(stack->id, stack->space), stack->user[0]);
+  stack->user_frames = 1;
+}
+
+static __noinline int unwind_user_part(struct walk* walk, const bpf_user_pt_regs_t* registers,
+                                       __u32 frames, int pushed) {
+  struct call_stack* stack = &walk->stack;
+#if defined(__TARGET_ARCH_x86)
+  stack->user[0] = read_word(&registers->ip);
+  stack->frame_pointer = read_word(&registers->bp);
+#else
+  stack->user[0] = read_word(&registers->pc);
+  stack->frame_pointer = read_word(&registers->regs[29]);
+  stack->link = read_word(&registers->regs[30]);
+#endif
+  stack->stack_pointer = read_word(&registers->sp);
+  if (stack->user[0] == 0) return 0;  // A worker of io_uring, say, which never runs in user mode.
+  note_space(stack);
+  stack->end = STACK_CUT;
+  if (stack->stack_pointer >> 32 == 0) return 0;  // A 32-bit program.
+#pragma nounroll
+  for (__u32 i = 1; i < USER_FRAMES && i < frames; i++) {
+    if (!unwind_frame(walk->index, i == 1 ? pushed : -1)) break;
+  }
+  if (READ_ONCE(stack->end) != STACK_UNLEARNT) return 0;
+  stack->id = mix(stack->id, stack->stack_pointer);
+#pragma nounroll
+  for (__u32 at = 0; at < USER_STACK_SIZE && hash_piece(walk->index, at); at += STACK_PIECE) {
+  }
+  return 0;
+}
+
+// Null if there is no room.
+static __always_inline struct call_stack* reserve_copy(const struct call_stack* stack) {
+  struct copied_call_stack* event = reserve_event(sizeof *event);
+  if (!event) return NULL;
+  event->size = 0;
+  // In pieces that each lie in one page, because the stack may end before the buffer does.
+  const char* first = (const char*)(stack->stack_pointer & -STACK_PIECE);
+#pragma nounroll
+  for (__u32 at = 0; at < USER_STACK_SIZE; at += STACK_PIECE) {
+    if (bpf_probe_read_user(event->bytes + at, STACK_PIECE, first + at) != 0) break;
+    event->size = at + STACK_PIECE;
+  }
+  return &event->stack;
+}
+
+// Gives the stack's id, or KEY_GIVEN_UP if there is no room for it. It unlocks the walk.
+static __noinline __u64 send_call_stack(struct walk* walk) {
+  struct call_stack* stack = &walk->stack;
+  __u64 id = stack->id;
+  if (!bpf_map_lookup_elem(&sent_call_stacks, &id)) {
+    stack->type = EVENT_CALL_STACK;
+    stack->pid = current_pid(current_task());
+    stack->time_ns = bpf_ktime_get_ns();
+    struct call_stack* event =
+        stack->end == STACK_UNLEARNT ? reserve_copy(stack) : reserve_event(sizeof *event);
+    const __u8 sent = 1;
+    const int result = event ? insert_new(&sent_call_stacks, &id, &sent) : -E2BIG;
+    if (result != 0 && result != -EEXIST) id = KEY_GIVEN_UP;
+    if (event && result == 0) {
+      bpf_probe_read_kernel(event, sizeof *event, stack);
+      bpf_ringbuf_submit(event, 0);
+    } else if (event) {
+      bpf_ringbuf_discard(event, BPF_RB_NO_WAKEUP);
+    }
+  }
+  unlock(&walk->lock);
+  return id;
+}
+
+static __always_inline struct walk* start_stack(__u32 site, __u64 seed) {
+  struct walk* walk = lock_walk();
+  if (!walk) return NULL;
+  struct call_stack* stack = &walk->stack;
+  stack->id = mix(seed, site);
+  stack->site = site;
+  stack->end = STACK_WHOLE;
+  stack->kernel_frames = stack->user_frames = 0;
+  stack->kernel_link = stack->link = 0;
+  return walk;
+}
+
+static __always_inline void unwind_kernel_part(struct call_stack* stack, const void* ctx,
+                                               enum convention convention, __u64 frames) {
+  barrier_var(frames);
+  if (frames == 0 || frames > KERNEL_FRAMES) return;
+  const long size = bpf_get_stack((void*)ctx, stack->kernel, frames * sizeof(__u64), 0);
+  stack->kernel_frames = size > 0 ? (__u64)size / sizeof(__u64) : 0;
+#if !defined(__TARGET_ARCH_x86)
+  // The function has no frame yet, so the frame pointers skip its caller.
+  if (convention == IN_REGISTERS)
+    stack->kernel_link = read_word(&((const bpf_user_pt_regs_t*)ctx)->regs[30]);
+#endif
+  stack->id = mix(stack->id, stack->kernel_link);
+#pragma nounroll
+  for (__u32 i = 0; i < KERNEL_FRAMES && i < READ_ONCE(stack->kernel_frames); i++)
+    stack->id = mix(stack->id, stack->kernel[i]);
+}
+
+static __noinline __u64 take_call_stack(const struct slot* slot, __u32 site,
+                                        const volatile struct value_recipe* recipe,
+                                        const void* arguments, enum convention convention) {
+  const __u32 frames = recipe->stack.user_frames;
+  struct walk* walk = start_stack(site, frames);
+  if (!walk) return KEY_GIVEN_UP;
+  if (convention == IN_FENTRY || convention == IN_REGISTERS || convention == IN_TRACEPOINT)
+    unwind_kernel_part(&walk->stack, arguments, convention, recipe->stack.kernel_frames);
+  if (convention == IN_USER_REGISTERS) {
+    unwind_user_part(walk, arguments, frames, recipe->stack.pushed);
+  } else if (frames && slot->task.context == IN_TASK &&
+             !(current_field(current_task(), flags) & PF_KTHREAD)) {
+    unwind_user_part(walk, user_registers(), frames, -1);
+  }
+  return send_call_stack(walk);
+}
+
+// An address in a program goes to user space as a stack of one frame, to get its name.
+static __noinline __u64 take_symbol(__u32 site, __u64 address) {
+  struct walk* walk = start_stack(site, ~0ULL);
+  if (!walk) return KEY_GIVEN_UP;
+  walk->stack.user[0] = address;
+  note_space(&walk->stack);
+  return send_call_stack(walk);
+}

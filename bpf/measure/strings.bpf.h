@@ -1,0 +1,57 @@
+// Reads the strings that values point to.
+#pragma once
+
+#include "measure/texts.bpf.h"
+
+// Those of the conditions.
+const volatile struct short_glob globs[MAX_GLOBS] = {};
+
+static __always_inline bool is_for_kernel(const volatile struct value_recipe* recipe,
+                                          __u64 address) {
+#if defined(__TARGET_ARCH_x86)
+  enum { KERNEL_BIT = 63 };
+#else
+  enum { KERNEL_BIT = 55 };  // A program may keep a tag above it.
+#endif
+  return recipe->flags & RECIPE_IN_KERNEL && address >> KERNEL_BIT & 1;
+}
+
+// The text has been padded with zeros, by id_of_text().
+static __noinline __u64 matches_glob(const struct text_record* record, __u64 number) {
+  number &= MAX_GLOBS - 1;
+  barrier_var(number);
+  const volatile struct short_glob* glob = &globs[number];
+  __u64 states = 1;
+#pragma nounroll
+  for (__u64 at = 0; at <= MAX_STRING && at < READ_ONCE(record->length); at += 8) {
+    barrier_var(at);
+    const char* text = record->text + at;
+#pragma unroll
+    for (int i = 0; i < 8; i++) {
+      const __u8 byte = text[i];
+      states = (states << 1 & glob->steps[byte].reached) | (states & glob->steps[byte].kept);
+    }
+  }
+  return (states & glob->last) != 0;
+}
+
+// Turns the address in `*word` into what `form` makes of its string.
+static __noinline int read_string(__u64* word, const volatile struct value_recipe* recipe,
+                                  enum value_form form) {
+  const void* address = (const void*)*word;
+  *word = VALUE_UNREADABLE;
+  __u64 size = recipe->string.max_length + 1;
+  barrier_var(size);
+  struct walk* walk = size <= MAX_STRING + 2 ? lock_walk() : NULL;
+  if (!walk) return 0;
+  const long read = is_for_kernel(recipe, (__u64)address)
+                        ? bpf_probe_read_kernel_str(walk->path.text, size, address)
+                        : bpf_probe_read_user_str(walk->path.text, size, address);
+  walk->path.length = read - 1;
+  if (read > 0) {
+    *word = id_of_text(walk, TEXT_STRING, form == FORM_STRING);
+    if (form == FORM_MATCH) *word = matches_glob(&walk->path, recipe->string.glob);
+  }
+  unlock(&walk->lock);
+  return 0;
+}

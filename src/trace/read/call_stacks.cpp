@@ -1,0 +1,142 @@
+#include "trace/read/call_stacks.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "symbols/demangle.h"
+
+namespace readlat::trace {
+namespace {
+
+/// A return address is just past its call, and may be in the next function.
+uint64_t instruction_of(const call_stack& stack, size_t index) {
+  return stack.user[index] - (index > 0 ? 1 : 0);
+}
+
+/// Code that has no call frame information is trusted to keep a frame pointer.
+unwind_rule rule_at(const CallStacks::UserFrame& frame) {
+  static const auto by_frame_pointer = symbols::FrameRule::by_frame_pointer();
+  if (!frame.module) return {UNWIND_FAILS};
+  const symbols::FrameRule* rule = frame.module->frame_rule(frame.position);
+  if (rule != nullptr ? rule->outermost() : frame.module->is_entry_code(frame.position))
+    return {UNWIND_DONE};
+  const auto offsets = (rule != nullptr ? *rule : by_frame_pointer).offsets();
+  if (!offsets) return {UNWIND_FAILS};
+  return {offsets->from_frame_pointer ? UNWIND_BY_FRAME_POINTER : UNWIND_BY_STACK_POINTER,
+          offsets->frame_offset, offsets->return_offset, offsets->frame_pointer_offset};
+}
+
+}  // namespace
+
+CallStacks::CallStacks(int rules_map) : rules_(rules_map, 0, UNWIND_RULES * sizeof(learnt_rule)) {}
+
+const CallStacks::Space& CallStacks::space_with(const call_stack& stack, uint64_t address) {
+  constexpr size_t kMaxSpaces = 1024;
+  const auto known = spaces_.find(stack.space);
+  // The process may have mapped more, unless its mappings were read after the stack was taken.
+  if (known != spaces_.end() &&
+      (known->second.second.code.find(address) != nullptr || known->second.first >= stack.time_ns))
+    return known->second.second;
+  if (spaces_.size() == kMaxSpaces) spaces_.clear();
+  const auto pid = static_cast<pid_t>(stack.pid);
+  Space space{symbols::AddressSpace(pid)};
+  for (const auto& mapping : log_.mappings_at(pid, stack.time_ns)) {
+    space.code.add(mapping, modules_);
+    space.starts.push_back(mapping.start);
+  }
+  return spaces_.insert_or_assign(stack.space, std::pair(stack.time_ns, std::move(space)))
+      .first->second.second;
+}
+
+CallStacks::UserFrame CallStacks::frame_at(const call_stack& stack, size_t index) {
+  const uint64_t address = instruction_of(stack, index);
+  const auto* region = space_with(stack, address).code.find(address);
+  if (region == nullptr) return {nullptr, stack.user[index]};
+  return {region->module, region->position_of(address)};
+}
+
+/// Gives the programs the rule for the stack's last frame.
+unwind_rule CallStacks::teach_rule(const call_stack& stack) {
+  const size_t last = stack.user_frames - 1U;
+  learnt_rule entry{.rule = rule_at(frame_at(stack, last))};
+  const uint64_t key = mix(stack.space, instruction_of(stack, last));
+  entry.check = rule_check(key, &entry);
+  auto* table = rules_.as<learnt_rule>();
+  // A way that has it already, or else a free one, or else the one whose turn it is.
+  uint32_t chosen = stacks_.size() % UNWIND_WAYS;
+  for (uint32_t way = UNWIND_WAYS; way-- > 0;) {
+    const uint64_t check = table[rule_place(key, way)].check;
+    if (check == entry.check) return entry.rule;
+    if (check == 0) chosen = way;
+  }
+  table[rule_place(key, chosen)] = entry;
+  return entry.rule;
+}
+
+/// Does on the copy what step_out() does in the programs.
+void CallStacks::finish_unwinding(copied_call_stack& event) {
+  call_stack& stack = event.stack;
+  const symbols::StackCopy copy{stack.stack_pointer / STACK_PIECE * STACK_PIECE,
+                                {event.bytes, event.size}};
+  for (;;) {
+    const unwind_rule rule = teach_rule(stack);
+    stack.end = rule.kind == UNWIND_DONE ? STACK_WHOLE : STACK_CUT;
+    if (rule.kind >= UNWIND_DONE || stack.user_frames == USER_FRAMES) return;
+    const uint64_t frame =
+        (rule.kind == UNWIND_BY_FRAME_POINTER ? stack.frame_pointer : stack.stack_pointer) +
+        rule.frame_offset;
+    uint64_t address = stack.user_frames == 1 ? stack.link : 0;
+    if (rule.return_offset != 0) address = copy.word_at(frame + rule.return_offset).value_or(0);
+    if (rule.frame_pointer_offset != 0)
+      stack.frame_pointer =
+          copy.word_at(frame + rule.frame_pointer_offset).value_or(stack.frame_pointer);
+    if (address == 0 || frame < stack.stack_pointer) return;
+    stack.user[stack.user_frames++] = address & CODE_ADDRESS_MASK;
+    stack.stack_pointer = frame;
+  }
+}
+
+/// A file's data is as far from its code in a process as the linker put it.
+std::string CallStacks::variable_at(const call_stack& stack) {
+  const Space& space = space_with(stack, stack.user[0]);
+  for (const uint64_t start : space.starts) {
+    const auto* region = space.code.find(start);
+    const auto* file = region == nullptr ? nullptr : region->module->file();
+    if (file == nullptr) continue;
+    const auto& segments = file->image().segments();
+    const auto code = std::ranges::find_if(segments, &symbols::ElfImage::Segment::executable);
+    if (code == segments.end()) continue;
+    const uint64_t address =
+        stack.user[0] - (region->start - region->offset + code->offset) + code->address;
+    if (address >= segments.back().address + segments.back().size_in_memory) continue;
+    if (const auto* variable = region->module->variable(address)) {
+      const uint64_t distance = address - variable->address;
+      return symbols::demangle(variable->name) +
+             (distance == 0 ? "" : fmt::format("+{:#x}", distance));
+    }
+  }
+  return "";
+}
+
+void CallStacks::add(std::string_view event) {
+  copied_call_stack copied{};
+  std::memcpy(&copied, event.data(), std::min(event.size(), sizeof copied));
+  const call_stack& raw = copied.stack;
+  if (raw.end == STACK_UNLEARNT) finish_unwinding(copied);
+  Stack stack{.site = raw.site,
+              .kernel = {raw.kernel, raw.kernel + raw.kernel_frames},
+              .kernel_link = raw.kernel_link,
+              .truncated = raw.end != STACK_WHOLE};
+  for (size_t index = 0; index < raw.user_frames; ++index)
+    stack.user.push_back(frame_at(raw, index));
+  if (stack.user.size() == 1 && !stack.user[0].module) stack.variable = variable_at(raw);
+  stacks_[raw.id] = std::move(stack);
+}
+
+const CallStacks::Stack* CallStacks::find(uint64_t id) const {
+  const auto found = stacks_.find(id);
+  return found == stacks_.end() ? nullptr : &found->second;
+}
+
+}  // namespace readlat::trace

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "kernel/mapping.h"
+#include "symbols/address_space.h"
+#include "trace/read/mapping_log.h"
+#include "trace/sources/plan.h"
+
+namespace readlat::trace {
+
+/// Takes in the stacks of measure/call_stacks.bpf.h, and teaches the programs the rules that they
+/// lacked.
+class CallStacks {
+ public:
+  /// An instruction in a program. It has no module where no code was mapped.
+  struct UserFrame {
+    std::shared_ptr<symbols::Module> module;
+    /// In the module, or else the address.
+    uint64_t position = 0;
+  };
+
+  struct Stack {
+    unsigned site = 0;
+    /// Both start at the leaf.
+    std::vector<uint64_t> kernel;
+    std::vector<UserFrame> user;
+    uint64_t kernel_link = 0;
+    bool truncated = false;
+    /// If the only frame is no code: the variable that it points into.
+    std::string variable;
+  };
+
+  explicit CallStacks(int rules_map);
+
+  MappingLog& log() { return log_; }
+
+  /// `event` is a call_stack, or a copied_call_stack. Call it soon: until then, each call with
+  /// these frames is sent with a copy of its stack, or finds no room.
+  void add(std::string_view event);
+
+  /// Null if it has not come yet.
+  const Stack* find(uint64_t id) const;
+
+ private:
+  struct Space {
+    symbols::AddressSpace code;
+    std::vector<uint64_t> starts;
+  };
+
+  const Space& space_with(const call_stack& stack, uint64_t address);
+  UserFrame frame_at(const call_stack& stack, size_t index);
+  unwind_rule teach_rule(const call_stack& stack);
+  void finish_unwinding(copied_call_stack& event);
+  std::string variable_at(const call_stack& stack);
+
+  kernel::Mapping rules_;
+  MappingLog log_;
+  symbols::Modules modules_;
+  /// By call_stack::space, with the time of the stack for which each was read.
+  std::map<uint64_t, std::pair<uint64_t, Space>> spaces_;
+  std::unordered_map<uint64_t, Stack> stacks_;
+};
+
+}  // namespace readlat::trace

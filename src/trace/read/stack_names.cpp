@@ -1,0 +1,113 @@
+#include "trace/read/stack_names.h"
+
+#include <fmt/core.h>
+
+#include "base/escape.h"
+#include "model/latency/stacks.h"
+
+namespace readlat::trace {
+namespace {
+
+bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [name](auto start) { return name.starts_with(start); });
+}
+
+std::string user_frame_name(const CallStacks::UserFrame& frame) {
+  return frame.module ? escape_name(frame.module->name(frame.position))
+                      : fmt::format("{:#x}", frame.position);
+}
+
+/// The kernel's frames above the target, without those of the probe.
+std::vector<std::string> kernel_callers(const CallStacks::Stack& stack, const Plan& plan,
+                                        KernelFrames& kernel) {
+  constexpr uint64_t kLongestPrologue = 16;
+  const auto& label = plan.target_of(stack.site).label.name;
+  const auto target = label.substr(label.find(':') + 1);
+  const auto is_entry = [&](uint64_t address) {
+    const auto* symbol = kernel.table().function_at(address);
+    return symbol != nullptr && address - symbol->address <= kLongestPrologue &&
+           symbol->name.substr(0, symbol->name.find('.')) == target;
+  };
+  auto addresses = stack.kernel;
+  const auto entry = std::ranges::find_if(addresses, is_entry);
+  bool in_probe = entry == addresses.end();
+  if (!in_probe) addresses.erase(addresses.begin(), entry + 1);
+  if (stack.kernel_link != 0 && (addresses.empty() || addresses.front() != stack.kernel_link))
+    addresses.insert(addresses.begin(), stack.kernel_link);
+  std::vector<std::string> names;
+  for (const uint64_t address : addresses) {
+    const auto name = kernel.name(address);
+    in_probe =
+        in_probe &&
+        (!name || starts_with_any(*name, {"[kernel]", "bpf_", "__bpf_", "__traceiter_", "trace_"}));
+    if (name && !in_probe) names.push_back(*name);
+  }
+  return names;
+}
+
+/// Whether the frame is the C library's, or that of a wrapper of system calls in a static program.
+bool only_passes_on(const CallStacks::UserFrame& frame, const std::string& syscall) {
+  if (!frame.module) return false;
+  const std::string& path = frame.module->path();
+  if (starts_with_any(path.substr(path.rfind('/') + 1),
+                      {"libc.so", "libc-", "libpthread", "ld-musl", "[vdso]"}))
+    return true;
+  const auto name = frame.module->name(frame.position);
+  return starts_with_any(name, {"__libc_", "__GI_", "_IO_", "__" + syscall}) || name == syscall ||
+         name + "at" == syscall || name + "64" == syscall ||
+         name.find("syscall") != std::string::npos;
+}
+
+}  // namespace
+
+std::string stack_name(const CallStacks::Stack& stack, const Plan& plan, KernelFrames& kernel) {
+  std::vector<model::StackFrame> frames;
+  const unsigned kind = plan.sites.at(stack.site).kind;
+  if (kind == SITE_KERNEL) frames.push_back({plan.target_of(stack.site).label.name, true});
+  if (!stack.kernel.empty()) {
+    for (auto& name : kernel_callers(stack, plan, kernel))
+      frames.push_back({std::move(name), true});
+  }
+  bool truncated = stack.truncated || stack.kernel.size() == KERNEL_FRAMES;
+  for (const auto& frame : stack.user) {
+    // A word that is not the address of code is no frame.
+    if (!frame.module && &frame != stack.user.data()) {
+      truncated = true;
+      break;
+    }
+    frames.push_back({user_frame_name(frame)});
+  }
+  if (truncated) frames.push_back({model::kTruncatedFrame});
+  return model::stack_key(frames);
+}
+
+std::optional<std::string> caller_name(const CallStacks::Stack& stack, const Plan& plan,
+                                       KernelFrames& kernel) {
+  const unsigned kind = plan.sites.at(stack.site).kind;
+  if (kind == SITE_USER)
+    return stack.user.size() < 2 ? std::nullopt : std::optional(user_frame_name(stack.user[1]));
+  if (kind != SITE_SYSCALL) {
+    const auto names = kernel_callers(stack, plan, kernel);
+    return names.empty() ? std::nullopt : std::optional(names.front());
+  }
+  if (stack.user.empty()) return std::nullopt;
+  const auto& syscall = plan.target_of(stack.site).label.name;
+  const auto own = std::ranges::find_if_not(
+      stack.user, [&](const auto& frame) { return only_passes_on(frame, syscall); });
+  return user_frame_name(own != stack.user.end() && own->module ? *own : stack.user.front());
+}
+
+std::string symbol_name(const CallStacks::Stack& stack) {
+  return stack.variable.empty() ? user_frame_name(stack.user.at(0)) : escape_name(stack.variable);
+}
+
+std::string symbol_name(uint64_t kernel_address, KernelFrames& kernel) {
+  if (const auto* function = kernel.table().function_at(kernel_address))
+    return escape_name(function->name);
+  const auto* variable = kernel.table().variable_at(kernel_address);
+  if (variable == nullptr) return fmt::format("{:#x}", kernel_address);
+  const uint64_t distance = kernel_address - variable->address;
+  return escape_name(variable->name) + (distance == 0 ? "" : fmt::format("+{:#x}", distance));
+}
+
+}  // namespace readlat::trace

@@ -1,0 +1,15 @@
+add_custom_target(value_workloads)
+
+# The tests rely on how each is optimised and described. None keeps frame pointers.
+function(value_workload name source)
+  readlat_workload(${name} ${source})
+  set_target_properties(workload_${name} PROPERTIES LINK_OPTIONS -pthread
+                        COMPILE_OPTIONS "-Wall;-Wextra;-fomit-frame-pointer;${ARGN}")
+  add_dependencies(value_workloads workload_${name})
+endfunction()
+
+value_workload(arguments arguments.c -O2 -g)
+value_workload(arguments_plain arguments.c -O0 -gdwarf-4)
+value_workload(arguments_bare arguments.c -O2 -g0)
+value_workload(methods methods.cpp -O2 -g)
+value_workload(requests requests.c -O2 -g)

@@ -1,0 +1,41 @@
+// Calls C++ functions with known arguments.
+#include <string>
+
+namespace shop {
+
+enum class State : unsigned char { kOpen = 1, kClosed = 200 };
+
+struct Base {
+  virtual ~Base() = default;
+  long serial = 41;
+};
+
+class Cart : public Base {
+ public:
+  [[gnu::noipa]] bool add(const std::string& item, State state) {
+    count_ += static_cast<int>(item.size());
+    return state == State::kOpen;
+  }
+
+  [[gnu::noipa]] std::string describe(int width) const { return std::string(count_ + width, ' '); }
+
+ private:
+  int count_ = 0;
+};
+
+[[gnu::noipa]] long price(int cents) {
+  return cents;
+}
+
+[[gnu::noipa]] long price(const char* text) {
+  return *text;
+}
+
+}  // namespace shop
+
+int main() {
+  shop::Cart cart;
+  const bool added =
+      cart.add("apple", shop::State::kOpen) && !cart.add("pear", shop::State::kClosed);
+  return added && !cart.describe(3).empty() && shop::price(5) + shop::price("x") > 0 ? 0 : 1;
+}
