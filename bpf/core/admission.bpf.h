@@ -46,14 +46,18 @@ static __always_inline __u32 first_counted_word(void) {
   return settings.by & FEATURE(BY_COMM) ? 1 : 0;
 }
 
+// The loop starts at 0: older verifiers lose track of a pointer to a stack that is added to a
+// number.
 static __always_inline void count_values(const struct row_key* key) {
-  __u64 earlier = first_counted_word() ? key->words[0] : 0;
+  __u64 hash = 0;
 #pragma nounroll
-  for (__u32 i = first_counted_word(); i < KEY_WORDS && i < settings.key_words; i++) {
-    __u8* seen = &seen_values[mix(mix(earlier, i), READ_ONCE(key->words[i])) % SEEN_VALUES];
+  for (__u32 i = 0; i < KEY_WORDS && i < settings.key_words; i++) {
+    hash = mix(hash + i, READ_ONCE(key->words[i]));
+    if (i < first_counted_word()) continue;
+    __u8* seen = &seen_values[hash % SEEN_VALUES];
     distinct_values[i] += READ_ONCE(*seen) ^ 1;
     *seen = 1;
-    earlier = 0;
+    hash = 0;
   }
 }
 

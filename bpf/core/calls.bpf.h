@@ -121,11 +121,16 @@ static __noinline bool enter_anywhere(struct call* call, const void* arguments,
   return false;
 }
 
+// What these take dwarfs the slow path, and the verifier would follow it in both.
+#define has_fast_path() !has_any(FEATURE(PATH_ARGUMENTS) | FEATURE(SOCKETS) | FEATURE(CALL_STACKS))
+
 // Returns whether the call's return is wanted. `call` comes by value, and is copied for the slow
 // path, so that it can stay in registers.
 static __always_inline bool enter(struct call call, bool interrupted, const void* arguments,
                                   enum convention convention) {
-  struct slot* slot = likely(!interrupted && chosen_now(IN_TASK)) ? home_with_depth(0, true) : NULL;
+  struct slot* slot = likely(has_fast_path() && !interrupted && chosen_now(IN_TASK))
+                          ? home_with_depth(0, true)
+                          : NULL;
   if (unlikely(!slot)) {
     struct call copy = call;
     return enter_anywhere(&copy, arguments, convention);
@@ -218,7 +223,8 @@ static __noinline int leave_anywhere(struct call* call, __s64 result, bool expec
 // `expected`: a return with no frame is worth counting.
 static __always_inline void leave(struct call call, bool interrupted, __s64 result, bool expected) {
   // An address on a kernel stack is one task's, so a frame that matches shows the owner too.
-  struct slot* slot = likely(!interrupted) ? home_with_depth(1, call.kind != SITE_KERNEL) : NULL;
+  struct slot* slot =
+      likely(has_fast_path() && !interrupted) ? home_with_depth(1, call.kind != SITE_KERNEL) : NULL;
   struct frame* frame = slot ? first_frame(slot) : NULL;
   if (unlikely(!slot || !is_same_call(frame, &call) || (has(FILE_IO) && is_fault(&call)))) {
     struct call copy = call;

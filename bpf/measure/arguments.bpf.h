@@ -109,28 +109,3 @@ static __always_inline const bpf_user_pt_regs_t* user_registers(void) {
   if (!has(UNTYPED_REGISTERS)) return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
   return (void*)(kernel_stack() + state.registers_offset);
 }
-
-// The kernel's return probe, whichever tracer set it, swaps the return address of the call at
-// `stack_pointer` for that of a trampoline, and keeps the real one in a list. The low half of
-// `address` is enough.
-static __noinline __u64 real_return_address(__u64 address, __u64 stack_pointer) {
-  enum { MAX_NESTED = 16 };
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  if (!bpf_core_field_exists(task->utask)) return address;
-  if ((__u32)address != (__u32)BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr))
-    return address;
-  struct return_instance* swapped = BPF_CORE_READ(task, utask, return_instances);
-#pragma nounroll
-  for (int i = 0; i < MAX_NESTED && swapped; i++) {
-    if (BPF_CORE_READ(swapped, stack) == stack_pointer)
-      return BPF_CORE_READ(swapped, orig_ret_vaddr);
-    swapped = BPF_CORE_READ(swapped, next);
-  }
-  return address;
-}
-
-// The trampoline starts a page.
-static __always_inline bool may_be_trampoline(__u64 address) {
-  enum { SMALLEST_PAGE = 4096 };
-  return address % SMALLEST_PAGE == 0;
-}

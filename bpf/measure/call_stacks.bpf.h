@@ -6,6 +6,7 @@
 // words in that copy that may be return addresses.
 #pragma once
 
+#include "core/slots.bpf.h"
 #include "measure/arguments.bpf.h"
 #include "measure/texts.bpf.h"
 
@@ -22,45 +23,59 @@ struct {
   __type(value, __u8);
 } sent_call_stacks SEC(".maps");
 
+// A return probe has swapped `*address` for its trampoline's, as in real_return_address(). This
+// looks at one entry of the kernel's list, which is in the order of the stack. False if it has
+// passed over one.
+static __always_inline bool undo_swap(struct walk* walk, __u64* address, __u64 stack_pointer) {
+  struct return_instance* swapped = walk->swapped;
+  if (!bpf_core_field_exists(swapped->stack) || *address != walk->trampoline || !swapped)
+    return true;
+  walk->swapped = BPF_CORE_READ(swapped, next);
+  *address = BPF_CORE_READ(swapped, orig_ret_vaddr);
+  return BPF_CORE_READ(swapped, stack) >= stack_pointer;
+}
+
 // Adds the caller of the stack's last frame. False if there is none, or no more room.
-static __always_inline bool step_out(struct call_stack* stack, struct unwind_rule rule) {
+static __always_inline bool step_out(struct walk* walk, struct unwind_rule rule) {
+  struct call_stack* stack = &walk->stack;
   stack->end = rule.kind == UNWIND_DONE ? STACK_WHOLE : STACK_CUT;
-  __u64 count = READ_ONCE(stack->user_frames);
-  barrier_var(count);
-  if (rule.kind >= UNWIND_DONE || count >= USER_FRAMES) return false;
+  if (rule.kind >= UNWIND_DONE) return false;
   const __u64 frame =
       (rule.kind == UNWIND_BY_FRAME_POINTER ? stack->frame_pointer : stack->stack_pointer) +
       rule.frame_offset;
-  __u64 address = count == 1 ? stack->link : 0;
+  __u64 address = stack->link;
   if (rule.return_offset)
     bpf_probe_read_user(&address, sizeof address, (char*)frame + rule.return_offset);
+  address &= CODE_ADDRESS_MASK;
+  if (!undo_swap(walk, &address, frame - RETURN_ADDRESS_SIZE)) return true;
   if (rule.frame_pointer_offset) {
     bpf_probe_read_user(&stack->frame_pointer, sizeof(__u64),
                         (char*)frame + rule.frame_pointer_offset);
   }
-  address &= CODE_ADDRESS_MASK;
-  if (may_be_trampoline(address))
-    address = real_return_address(address, frame - RETURN_ADDRESS_SIZE);
-  if (address == 0 || frame < stack->stack_pointer) return false;
+  __u64 count = READ_ONCE(stack->user_frames);
+  barrier_var(count);
+  if (address == 0 || frame < stack->stack_pointer || count >= USER_FRAMES) return false;
   stack->user[count] = address;
   stack->user_frames = count + 1;
   stack->stack_pointer = frame;
+  stack->link = 0;
   stack->id = mix(stack->id, address);
   return true;
 }
 
 // These two take a walk by its index. They are global, so that the verifier follows them once.
 
-// `pushed` is negative, except on the first instruction of a function, which needs no rule.
+// `pushed` is what a function has put on its stack at its entry's probe, which then needs no rule.
+// It is negative anywhere else.
 __noinline int unwind_frame(__u32 index, int pushed) {
-  struct walk* walk = bpf_map_lookup_elem(&walks, &index);
+  struct walk* walk = has(CALL_STACKS) ? bpf_map_lookup_elem(&walks, &index) : NULL;
   if (!walk) return false;
   struct call_stack* stack = &walk->stack;
   struct learnt_rule entry = {.rule = {.frame_offset = pushed + RETURN_ADDRESS_SIZE,
                                        .return_offset = -RETURN_ADDRESS_SIZE}};
-  bool found = pushed >= 0;
   const __u64 last = (stack->user_frames - 1) & (USER_FRAMES - 1);
-  const __u64 key = mix(stack->space, stack->user[last] - (last > 0));
+  bool found = pushed >= 0 && last == 0;
+  const __u64 key = mix(stack->space, stack->user[last] - (last + USER_FRAMES - 1) / USER_FRAMES);
 #pragma nounroll
   for (__u32 way = 0; way < UNWIND_WAYS && !found; way++) {
     const __u32 place = rule_place(key, way);
@@ -71,32 +86,43 @@ __noinline int unwind_frame(__u32 index, int pushed) {
     found = rule_check(key, &entry) == learnt->check;
   }
   stack->end = STACK_UNLEARNT;
-  return found && step_out(stack, entry.rule);
+  return found && step_out(walk, entry.rule);
+}
+
+// All ones if `distance` is below `limit`, and else 0, with no branch for the verifier to follow.
+static __always_inline __u64 mask_if_below(__u64 distance, __u64 limit) {
+  __s64 sign = (__s64)((distance - limit) & ~distance);
+  barrier_var(sign);
+  return sign >> 63;
 }
 
 // Adds to the stack's id those words of one piece that point into the program, or near the last
 // frame, as the libraries are, but not into the stack. False if the stack ends before the piece.
 __noinline int hash_piece(__u32 index, __u32 offset) {
   enum { NEAR_CODE = 1 << 25, NEAR_STACK = 1 << 20 };
-  struct walk* walk = bpf_map_lookup_elem(&walks, &index);
+  struct walk* walk = has(CALL_STACKS) ? bpf_map_lookup_elem(&walks, &index) : NULL;
   if (!walk) return false;
   struct call_stack* stack = &walk->stack;
   __u64* words = (__u64*)walk->path.text;
   const __u64 top = stack->stack_pointer;
-  if (bpf_probe_read_user(words, STACK_PIECE, (char*)(top & -STACK_PIECE) + offset) != 0)
-    return false;
+  // What lies below the stack pointer in the first piece is left out.
+  __u64 size = STACK_PIECE - (offset ? 0 : top % STACK_PIECE);
+  barrier_var(size);
+  if (offset == 0) clear_words(words, STACK_PIECE / sizeof *words);
+  const __u64 from = offset ? top / STACK_PIECE * STACK_PIECE + offset : top;
+  if (size > STACK_PIECE || bpf_probe_read_user(words, size, (void*)from) != 0) return false;
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
   const __u64 start = BPF_CORE_READ(task, mm, start_code);
-  const __u64 size = BPF_CORE_READ(task, mm, end_code) - start;
+  const __u64 length = BPF_CORE_READ(task, mm, end_code) - start;
   const __u64 last = stack->user[(stack->user_frames - 1) & (USER_FRAMES - 1)];
-  const bool in_library = last - start >= size;
+  const __u64 near = NEAR_CODE & ~mask_if_below(last - start, length);
 #pragma nounroll
   for (__u32 i = 0; i < STACK_PIECE / sizeof *words; i++) {
-    if (offset + i * sizeof *words < top % STACK_PIECE) continue;
     const __u64 word = words[i] & CODE_ADDRESS_MASK;
-    if (word - start < size || (in_library && word - last + NEAR_CODE / 2 < NEAR_CODE &&
-                                word - top + NEAR_STACK / 2 >= NEAR_STACK))
-      stack->id = mix(stack->id + i, word);
+    const __u64 is_code = mask_if_below(word - start, length) |
+                          (mask_if_below(word - last + NEAR_CODE / 2, near) &
+                           ~mask_if_below(word - top + NEAR_STACK / 2, NEAR_STACK));
+    stack->id = mix(stack->id, word & is_code);
   }
   return true;
 }
@@ -112,6 +138,7 @@ static __always_inline void note_space(struct call_stack* stack) {
 
 static __noinline int unwind_user_part(struct walk* walk, const bpf_user_pt_regs_t* registers,
                                        __u32 frames, int pushed) {
+  enum { SPARE_STEPS = 4 };
   struct call_stack* stack = &walk->stack;
 #if defined(__TARGET_ARCH_x86)
   stack->user[0] = read_word(&registers->ip);
@@ -126,9 +153,15 @@ static __noinline int unwind_user_part(struct walk* walk, const bpf_user_pt_regs
   note_space(stack);
   stack->end = STACK_CUT;
   if (stack->stack_pointer >> 32 == 0) return 0;  // A 32-bit program.
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  if (bpf_core_field_exists(task->utask)) {
+    walk->trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
+    walk->swapped = BPF_CORE_READ(task, utask, return_instances);
+  }
+  // Some steps add no frame.
 #pragma nounroll
-  for (__u32 i = 1; i < USER_FRAMES && i < frames; i++) {
-    if (!unwind_frame(walk->index, i == 1 ? pushed : -1)) break;
+  for (__u32 i = 0; i < USER_FRAMES && i < frames + SPARE_STEPS; i++) {
+    if (READ_ONCE(stack->user_frames) >= frames || !unwind_frame(walk->index, pushed)) break;
   }
   if (READ_ONCE(stack->end) != STACK_UNLEARNT) return 0;
   stack->id = mix(stack->id, stack->stack_pointer);

@@ -11,16 +11,18 @@ static __always_inline bool takes_path(const volatile struct io_arguments* which
   return has(PATH_ARGUMENTS) && which->file_source >= FILE_PATH;
 }
 
-// Reads the path into the walk, with a slash before it, and its length into the walk's record.
-static __always_inline long read_path(struct walk* walk, const char* path) {
+// Reads the path into the walk, with a slash before it, and their length into the walk's record.
+// That is 0 if it cannot be read. With no path, a call is about the descriptor's own file.
+static __noinline int read_path(struct walk* walk, const char* path) {
   char* text = walk->argument;
-  long size = bpf_probe_read_user_str(text + 1, MAX_PATH_ARGUMENT, path);
-  if (size > 2 && text[1] == '.' && text[2] == '/')
-    size = bpf_probe_read_user_str(text, MAX_PATH_ARGUMENT + 1, path + 1) - 1;
+  text[1] = 0;
+  long size = path ? bpf_probe_read_user_str(text + 1, MAX_PATH_ARGUMENT, path) : 1;
+  if (size > 2 && text[1] == '.' && text[2] == '/' && text[3] != '/')
+    size = bpf_probe_read_user_str(text + 1, MAX_PATH_ARGUMENT, path + 2);
   if (size == MAX_PATH_ARGUMENT) __builtin_memset(text + MAX_PATH_ARGUMENT - 3, '.', 3);
   text[0] = '/';
-  walk->path.length = size;
-  return size;
+  walk->path.length = size > 0 ? size : 0;
+  return 0;
 }
 
 // Sets the walk on the folder, and gives a number that stands for that.
@@ -33,49 +35,60 @@ static __always_inline __u64 start_in(struct walk* walk, struct path* folder) {
   return mix(mix(id, BPF_CORE_READ(inode, i_ino)), BPF_CORE_READ(inode, i_generation));
 }
 
+// The folder in which the path in the walk starts. Null if the descriptor is not open.
+static __always_inline struct path* folder_of(const struct walk* walk, __s32 descriptor) {
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  struct fs_struct* places = BPF_CORE_READ(task, fs);
+  if (READ_ONCE(walk->argument[1]) == '/') return __builtin_preserve_access_index(&places->root);
+  if (descriptor == AT_FDCWD) return __builtin_preserve_access_index(&places->pwd);
+  struct file* file = file_of_descriptor(descriptor);
+  return file ? __builtin_preserve_access_index(&file->f_path) : NULL;
+}
+
+// Puts the path at the end of the walk's record, where the folders will go before it.
+static __always_inline void start_record(struct walk* walk) {
+  // The slash is left out before another, and before nothing.
+  const char first = READ_ONCE(walk->argument[1]);
+  walk->found = first == '/' || first == 0;
+  const __u64 skipped = READ_ONCE(walk->found) & 1;
+  __u64 length = (READ_ONCE(walk->path.length) - skipped) % PATH_SIZE;
+  barrier_var(length);
+  walk->path.inode = walk->path.device = 0;
+  walk->path.start = PATH_SIZE - length;
+  __u64 start = READ_ONCE(walk->path.start) % PATH_SIZE;
+  barrier_var(start);
+  bpf_probe_read_kernel(walk->path.text + start, length, walk->argument + skipped);
+}
+
+// The id of a path, or 0 if there is none that --file accepts. It is global, so that the verifier
+// follows it once.
+__noinline long name_path(__u64 path, __s32 descriptor) {
+  struct walk* walk = has(PATH_ARGUMENTS) ? lock_walk() : NULL;
+  if (!walk) return (long)VALUE_UNREADABLE;
+  read_path(walk, (const char*)path);
+  if (READ_ONCE(walk->path.length) == 0) {
+    unlock(&walk->lock);
+    return (long)VALUE_UNREADABLE;
+  }
+  const __u64 folder = start_in(walk, folder_of(walk, descriptor));
+  const __u64 id = hash_text(walk->argument, &walk->path.length, MAX_PATH_ARGUMENT, folder);
+  const bool is_wanted = READ_ONCE(walk->dentry) && !is_rejected(id);
+  if (!is_wanted || is_recent_text(id) || find_text(id)) {
+    unlock(&walk->lock);
+    return is_wanted ? (long)id : 0;
+  }
+  start_record(walk);
+  return finish_path(walk, id, id, false) ? (long)id : 0;
+}
+
 // Fills in io->file. False if a filter rejects it. An unreadable path passes for now.
-static __noinline bool name_file(struct io* io, const volatile struct io_arguments* which,
-                                 const void* registers, enum convention convention) {
-  const char* path = (const char*)argument(registers, convention, which->file);
+static __always_inline bool name_file(struct io* io, const volatile struct io_arguments* which,
+                                      const void* registers, enum convention convention) {
   const __s32 descriptor = which->file_source == FILE_PATH_AT
                                ? (__s32)argument(registers, convention, which->file - 1)
                                : AT_FDCWD;
-  io->file = VALUE_UNREADABLE;
-  struct walk* walk = lock_walk();
-  if (!walk) return true;
-  // With no path, a call is about the descriptor's own file.
-  const long size = read_path(walk, path);
-  if (!path) walk->path.length = walk->argument[1] = 0;
-  if (path && size <= 0) {
-    unlock(&walk->lock);
-    return true;
-  }
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  struct fs_struct* places = BPF_CORE_READ(task, fs);
-  struct path* folder = __builtin_preserve_access_index(&places->root);
-  if (READ_ONCE(walk->argument[1]) != '/') {
-    struct file* file = file_of_descriptor(descriptor);
-    folder = descriptor == AT_FDCWD ? __builtin_preserve_access_index(&places->pwd)
-             : file                 ? __builtin_preserve_access_index(&file->f_path)
-                                    : NULL;
-  }
-  const __u64 id =
-      hash_text(walk->argument, &walk->path.length, MAX_PATH_ARGUMENT, start_in(walk, folder));
-  io->file = folder ? id : 0;
-  if (!folder || is_recent_text(id) || find_text(id) || is_rejected(id)) {
-    unlock(&walk->lock);
-    return folder ? !is_rejected(id) : !has(FILE_FILTER);
-  }
-  // The slash is left out before another, and before nothing.
-  const __u64 skipped = READ_ONCE(walk->argument[1]) == '/' || READ_ONCE(walk->argument[1]) == 0;
-  __u64 length = READ_ONCE(walk->path.length) - skipped;
-  barrier_var(length);
-  if (length > MAX_PATH_ARGUMENT) length = 0;
-  __u64 start = PATH_SIZE - length;
-  walk->path.inode = walk->path.device = 0;
-  walk->path.start = start;
-  bpf_probe_read_kernel(walk->path.text + start, length, walk->argument + skipped);
-  return finish_path(walk, id, id, false);
+  io->file = name_path(argument(registers, convention, which->file), descriptor);
+  return io->file || !has(FILE_FILTER);
 }
 
 // A path whose page was not in memory at the entry is there at the return, unless the call has

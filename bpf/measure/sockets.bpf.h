@@ -110,7 +110,9 @@ static __noinline bool copy_given_address(struct walk* walk, enum address_source
   if (source == AS_IN_SENDMSG || source == AS_IN_RECVMSG)
     bpf_probe_read_user(&given, sizeof given, (void*)given.address);
   if (source == AS_IN_RECVFROM) bpf_probe_read_user(&given.size, sizeof(__u32), (void*)given.size);
-  return given.address && copy_address(walk, (void*)given.address, (__u32)given.size, true);
+  if (!given.address || (__u32)given.size < sizeof(__u16)) return false;
+  walk->found = false;  // What it had is written over.
+  return copy_address(walk, (void*)given.address, (__u32)given.size, true);
 }
 
 // The socket's own port if it is a server's, and else 0. One that was accepted has the backlog of
@@ -131,36 +133,34 @@ static __always_inline __u64 describe_address(struct walk* walk, enum value_form
   return family == AF_INET || family == AF_INET6 ? bpf_ntohs(address->port) : NO_VALUE;
 }
 
-// Turns what leads to a socket, in `*word`, into its peer or its port. It leaves KEY_UNKNOWN if
-// only the call's return will say.
-static __noinline int read_socket(__u64* word, const volatile struct value_recipe* recipe,
-                                  enum value_form form) {
-  struct sock* sock = sock_in(*word, recipe->socket.holder);
-  *word = form == FORM_PORT ? served_port(sock) : 0;
-  if (*word) return 0;
-  *word = NO_VALUE;
-  struct walk* walk = sock ? lock_walk() : NULL;
-  if (!walk) return 0;
-  const enum address_source source = recipe->socket.address;
-  const bool sends = source != NO_ADDRESS && source < AS_IN_RECVFROM;
+// These two are global, so that the verifier follows them once.
+
+// The peer or the port of the socket that `word` leads to. It is KEY_UNKNOWN if only the call's
+// return will say.
+__noinline long read_socket(__u64 word, __u32 holder, __u32 source, __u32 form) {
+  struct sock* sock = has(SOCKETS) ? sock_in(word, holder) : NULL;
+  if (!sock) return (long)NO_VALUE;
+  const __u64 port = form == FORM_PORT ? served_port(sock) : 0;
+  struct walk* walk = port ? NULL : lock_walk();
+  if (!walk) return (long)(port ? port : VALUE_UNREADABLE);
+  // Through memory, so that the verifier follows what comes next only once.
+  walk->found = copy_peer(walk, sock);
   // A connected socket for datagrams can send elsewhere all the same.
-  const bool may_redirect =
-      sends && (!copy_peer(walk, sock) || BPF_CORE_READ(sock, sk_type) == SOCK_DGRAM);
-  if ((may_redirect && copy_given_address(walk, source)) || copy_peer(walk, sock)) {
-    *word = describe_address(walk, form);
-  } else if (source >= AS_IN_RECVFROM) {
-    *word = KEY_UNKNOWN;
-  }
+  if (source != NO_ADDRESS && source < AS_IN_RECVFROM &&
+      (!READ_ONCE(walk->found) || BPF_CORE_READ(sock, sk_type) == SOCK_DGRAM) &&
+      copy_given_address(walk, source))
+    walk->found = true;
+  __u64 value = source >= AS_IN_RECVFROM ? KEY_UNKNOWN : NO_VALUE;
+  if (READ_ONCE(walk->found)) value = describe_address(walk, form);
   unlock(&walk->lock);
-  return 0;
+  return (long)value;
 }
 
 // At the return of a call that has received a datagram.
-static __noinline int read_sender(__u64* word, const volatile struct value_recipe* recipe,
-                                  enum value_form form) {
-  struct walk* walk = lock_walk();
-  if (!walk) return 0;
-  if (copy_given_address(walk, recipe->socket.address)) *word = describe_address(walk, form);
+__noinline long read_sender(__u32 source, __u32 form) {
+  struct walk* walk = has(SOCKETS) ? lock_walk() : NULL;
+  if (!walk) return (long)VALUE_UNREADABLE;
+  const __u64 value = copy_given_address(walk, source) ? describe_address(walk, form) : NO_VALUE;
   unlock(&walk->lock);
-  return 0;
+  return (long)value;
 }

@@ -31,11 +31,14 @@ static __noinline int keep_text(__u64 id, bool for_row) {
 // through every branch.
 struct walk {
   __u32 lock;
-  __u32 index;
+  __u16 index;
+  __u16 found;
   struct dentry* dentry;
   struct mount* mount;
+  struct return_instance* swapped;
+  __u64 trampoline;
   struct text_record path;
-  char overrun[NAME_SIZE];  // The verifier cannot tell that a name ends within the text.
+  // The verifier cannot tell that a name ends within the text, and takes these bytes too.
   union {
     char argument[PATH_SIZE];
     struct call_stack stack;

@@ -71,6 +71,10 @@ static __always_inline void read_any_string(__u64* word, __u32 index,
   if (has_form(index, recipe, FORM_MATCH)) read_string(word, recipe, FORM_MATCH);
 }
 
+static __always_inline bool is_of_socket(__u32 index) {
+  return has(SOCKETS) && settings.value_forms[index] & (1 << FORM_PEER | 1 << FORM_PORT);
+}
+
 static __always_inline void make_pending(struct values* values, __u32 index, __u64 word) {
   values->pending |= 1 << index;
   values->words[index] = word;
@@ -91,9 +95,10 @@ static __noinline int evaluate(struct values* values, __u32 index, __u32 site) {
   if (has(TEXTS)) read_any_string(word, index, recipe);
   if (has(TEXTS) && recipe->flags & RECIPE_CONSTANT && READ_ONCE(*word) == VALUE_UNREADABLE)
     make_pending(values, index, number);
-  if (has(SOCKETS) && has_form(index, recipe, FORM_PEER)) read_socket(word, recipe, FORM_PEER);
-  if (has(SOCKETS) && has_form(index, recipe, FORM_PORT)) read_socket(word, recipe, FORM_PORT);
-  if (has(SOCKETS) && READ_ONCE(*word) == KEY_UNKNOWN) make_pending(values, index, NO_VALUE);
+  if (is_of_socket(index)) {
+    *word = read_socket(number, recipe->socket.holder, recipe->socket.address, recipe->form);
+    if (*word == KEY_UNKNOWN) make_pending(values, index, NO_VALUE);
+  }
   if (has(CALL_STACKS) && has_form(index, recipe, FORM_SYMBOL)) *word = take_symbol(site, number);
   return 0;
 }
@@ -158,9 +163,8 @@ static __always_inline void settle_value(struct values* values, __u32 index, __u
     // After an execve, the address is one in another program.
     if (site_at(site)->flags & SITE_CHANGES_NUMBER && result == 0) *word = 0;
     read_any_string(word, index, recipe);
-  } else if (has(SOCKETS) && result >= 0) {
-    if (has_form(index, recipe, FORM_PEER)) read_sender(word, recipe, FORM_PEER);
-    if (has_form(index, recipe, FORM_PORT)) read_sender(word, recipe, FORM_PORT);
+  } else if (is_of_socket(index) && result >= 0) {
+    *word = read_sender(recipe->socket.address, recipe->form);
   }
 }
 

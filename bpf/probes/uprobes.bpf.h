@@ -11,10 +11,28 @@ static __always_inline void stay_on_task_stack(void) {
   if (settings.never) patch_point(PATCH_TAIL_CALL);
 }
 
+// The kernel's return probe, whichever tracer set it, swaps the return address of the call at
+// `stack_pointer` for that of a trampoline, and keeps the real one in a list. These are low halves.
+static __noinline __u32 real_return_address(__u32 address, __u64 stack_pointer) {
+  enum { MAX_STALE = 8 };
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  if (!bpf_core_field_exists(task->utask)) return address;
+  if (address != (__u32)BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr)) return address;
+  struct return_instance* swapped = BPF_CORE_READ(task, utask, return_instances);
+#pragma nounroll
+  for (int i = 0; i < MAX_STALE && swapped; i++) {
+    if (BPF_CORE_READ(swapped, stack) == stack_pointer)
+      return (__u32)BPF_CORE_READ(swapped, orig_ret_vaddr);
+    swapped = BPF_CORE_READ(swapped, next);
+  }
+  return address;
+}
+
 // At the entry or at a return instruction, with `pushed` bytes below the return address. A thrown
 // exception leaves frames behind, and the return address tells them from a later call at the same
 // stack address.
 static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site, __u64 pushed) {
+  enum { SMALLEST_PAGE = 4096 };
   struct call call = {.stack_pointer = PT_REGS_SP(ctx) + pushed, .site = site, .kind = SITE_USER};
   if (!(site_at(site)->flags & SITE_OWN_RETURNS)) return call;
 #if defined(__TARGET_ARCH_x86)
@@ -23,7 +41,8 @@ static __always_inline struct call user_call(struct pt_regs* ctx, __u32 site, __
 #else
   __u32 address = (__u32)PT_REGS_RET(ctx);
 #endif
-  if (unlikely(may_be_trampoline(address)))
+  // The trampoline starts a page.
+  if (unlikely(address % SMALLEST_PAGE == 0))
     address = real_return_address(address, call.stack_pointer);
   call.caller = address;
   return call;

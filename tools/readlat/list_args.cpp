@@ -78,7 +78,8 @@ std::string fields_text(const Signature& signature, const std::string& text) {
   const auto type = trace::type_of(trace::parse_expression("list args", text), signature);
   const bool is_pointer = type->kind == trace::Type::Kind::kPointer && type->target;
   const auto fields = trace::named_fields(is_pointer ? *type->target() : *type);
-  if (fields.empty()) return fmt::format("{} is a {}, with no known fields\n", text, type->name);
+  if (fields.empty())
+    return fmt::format("{} has the type {}, with no known fields\n", text, type->name);
   const bool needs_parentheses = text.starts_with('(') || text.starts_with('*');
   render::Table table({{"", render::kLeft}, {"", render::kLeft}, {"", render::kLeft}});
   for (const auto& field : fields) {

@@ -121,7 +121,7 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
                           request.files.globs.empty() ? 0 : with_lru_batches(kRejected, cpus)),
        {&Maps::unwind_rules, if_stacks(UNWIND_RULES), sizeof(learnt_rule)},
        hash<__u64, __u64>(&Maps::sent_call_stacks, if_stacks(MAX_CALL_STACKS)),
-       {&Maps::walks, walks ? size_t{WALKS} : 0, sizeof(text_record) + NAME_SIZE + PATH_SIZE},
+       {&Maps::walks, walks ? size_t{WALKS} : 0, 2 * sizeof(text_record)},
        hash<__u64, task_keys>(&Maps::submitters,
                               plan.has(DISKS) ? with_lru_batches(kBios, cpus) : 0),
        hash<cell_key, cell>(&Maps::cells, if_explain(MAX_CELLS), plan.lazy_maps),

@@ -86,7 +86,7 @@ void CallStacks::finish_unwinding(copied_call_stack& event) {
     const uint64_t frame =
         (rule.kind == UNWIND_BY_FRAME_POINTER ? stack.frame_pointer : stack.stack_pointer) +
         rule.frame_offset;
-    uint64_t address = stack.user_frames == 1 ? stack.link : 0;
+    uint64_t address = std::exchange(stack.link, 0);
     if (rule.return_offset != 0) address = copy.word_at(frame + rule.return_offset).value_or(0);
     if (rule.frame_pointer_offset != 0)
       stack.frame_pointer =

@@ -104,7 +104,8 @@ class Binder {
     auto obstacle = argument.obstacle;
     if (type_->kind == Kind::kFloat) obstacle = "probes cannot see floating-point registers";
     if (type_->kind == Kind::kVoid) obstacle = "it is void";
-    if (is_result && obstacle.empty() && !is_number(*type_)) obstacle = "it is a " + type_->name;
+    if (is_result && obstacle.empty() && !is_number(*type_))
+      obstacle = "its type is " + type_->name;
     if (!obstacle.empty()) {
       throw expression_.error(
           place_,
@@ -173,7 +174,8 @@ class Binder {
   }
 
   Error not_a_number(Stretch place) const {
-    const auto cause = fmt::format("this is a {}, which has no one value to read", type_->name);
+    const auto cause =
+        fmt::format("this has the type {}, and so no one value to read", type_->name);
     if (type_->kind == Kind::kRecord)
       return expression_.error(place, cause,
                                "Name a field. " + offer("", field_names(), kListFields));
@@ -189,7 +191,7 @@ class Binder {
                               "Add a cast, as in ((struct NAME *)arg0)->FIELD or *(int32 *)arg0.");
     }
     if (!type_->target)
-      throw expression_.error(place_, "this is a " + type_->name + ", not a pointer");
+      throw expression_.error(place_, "this has the type " + type_->name + ", which is no pointer");
     if (type_->kind == Kind::kPointer) {
       load(place_);
       if (recipe().narrowing_count > 0)
@@ -262,7 +264,8 @@ class Binder {
       if (type_->size > 0) length = std::min(length, type_->size);
     } else {
       if (is_number(*type_) && type_->size < 8)
-        throw expression_.error(place_, "this is a " + type_->name + ", not an address");
+        throw expression_.error(
+            place_, "this has the type " + type_->name + ", which cannot hold an address");
       load(place_);
     }
     recipe().form = FORM_STRING;

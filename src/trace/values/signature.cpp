@@ -76,7 +76,7 @@ void place_by_convention(Signature& signature, unsigned pushed) {
                            (type.kind == Type::Kind::kRecord || words == 1));
     if (unsure.empty() && !is_usual) {
       argument.obstacle = "readlat does not know where such a type is passed";
-      unsure = "it comes after a " + type.name + ", which may move it";
+      unsure = "an argument of the type " + type.name + " comes before it, and may move it";
     } else if (!unsure.empty()) {
       argument.obstacle = unsure;
     } else if (next + words <= registers.size()) {
