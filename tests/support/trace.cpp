@@ -26,6 +26,7 @@ Row parse_row(const Json& json) {
           .backend = json.at("backend"),
           .substitute_for = nullable<std::string>(json, "substitute_for"),
           .other = json.value("other", false),
+          .partial = json.value("partial", false),
           .count = json.at("count"),
           .sum_ns = json.at("sum_ns"),
           .min_ns = nullable<uint64_t>(json, "min_ns"),
@@ -35,8 +36,11 @@ Row parse_row(const Json& json) {
           .p99_ns = nullable<uint64_t>(json, "p99_ns"),
           .p999_ns = nullable<uint64_t>(json, "p999_ns")};
   for (const auto& [name, value] : json.at("key").items()) {
-    const bool numeric = name == "pid" || name == "tid" || name == "cpu" || name == "uid";
-    EXPECT_TRUE(value.is_null() || value.is_number() == numeric) << json;
+    const bool numeric =
+        name == "pid" || name == "tid" || name == "cpu" || name == "uid" || name == "port";
+    const bool is_expression =
+        name == "ret" || name.find_first_of("0123456789.(") != std::string::npos;
+    EXPECT_TRUE(value.is_null() || is_expression || value.is_number() == numeric) << json;
     row.key[name] = value.is_string() ? value.get<std::string>() : value.dump();
   }
   for (const auto& bucket : json.at("buckets")) {

@@ -24,7 +24,7 @@ struct Row {
   std::string target, backend;
   std::optional<std::string> substitute_for;
   Key key;
-  bool other = false;
+  bool other = false, partial = false;
   uint64_t count = 0, sum_ns = 0;
   std::optional<uint64_t> min_ns, max_ns, p50_ns, p90_ns, p99_ns, p999_ns;
   std::vector<Bucket> buckets;

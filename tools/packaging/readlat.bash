@@ -79,7 +79,9 @@ _readlat() {
   elif ((COMP_CWORD == 1)); then
     _readlat_value "$program" choices "${commands[*]}" "$word"
   elif [ "$previous" = list ]; then
-    _readlat_value "$program" choices "funcs syscalls tracepoints events" "$word"
+    _readlat_value "$program" choices "funcs syscalls tracepoints events args" "$word"
+  elif [ "$command ${COMP_WORDS[2]}" = "list args" ]; then
+    _readlat_value "$program" funcs "" "$word"
   elif [[ $command == list* ]]; then
     _readlat_value "$program" "${COMP_WORDS[2]}" "" "$word"
   elif [[ $command == report || $command == diff ]]; then

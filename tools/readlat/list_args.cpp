@@ -29,7 +29,7 @@ std::string declaration(const std::string& type, const std::string& name) {
 
 std::string prototype_of(const Signature& signature) {
   if (!signature.untyped_because.empty())
-    return fmt::format("no names or types are known: {}", signature.untyped_because);
+    return fmt::format("{}, with no names or types: {}", signature.name, signature.untyped_because);
   std::vector<std::string> parameters;
   parameters.reserve(signature.arguments.size());
   for (const auto& each : signature.arguments)
@@ -87,7 +87,8 @@ std::string fields_text(const Signature& signature, const std::string& text) {
         (needs_parentheses ? '(' + text + ')' : text) + (is_pointer ? "->" : ".") + field.name;
     table.add({"  " + longer, field.type->name, use_of(longer, signature)});
   }
-  return declaration(type->name, text) + '\n' + table.text();
+  return fmt::format("{}, in {}", declaration(type->name, text), signature.name) + '\n' +
+         table.text();
 }
 
 }  // namespace
@@ -112,7 +113,7 @@ int list_args_command(const Arguments& arguments, const Inherited& /*inherited*/
   trace::for_each_signature(request, words[0], [&](const char* kind, const Signature& signature) {
     try {
       parts.push_back(fmt::format(
-          "{} {}: {}", kind, signature.name,
+          "{}: {}", kind,
           words.size() == 1 ? arguments_text(signature) : fields_text(signature, words[1])));
     } catch (const Error& error) {
       if (!first_error) first_error = error;

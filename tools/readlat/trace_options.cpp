@@ -137,7 +137,7 @@ void add_request_options(Parser& parser, Request& request) {
   add_method_options(parser, request);
   parser.group("Report");
   parser.option("--by", "KEY,...",
-                join(trace::key_names(), ", ") + "; or an EXPR, such as arg0 or args.NAME",
+                join_words(trace::key_names(), "or") + "; also an EXPR, like args.NAME",
                 [&](const std::string& names) {
                   for (const auto name : split_list(names)) request.add_key(name);
                 });

@@ -59,9 +59,9 @@ void describe_io(const io& transfer, FileNames& files, model::Call& call) {
   if (transfer.size != IO_UNKNOWN) call.size = transfer.size;
 }
 
-/// Nothing if the result is no number.
+/// Nothing if the result is no number, or an unsigned one that a report's would show as negative.
 std::optional<int64_t> user_result(int64_t word, const ResultShape& shape) {
-  if (shape.bits == 0) return std::nullopt;
+  if (shape.bits == 0 || (shape.bits == 64 && !shape.is_signed && word < 0)) return std::nullopt;
   const unsigned spare = 64 - shape.bits;
   const uint64_t shifted = static_cast<uint64_t>(word) << spare;
   return shape.is_signed ? static_cast<int64_t>(shifted) >> spare

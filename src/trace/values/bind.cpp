@@ -103,7 +103,7 @@ class Binder {
     type_ = argument.type;
     auto obstacle = argument.obstacle;
     if (type_->kind == Kind::kFloat) obstacle = "probes cannot see floating-point registers";
-    if (type_->kind == Kind::kVoid) obstacle = "it is void";
+    if (type_->kind == Kind::kVoid && obstacle.empty()) obstacle = "it is void";
     if (is_result && obstacle.empty() && !is_number(*type_))
       obstacle = "its type is " + type_->name;
     if (!obstacle.empty()) {

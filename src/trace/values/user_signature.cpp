@@ -108,10 +108,9 @@ bool follows_c_convention(Dwarf_Die function, const Signature& signature) {
          (!is_record(signature.result) && std::ranges::none_of(signature.arguments, is_record));
 }
 
-/// DWARF's own word on the registers holds for a compiler's copy too. But it may name the place to
-/// which a parameter is moved later, so the convention comes first.
+/// DWARF's own word on the registers holds for a compiler's copy too. Code that is not optimised
+/// names only the place to which a parameter is moved later, and there the convention has to do.
 void place_argument(const Location& location, bool is_conventional, Argument& argument) {
-  if (is_conventional && argument.obstacle.empty() && location.exists) return;
   const auto is_for_arguments = [](unsigned word) {
     return std::ranges::count(argument_words(), word) > 0;
   };
@@ -120,31 +119,39 @@ void place_argument(const Location& location, bool is_conventional, Argument& ar
     argument = {.name = argument.name, .type = argument.type, .words = location.words};
   } else if (!location.exists) {
     argument.obstacle = "the compiler has dropped it, or made it a constant";
-  } else if (argument.obstacle.empty()) {
+  } else if (!is_conventional && argument.obstacle.empty()) {
     argument.obstacle = kCompilersCopy;
   }
 }
 
+/// clang changes a static function without renaming it. Before version 15 it leaves no mark of that
+/// but a parameter that has no place.
+bool is_unchanged(Dwarf_Die function, const std::vector<Location>& locations) {
+  if (dwarf_number(function, DW_AT_calling_convention).value_or(DW_CC_normal) != DW_CC_normal)
+    return false;
+  return dwarf_hasattr_integrate(&function, DW_AT_external) != 0 ||
+         std::ranges::all_of(locations, &Location::exists);
+}
+
 Signature typed_signature(Dwarf_Die function, const userfunc::Body& body) {
   Signature signature{.result = {.type = dwarf_type_of(function)}};
-  auto declared = parameters_of(origin_of(function));
+  const auto declared = parameters_of(origin_of(function));
   signature.arguments.reserve(declared.size());
   for (const Dwarf_Die& each : declared)
     signature.arguments.push_back({dwarf_name(each), dwarf_type_of(each)});
   place_by_convention(signature, body.pushed);
-  // clang changes a static function without renaming it, and marks it so.
-  const bool is_original =
-      body.is_original &&
-      dwarf_number(function, DW_AT_calling_convention).value_or(DW_CC_normal) == DW_CC_normal;
+  const auto own = parameters_of(function);
+  std::vector<Location> locations;
+  for (const Dwarf_Die& each : declared) {
+    const auto copy =
+        std::ranges::find(own, each.addr, [](Dwarf_Die one) { return origin_of(one).addr; });
+    locations.push_back(copy == own.end() ? Location() : locate_parameter(*copy, body.address));
+  }
+  const bool is_original = body.is_original && is_unchanged(function, locations);
   if (!is_original) signature.result.obstacle = kCompilersCopy;
   const bool is_conventional = is_original && follows_c_convention(function, signature);
-  const auto own = parameters_of(function);
-  for (size_t i = 0; i < declared.size(); ++i) {
-    const auto copy = std::ranges::find(own, declared[i].addr,
-                                        [](Dwarf_Die each) { return origin_of(each).addr; });
-    place_argument(copy == own.end() ? Location() : locate_parameter(*copy, body.address),
-                   is_conventional, signature.arguments[i]);
-  }
+  for (size_t i = 0; i < locations.size(); ++i)
+    place_argument(locations[i], is_conventional, signature.arguments[i]);
   return signature;
 }
 

@@ -22,8 +22,8 @@ std::multiset<std::string> figures_under(const std::string& build, const Argv& o
       Json{ledger.at("entered"), ledger.at("in_flight"), ledger.at("lost")}.dump()};
   for (const auto& row : total.at("rows")) {
     figures.insert(Json{row.at("target"), row.at("key").at("comm"), row.at("count"),
-                        row.at("key").value("file", Json()), row.value("bytes", Json()),
-                        row.value("self_ns", Json()) > 0}
+                        row.at("key").value("file", Json()), row.at("key").value("arg2", Json()),
+                        row.value("bytes", Json()), row.value("self_ns", Json()) > 0}
                        .dump());
   }
   return figures;
@@ -32,11 +32,13 @@ std::multiset<std::string> figures_under(const std::string& build, const Argv& o
 /// `more` goes to the build that times several targets.
 void expect_builds_agree(const Argv& target, const Argv& more, const std::string& script,
                          const std::string& one_row) {
-  const std::map<std::string, Argv> uses_all_of{{"chosen", {"--by", "comm"}},
-                                                {"keys", {"--by", "comm,pid,tid,cgroup,errno"}},
-                                                {"explain", {"--by", "comm", "--explain"}},
-                                                {"families", {"--by", "comm,pid,tid"}},
-                                                {"files", {"--by", "comm,file"}}};
+  const std::map<std::string, Argv> uses_all_of{
+      {"chosen", {"--by", "comm"}},
+      {"keys", {"--by", "comm,pid,tid,cgroup,errno"}},
+      {"explain", {"--by", "comm", "--explain"}},
+      {"families", {"--by", "comm,pid,tid"}},
+      {"files", {"--by", "comm,file"}},
+      {"values", {"--by", "comm,arg2", "--where", "ret >= 0"}}};
   for (const std::string build : {BUILDS(BUILD_NAME)}) {
     // The build `comm` is for the whole machine, and has a test of its own.
     if (build == "general" || build == "comm") continue;
@@ -60,7 +62,7 @@ TEST(Builds, AgreeOnEveryPathOfReading) {
   const Argv options{"--reads", "--by", "comm,file"};
   const std::string script = "name=reader read=50 pread=5 read_ebadf";
   const auto general = figures_under("general", options, script);
-  EXPECT_THAT(general, testing::Contains(HasSubstr(R"("read","reader",50,"/dev/zero",50,)")));
+  EXPECT_THAT(general, testing::Contains(HasSubstr(R"("read","reader",50,"/dev/zero",null,50,)")));
   EXPECT_EQ(figures_under("files", options, script), general);
 }
 

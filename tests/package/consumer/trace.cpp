@@ -28,6 +28,25 @@ bool refused(const std::string& cause, const Action& action) {
   return false;
 }
 
+void values_split_and_drop_calls() {
+  LatencyTrace trace({.syscalls = {"getpgid"},
+                      .pids = {getpid()},
+                      .by = {"comm", "args.pid"},
+                      .max_keys = 2,
+                      .where = {"ret == -ESRCH"}});
+  getpgid(0);
+  for (int i = 1; i <= 5; ++i) getpgid(-i);
+  for (int i = 0; i < 1000; ++i) getpgid(-77);
+  const auto total = trace.stop();
+  require(total.ledger.entered == 1005 && total.dropped.calls == 1 && total.rows.size() == 3);
+  int late = 0, overflow = 0;
+  for (const auto& row : total.rows) {
+    late += row.partial && row.key.at("args.pid") == "-77" && row.count > 900 ? 1 : 0;
+    overflow += row.other && row.key.size() == 1 && row.key.at("comm") == "trace" ? 1 : 0;
+  }
+  require(late == 1 && overflow == 1);
+}
+
 void snapshots_grow_until_the_stop() {
   LatencyTrace trace({.syscalls = {"getppid"}, .pids = {getpid()}, .by = {"pid", "comm"}});
   for (int i = 0; i < 100; ++i) getppid();
@@ -72,6 +91,7 @@ void refuses_bad_options() {
 
 int main() try {
   snapshots_grow_until_the_stop();
+  values_split_and_drop_calls();
   times_a_function_of_its_own();
   refuses_bad_options();
 } catch (const std::exception& error) {

@@ -48,6 +48,20 @@ struct FakeKernel : Facts {
     if (!has(Capability::kPerfEvents)) return std::nullopt;
     return kernel::TraceEvent{21, first_field, 8};
   }
+  /// Nothing has names or types.
+  Signature function_signature(const KernelBody& body) override {
+    return untyped_signature(body.function, argument_words(), "it is a fake");
+  }
+  Signature tracepoint_signature(const std::string& name) override {
+    return syscall_signature(name);
+  }
+  Signature syscall_signature(const std::string& name) override {
+    return untyped_signature(name, first_words(2), "it is a fake");
+  }
+  Signature user_signature(const std::string& name, const userfunc::Body& /*body*/,
+                           bool /*needed*/) override {
+    return function_signature({name});
+  }
   std::set<pid_t> processes(const TaskFilter& tasks) override {
     return {tasks.pids.begin(), tasks.pids.end()};
   }

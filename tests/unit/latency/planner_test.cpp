@@ -267,6 +267,7 @@ TEST(Builds, TheSmallestThatHasTheRunsFeaturesIsChosen) {
   EXPECT_EQ(build({.explain = true}), "explain");
   EXPECT_EQ(build({.by = {BY_PID}}), "keys");
   EXPECT_EQ(build({.by = {BY_FILE}}), "files");
+  EXPECT_EQ(build({.where = {"arg0 == 1"}}), "values");
   EXPECT_EQ(build({.by = {BY_PID, BY_FILE}}), "general");
   EXPECT_EQ(build({.tasks = {.not_comms = {"sh"}}}), "general");
   facts.count.source = PREEMPT_BY_ADDRESS;

@@ -7,7 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define OPAQUE __attribute__((noipa))
+// A weak function may be replaced, so no compiler changes how it is called.
+#define OPAQUE __attribute__((noinline, weak))
 
 enum kind { GET, PUT, PURGE = -3 };
 
@@ -103,6 +104,11 @@ OPAQUE void from_near(void) {
   sink += 2;
 }
 
+OPAQUE int descend(int levels) {  // NOLINT(misc-no-recursion)
+  usleep(100000);
+  return levels == 0 ? 0 : (int)(sink = descend(levels - 1)) + 1;
+}
+
 static void* serve(void* unused) {
   char red[] = "red", blue[] = "blue";
   struct owner owner = {"ann", blue};
@@ -162,7 +168,7 @@ int main(int argc, char** argv) {
     if (strcmp(argv[i], "strings") == 0) strings();
     if (strcmp(argv[i], "stacks") == 0) stacks();
     if (strcmp(argv[i], "near") == 0) from_near();
-    if (strcmp(argv[i], "stuck") == 0) nap(1500);
+    if (strcmp(argv[i], "nested") == 0) sink = descend(3);
   }
   return 0;
 }

@@ -12,22 +12,22 @@ struct Base {
 
 class Cart : public Base {
  public:
-  [[gnu::noipa]] bool add(const std::string& item, State state) {
+  bool add(const std::string& item, State state) {
     count_ += static_cast<int>(item.size());
     return state == State::kOpen;
   }
 
-  [[gnu::noipa]] std::string describe(int width) const { return std::string(count_ + width, ' '); }
+  std::string describe(int width) const { return std::string(count_ + width, ' '); }
 
  private:
   int count_ = 0;
 };
 
-[[gnu::noipa]] long price(int cents) {
+long price(int cents) {
   return cents;
 }
 
-[[gnu::noipa]] long price(const char* text) {
+long price(const char* text) {
   return *text;
 }
 

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define OPAQUE __attribute__((noipa))
+#define OPAQUE __attribute__((noinline, weak))
 
 static long must(long result) {
   if (result >= 0) return result;
@@ -49,6 +49,7 @@ static void operations(void) {
   int word = 0;
   for (int i = 0; i < 3; i++) syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
   for (int i = 0; i < 2; i++) syscall(SYS_futex, &word, FUTEX_WAIT, 1, NULL);
+  syscall(SYS_futex, &word, FUTEX_WAKE_BITSET, 1, NULL, NULL, 0x55);
   const int file = make_file("file");
   ioctl(file, FIONREAD, &word);
   ioctl(file, 0xc0de7e57, 0);
@@ -150,6 +151,13 @@ OPAQUE void load_data(int file) {
   must(pread(file, bytes, 2, 0) + 2);
 }
 
+// Its read returns when stdin ends.
+static void wait_for_input(void) {
+  char byte = 0;
+  must(write(STDOUT_FILENO, "waiting\n", 8));
+  must(read(STDIN_FILENO, &byte, 1));
+}
+
 static void callers(void) {
   const int file = make_file("file");
   for (int i = 0; i < 7; i++) (i < 2 ? load_config : load_data)(file);
@@ -163,6 +171,7 @@ int main(int argc, char** argv) {
     if (strcmp(argv[i], "sockets") == 0) sockets();
     if (strcmp(argv[i], "many") == 0) many_files();
     if (strcmp(argv[i], "processes") == 0) processes();
+    if (strcmp(argv[i], "wait") == 0) wait_for_input();
     if (strcmp(argv[i], "callers") == 0) callers();
   }
   return 0;

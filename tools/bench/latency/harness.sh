@@ -21,6 +21,18 @@ check_count() {
   ((counted >= least && counted <= most)) || fail "$name counted $counted calls, not $least"
 }
 
+# rows_of TRACER prints each key and its calls, from the last charts, which are in bpftrace's form.
+rows_of() {
+  awk -F'|' '/^@.s\[/ { key = substr($0, 4) } NF > 2 { n = split($1, words, " "); calls[key] += words[n] }
+    END { for (key in calls) print key, calls[key] }' "$scratch/$1.log" | sort
+}
+
+# same_rows OURS THEIRS
+same_rows() {
+  diff <(rows_of "$1") <(rows_of "$2") >"$scratch/log" || fail "$1 and $2 have different rows"
+  printf '  %-40s %8d rows, each with the calls of %s\n' "$1" "$(rows_of "$1" | wc -l)" "$2"
+}
+
 # keep_best NAME VALUE
 keep_best() {
   best[$1]=$(awk -v a="${best[$1]:-$2}" -v b="$2" 'BEGIN { print (a < b ? a : b) }')
@@ -65,6 +77,7 @@ measure() {
     wait "$tracing" || true
     # This script and the tracer read a few times too.
     [[ $name == floor* ]] || check_count "$name" "$calls" $((calls + 200))
+    cp "$scratch/log" "$scratch/$name.log"
   fi
   keep_best "$name" "$(<"$scratch/workload.cost")"
 }

@@ -1,0 +1,3 @@
+readlat_live_tests(values)
+readlat_runs_beside_others(values 25)
+add_dependencies(live_values value_workloads)
