@@ -34,7 +34,7 @@ groups:
         for: 10m
         labels: {severity: info}
         annotations:
-          summary: "New keys on {{ $labels.instance }} go to (other). Raise --max-keys, or restart readlat"
+          summary: "New keys on {{ $labels.instance }} go to (other). Raise --max-keys, or lower --retire-after"
 
       - alert: ReadlatDown
         expr: up{job="readlat"} == 0 or readlat_read_failed == 1

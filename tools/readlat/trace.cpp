@@ -150,11 +150,6 @@ model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& write
       show_progress ? std::optional<Duration>(std::chrono::milliseconds(500)) : std::nullopt;
   const std::array events{tracer.events_fd()};
   model::Intervals intervals;
-  const auto write_interval = [&](const model::LatencyReport& so_far, const model::RunInfo& info) {
-    auto interval = intervals.next(so_far, info);
-    model::keep_top_rows(interval, options.request.max_keys());
-    if (!writer.write(interval)) run.abandon();
-  };
   for (Run::Event event; (event = run.wait(events, tick)) != Run::Event::kEnd;) {
     if (event == Run::Event::kTimeout) {
       progress.show(fmt::format("{} in {}", format_count(tracer.calls_entered(), "call"),
@@ -165,15 +160,19 @@ model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& write
     write_slow_calls(tracer, run, writer);
     if (event != Run::Event::kInterval) continue;
     const auto info = run.close_interval();
-    write_interval(tracer.snapshot(), info);
+    if (!writer.write(intervals.next(tracer.snapshot(), info))) run.abandon();
   }
   auto total = tracer.stop();
   total.info = run.total();
   total.tail = options.tail.value_or(model::Tail{});
   progress.clear();
   write_slow_calls(tracer, run, writer);
-  if (options.timing.interval && !run.abandoned()) write_interval(total, run.close_interval());
-  model::keep_top_rows(total, options.request.max_keys());
+  if (!options.timing.interval) {
+    // A total that comes after intervals keeps each of their rows, so that they add up to it.
+    model::keep_top_rows(total, options.request.max_keys());
+  } else if (!run.abandoned() && !writer.write(intervals.next(total, run.close_interval()))) {
+    run.abandon();
+  }
   return total;
 }
 
