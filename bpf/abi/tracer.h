@@ -67,6 +67,7 @@ struct settings {
   __u32 value_count;
   __u32 condition_count;          // Those values come first.
   __u32 late_values;              // A bit for each that can be pending.
+  __u32 plain_values;             // A bit for each that takes nothing but its first narrowing.
   __u16 value_forms[MAX_VALUES];  // A bit for each form that a value has at some site.
   __u8 key_values[KEY_COUNT];     // Which value a key is, if it is AS_VALUE.
   // By feature: where a measurement's part is in a slot, and in a frame.

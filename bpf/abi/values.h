@@ -39,6 +39,8 @@ enum recipe_flag {
   RECIPE_CONSTANT = 1 << 3,
   // The condition holds outside its range.
   RECIPE_NEGATED = 1 << 4,
+  // The verifier allows a plain load of the word, which costs a tenth of a helper's read.
+  RECIPE_LOADABLE = 1 << 5,
 };
 
 // What leads to a socket.
@@ -55,7 +57,8 @@ enum address_source {
   AS_IN_RECVMSG,
 };
 
-// word = (signed)(word << left) >> right & mask
+// word = (signed)(word << left) >> right & mask. The first of a recipe changes nothing if it is
+// unused.
 struct narrowing {
   __u64 mask;
   __u32 left;
@@ -65,7 +68,8 @@ struct narrowing {
 // How one site gets one value. The steps are in the order of the fields.
 struct value_recipe {
   __u8 source;
-  // The number of a system call's argument, or else of a word in the program's context.
+  // The number of a system call's argument, or else of a word in the program's context. With
+  // RECIPE_LOADABLE, it is the argument's number for load_argument().
   __u8 word;
   __u8 flags;
   // Each read adds its offset to the word, and loads from there. The last offset is only added.

@@ -19,6 +19,14 @@ struct candidate candidates[CANDIDATES] = {};
 __u32 distinct_values[KEY_WORDS] = {};
 __u8 seen_values[SEEN_VALUES] = {};
 
+static __always_inline __u64 hash_key(const struct row_key* key, __u64 hash) {
+  hash = mix(hash << 32 | key->context << 16, key->target);
+#pragma nounroll
+  for (__u32 i = 0; i < KEY_WORDS && i < settings.key_words; i++)
+    hash = mix(hash, READ_ONCE(key->words[i]));
+  return hash;
+}
+
 // `late` is the number of late keys so far.
 static __always_inline bool matters(const struct row_key* key, __u64 late, __u64 ns) {
   enum { LEVELS = 12, FIRST_CALLS = 16, FIRST_NS = 1000000 };
@@ -125,18 +133,17 @@ static __always_inline bool admit_overflow_key(const struct row_key* key) {
                                              insert_key(key, &state.overflow_keys));
 }
 
-// Puts the row for a call into `cached`. An overflow row serves only this once, so that each call
-// counts towards the admission of its key.
+// Puts the row for a call into `cached`; `hash` is for `recent_rows`. An overflow row serves only
+// this once, so that each call counts towards the admission of its key.
 static __always_inline void choose_row(struct cached_row* cached, struct cpu_row_key* wanted,
-                                       __u64 ns) {
-  cached->row = find_row(wanted);
-  if (likely(cached->row != NO_ROW)) return;
+                                       __u64 hash, __u64 ns) {
+  if (likely(find_row(cached, wanted, hash))) return;
   bool has_key = admit_key(&wanted->key, ns);
   if (!has_key) cached->target_and_cpu = NO_ROW;
   if (!has_key && settings.key_parts > 1) {
     give_up_values(&wanted->key);
-    cached->row = find_row(wanted);
-    if (cached->row != NO_ROW) return;
+    hash = hash_key(&wanted->key, ~wanted->cpu);
+    if (recall_row(cached, hash) || find_row(cached, wanted, hash)) return;
     has_key = admit_overflow_key(&wanted->key);
   }
   if (has_key) cached->row = add_row(wanted);

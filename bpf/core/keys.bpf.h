@@ -70,7 +70,7 @@ static __always_inline __u64* start_row_key(struct row_key* key, const struct ta
   return word;
 }
 
-static __noinline int look_up_row(struct slot* slot, __u32 target, __u64 ns) {
+static __noinline int look_up_row(struct slot* slot, __u32 target, __u64 hash, __u64 ns) {
   struct cpu_row_key wanted = {.cpu = bpf_get_smp_processor_id()};
   __u64* word = start_row_key(&wanted.key, &slot->task, target);
   const __u64* value = cached_keys(slot, target);
@@ -80,7 +80,32 @@ static __noinline int look_up_row(struct slot* slot, __u32 target, __u64 ns) {
     value += ROW_CACHE_SIZE;     \
   }
   KEYS(SKIP, SKIP, PACK_CALL_KEY, SKIP)
-  choose_row(&slot->cache[target % ROW_CACHE_SIZE], &wanted, ns);
+  choose_row(&slot->cache[target % ROW_CACHE_SIZE], &wanted, hash, ns);
+  return 0;
+}
+
+// Finds the row for the keys that are in the slot.
+static __always_inline void refill_cache(struct slot* slot, __u32 target, __u64 ns) {
+  struct cached_row* cached = &slot->cache[target % ROW_CACHE_SIZE];
+  __u64 hash = scramble((slot->task.context + 1) << 32 | READ_ONCE(cached->target_and_cpu));
+#define HASH_TASK_KEY(NAME, name, words, ...)                                 \
+  if (has(BY_##NAME) && settings.by & FEATURE(BY_##NAME)) {                   \
+    for (__u32 i = 0; i < (words); i++) hash = mix(hash, slot->task.name[i]); \
+  }
+  KEYS(HASH_TASK_KEY, HASH_TASK_KEY, SKIP, SKIP)
+  const __u64* value = cached_keys(slot, target);
+#define HASH_CALL_KEY(NAME, ...) \
+  if (has(BY_##NAME)) {          \
+    hash = mix(hash, *value);    \
+    value += ROW_CACHE_SIZE;     \
+  }
+  KEYS(SKIP, SKIP, HASH_CALL_KEY, SKIP)
+  hash = mix(hash, 0);
+  if (unlikely(!recall_row(cached, hash))) look_up_row(slot, target, hash, ns);
+}
+
+static __noinline int refill_cache_apart(struct slot* slot, __u32 target, __u64 ns) {
+  refill_cache(slot, target, ns);
   return 0;
 }
 
@@ -104,7 +129,12 @@ static __always_inline const __u32* row_for(struct slot* slot, struct frame* fra
   }
   if (unlikely(differences)) {
     cached->target_and_cpu = target_and_cpu;
-    look_up_row(slot, target, ending->ns);
+    // A value may well change with every call. Other keys seldom do, and need the registers more.
+    if (REQUIRED_FEATURES & FEATURE(VALUES)) {
+      refill_cache(slot, target, ending->ns);
+    } else {
+      refill_cache_apart(slot, target, ending->ns);
+    }
   }
   return &cached->row;
 }

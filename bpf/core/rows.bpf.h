@@ -30,29 +30,24 @@ struct row_ref {
   const __u32* number;
 };
 
-// The rows that were looked up of late, by a hash of their key and CPU. It takes a quarter of the
+// The rows that were looked up of late, by a hash of their key and CPU. It takes a fifth of the
 // time of the map above.
 __u64 recent_rows[RECENT_ROWS] = {};
 
-static __always_inline __u64 hash_key(const struct row_key* key, __u64 hash) {
-  hash = mix(hash << 32 | key->context << 16, key->target);
-#pragma nounroll
-  for (__u32 i = 0; i < KEY_WORDS && i < settings.key_words; i++)
-    hash = mix(hash, READ_ONCE(key->words[i]));
-  return hash;
+// Whether `recent_rows` has the hash. Its row is then in `cached`.
+static __always_inline bool recall_row(struct cached_row* cached, __u64 hash) {
+  const __u64 entry = READ_ONCE(recent_rows[hash % RECENT_ROWS]);
+  cached->row = entry % (1 << ROW_NUMBER_BITS);
+  return (entry ^ hash) >> ROW_NUMBER_BITS == 0;
 }
 
-// The row that this CPU has for the key, or NO_ROW.
-static __noinline __u32 find_row(const struct cpu_row_key* wanted) {
-  const __u64 hash = hash_key(&wanted->key, wanted->cpu + 1);
-  __u64* recent = &recent_rows[hash % RECENT_ROWS];
-  const __u64 tag = hash >> ROW_NUMBER_BITS << ROW_NUMBER_BITS;
-  const __u64 known = READ_ONCE(*recent) ^ tag;
-  if (likely(known >> ROW_NUMBER_BITS == 0)) return known;
+// Whether this CPU has a row for the key. That is then in `cached`, and is recalled by `hash`.
+static __noinline bool find_row(struct cached_row* cached, const struct cpu_row_key* wanted,
+                                __u64 hash) {
   const __u32* own = bpf_map_lookup_elem(&cpu_rows, wanted);
-  if (!own) return NO_ROW;
-  *recent = tag | *own;
-  return *own;
+  cached->row = own ? *own : NO_ROW;
+  if (own) recent_rows[hash % RECENT_ROWS] = hash >> ROW_NUMBER_BITS << ROW_NUMBER_BITS | *own;
+  return own;
 }
 
 static __noinline __u32 new_row(const struct cpu_row_key* wanted, __u64 late_ns) {

@@ -41,6 +41,10 @@ static __always_inline __u64 log2_bucket(__u64 number) {
   return __builtin_popcountll(number) + 1;
 }
 
+static __always_inline __u64 narrowed(__u64 word, const volatile struct narrowing* step) {
+  return (__s64)(word << (step->left & 63)) >> (step->right & 63) & step->mask;
+}
+
 // Does the recipe's reads and narrowings to `*word`. False if a read faults.
 static __always_inline bool follow(__u64* word, const volatile struct value_recipe* recipe) {
 #pragma nounroll
@@ -57,8 +61,7 @@ static __always_inline bool follow(__u64* word, const volatile struct value_reci
 #pragma unroll
   for (__u32 i = 0; i < NARROWINGS; i++) {
     if (i >= recipe->narrowing_count) break;
-    const volatile struct narrowing* step = &recipe->narrowings[i];
-    value = (__s64)(value << (step->left & 63)) >> (step->right & 63) & step->mask;
+    value = narrowed(value, &recipe->narrowings[i]);
   }
   *word = value;
   return true;
@@ -131,15 +134,25 @@ static __always_inline void take_value(struct slot* slot, __u32 site, __u32 inde
     return;
   }
   const __u64 place = in_syscall ? argument_word(convention, recipe->word & 7) : recipe->word;
-  bpf_probe_read_kernel(word, sizeof *word, (const __u64*)arguments + place);
+  if (in_syscall || convention == IN_TRACEPOINT || !(recipe->flags & RECIPE_LOADABLE)) {
+    bpf_probe_read_kernel(word, sizeof *word, (const __u64*)arguments + place);
+  } else if (convention == IN_REGISTERS || convention == IN_USER_REGISTERS) {
+    READ_ONCE(*word) = load_argument(arguments, IN_REGISTERS, place);
+  } else {
+    READ_ONCE(*word) = load_argument(arguments, IN_FENTRY, place);
+  }
   if (convention == IN_COMPAT_SYSCALL)
     *word = recipe->flags & RECIPE_SIGNED ? (__u64)(__s32)*word : (__u32)*word;
-  evaluate(values, index, site);
+  if (settings.plain_values >> index & 1) {
+    *word = narrowed(READ_ONCE(*word), &recipe->narrowings[0]);
+  } else {
+    evaluate(values, index, site);
+  }
 }
 
 // Fills in next_values(). False if a condition drops the call.
-static __noinline bool take_values(struct slot* slot, __u32 site, const void* arguments,
-                                   enum convention convention) {
+static __always_inline bool take_values(struct slot* slot, __u32 site, const void* arguments,
+                                        enum convention convention) {
   struct values* values = next_values(slot);
   values->pending = 0;
 #pragma nounroll

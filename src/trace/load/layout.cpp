@@ -37,10 +37,15 @@ void copy_value_settings(const ValuePlan& plan, struct settings& settings) {
   settings.value_count = static_cast<__u32>(plan.values.size());
   settings.condition_count = plan.conditions;
   for (const auto& [key, index] : plan.of_keys) settings.key_values[key] = static_cast<__u8>(index);
+  settings.plain_values = ~0U;
   for (size_t at = 0; at < plan.recipes.size(); ++at) {
     const size_t index = at % plan.values.size();
-    settings.value_forms[index] |= 1U << plan.recipes[at].form;
-    if (is_late(plan.recipes[at])) settings.late_values |= 1U << index;
+    const value_recipe& recipe = plan.recipes[at];
+    settings.value_forms[index] |= 1U << recipe.form;
+    if (is_late(recipe)) settings.late_values |= 1U << index;
+    if (recipe.form != FORM_NUMBER || recipe.reads > 0 || recipe.narrowing_count > 1 ||
+        recipe.offsets[MAX_READS] != 0)
+      settings.plain_values &= ~(1U << index);
   }
 }
 

@@ -146,6 +146,7 @@ class ValuePlanner {
       plan_.values.globs.push_back(*value.glob);
     }
     if (value.glob) recipe.string.glob = static_cast<__u16>(glob_.value());
+    if (recipe.narrowing_count == 0) recipe.narrowings[0].mask = ~0ULL;
     if (recipe.source == FROM_RESULT) plan_.sites[number].flags |= SITE_RESULT_WANTED;
     plan_.features |= features_for(recipe);
     sets_[number].push_back(recipe);

@@ -58,6 +58,7 @@ class Binder {
       make_number();
     }
     if (recipe().reads > 0) recipe().flags &= ~RECIPE_FITS_COMPAT;  // Their structs differ.
+    prefer_load();
     return std::move(value_);
   }
 
@@ -66,6 +67,16 @@ class Binder {
   enum class Holder { kWord, kRegisters, kMemory };
 
   value_recipe& recipe() { return value_.recipe; }
+
+  void prefer_load() {
+    constexpr ptrdiff_t kLoadable = 6;
+    const auto& words = signature_.loadable;
+    const ptrdiff_t index = std::ranges::find(words, recipe().word) - words.begin();
+    if (recipe().source != FROM_ARGUMENTS || index >= std::min(std::ssize(words), kLoadable))
+      return;
+    recipe().word = static_cast<__u8>(index);
+    recipe().flags |= RECIPE_LOADABLE;
+  }
 
   Error no_such_argument() const {
     const auto& name = signature_.name;

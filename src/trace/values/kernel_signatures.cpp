@@ -1,5 +1,7 @@
 #include "trace/values/kernel_signatures.h"
 
+#include <climits>
+
 #include "base/strings.h"
 #include "kernel/tracefs.h"
 #include "trace/values/btf_types.h"
@@ -13,7 +15,16 @@ constexpr unsigned kSyscallArguments = 6;
 void place_in_context(Signature& signature) {
   unsigned next = 0;
   for (Argument& argument : signature.arguments) {
-    for (uint64_t at = 0; at < argument.type->size; at += 8) argument.words.push_back(next++);
+    const Type& type = *argument.type;
+    // Older verifiers refuse fentry's load of a pointer to anything but a struct.
+    const bool is_loadable =
+        type.kind == Type::Kind::kInteger ||
+        (type.kind == Type::Kind::kPointer && type.target()->kind == Type::Kind::kRecord &&
+         type.target()->name.starts_with("struct "));
+    for (uint64_t at = 0; at < type.size; at += 8) {
+      signature.loadable.push_back(is_loadable ? next : UINT_MAX);
+      argument.words.push_back(next++);
+    }
   }
 }
 
@@ -67,6 +78,7 @@ Signature tracepoint_signature(kernel::Types& types, const std::string& name) {
     signature = btf_signature(types.all(), prototype->id);
     signature.arguments.erase(signature.arguments.begin());  // The tracer's own.
     place_in_context(signature);
+    signature.loadable.clear();
   } else {
     signature.untyped_because = "the kernel's BTF does not say how many arguments it has";
   }

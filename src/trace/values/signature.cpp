@@ -61,6 +61,7 @@ const std::vector<unsigned>& argument_words() {
 
 void place_by_convention(Signature& signature, unsigned pushed) {
   const auto& registers = argument_words();
+  signature.loadable = registers;
   const auto first = registers_before_arguments(*signature.result.type);
   std::string unsure = first ? "" : "the function returns a struct, which may move its arguments";
   size_t next = first.value_or(0);

@@ -28,6 +28,8 @@ struct Signature {
   std::string untyped_because;
   /// Its pointers can lead into the kernel.
   bool in_kernel = false;
+  /// The words that a program may load directly, in the order of load_argument().
+  std::vector<unsigned> loadable;
   FindType find_type;
 };
 

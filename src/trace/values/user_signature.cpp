@@ -173,6 +173,7 @@ Signature user_signature(const std::string& name, const userfunc::Body& body, bo
         name, argument_words(),
         escape_name(body.file->path) +
             (info == nullptr ? " has no debug information" : " has no debug information for it"));
+    signature.loadable = argument_words();
     if (!body.is_original) obstruct(signature, kCompilersCopy);
   }
   if (info != nullptr) signature.find_type = dwarf_finder(info->dwarf());
