@@ -90,6 +90,7 @@ struct mm_struct {
   unsigned long start_code;
   unsigned long end_code;
   unsigned long start_stack;
+  unsigned long mmap_base;
   struct file* exe_file;
 };
 

@@ -23,6 +23,7 @@ struct call_stack {
   __u64 id;
   __u64 space;  // The same for a process and those that it forks, until they execute a program.
   __u64 time_ns;
+  __u64 code;  // Of the last of the user's frames; see identify_code().
   __u16 site;
   __u16 end;
   __u16 kernel_frames;
@@ -69,7 +70,7 @@ static inline __attribute__((always_inline)) __u32 rule_place(__u64 key, __u32 w
   return (key >> 16 * way) % UNWIND_RULES;
 }
 
-// `key` is mix() of the space and the instruction.
+// `key` is a call_stack's `code`, or mix() of its space and an instruction.
 static inline __attribute__((always_inline)) __u64 rule_check(__u64 key,
                                                               const struct learnt_rule* entry) {
   return mix(mix(key, entry->words[0]), entry->words[1]);

@@ -4,6 +4,11 @@
 // out from the call frame information as it learns which instructions need them. A stack that gets
 // to an instruction with no rule yet is sent with a copy of the rest. Its id is then a hash of the
 // words in that copy that may be return addresses.
+//
+// Ids and rules go by what the code is, and not by its addresses, so that each run of a program has
+// the same. User space knows that only for the frame at which the unwinding stopped. It gives the
+// rules for the frames beyond by their addresses, and those are filed anew when they are first
+// used.
 #pragma once
 
 #include "core/slots.bpf.h"
@@ -22,6 +27,26 @@ struct {
   __type(key, __u64);
   __type(value, __u8);
 } sent_call_stacks SEC(".maps");
+
+// All ones if `distance` is below `limit`, and else 0, with no branch for the verifier to follow.
+static __always_inline __u64 mask_if_below(__u64 distance, __u64 limit) {
+  __s64 sign = (__s64)((distance - limit) & ~distance);
+  barrier_var(sign);
+  return sign >> 63;
+}
+
+// Adds a frame to the stack's id. Its code is known by the program, by its distance from the start
+// of that or of the libraries, and, since those can be laid out in another way, by its bytes.
+static __always_inline void identify_code(struct walk* walk, __u64 address) {
+  struct call_stack* stack = &walk->stack;
+  __u64 bytes[2];
+  if (bpf_probe_read_user(bytes, sizeof bytes, (char*)address - sizeof bytes) != 0)
+    bytes[0] = stack->space;
+  const __u64 in_program = mask_if_below(address - walk->code_start, walk->code_size);
+  const __u64 base = (walk->code_start & in_program) | (walk->libraries & ~in_program);
+  stack->code = mix(mix(mix(walk->program, address - base), bytes[0]), bytes[1]);
+  stack->id = mix(stack->id, stack->code);
+}
 
 // A return probe has swapped `*address` for its trampoline's, as in real_return_address(). This
 // looks at one entry of the kernel's list, which is in the order of the stack. False if it has
@@ -59,8 +84,28 @@ static __always_inline bool step_out(struct walk* walk, struct unwind_rule rule)
   stack->user_frames = count + 1;
   stack->stack_pointer = frame;
   stack->link = 0;
-  stack->id = mix(stack->id, address);
+  identify_code(walk, address);
   return true;
+}
+
+static __always_inline bool find_rule(__u64 key, struct learnt_rule* entry) {
+#pragma nounroll
+  for (__u32 way = 0; way < UNWIND_WAYS; way++) {
+    const __u32 place = rule_place(key, way);
+    const struct learnt_rule* learnt = bpf_map_lookup_elem(&unwind_rules, &place);
+    if (!learnt) break;
+    entry->words[0] = READ_ONCE(learnt->words[0]);
+    entry->words[1] = READ_ONCE(learnt->words[1]);
+    if (rule_check(key, entry) == learnt->check) return true;
+  }
+  return false;
+}
+
+static __always_inline void file_rule(__u64 key, struct learnt_rule* entry) {
+  const __u32 place = rule_place(key, bpf_get_prandom_u32() % UNWIND_WAYS);
+  struct learnt_rule* learnt = bpf_map_lookup_elem(&unwind_rules, &place);
+  entry->check = rule_check(key, entry);
+  if (learnt) *learnt = *entry;
 }
 
 // These two take a walk by its index. They are global, so that the verifier follows them once.
@@ -74,26 +119,14 @@ __noinline int unwind_frame(__u32 index, int pushed) {
   struct learnt_rule entry = {.rule = {.frame_offset = pushed + RETURN_ADDRESS_SIZE,
                                        .return_offset = -RETURN_ADDRESS_SIZE}};
   const __u64 last = (stack->user_frames - 1) & (USER_FRAMES - 1);
-  bool found = pushed >= 0 && last == 0;
-  const __u64 key = mix(stack->space, stack->user[last] - (last + USER_FRAMES - 1) / USER_FRAMES);
-#pragma nounroll
-  for (__u32 way = 0; way < UNWIND_WAYS && !found; way++) {
-    const __u32 place = rule_place(key, way);
-    const struct learnt_rule* learnt = bpf_map_lookup_elem(&unwind_rules, &place);
-    if (!learnt) break;
-    entry.words[0] = READ_ONCE(learnt->words[0]);
-    entry.words[1] = READ_ONCE(learnt->words[1]);
-    found = rule_check(key, &entry) == learnt->check;
-  }
   stack->end = STACK_UNLEARNT;
-  return found && step_out(walk, entry.rule);
-}
-
-// All ones if `distance` is below `limit`, and else 0, with no branch for the verifier to follow.
-static __always_inline __u64 mask_if_below(__u64 distance, __u64 limit) {
-  __s64 sign = (__s64)((distance - limit) & ~distance);
-  barrier_var(sign);
-  return sign >> 63;
+  if ((pushed < 0 || last != 0) && !find_rule(stack->code, &entry)) {
+    // A return address is just past its call.
+    const __u64 instruction = stack->user[last] - (last + USER_FRAMES - 1) / USER_FRAMES;
+    if (!find_rule(mix(stack->space, instruction), &entry)) return false;
+    file_rule(stack->code, &entry);
+  }
+  return step_out(walk, entry.rule);
 }
 
 // Adds to the stack's id those words of one piece that point into the program, or near the last
@@ -111,9 +144,7 @@ __noinline int hash_piece(__u32 index, __u32 offset) {
   if (offset == 0) clear_words(words, STACK_PIECE / sizeof *words);
   const __u64 from = offset ? top / STACK_PIECE * STACK_PIECE + offset : top;
   if (size > STACK_PIECE || bpf_probe_read_user(words, size, (void*)from) != 0) return false;
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  const __u64 start = BPF_CORE_READ(task, mm, start_code);
-  const __u64 length = BPF_CORE_READ(task, mm, end_code) - start;
+  const __u64 start = walk->code_start, length = walk->code_size;
   const __u64 last = stack->user[(stack->user_frames - 1) & (USER_FRAMES - 1)];
   const __u64 near = NEAR_CODE & ~mask_if_below(last - start, length);
 #pragma nounroll
@@ -132,8 +163,22 @@ static __always_inline void note_space(struct call_stack* stack) {
   struct mm_struct* memory = BPF_CORE_READ(task, mm);
   stack->space = mix(mix(BPF_CORE_READ(memory, start_code), BPF_CORE_READ(memory, start_stack)),
                      (__u64)BPF_CORE_READ(memory, exe_file));
-  stack->id = mix(mix(stack->id, stack->space), stack->user[0]);
   stack->user_frames = 1;
+}
+
+static __always_inline void note_program(struct walk* walk) {
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  struct mm_struct* memory = BPF_CORE_READ(task, mm);
+  struct inode* inode = BPF_CORE_READ(memory, exe_file, f_inode);
+  walk->code_start = BPF_CORE_READ(memory, start_code);
+  walk->code_size = BPF_CORE_READ(memory, end_code) - walk->code_start;
+  walk->libraries = BPF_CORE_READ(memory, mmap_base);
+  walk->program =
+      mix(mix(mix(walk->code_size, BPF_CORE_READ(inode, i_sb, s_dev)), BPF_CORE_READ(inode, i_ino)),
+          BPF_CORE_READ(inode, i_generation));
+  if (!bpf_core_field_exists(task->utask)) return;
+  walk->trampoline = BPF_CORE_READ(memory, uprobes_state.xol_area, vaddr);
+  walk->swapped = BPF_CORE_READ(task, utask, return_instances);
 }
 
 static __noinline int unwind_user_part(struct walk* walk, const bpf_user_pt_regs_t* registers,
@@ -151,20 +196,17 @@ static __noinline int unwind_user_part(struct walk* walk, const bpf_user_pt_regs
   stack->stack_pointer = read_word(&registers->sp);
   if (stack->user[0] == 0) return 0;  // A worker of io_uring, say, which never runs in user mode.
   note_space(stack);
+  note_program(walk);
+  identify_code(walk, stack->user[0]);
   stack->end = STACK_CUT;
   if (stack->stack_pointer >> 32 == 0) return 0;  // A 32-bit program.
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  if (bpf_core_field_exists(task->utask)) {
-    walk->trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
-    walk->swapped = BPF_CORE_READ(task, utask, return_instances);
-  }
   // Some steps add no frame.
 #pragma nounroll
   for (__u32 i = 0; i < USER_FRAMES && i < frames + SPARE_STEPS; i++) {
     if (READ_ONCE(stack->user_frames) >= frames || !unwind_frame(walk->index, pushed)) break;
   }
   if (READ_ONCE(stack->end) != STACK_UNLEARNT) return 0;
-  stack->id = mix(stack->id, stack->stack_pointer);
+  stack->id = mix(mix(stack->id, stack->space), stack->stack_pointer);
 #pragma nounroll
   for (__u32 at = 0; at < USER_STACK_SIZE && hash_piece(walk->index, at); at += STACK_PIECE) {
   }
@@ -262,5 +304,6 @@ static __noinline __u64 take_symbol(__u32 site, __u64 address) {
   if (!walk) return KEY_GIVEN_UP;
   walk->stack.user[0] = address;
   note_space(&walk->stack);
+  walk->stack.id = mix(mix(walk->stack.id, walk->stack.space), address);
   return send_call_stack(walk);
 }

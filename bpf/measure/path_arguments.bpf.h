@@ -12,11 +12,13 @@ static __always_inline bool takes_path(const volatile struct io_arguments* which
 }
 
 // Reads the path into the walk, with a slash before it, and their length into the walk's record.
-// That is 0 if it cannot be read. With no path, a call is about the descriptor's own file.
+// That is 0 if it cannot be read. With no path, which sets walk->found, a call is about the
+// descriptor's own file.
 static __noinline int read_path(struct walk* walk, const char* path) {
   char* text = walk->argument;
   text[1] = 0;
   long size = path ? bpf_probe_read_user_str(text + 1, MAX_PATH_ARGUMENT, path) : 1;
+  walk->found = size == 1;
   if (size > 2 && text[1] == '.' && text[2] == '/' && text[3] != '/')
     size = bpf_probe_read_user_str(text + 1, MAX_PATH_ARGUMENT, path + 2);
   if (size == MAX_PATH_ARGUMENT) __builtin_memset(text + MAX_PATH_ARGUMENT - 3, '.', 3);
@@ -66,9 +68,10 @@ __noinline long name_path(__u64 path, __s32 descriptor) {
   struct walk* walk = has(PATH_ARGUMENTS) ? lock_walk() : NULL;
   if (!walk) return (long)VALUE_UNREADABLE;
   read_path(walk, (const char*)path);
-  if (READ_ONCE(walk->path.length) == 0) {
+  const bool is_unreadable = READ_ONCE(walk->path.length) == 0;
+  if (is_unreadable || (READ_ONCE(walk->found) && descriptor == AT_FDCWD)) {
     unlock(&walk->lock);
-    return (long)VALUE_UNREADABLE;
+    return is_unreadable || !path ? (long)VALUE_UNREADABLE : 0;
   }
   const __u64 folder = start_in(walk, folder_of(walk, descriptor));
   const __u64 id = hash_text(walk->argument, &walk->path.length, MAX_PATH_ARGUMENT, folder);

@@ -97,22 +97,41 @@ static __noinline bool copy_peer(struct walk* walk, struct sock* sock) {
   return address->port != 0;
 }
 
-// The address in the arguments of the current system call. False if there is none.
-static __noinline bool copy_given_address(struct walk* walk, enum address_source source) {
+// These two start a struct msghdr too.
+struct given_address {
+  __u64 address;
+  __u32 size;
+};
+
+// The address in the arguments of the current system call.
+static __noinline int find_given_address(enum address_source source, struct given_address* given) {
   const void* registers = user_registers();
   const enum convention convention = syscall_convention();
   const __u32 first = source == AS_IN_SENDTO || source == AS_IN_RECVFROM ? 4 : 1;
-  struct {
-    __u64 address;
-    __u64 size;
-  } given = {argument(registers, convention, first), argument(registers, convention, first + 1)};
-  // Those two start a struct msghdr too.
+  const __u64 size = argument(registers, convention, first + 1);
+  *given = (struct given_address){argument(registers, convention, first), size};
   if (source == AS_IN_SENDMSG || source == AS_IN_RECVMSG)
-    bpf_probe_read_user(&given, sizeof given, (void*)given.address);
-  if (source == AS_IN_RECVFROM) bpf_probe_read_user(&given.size, sizeof(__u32), (void*)given.size);
-  if (!given.address || (__u32)given.size < sizeof(__u16)) return false;
+    bpf_probe_read_user(given, sizeof *given, (void*)given->address);
+  if (source == AS_IN_RECVFROM) bpf_probe_read_user(&given->size, sizeof given->size, (void*)size);
+  if (!given->address) given->size = 0;
+  return 0;
+}
+
+// False if there is none.
+static __always_inline bool copy_given_address(struct walk* walk, enum address_source source) {
+  struct given_address given = {};
+  find_given_address(source, &given);
+  if (given.size < sizeof(__u16)) return false;
   walk->found = false;  // What it had is written over.
-  return copy_address(walk, (void*)given.address, (__u32)given.size, true);
+  return copy_address(walk, (void*)given.address, given.size, true);
+}
+
+// Whether a call that receives has room for all of its sender's address.
+static __always_inline bool will_have_sender(struct walk* walk, enum address_source source) {
+  struct given_address given = {};
+  find_given_address(source, &given);
+  return given.size >=
+         (address_in(walk)->family == AF_UNIX ? sizeof(__u16) + UNIX_PATH_MAX : walk->path.length);
 }
 
 // The socket's own port if it is a server's, and else 0. One that was accepted has the backlog of
@@ -150,8 +169,12 @@ __noinline long read_socket(__u64 word, __u32 holder, __u32 source, __u32 form) 
       (!READ_ONCE(walk->found) || BPF_CORE_READ(sock, sk_type) == SOCK_DGRAM) &&
       copy_given_address(walk, source))
     walk->found = true;
-  __u64 value = source >= AS_IN_RECVFROM ? KEY_UNKNOWN : NO_VALUE;
-  if (READ_ONCE(walk->found)) value = describe_address(walk, form);
+  __u64 value = NO_VALUE;
+  if (READ_ONCE(walk->found)) {
+    value = describe_address(walk, form);
+  } else if (source >= AS_IN_RECVFROM && will_have_sender(walk, source)) {
+    value = KEY_UNKNOWN;
+  }
   unlock(&walk->lock);
   return (long)value;
 }

@@ -32,6 +32,10 @@ static __noinline __u64 matches_glob(const struct text_record* record, __u64 num
       states = (states << 1 & glob->steps[byte].reached) | (states & glob->steps[byte].kept);
     }
   }
+  // Of a string that was cut, only a failure or a last star gives an answer.
+  if (READ_ONCE(record->length) > MAX_STRING && states &&
+      !(states & glob->last & glob->steps[1].kept))
+    return VALUE_UNREADABLE;
   return (states & glob->last) != 0;
 }
 

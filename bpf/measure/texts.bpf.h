@@ -37,6 +37,11 @@ struct walk {
   struct mount* mount;
   struct return_instance* swapped;
   __u64 trampoline;
+  // The program that a stack is in, where its code is, and where its libraries end.
+  __u64 program;
+  __u64 code_start;
+  __u64 code_size;
+  __u64 libraries;
   struct text_record path;
   // The verifier cannot tell that a name ends within the text, and takes these bytes too.
   union {

@@ -65,7 +65,7 @@ struct LatencyRow {
   std::optional<uint64_t> max_ns;
   /// In rising order, without the empty ones.
   std::vector<Bucket> buckets;
-  /// Its key got the row late, so any earlier calls are in a row that is `other`.
+  /// Some of its calls may be in a row that is `other`, mostly because its key came late.
   bool partial = false;
 
   /// Within 6.25%; nothing without a call. Throws Error unless `share` is from 0 to 1.

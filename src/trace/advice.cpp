@@ -98,9 +98,9 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
     warnings.push_back(fmt::format(
         "there were more than {}, so {} went to (other){}. Raise --max-keys.",
         format_count(request.max_keys(), "key"), format_count(lumped, "call"),
-        total.partial_rows() == 0 ? ""
-                                  : fmt::format(", and {} may lack early calls",
-                                                format_count(total.partial_rows(), "row"))));
+        total.partial_rows() == 0
+            ? ""
+            : fmt::format(", which leaves {} short", format_count(total.partial_rows(), "row"))));
   }
   if (total.dropped_waits > 0) {
     warnings.push_back(format_count(total.dropped_waits, "wait") +

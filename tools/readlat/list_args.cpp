@@ -46,7 +46,10 @@ std::string use_of(const std::string& text, const Signature& signature) {
     const auto type = trace::type_of(expression, signature);
     if (type->fields) return "has fields";
     const auto value = trace::bind_expression(expression, signature);
-    if (value.format.kind == kString) return "a string";
+    if (value.format.kind == kString)
+      return type->target()->is_const || text.starts_with("ret")
+                 ? "a string"
+                 : "a string, as it is at the entry";
     if (value.format.kind == kHex) return type->target()->fields ? "in hex; has fields" : "in hex";
     if (value.is_untyped) return "a number; a cast gives its width";
     return value.format.names.empty()

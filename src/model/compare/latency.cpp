@@ -103,7 +103,7 @@ void compare_latency(const LatencyReport& before, const LatencyReport& after, bo
         "the runs have different --where conditions, and so count different calls");
   for (const auto& [report, side] : {std::pair(&before, "before"), std::pair(&after, "after")}) {
     if (const size_t partial = report->partial_rows())
-      result.notes.push_back(fmt::format("{}: {} may lack early calls, which are in (other)", side,
+      result.notes.push_back(fmt::format("{}: {} may lack calls, which are in (other)", side,
                                          format_count(partial, "row")));
   }
   note_running(before.ledger, "before", result);

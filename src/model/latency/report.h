@@ -72,7 +72,7 @@ struct Row {
   std::optional<RowEvents> events;
   /// With --explain, in a total.
   std::optional<Breakdown> breakdown;
-  /// Its key got the row late, so any earlier calls are in an overflow row.
+  /// Some of its calls may be in an overflow row, mostly because its key came late.
   bool partial = false;
 
   /// Divides by the time spent in the calls, so that it does not depend on how often they are made.

@@ -85,8 +85,7 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
                     " came too fast to print; the histogram has them all");
   }
   if (report.partial_rows() > 0)
-    lines.emplace_back(
-        "a + after its calls marks a row whose key came late: any earlier calls are in (other)");
+    lines.emplace_back("a + after its calls marks a row that may lack some, which are in (other)");
   std::ranges::move(model::describe_gaps(report), std::back_inserter(lines));
   return lines;
 }

@@ -31,13 +31,17 @@ unwind_rule rule_at(const CallStacks::UserFrame& frame) {
 
 CallStacks::CallStacks(int rules_map) : rules_(rules_map, 0, UNWIND_RULES * sizeof(learnt_rule)) {}
 
+/// Libraries come and go, so what was read serves only the stacks of about that time, and only if
+/// it has the address.
 const CallStacks::Space& CallStacks::space_with(const call_stack& stack, uint64_t address) {
   constexpr size_t kMaxSpaces = 1024;
-  const auto known = spaces_.find(stack.space);
-  // The process may have mapped more, unless its mappings were read after the stack was taken.
-  if (known != spaces_.end() &&
-      (known->second.second.code.find(address) != nullptr || known->second.first >= stack.time_ns))
-    return known->second.second;
+  constexpr uint64_t kFreshNs = 10'000'000;
+  if (const auto known = spaces_.find(stack.space); known != spaces_.end()) {
+    const auto& [read_ns, space] = known->second;
+    const bool is_fresh = stack.time_ns < read_ns + kFreshNs &&
+                          !log_.maps_between(static_cast<pid_t>(stack.pid), read_ns, stack.time_ns);
+    if (read_ns == stack.time_ns || (is_fresh && space.code.find(address) != nullptr)) return space;
+  }
   if (spaces_.size() == kMaxSpaces) spaces_.clear();
   const auto pid = static_cast<pid_t>(stack.pid);
   Space space{symbols::AddressSpace(pid)};
@@ -56,22 +60,18 @@ CallStacks::UserFrame CallStacks::frame_at(const call_stack& stack, size_t index
   return {region->module, region->position_of(address)};
 }
 
-/// Gives the programs the rule for the stack's last frame.
-unwind_rule CallStacks::teach_rule(const call_stack& stack) {
-  const size_t last = stack.user_frames - 1U;
-  learnt_rule entry{.rule = rule_at(frame_at(stack, last))};
-  const uint64_t key = mix(stack.space, instruction_of(stack, last));
+void CallStacks::teach(uint64_t key, const unwind_rule& rule) {
+  learnt_rule entry{.rule = rule};
   entry.check = rule_check(key, &entry);
   auto* table = rules_.as<learnt_rule>();
   // A way that has it already, or else a free one, or else the one whose turn it is.
   uint32_t chosen = stacks_.size() % UNWIND_WAYS;
   for (uint32_t way = UNWIND_WAYS; way-- > 0;) {
     const uint64_t check = table[rule_place(key, way)].check;
-    if (check == entry.check) return entry.rule;
+    if (check == entry.check) return;
     if (check == 0) chosen = way;
   }
   table[rule_place(key, chosen)] = entry;
-  return entry.rule;
 }
 
 /// Does on the copy what step_out() does in the programs.
@@ -79,8 +79,10 @@ void CallStacks::finish_unwinding(copied_call_stack& event) {
   call_stack& stack = event.stack;
   const symbols::StackCopy copy{stack.stack_pointer / STACK_PIECE * STACK_PIECE,
                                 {event.bytes, event.size}};
-  for (;;) {
-    const unwind_rule rule = teach_rule(stack);
+  for (uint64_t key = stack.code;;
+       key = mix(stack.space, instruction_of(stack, stack.user_frames - 1U))) {
+    const unwind_rule rule = rule_at(frame_at(stack, stack.user_frames - 1U));
+    teach(key, rule);
     stack.end = rule.kind == UNWIND_DONE ? STACK_WHOLE : STACK_CUT;
     if (rule.kind >= UNWIND_DONE || stack.user_frames == USER_FRAMES) return;
     const uint64_t frame =
@@ -123,6 +125,7 @@ void CallStacks::add(std::string_view event) {
   copied_call_stack copied{};
   std::memcpy(&copied, event.data(), std::min(event.size(), sizeof copied));
   const call_stack& raw = copied.stack;
+  log_.update();
   if (raw.end == STACK_UNLEARNT) finish_unwinding(copied);
   Stack stack{.site = raw.site,
               .kernel = {raw.kernel, raw.kernel + raw.kernel_frames},

@@ -51,7 +51,7 @@ class CallStacks {
 
   const Space& space_with(const call_stack& stack, uint64_t address);
   UserFrame frame_at(const call_stack& stack, size_t index);
-  unwind_rule teach_rule(const call_stack& stack);
+  void teach(uint64_t key, const unwind_rule& rule);
   void finish_unwinding(copied_call_stack& event);
   std::string variable_at(const call_stack& stack);
 

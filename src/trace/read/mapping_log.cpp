@@ -91,6 +91,15 @@ void MappingLog::add_record(std::string_view record) {
                                       .path = std::string(name.substr(0, name.find('\0')))}});
 }
 
+void MappingLog::update() {
+  for (Ring& ring : rings_) read_ring(ring);
+}
+
+bool MappingLog::maps_between(pid_t pid, uint64_t from_ns, uint64_t to_ns) const {
+  return from_ns < to_ns &&
+         changes_.upper_bound({pid, from_ns}) != changes_.upper_bound({pid, to_ns});
+}
+
 bool MappingLog::executes_after(pid_t pid, uint64_t time_ns) const {
   // A later fork means that the id is another process's.
   return std::any_of(changes_.upper_bound({pid, time_ns}), changes_.upper_bound({pid, UINT64_MAX}),
@@ -104,8 +113,9 @@ std::vector<symbols::Mapping> MappingLog::mappings_at(pid_t pid, uint64_t time_n
     std::erase_if(changes_,
                   [&](const auto& entry) { return entry.first.second + kRecentNs < time_ns; });
   auto mappings = symbols::read_mappings(pid);
-  for (Ring& ring : rings_) read_ring(ring);
-  if (!mappings.empty() && !executes_after(pid, time_ns)) return mappings;
+  update();
+  if (executes_after(pid, time_ns)) mappings.clear();
+  if (!mappings.empty() && !maps_between(pid, time_ns, UINT64_MAX)) return mappings;
 
   const auto first = changes_.lower_bound({pid, 0});
   const auto last = changes_.upper_bound({pid, time_ns});
@@ -114,11 +124,12 @@ std::vector<symbols::Mapping> MappingLog::mappings_at(pid_t pid, uint64_t time_n
                    [](const auto& entry) { return entry.second.kind != Change::Kind::kMapping; });
   std::vector<symbols::Mapping> later;
   for (auto at = start.base(); at != last; ++at) later.push_back(at->second.mapping);
-  mappings.clear();
-  if (start.base() == first) {
+  // Without a start, the log can only add to what /proc has, or had.
+  if (start.base() != first) mappings.clear();
+  if (start.base() == first && mappings.empty()) {
     if (const auto known = remembered_.find(pid); known != remembered_.end())
       mappings = known->second;
-  } else if (start->second.kind == Change::Kind::kFork) {
+  } else if (start.base() != first && start->second.kind == Change::Kind::kFork) {
     mappings = mappings_at(start->second.parent, start->first.second - 1);
   }
   mappings.insert(mappings.end(), later.begin(), later.end());

@@ -20,6 +20,12 @@ class MappingLog {
   /// Keeps what the process has mapped now, for when /proc no longer tells.
   void remember(pid_t pid);
 
+  /// Takes in what the kernel has written.
+  void update();
+
+  /// Whether the process is known to have mapped code after the first time, up to the second.
+  bool maps_between(pid_t pid, uint64_t from_ns, uint64_t to_ns) const;
+
   /// In the order in which they were made. `time_ns` is CLOCK_MONOTONIC.
   std::vector<symbols::Mapping> mappings_at(pid_t pid, uint64_t time_ns);
 

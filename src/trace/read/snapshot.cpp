@@ -41,6 +41,18 @@ model::Row read_row(const row& raw, const LoadedRun& run) {
   return result;
 }
 
+/// A stack or a path can have several ids, of which some may have found no room. For a path, that
+/// is likely only if it is seen to have several.
+void mark_rows_of_many_ids(const LoadedRun& run, const std::set<model::RowId>& shared,
+                           model::LatencyReport& report) {
+  if (report.overflowed_calls() == 0) return;
+  const auto& settings = run.engine.layout().settings;
+  const bool by_stack = std::ranges::any_of(run.plan.values.of_keys, [&](const auto& key) {
+    return (settings.value_forms[key.second] & (1U << FORM_STACK | 1U << FORM_SYMBOL)) != 0;
+  });
+  for (auto& [id, row] : report.rows) row.partial |= !id.other && (by_stack || shared.contains(id));
+}
+
 void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) {
   const Engine& engine = run.engine;
   const Plan& plan = run.plan;
@@ -55,6 +67,8 @@ void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) 
     if ((place.flags & SITE_RETURNS_BYTES) != 0) has_bytes.at(place.target) = true;
   }
   size_t index = 0;
+  std::map<const model::Row*, row_key> first_keys;
+  std::set<model::RowId> shared;
   kernel::for_each_value(
       engine.map_fd(&Maps::rows), sizeof(row), used, [&](const std::byte* value) {
         const auto& raw = *reinterpret_cast<const row*>(value);
@@ -72,9 +86,13 @@ void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) 
         calls.partial = calls.partial && !id->second.other;
         if (added && calls.partial && settings.recycles_rows != 0)
           id->second.since_us = since_1970_us(raw.late_ns);
-        report.rows[id->second].merge(calls);
+        model::Row& sum = report.rows[id->second];
+        sum.merge(calls);
         report.ledger.recorded += calls.latency.count();
+        const row_key& first = first_keys.try_emplace(&sum, raw.key).first->second;
+        if (!std::ranges::equal(first.words, raw.key.words)) shared.insert(id->second);
       });
+  mark_rows_of_many_ids(run, shared, report);
 }
 
 void read_slots(const Engine& engine, const Plan& plan, uint64_t now_ns, model::Ledger& ledger) {

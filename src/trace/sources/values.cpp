@@ -68,6 +68,12 @@ class ValuePlanner {
       if (refusals.contains(target)) value.formats[target].reset();
       add_recipe(expression, number, refusals.contains(target) ? BoundValue() : bound[number]);
     }
+    for (unsigned number = 0; number < bound.size(); ++number) {
+      if (bound[number].doubt.empty()) continue;
+      plan_.notices.push_back(fmt::format("'{}' may mean nothing for {}: {}", expression.text,
+                                          plan_.target_of(number).label.name, bound[number].doubt));
+      break;
+    }
     const auto untyped = std::ranges::find_if(bound, &BoundValue::is_untyped);
     if (untyped != bound.end()) remark_on_width(expression, untyped - bound.begin());
   }

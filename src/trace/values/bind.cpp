@@ -24,7 +24,7 @@ bool is_number(const Type& type) {
 std::string offer(std::string_view wanted, std::vector<std::string> names,
                   const std::string& more) {
   constexpr size_t kMaxNames = 40;
-  const auto near = suggest(wanted, {names.begin(), names.end()});
+  const auto near = wanted.empty() ? "" : suggest(wanted, {names.begin(), names.end()});
   if (names.size() > kMaxNames) {
     const size_t hidden = names.size() - kMaxNames;
     names.resize(kMaxNames);
@@ -124,6 +124,7 @@ class Binder {
                       signature_.name, obstacle),
           "readlat list args TARGET shows what can be used.");
     }
+    value_.doubt = argument.doubt;
     recipe().source = is_result ? FROM_RESULT : FROM_ARGUMENTS;
     recipe().flags = (signature_.in_kernel ? RECIPE_IN_KERNEL : 0) |
                      (argument.fits_compat ? RECIPE_FITS_COMPAT : 0);
@@ -263,8 +264,8 @@ class Binder {
     const bool is_pointer = type_->kind == Kind::kPointer;
     type_ = std::make_shared<Type>(Type{.kind = is_pointer ? Kind::kPointer : Kind::kInteger,
                                         .name = type_->name,
-                                        .size = type_->size,
-                                        .is_signed = type_->is_signed});
+                                        .size = 8,
+                                        .is_signed = type_->is_signed && step.mask >> 63 != 0});
   }
 
   void make_string() {

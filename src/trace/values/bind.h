@@ -27,6 +27,8 @@ struct BoundValue {
   unsigned bits = 64;
   /// It is a whole register of no known type, in part of which a narrower number may be.
   bool is_untyped = false;
+  /// As Argument::doubt.
+  std::string doubt;
   /// For FORM_MATCH.
   std::optional<short_glob> glob;
 };

@@ -1,4 +1,5 @@
 // Turns a condition's comparison into the range, or the glob, that the programs test.
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -90,6 +91,7 @@ std::optional<Wide> named_number(std::string_view name, const ValueFormat& forma
     return format.is_signed ? Wide{found->value} : Wide{static_cast<uint64_t>(found->value)};
   if (is_one_of(name, "NULL nullptr false")) return 0;
   if (name == "true") return 1;
+  if (name == "AT_FDCWD") return AT_FDCWD;
   constexpr int kLastErrno = 530;
   for (int code = 1; name.starts_with('E') && code <= kLastErrno; ++code) {
     if (errno_name(code) == name) return code;

@@ -102,6 +102,11 @@ std::vector<Field> dwarf_fields(Dwarf_Die record) {
 
 /// A class with constructors or bases may be passed by a hidden pointer, and only clang says so.
 bool is_passed_plainly(Dwarf_Die record) {
+  const auto is_overaligned = [](Dwarf_Die entry) {
+    return dwarf_number(entry, DW_AT_alignment) > 8U;
+  };
+  if (is_overaligned(record) || std::ranges::any_of(dwarf_children(record), is_overaligned))
+    return false;
   if (const auto convention = dwarf_number(record, DW_AT_calling_convention))
     return convention == DW_CC_pass_by_value;
   return dwarf_hasattr(&record, DW_AT_declaration) == 0 &&
@@ -147,6 +152,7 @@ Type describe_dwarf(Dwarf_Die entry, int depth) {
     type.fields = [entry] { return dwarf_fields(entry); };
     return type;
   }
+  if (dwarf_hasattr(&entry, DW_AT_GNU_vector) != 0) return {.name = "a vector", .size = type.size};
   Type inner = type_in(entry, depth);
   const bool is_reference = tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type;
   if (tag == DW_TAG_pointer_type || is_reference || tag == DW_TAG_array_type) {

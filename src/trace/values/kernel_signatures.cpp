@@ -99,7 +99,10 @@ Signature syscall_signature(kernel::Types& types, const std::string& name, std::
     const auto type_name = parse_type_name(field.substr(0, last + 1));
     // Those are not arguments: the call's number, and a copy of a string.
     if (field.ends_with("__syscall_nr") || field.starts_with("__data_loc") || !type_name) continue;
-    const auto type = resolve_type(*type_name, signature.find_type);
+    // Some calls declare a descriptor as unsigned, and -1 is one all the same.
+    const bool is_descriptor = type_name->pointers == 0 && field.ends_with("fd");
+    const auto type =
+        resolve_type(is_descriptor ? TypeName{"int"} : *type_name, signature.find_type);
     signature.arguments.push_back({.name = field.substr(last + 1),
                                    .type = type ? type : untyped_word(),
                                    .words = {static_cast<unsigned>(signature.arguments.size())}});

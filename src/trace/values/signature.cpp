@@ -16,12 +16,13 @@ constexpr bool kIsX86 = false;
 constexpr unsigned kFloatRegisters = 8;
 constexpr uint64_t kLargestInRegisters = 16;
 
-/// Whether the type is nothing but integers and pointers, each aligned.
+/// Whether the type is nothing but integers and pointers, each aligned and in one word.
 bool is_all_integers(const Type& type, int depth = 8) {
   if (type.kind == Type::Kind::kArray)
     return depth > 0 && is_all_integers(*type.target(), depth - 1);
   if (type.kind != Type::Kind::kRecord)
-    return type.kind == Type::Kind::kInteger || type.kind == Type::Kind::kPointer;
+    return (type.kind == Type::Kind::kInteger || type.kind == Type::Kind::kPointer) &&
+           type.size <= 8;
   const auto fields = type.fields();
   return depth > 0 && type.is_plain && !fields.empty() &&
          std::ranges::all_of(fields, [depth](const Field& field) {
@@ -71,10 +72,8 @@ void place_by_convention(Signature& signature, unsigned pushed) {
     const Type& type = *argument.type;
     const size_t words = (type.size + 7) / 8;
     if (type.kind == Type::Kind::kFloat && type.size <= 8 && floats++ < kFloatRegisters) continue;
-    // A 128-bit integer may skip a register.
     const bool is_usual = type.kind == Type::Kind::kWord ||
-                          (is_all_integers(type) && type.size <= kLargestInRegisters &&
-                           (type.kind == Type::Kind::kRecord || words == 1));
+                          (is_all_integers(type) && type.size <= kLargestInRegisters);
     if (unsure.empty() && !is_usual) {
       argument.obstacle = "readlat does not know where such a type is passed";
       unsure = "an argument of the type " + type.name + " comes before it, and may move it";

@@ -14,6 +14,8 @@ struct Argument {
   std::optional<int32_t> stack_offset;
   /// Why it cannot be read, as a clause. Empty if it can.
   std::string obstacle;
+  /// Why what is read may not be it, as a clause. Empty if it is.
+  std::string doubt;
   /// For a system call: 32-bit programs pass it in the same place.
   bool fits_compat = false;
 };

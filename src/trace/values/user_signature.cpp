@@ -109,8 +109,9 @@ bool follows_c_convention(Dwarf_Die function, const Signature& signature) {
 }
 
 /// DWARF's own word on the registers holds for a compiler's copy too. Code that is not optimised
-/// names only the place to which a parameter is moved later, and there the convention has to do.
-void place_argument(const Location& location, bool is_conventional, Argument& argument) {
+/// names only the place to which a parameter is moved later, and there the convention has to do,
+/// unless `unconventional` says why not.
+void place_argument(const Location& location, const char* unconventional, Argument& argument) {
   const auto is_for_arguments = [](unsigned word) {
     return std::ranges::count(argument_words(), word) > 0;
   };
@@ -119,8 +120,8 @@ void place_argument(const Location& location, bool is_conventional, Argument& ar
     argument = {.name = argument.name, .type = argument.type, .words = location.words};
   } else if (!location.exists) {
     argument.obstacle = "the compiler has dropped it, or made it a constant";
-  } else if (!is_conventional && argument.obstacle.empty()) {
-    argument.obstacle = kCompilersCopy;
+  } else if (unconventional != nullptr && argument.obstacle.empty()) {
+    argument.obstacle = unconventional;
   }
 }
 
@@ -133,25 +134,51 @@ bool is_unchanged(Dwarf_Die function, const std::vector<Location>& locations) {
          std::ranges::all_of(locations, &Location::exists);
 }
 
+/// LLVM does that when it optimises, and leaves no mark. gcc renames the function.
+bool may_omit_result(Dwarf_Die function) {
+  Dwarf_Die unit;
+  Dwarf_Attribute attribute;
+  const char* producer = dwarf_formstring(
+      dwarf_attr(dwarf_diecu(&function, &unit, nullptr, nullptr), DW_AT_producer, &attribute));
+  const bool is_optimised = dwarf_hasattr(&function, DW_AT_call_all_calls) != 0 ||
+                            dwarf_hasattr(&function, DW_AT_GNU_all_call_sites) != 0;
+  return is_optimised && dwarf_hasattr_integrate(&function, DW_AT_external) == 0 &&
+         producer != nullptr && std::string_view(producer).find("clang") != std::string_view::npos;
+}
+
 Signature typed_signature(Dwarf_Die function, const userfunc::Body& body) {
   Signature signature{.result = {.type = dwarf_type_of(function)}};
-  const auto declared = parameters_of(origin_of(function));
+  const auto own = parameters_of(function);
+  const auto copy_of = [&own](const Dwarf_Die& declared) {
+    return std::ranges::find(own, declared.addr, [](Dwarf_Die one) { return origin_of(one).addr; });
+  };
+  auto declared = parameters_of(origin_of(function));
+  // Only some forms of a constructor take the parameters that gcc adds for virtual bases.
+  std::erase_if(declared, [&](Dwarf_Die each) {
+    return dwarf_hasattr(&each, DW_AT_artificial) != 0 && dwarf_name(each).starts_with("__") &&
+           copy_of(each) == own.end();
+  });
   signature.arguments.reserve(declared.size());
   for (const Dwarf_Die& each : declared)
     signature.arguments.push_back({dwarf_name(each), dwarf_type_of(each)});
   place_by_convention(signature, body.pushed);
-  const auto own = parameters_of(function);
   std::vector<Location> locations;
   for (const Dwarf_Die& each : declared) {
-    const auto copy =
-        std::ranges::find(own, each.addr, [](Dwarf_Die one) { return origin_of(one).addr; });
+    const auto copy = copy_of(each);
     locations.push_back(copy == own.end() ? Location() : locate_parameter(*copy, body.address));
   }
   const bool is_original = body.is_original && is_unchanged(function, locations);
   if (!is_original) signature.result.obstacle = kCompilersCopy;
-  const bool is_conventional = is_original && follows_c_convention(function, signature);
+  if (may_omit_result(function))
+    signature.result.doubt =
+        "its compiler can leave out a private function's result if no caller needs it, or if it "
+        "never varies";
+  const char* unconventional = !is_original ? kCompilersCopy
+                               : follows_c_convention(function, signature)
+                                   ? nullptr
+                                   : "its language passes arguments in a way of its own";
   for (size_t i = 0; i < locations.size(); ++i)
-    place_argument(locations[i], is_conventional, signature.arguments[i]);
+    place_argument(locations[i], unconventional, signature.arguments[i]);
   return signature;
 }
 

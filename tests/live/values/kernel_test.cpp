@@ -80,10 +80,9 @@ TEST_F(Requests, SystemCallsHaveTheKernelsNamesAndTypes) {
       trace({"--syscall", "pread64", "--by", "args.count,arg3,ret", "--where", "args.count < 4"},
             scenes({"operations"}));
   EXPECT_EQ(keyed(result), (Counts{{"1|2|1", 4}, {"3|0|3", 1}, {"1|0|-9", 1}}));
-  EXPECT_EQ(
-      keyed(trace({"--syscall", "pread64", "--by", "(int)args.fd", "--where", "ret == -EBADF"},
-                  scenes({"operations"}))),
-      (Counts{{"-1", 1}}));
+  EXPECT_EQ(keyed(trace({"--syscall", "pread64", "--by", "args.fd", "--where", "ret == -EBADF"},
+                        scenes({"operations"}))),
+            (Counts{{"-1", 1}}));
 }
 
 TEST_F(Requests, TheCallerOfASystemCallIsOutsideTheCLibrary) {

@@ -31,7 +31,7 @@ TEST_F(Requests, OverflowKeepsTheKeyWithFewValuesAndALateKeyGetsARow) {
     const auto text = run_readlat({"report", saved}).out;
     EXPECT_THAT(text, testing::ContainsRegex(R"(odd.*\(other files\)|\(other files\).*odd)"));
     EXPECT_THAT(text, testing::ContainsRegex(R"(19,[0-9]+\+ )"));
-    EXPECT_THAT(text, HasSubstr("any earlier calls are in (other)"));
+    EXPECT_THAT(text, HasSubstr("may lack some, which are in (other)"));
     EXPECT_THAT(run_readlat({"report", saved, "--by", "comm"}).out, Not(HasSubstr("(other")));
     EXPECT_THAT(run_readlat({"report", saved, "--format", "csv"}).out,
                 testing::ContainsRegex(R"(odd,\(other\)|\(other\),odd)"));

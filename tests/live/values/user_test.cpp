@@ -99,6 +99,8 @@ TEST(UserValues, MethodsHaveThisReferencesAndBases) {
             (Counts{{R"(41|"kOpen"|"apple"|1)", 1}, {R"(41|"kClosed"|"pear"|0)", 1}}));
   EXPECT_EQ(keyed(by("shop::Cart::describe", "args.width,arg0->count_", program)),
             (Counts{{"3|9", 1}}));
+  EXPECT_EQ(keyed(by("shop::Basket::Basket", "arg1,args.second", program)), (Counts{{"11|22", 1}}));
+  expect_refusal(attempt("methods", "shop::after_wide", {"--by", "args.last"}), 2, {"struct Wide"});
 }
 
 TEST(UserValues, StringsStayTextAndAreCut) {
@@ -110,6 +112,32 @@ TEST(UserValues, StringsStayTextAndAreCut) {
                     {"on disk", 1}}));
 }
 
+TEST(UserValues, AGlobDoesNotGuessTheEndOfAStringThatWasCut) {
+  const auto outcome = [](const char* glob) {
+    const auto result = trace({"--func", ":measure", "--where", std::string("arg0 ~ ") + glob},
+                              {workload("arguments"), "strings"});
+    return Json{result.total.ledger.entered, total_of(result).at("where").at("unreadable")};
+  };
+  EXPECT_EQ(outcome("*x"), (Json{0, 1}));
+  EXPECT_EQ(outcome("xx*"), (Json{1, 0}));
+  EXPECT_EQ(outcome("on*k"), (Json{1, 0}));
+}
+
+TEST(UserValues, AResultThatClangMayHaveLeftOutGetsANote) {
+  EXPECT_THAT(by("private_sum", "ret", {workload("arguments_clang")}).err,
+              HasSubstr("may mean nothing"));
+  EXPECT_THAT(by("dispatch", "ret", {workload("arguments_clang")}).err,
+              Not(HasSubstr("may mean nothing")));
+}
+
+TEST(UserStacks, TheRunsOfAProgramShareTheirKeys) {
+  const auto script = "for i in $(seq 1500); do " + workload("arguments") + " near; done";
+  const auto result = trace({"--syscall", "clock_nanosleep", "--by", "stack", "--max-keys", "200"},
+                            {"sh", "-c", script});
+  EXPECT_THAT(result.total.counts_by("clock_nanosleep", "stack"),
+              testing::ElementsAre(Pair(HasSubstr(";main;from_near;nap;"), 1500)));
+}
+
 TEST(UserValues, SymNamesFunctionsAndVariables) {
   EXPECT_EQ(keyed(by("call_back", "sym(arg0)", {workload("arguments"), "places"})),
             (Counts{{R"("nap")", 1}, {R"("counters+0x8")", 1}}));
@@ -117,6 +145,7 @@ TEST(UserValues, SymNamesFunctionsAndVariables) {
 
 TEST(UserValues, ConditionsDropCallsBesideTheLedger) {
   const std::vector<std::pair<Argv, uint64_t>> cases{{{"ret < 0"}, 10},
+                                                     {{"arg0 & 0x80000000 > 0"}, 10},
                                                      {{"ret >= 0"}, 50},
                                                      {{"arg0 > 1"}, 20},
                                                      {{"arg0 <= 1"}, 40},

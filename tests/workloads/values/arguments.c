@@ -76,6 +76,10 @@ static __attribute__((noinline)) long copied(long dropped, long constant, long u
   return sink = used * constant;
 }
 
+static __attribute__((noinline)) long private_sum(long first) {
+  return first + sink;
+}
+
 OPAQUE void nap(int milliseconds) {
   usleep(milliseconds * 1000);
   sink++;
@@ -131,6 +135,7 @@ static void places(void) {
   by_value((struct pair){1, -2, 3}, 4, (struct large){{5, 6}}, 7);
   sink = returns_large(11).words[0];
   sink = copied(sink, 3, sink) + copied(sink + 1, 3, sink);
+  sink = private_sum(sink);
   call_back((void*)&nap);
   call_back(&counters[2]);
 }

@@ -23,6 +23,20 @@ class Cart : public Base {
   int count_ = 0;
 };
 
+struct Basket : virtual Base {
+  Basket(int first, int second) : sum(first + second) {}
+  int sum;
+};
+
+struct alignas(16) Wide {
+  long low, high;
+};
+
+long after_wide(long /*a*/, long /*b*/, long /*c*/, long /*d*/, long /*e*/, long /*f*/, long /*g*/,
+                Wide wide, int last) {
+  return wide.low + last;
+}
+
 long price(int cents) {
   return cents;
 }
@@ -34,6 +48,7 @@ long price(const char* text) {
 }  // namespace shop
 
 int main() {
+  if (shop::after_wide(1, 2, 3, 4, 5, 6, 7, {}, shop::Basket(11, 22).sum) != 33) return 1;
   shop::Cart cart;
   const bool added =
       cart.add("apple", shop::State::kOpen) && !cart.add("pear", shop::State::kClosed);
