@@ -30,11 +30,11 @@ model::RowId parse_row_id(const Field& row, const std::vector<std::string>& by) 
   size_t known = 0;
   for (const auto& name : by) {
     const auto member = std::ranges::find(members, name, &std::pair<std::string, Field>::first);
+    if (member == members.end() && !id.other) throw key.error("has no \"" + name + '"');
     known += member == members.end() ? 0 : 1;
     id.key.push_back(member == members.end() ? model::GivenUp() : parse_key_value(member->second));
   }
-  if (known != members.size() || (!id.other && known != by.size()))
-    throw key.error("does not hold the keys of \"by\"");
+  if (known != members.size()) throw key.error("has a key that is not in \"by\"");
   while (!id.key.empty() && id.has_given_up(id.key.size() - 1)) id.key.pop_back();
   return id;
 }

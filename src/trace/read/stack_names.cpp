@@ -54,7 +54,7 @@ bool only_passes_on(const CallStacks::UserFrame& frame, const std::string& sysca
     return true;
   const auto name = frame.module->name(frame.position);
   return starts_with_any(name, {"__libc_", "__GI_", "_IO_", "__" + syscall}) || name == syscall ||
-         name + "at" == syscall || name + "64" == syscall ||
+         name + "at" == syscall || name + "64" == syscall || name.ends_with("_nocancel") ||
          name.find("syscall") != std::string::npos;
 }
 

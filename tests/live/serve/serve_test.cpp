@@ -137,7 +137,8 @@ TEST(Serve, MemoryStaysFlatThroughAHundredThousandProcesses) {
   }
   EXPECT_EQ(last.sum(kCount), 100'000);
   EXPECT_EQ(last.sum("readlat_calls_entered_total"), 100'000);
-  EXPECT_EQ(last.series(kCount), 200 + 1);
+  // A call that was preempted for long is a late key that matters.
+  EXPECT_THAT(last.series(kCount), testing::AllOf(testing::Gt(200), testing::Le(200 + 64 + 1)));
   EXPECT_GT(last.sum(kCount, R"x(pid="(other)")x"), 90'000);
   EXPECT_EQ(last.sum("readlat_calls_overflowed_total"), last.sum(kCount, "(other)"));
   EXPECT_LT(server.resident_kib(), settled_kib + 4096);

@@ -17,7 +17,9 @@ TEST(Formats, WriteEveryReportThatTheyClaimToHold) {
   auto run = latency_run(info_at("db1"));
   record(run, {}, 1000);
   const auto profile = profile_run(info_at("db1"), {"main"}, 1);
-  expect_output(render::kLatency, run);
+  auto by_stack = latency_run(info_at("db1"), {"stack"});
+  record(by_stack, {std::string("main;read")}, 1000);
+  expect_output(render::kLatency, by_stack);
   expect_output(render::kCounters, model::CounterReport{.rows = {counter("cycles", 1)}});
   expect_output(render::kProfile, profile);
   expect_output(render::kEventList, model::EventList{.rows = {{.name = "cycles"}}});
