@@ -94,11 +94,19 @@ static __always_inline void release_if_idle(struct slot* slot) {
 
 #define reads_arguments() (has(FILE_IO) || has(VALUES))
 
+static __noinline bool take_values_apart(struct slot* slot, __u32 site, const void* arguments,
+                                         enum convention convention) {
+  return take_values(slot, site, arguments, convention);
+}
+
 // Takes what the run needs from the arguments. False if the call is filtered out.
 static __always_inline bool read_arguments(struct slot* slot, __u32 site, const void* arguments,
                                            enum convention convention) {
-  return (!has(FILE_IO) || read_io(slot, site, arguments, convention)) &&
-         (!has(VALUES) || take_values(slot, site, arguments, convention));
+  if (has(FILE_IO) && !read_io(slot, site, arguments, convention)) return false;
+  if (!has(VALUES)) return true;
+  // Inline, values take stack that the calls below read_io() need: all share 512 bytes.
+  return ALLOWED_FEATURES & FEATURE(FILE_IO) ? take_values_apart(slot, site, arguments, convention)
+                                             : take_values(slot, site, arguments, convention);
 }
 
 // A session takes no return probe for a call that is filtered out, so that needs no frame.

@@ -10,7 +10,7 @@ struct {
   __uint(value_size, sizeof(__u64));
 } row_losses SEC(".maps");
 
-static __noinline int bill_loss(const struct row_key* key) {
+static __always_inline int bill_loss(const struct row_key* key) {
   const __u64 zero = 0;
   // Inside a helper that holds a lock of the kernel's, it must not ask for one.
   if (!has(SPANS) || !READ_ONCE(*own_locking_count())) insert_new(&row_losses, key, &zero);

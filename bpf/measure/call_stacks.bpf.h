@@ -299,7 +299,7 @@ static __noinline __u64 take_call_stack(const struct slot* slot, __u32 site,
 }
 
 // An address in a program goes to user space as a stack of one frame, to get its name.
-static __noinline __u64 take_symbol(__u32 site, __u64 address) {
+static __always_inline __u64 take_symbol(__u32 site, __u64 address) {
   struct walk* walk = start_stack(site, ~0ULL);
   if (!walk) return KEY_GIVEN_UP;
   walk->stack.user[0] = address;

@@ -68,6 +68,7 @@ static __always_inline bool run_globs(const struct walk* walk, const int words) 
         const __u64 moved = states[word] << 1 | (word > 0 ? states[word - 1] >> 63 : 0);
         states[word] =
             (moved & step->reached[word]) | (states[word] & step->kept[word]) | step->begun[word];
+        barrier_var(states[word]);  // Or clang puts the work off, and keeps its loads on the stack.
       }
     }
   }

@@ -39,7 +39,8 @@ static __always_inline struct sock* sock_in(__u64 word, enum socket_holder holde
 }
 
 // Copies a struct sockaddr to the walk, without the bytes that do not tell peers apart.
-static __noinline bool copy_address(struct walk* walk, const void* from, __u64 size, bool user) {
+static __always_inline bool copy_address(struct walk* walk, const void* from, __u64 size,
+                                         bool user) {
   union any_address* address = address_in(walk);
   if (size > sizeof *address) size = sizeof *address;
   barrier_var(size);
@@ -78,7 +79,7 @@ static __always_inline bool copy_unix_peer(struct walk* walk, struct unix_sock* 
 }
 
 // False if the socket is not connected.
-static __noinline bool copy_peer(struct walk* walk, struct sock* sock) {
+static __always_inline bool copy_peer(struct walk* walk, struct sock* sock) {
   union any_address* address = address_in(walk);
   address->family = BPF_CORE_READ(sock, __sk_common.skc_family);
   walk->path.length = sizeof address->family;

@@ -19,7 +19,7 @@ struct {
 
 // It does nothing for a word that is no text's id. Rows always find room, and the others share the
 // rest.
-static __noinline int keep_text(__u64 id, bool for_row) {
+static __always_inline int keep_text(__u64 id, bool for_row) {
   if (!for_row && state.texts_of_calls >= MAX_TEXTS_OF_CALLS) return 0;
   const struct text_record* text = bpf_map_lookup_elem(&texts, &id);
   if (text && insert_new(&kept_texts, &id, text) == 0 && !for_row)

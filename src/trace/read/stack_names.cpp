@@ -104,7 +104,9 @@ std::string symbol_name(const CallStacks::Stack& stack) {
 std::string symbol_name(uint64_t kernel_address, KernelFrames& kernel) {
   if (const auto* function = kernel.table().function_at(kernel_address))
     return escape_name(function->name);
-  const auto* variable = kernel.table().variable_at(kernel_address);
+  // Older kernels list the offsets of per-CPU variables too, which are no addresses.
+  const bool in_kernel = static_cast<int64_t>(kernel_address) < 0;
+  const auto* variable = in_kernel ? kernel.table().variable_at(kernel_address) : nullptr;
   if (variable == nullptr) return fmt::format("{:#x}", kernel_address);
   const uint64_t distance = kernel_address - variable->address;
   return escape_name(variable->name) + (distance == 0 ? "" : fmt::format("+{:#x}", distance));
