@@ -133,13 +133,16 @@ static __always_inline void take_value(struct slot* slot, __u32 site, __u32 inde
     *word = take_call_stack(slot, site, recipe, arguments, convention);
     return;
   }
-  const __u64 place = in_syscall ? argument_word(convention, recipe->word & 7) : recipe->word;
-  if (in_syscall || convention == IN_TRACEPOINT || !(recipe->flags & RECIPE_LOADABLE)) {
+  const bool loadable = recipe->flags & RECIPE_LOADABLE && convention != IN_TRACEPOINT;
+  // Out of line, the verifier may lose track of the convention, and refuse another one's load.
+  if (!__builtin_constant_p(convention) || in_syscall || !loadable) {
+    const __u64 place =
+        in_syscall || loadable ? argument_word(convention, recipe->word & 7) : recipe->word;
     bpf_probe_read_kernel(word, sizeof *word, (const __u64*)arguments + place);
   } else if (convention == IN_REGISTERS || convention == IN_USER_REGISTERS) {
-    READ_ONCE(*word) = load_argument(arguments, IN_REGISTERS, place);
+    READ_ONCE(*word) = load_argument(arguments, IN_REGISTERS, recipe->word);
   } else {
-    READ_ONCE(*word) = load_argument(arguments, IN_FENTRY, place);
+    READ_ONCE(*word) = load_argument(arguments, IN_FENTRY, recipe->word);
   }
   if (convention == IN_COMPAT_SYSCALL)
     *word = recipe->flags & RECIPE_SIGNED ? (__u64)(__s32)*word : (__u32)*word;

@@ -20,7 +20,8 @@ constexpr size_t kSpareRows = 64;
 void copy_settings(const Request& request, const Plan& plan, struct settings& settings) {
   settings.by = request.key_mask();
   settings.key_words = key_words(settings.by);
-  settings.key_parts = std::popcount(settings.by & (TASK_KEYS | CALL_KEYS));
+  settings.key_parts =
+      std::popcount(settings.by & TASK_KEYS) + std::popcount(settings.by & CALL_KEYS);
   settings.recycles_rows = request.retire_after.has_value();
   settings.slowest = request.slowest;
   if (request.slower_than)

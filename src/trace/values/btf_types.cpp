@@ -67,7 +67,7 @@ Type describe_btf(const btf* types, uint32_t id) {
             .is_char = name == "char"};
   }
   if (btf_is_ptr(type) || btf_is_array(type)) {
-    const auto target = from_btf(types, btf_is_ptr(type) ? type->type : btf_array(type)->type);
+    auto target = from_btf(types, btf_is_ptr(type) ? type->type : btf_array(type)->type);
     return {.kind = btf_is_ptr(type) ? kPointer : kArray,
             .name = btf_is_ptr(type) ? pointer_name(target->name) : target->name + "[]",
             .size = btf_is_ptr(type) ? 8 : target->size * btf_array(type)->nelems,

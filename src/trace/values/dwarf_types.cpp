@@ -159,7 +159,7 @@ Type describe_dwarf(Dwarf_Die entry, int depth) {
     const bool is_array = tag == DW_TAG_array_type;
     Dwarf_Word size = 8;
     if (is_array && dwarf_aggregate_size(&entry, &size) != 0) size = 0;
-    const auto target = std::make_shared<const Type>(std::move(inner));
+    auto target = std::make_shared<const Type>(std::move(inner));
     return {.kind = is_array ? Type::Kind::kArray : Type::Kind::kPointer,
             .name = is_array || is_reference ? target->name + (is_array ? "[]" : " &")
                                              : pointer_name(target->name),

@@ -74,7 +74,7 @@ TypeRef resolve_type(const TypeName& name, const FindType& find) {
   type.is_const |= name.is_const;
   type.name = (name.is_const ? "const " : "") + name.base;
   for (unsigned level = 0; level < name.pointers; ++level) {
-    const auto target = std::make_shared<const Type>(type);
+    auto target = std::make_shared<const Type>(type);
     type = {.kind = Type::Kind::kPointer,
             .name = pointer_name(target->name),
             .size = 8,

@@ -155,6 +155,21 @@ TEST_F(RequestsGuest, KernelFunctionsHaveValuesOnEveryBackend) {
   }
 }
 
+// A plain number has a build of its own. vfs_read calls rw_verify_area, which takes the slow path.
+TEST_F(RequestsGuest, PlainArgumentsAreReadInNestedCalls) {
+  for (const auto& backend : distinct_backends()) {
+    const auto result = trace({"--func", "vfs_read", "--func", "rw_verify_area", "--backend",
+                               backend, "--by", "args.count"},
+                              scenes({"operations"}));
+    for (const char* function : {"vfs_read", "rw_verify_area"})
+      EXPECT_GE(result.total.row(function, {{"args.count", "3"}}).count, 1U) << result;
+    EXPECT_EQ(keyed(trace({"--func", "vfs_read", "--backend", backend, "--by", "arg2", "--where",
+                           "arg2 == 3"},
+                          scenes({"operations"}))),
+              (Counts{{"3", 1}}));
+  }
+}
+
 // do_futex has seven arguments.
 TEST_F(RequestsGuest, SocketsAndArgumentsOnTheStackAreFound) {
   const auto result = trace({"--func", "tcp_sendmsg", "--by", "peer,port"}, scenes({"sockets"}));
