@@ -69,17 +69,18 @@ TEST_F(PreemptibleGuest, SpansAreExact) {
 }
 
 // Without perf events they take relays, which a crowd of no more than their copies cannot block.
+// The main thread is one of the crowd.
 TEST_F(PreemptibleGuest, SpansAndSystemCallsAreExactWithoutPerf) {
   const std::string before = read_setting(kParanoia).value_or("");
   change_setting(kParanoia, "3");
   const Result result =
       run(Argv{"setpriv", "--inh-caps=-all", "--bounding-set=-sys_admin"} +
           trace_command({"--span", "sys_enter,sys_exit", "--syscall", "read", "--comm", "busy"},
-                        calls("cpu=0 thread=4 [ name=busy read=2500 name=done ]")));
+                        calls("cpu=0 thread=3 [ name=busy read=2500 name=done ]")));
   change_setting(kParanoia, before);
   const Trace traced = parse_trace(result);
-  EXPECT_EQ(traced.total.count("read"), 10'000u) << result.err;
-  EXPECT_EQ(traced.total.count("sys_enter,sys_exit"), 10'004u);
+  EXPECT_EQ(traced.total.count("read"), 7'500u) << result.err;
+  EXPECT_EQ(traced.total.count("sys_enter,sys_exit"), 7'503u);
   EXPECT_EQ(traced.total.ledger.kernel_missed, 0u);
   expect_nothing_lost(traced);
 }
