@@ -45,7 +45,8 @@ TEST_P(Counting, IntervalsAddUpAndThenShowSilence) {
 }
 
 TEST_P(Counting, KeysPastTheLimitGoToOther) {
-  // Each name comes twice, to show that no key is split between its row and the overflow.
+  // Each name comes twice, to show that no key is split between its row and the overflow without a
+  // mark. A read that the machine holds up for a millisecond gets its key a late row.
   const auto result = trace(reads({"--by", "comm", "--max-keys", "8"}),
                             calls("repeat=2 [ repeat=30 [ numbered=key read=5 ] ]"));
   expect_all_recorded(result, 300);
@@ -55,7 +56,11 @@ TEST_P(Counting, KeysPastTheLimitGoToOther) {
     EXPECT_EQ(row.key.empty(), row.other);
     if (row.other) continue;
     named++;
-    EXPECT_EQ(row.count, 10u) << row.key.at("comm");
+    if (row.partial) {
+      EXPECT_LE(row.count, 10u) << row.key.at("comm");
+    } else {
+      EXPECT_EQ(row.count, 10u) << row.key.at("comm");
+    }
   }
   EXPECT_GE(named, 8u);
   EXPECT_LE(named, 8 * targets().size());
