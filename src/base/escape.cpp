@@ -8,10 +8,6 @@
 namespace readlat {
 namespace {
 
-bool is_continuation(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
-}
-
 /// C0 and C1 controls, and the characters that break a line or turn its direction.
 bool is_control(char32_t code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
@@ -57,6 +53,10 @@ std::string escape_name(std::string_view bytes) {
 
 std::string escape_controls(std::string_view bytes) {
   return escape(bytes, false);
+}
+
+bool is_continuation(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
 }
 
 size_t count_characters(std::string_view text) {

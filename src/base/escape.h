@@ -13,6 +13,9 @@ std::string escape_name(std::string_view bytes);
 /// The same without doubling backslashes, for text that may already hold escaped names.
 std::string escape_controls(std::string_view bytes);
 
+/// Whether a byte of UTF-8 is part of a character, and not its first.
+bool is_continuation(char byte);
+
 /// The number of characters in valid UTF-8.
 size_t count_characters(std::string_view text);
 

@@ -46,9 +46,13 @@ std::optional<Profile> latency_profile(const LatencyReport& report) {
                   .sampling = {.event = "latency", .unit = "ns"},
                   .ledger_of_calls = report.ledger};
   const bool by_comm = comm < report.by.size();
-  if (by_comm && report.targets.size() > 1) profile.keys.emplace_back("target");
+  const bool target_is_key = by_comm && report.targets.size() > 1;
+  if (target_is_key) profile.keys.emplace_back("target");
+  std::vector<size_t> other_keys;
   for (size_t position = 0; position < report.by.size(); ++position) {
-    if (position != stack && position != comm) profile.keys.push_back(report.by[position]);
+    if (position == stack || position == comm) continue;
+    other_keys.push_back(position);
+    profile.keys.push_back(report.by[position]);
   }
   for (const auto& [id, row] : report.rows) {
     const auto& wanted = id.target.substitute_for;
@@ -56,10 +60,8 @@ std::optional<Profile> latency_profile(const LatencyReport& report) {
     if (wanted) profile.sampling.substitute_for = wanted;
     StackRow stacked{.stack = {.comm = by_comm ? cell_of(id, comm) : target},
                      .amount = {row.latency.count(), row.latency.sum_ns}};
-    if (by_comm && report.targets.size() > 1) stacked.stack.key.push_back(target);
-    for (size_t position = 0; position < report.by.size(); ++position) {
-      if (position != stack && position != comm) stacked.stack.key.push_back(cell_of(id, position));
-    }
+    if (target_is_key) stacked.stack.key.push_back(target);
+    for (const size_t position : other_keys) stacked.stack.key.push_back(cell_of(id, position));
     for (auto& [name, kernel] : frames_of(cell_of(id, stack))) {
       stacked.stack.frames.push_back(static_cast<uint32_t>(profile.frames.size()));
       profile.frames.push_back({.function = std::move(name),

@@ -4,6 +4,7 @@
 #include <queue>
 #include <span>
 
+#include "base/escape.h"
 #include "base/units.h"
 #include "render/profile.h"
 #include "render/stacks/paths.h"
@@ -60,8 +61,7 @@ std::string escape_xml(std::string_view text) {
 std::string as_xml(std::string_view text) {
   if (text.size() <= kMaxTextBytes) return escape_xml(text);
   size_t size = kMaxTextBytes;
-  while (size > 0 && (static_cast<uint8_t>(text[size]) & 0xc0) == 0x80)
-    --size;  // Inside a character.
+  while (size > 0 && is_continuation(text[size])) --size;
   return escape_xml(text.substr(0, size)) + "...";
 }
 

@@ -29,6 +29,10 @@ unwind_rule rule_at(const CallStacks::UserFrame& frame) {
 
 }  // namespace
 
+std::string with_distance(const std::string& variable, uint64_t distance) {
+  return distance == 0 ? variable : fmt::format("{}+{:#x}", variable, distance);
+}
+
 CallStacks::CallStacks(int rules_map) : rules_(rules_map, 0, UNWIND_RULES * sizeof(learnt_rule)) {}
 
 /// Libraries come and go, so what was read serves only the stacks of about that time, and only if
@@ -112,11 +116,8 @@ std::string CallStacks::variable_at(const call_stack& stack) {
     const uint64_t address =
         stack.user[0] - (region->start - region->offset + code->offset) + code->address;
     if (address >= segments.back().address + segments.back().size_in_memory) continue;
-    if (const auto* variable = region->module->variable(address)) {
-      const uint64_t distance = address - variable->address;
-      return symbols::demangle(variable->name) +
-             (distance == 0 ? "" : fmt::format("+{:#x}", distance));
-    }
+    if (const auto* variable = region->module->variable(address))
+      return with_distance(symbols::demangle(variable->name), address - variable->address);
   }
   return "";
 }

@@ -10,6 +10,9 @@
 
 namespace readlat::trace {
 
+/// A place in a variable: "counters+0x8", or "counters" for its start.
+std::string with_distance(const std::string& variable, uint64_t distance);
+
 /// Takes in the stacks of measure/call_stacks.bpf.h, and teaches the programs the rules that they
 /// lacked.
 class CallStacks {

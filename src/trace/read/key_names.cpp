@@ -54,7 +54,6 @@ KeyNames::KeyNames(const Request& request)
 void KeyNames::open(const Plan& plan, const Engine& engine) {
   files_ = FileNames({engine.map_fd(&Maps::texts), engine.map_fd(&Maps::kept_texts)});
   values_.emplace(plan, engine);
-  value_indices_ = plan.values.of_keys;
 }
 
 void KeyNames::name_row(const row_key& key, model::RowId& id) {
@@ -108,7 +107,7 @@ model::KeyValue KeyNames::value(Key part, const row_key& key) {
     case AS_DISK:
       return or_nothing(files_.device(word));
     case AS_VALUE:
-      return values().name(value_indices_.at(part), key.target, word);
+      return values().key_name(part, key.target, word);
     case AS_HOST:
       return host_name();
   }

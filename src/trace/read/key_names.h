@@ -40,7 +40,6 @@ class KeyNames {
   std::vector<Key> keys_;
   std::vector<std::string> titles_;
   Features by_;
-  std::map<Key, unsigned> value_indices_;
   std::optional<CgroupNames> cgroups_;
   FileNames files_;
   std::optional<ValueNames> values_;

@@ -56,9 +56,10 @@ void MappingLog::read_ring(Ring& ring) {
     return std::atomic_ref(control->data_head).load(std::memory_order_acquire);
   };
   const uint64_t head = head_now();
-  std::string bytes(std::min<uint64_t>(std::exchange(ring.head, head) - head, kLogBytes), '\0');
-  const char* data = ring.pages.get() + getpagesize();
-  for (size_t at = 0; at < bytes.size(); ++at) bytes[at] = data[(head + at) % kLogBytes];
+  const size_t fresh = std::min<uint64_t>(std::exchange(ring.head, head) - head, kLogBytes);
+  const std::string_view data(ring.pages.get() + getpagesize(), kLogBytes);
+  std::string bytes(data.substr(head % kLogBytes, fresh));
+  bytes += data.substr(0, fresh - bytes.size());
   // The oldest may have been written over meanwhile, or be so now.
   const uint64_t overwritten = std::min<uint64_t>(head - head_now() + 2 * PATH_MAX, kLogBytes);
   std::string_view rest = std::string_view(bytes).substr(0, kLogBytes - overwritten);

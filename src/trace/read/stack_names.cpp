@@ -108,8 +108,7 @@ std::string symbol_name(uint64_t kernel_address, KernelFrames& kernel) {
   const bool in_kernel = static_cast<int64_t>(kernel_address) < 0;
   const auto* variable = in_kernel ? kernel.table().variable_at(kernel_address) : nullptr;
   if (variable == nullptr) return fmt::format("{:#x}", kernel_address);
-  const uint64_t distance = kernel_address - variable->address;
-  return escape_name(variable->name) + (distance == 0 ? "" : fmt::format("+{:#x}", distance));
+  return with_distance(escape_name(variable->name), kernel_address - variable->address);
 }
 
 }  // namespace readlat::trace

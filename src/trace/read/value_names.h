@@ -19,6 +19,9 @@ class ValueNames {
   ValueNames(const Plan& plan, const Engine& engine);
 
   model::KeyValue name(unsigned index, unsigned target, uint64_t word);
+  model::KeyValue key_name(Key part, unsigned target, uint64_t word) {
+    return name(plan_.values.of_keys.at(part), target, word);
+  }
 
   /// Null if the run has none.
   CallStacks* stacks() { return stacks_ ? &*stacks_ : nullptr; }

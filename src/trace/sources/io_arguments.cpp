@@ -40,19 +40,16 @@ constexpr std::string_view kOnDescriptor =
     "sync_file_range syncfs timerfd_gettime timerfd_settime";
 
 constexpr std::array<Transfer, 4> kPaths{{
-    {"access acct chdir chmod chown chown32 chroot creat execve getxattr lchown lchown32 lgetxattr "
-     "link listxattr "
-     "llistxattr lremovexattr lsetxattr lstat lstat64 mkdir mknod open pivot_root readlink "
-     "removexattr "
-     "rename rmdir setxattr stat stat64 statfs statfs64 swapoff swapon truncate truncate64 umount2 "
-     "unlink utime utimes",
+    {"access acct chdir chmod chown chown32 chroot creat execve getxattr lchown lchown32 "
+     "lgetxattr link listxattr llistxattr lremovexattr lsetxattr lstat lstat64 mkdir mknod open "
+     "pivot_root readlink removexattr rename rmdir setxattr stat stat64 statfs statfs64 swapoff "
+     "swapon truncate truncate64 umount2 unlink utime utimes",
      {FILE_PATH, 0}},
     {"mount symlink", {FILE_PATH, 1}},
     {"execveat faccessat faccessat2 fchmodat fchmodat2 fchownat file_getattr file_setattr fspick "
-     "fstatat64 futimesat getxattrat linkat "
-     "listxattrat mkdirat mknodat mount_setattr move_mount name_to_handle_at newfstatat open_tree "
-     "openat openat2 "
-     "readlinkat removexattrat renameat renameat2 setxattrat statx unlinkat utimensat",
+     "fstatat64 futimesat getxattrat linkat listxattrat mkdirat mknodat mount_setattr move_mount "
+     "name_to_handle_at newfstatat open_tree openat openat2 readlinkat removexattrat renameat "
+     "renameat2 setxattrat statx unlinkat utimensat",
      {FILE_PATH_AT, 1}},
     {"symlinkat", {FILE_PATH_AT, 2}},
 }};

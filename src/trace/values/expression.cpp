@@ -257,7 +257,7 @@ class ExpressionParser {
 Error Expression::error(Stretch place, const std::string& cause, std::string remedy) const {
   const auto width_to = [this](size_t end) {
     // A place that ends within a UTF-8 character takes in the rest of it.
-    while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) ++end;
+    while (end < text.size() && is_continuation(text[end])) ++end;
     return count_characters(escape_controls(std::string_view(text).substr(0, end)));
   };
   const size_t before = width_to(place.start);

@@ -43,7 +43,8 @@ void add_fields(const Type& record, uint64_t bit_offset, int depth, std::vector<
   if (record.kind != Type::Kind::kRecord || depth == 0) return;
   auto fields = record.fields();
   // A class's own field hides that of its base.
-  std::ranges::stable_partition(fields, [](const Field& field) { return !field.name.empty(); });
+  std::stable_partition(fields.begin(), fields.end(),
+                        [](const Field& field) { return !field.name.empty(); });
   for (Field& field : fields) {
     if (all.size() == kMaxFields) return;
     field.bit_offset += bit_offset;
