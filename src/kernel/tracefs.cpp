@@ -47,6 +47,9 @@ std::string_view own_fields(std::string_view format) {
 }  // namespace
 
 std::optional<std::string> read_debugfs(const std::string& name) {
+  // Lockdown refuses, and writes each refusal to the kernel's log.
+  const auto lockdown = read_kernel_file("securityfs", "/sys/kernel/security", "lockdown");
+  if (lockdown && lockdown->find("[none]") == std::string::npos) return std::nullopt;
   return read_kernel_file("debugfs", "/sys/kernel/debug", name);
 }
 

@@ -10,6 +10,7 @@
 /// Reads tracefs and debugfs, whether or not they are mounted. Nothing is ever written to them.
 namespace readlat::kernel {
 
+/// Nothing if it cannot be read, as in lockdown.
 std::optional<std::string> read_debugfs(const std::string& name);
 
 /// The functions that ftrace can hook. Without tracefs they are not known.

@@ -110,6 +110,7 @@ TEST(OddMachineGuest, InLockdown) {
   const auto unknown = trace({"--func", "vfs_read"}, calls("read=5"));
   EXPECT_EQ(unknown.total.count("vfs_read"), 5u);
   EXPECT_EQ(unknown.total.row("vfs_read").backend, "kprobe");
+  EXPECT_THAT(run({"dmesg"}).out, testing::Not(HasSubstr("Lockdown")));
 
   change_setting("/sys/kernel/security/lockdown", "confidentiality");
   expect_refusal(run_readlat({"--func", "vfs_read", "-k", "--", "true"}), 1, {"lockdown"});
