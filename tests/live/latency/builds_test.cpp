@@ -10,6 +10,9 @@ namespace {
 
 #define BUILD_NAME(name, ...) #name,
 
+/// How many there are depends on where the kernel maps the program.
+constexpr const char* kFaults = "mmap_fault";
+
 /// All of a run that does not depend on timing or on ids, with a line for each row.
 std::multiset<std::string> figures_under(const std::string& build, const Argv& options,
                                          const std::string& script) {
@@ -18,9 +21,11 @@ std::multiset<std::string> figures_under(const std::string& build, const Argv& o
   EXPECT_THAT(traced.err, HasSubstr("loading the " + build + " build"));
   const Json total = json_lines(traced.out).back();
   const Json& ledger = total.at("ledger");
-  std::multiset<std::string> figures{
-      Json{ledger.at("entered"), ledger.at("in_flight"), ledger.at("lost")}.dump()};
+  std::multiset<std::string> figures{Json{traced.total.ledger.entered - traced.total.count(kFaults),
+                                          ledger.at("in_flight"), ledger.at("lost")}
+                                         .dump()};
   for (const auto& row : total.at("rows")) {
+    if (row.at("target") == kFaults) continue;
     figures.insert(Json{row.at("target"), row.at("key").at("comm"), row.at("count"),
                         row.at("key").value("file", Json()), row.at("key").value("arg2", Json()),
                         row.value("bytes", Json()), row.value("self_ns", Json()) > 0}
@@ -58,7 +63,8 @@ TEST(Builds, AgreeOnSystemCallsAndUserFunctions) {
       R"("read","child",30,)");
 }
 
-TEST(Builds, AgreeOnEveryPathOfReading) {
+// A preemptible kernel whose BTF lacks the preempt count would need the general build.
+TEST(BuildsGuest, AgreeOnEveryPathOfReading) {
   const Argv options{"--reads", "--by", "comm,file"};
   const std::string script = "name=reader read=50 pread=5 read_ebadf";
   const auto general = figures_under("general", options, script);
