@@ -5,6 +5,7 @@
 #include "measure/scheduler.bpf.h"
 #include "probes/disks.bpf.h"
 #include "probes/functions.bpf.h"
+#include "probes/go.bpf.h"
 #include "probes/io_uring.bpf.h"
 #include "probes/spans.bpf.h"
 #include "probes/syscalls.bpf.h"

@@ -6,6 +6,7 @@ if(NOT GTest_FOUND OR NOT rapidcheck_FOUND)
 endif()
 
 include(guest/Guests.cmake)
+include(Workloads.cmake)
 
 # readlat_test_program(NAME [LIBRARIES...]) builds the current folder's sources with GoogleTest.
 function(readlat_test_program name)
@@ -36,13 +37,6 @@ function(readlat_live_tests name)
            COMMAND live_${name} --gtest_brief=1 --gtest_filter=-${READLAT_GUEST_FILTER})
   set_property(GLOBAL APPEND PROPERTY READLAT_LIVE_PROGRAMS ${name})
   set_tests_properties(live.${name} PROPERTIES LABELS live RUN_SERIAL ON TIMEOUT 600)
-endfunction()
-
-# readlat_workload(NAME SOURCES...): a program whose answer is known; see workload() in support/.
-function(readlat_workload name)
-  add_executable(workload_${name} ${ARGN})
-  set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name}
-                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endfunction()
 
 add_subdirectory(support)

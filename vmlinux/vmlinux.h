@@ -128,6 +128,7 @@ struct task_struct {
   struct files_struct* files;
   struct signal_struct* signal;
   struct uprobe_task* utask;
+  __u64 self_exec_id;
   unsigned int sched_contributes_to_load : 1;
 };
 

@@ -19,11 +19,19 @@ enum {
 };
 
 // The first word of each record in the ring buffer.
-enum event_type { EVENT_CALL, EVENT_STACK, EVENT_CALL_STACK };
+enum event_type { EVENT_CALL, EVENT_STACK, EVENT_CALL_STACK, EVENT_PROCESS_ENDED };
 
 enum activity { ON_CPU, IN_RUNQUEUE, SLEEPING, BLOCKED, INTERRUPTED, ACTIVITY_COUNT };
 
-enum actor_kind { ACTOR_UNKNOWN, ACTOR_TASK, ACTOR_IDLE, ACTOR_IRQ, ACTOR_VECTOR, ACTOR_SOFTIRQ };
+enum actor_kind {
+  ACTOR_UNKNOWN,
+  ACTOR_TASK,
+  ACTOR_IDLE,
+  ACTOR_IRQ,
+  ACTOR_VECTOR,
+  ACTOR_SOFTIRQ,
+  ACTOR_GO,  // Go's scheduler.
+};
 
 // Who woke a thread, or had its CPU. A task and an irq have a name; the others have a number.
 struct actor {

@@ -47,6 +47,7 @@ enum feature {
   // What some targets need.
   SEVERAL_SITES,
   SPANS,
+  SPAN_IDS,
   CHANGING_NUMBERS,  // A site has SITE_CHANGES_NUMBER.
   SEVERAL_STACKS,    // A traced program switches stacks, so addresses do not order its frames.
   ATTACH_COOKIES,    // Kprobes and uprobes get their cookies from the kernel (5.15).
@@ -78,7 +79,8 @@ enum feature {
   X(comm, FEATURE(BY_COMM), 0)                                                                    \
   X(chosen, FEATURE(BY_COMM) | FEATURE(ID_FILTER), 0)                                             \
   X(keys, 0, COMMON_FEATURES | FEATURE(BY_PID) | FEATURE(BY_TID) | FEATURE(BY_CGROUP) |           \
-             FEATURE(BY_CPU) | FEATURE(BY_ERRNO) | FEATURE(RESULTS))                              \
+             FEATURE(BY_CPU) | FEATURE(BY_ERRNO) | FEATURE(RESULTS) |                             \
+             FEATURE(BY_CONTAINER) | FEATURE(BY_POD))                                             \
   X(families, FEATURE(SEVERAL_SITES),                                                             \
     COMMON_FEATURES | FAMILY_FEATURES | FEATURE(BY_PID) | FEATURE(BY_TID) | FEATURE(SELF_TIME))   \
   X(files, FILE_FEATURES | FEATURE(BY_FILE) | FEATURE(BYTES),                                     \

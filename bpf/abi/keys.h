@@ -7,7 +7,7 @@
 //   THREAD  once for each thread, because it cannot change
 //   TASK    from the current task, at each entry
 //   CALL    from the call, when it ends
-//   RUN     never in the kernel, because all calls share it
+//   RUN     never in the kernel, because all calls share it, or it follows from a key that it needs
 // The columns are the key's constant without "BY_", its name, the 8-byte words that its value
 // fills, the key_format that prints it, and the features that it needs. The value comes from the
 // function key_NAME() in core/key_values.bpf.h. The last lines stand for the run's expressions.
@@ -24,6 +24,8 @@
   CALL(SIZE, size, 1, AS_SIZE_RANGE, FEATURE(SIZES) | FEATURE(BYTES))                              \
   CALL(DEVICE, device, 1, AS_DISK, FEATURE(DISKS))                                                 \
   CALL(OP, op, 1, AS_VALUE, FEATURE(VALUES))                                                       \
+  RUN(CONTAINER, container, 0, AS_CONTAINER, FEATURE(BY_CGROUP))                                   \
+  RUN(POD, pod, 0, AS_POD, FEATURE(BY_CGROUP))                                                     \
   RUN(HOST, host, 0, AS_HOST, 0)                                                                   \
   TASK(UID, uid, 1, AS_NUMBER, 0)                                                                  \
   CALL(PEER, peer, 1, AS_VALUE, FEATURE(VALUES))                                                   \
@@ -41,6 +43,8 @@ enum key_format {
   AS_TASK_ID,
   AS_ERRNO,
   AS_CGROUP,
+  AS_CONTAINER,
+  AS_POD,
   AS_PATH,
   AS_MOUNT,
   AS_FILE_TYPE,
@@ -63,6 +67,17 @@ enum key_format {
 
 static inline __attribute__((always_inline)) int is_special(__u64 word) {
   return word - SPECIAL_WORDS <= VALUE_UNREADABLE - SPECIAL_WORDS;
+}
+
+// In a run by container or pod, the cgroups of one row share a key, so that they count once for
+// --max-keys. A table has a cgroup's id in the upper half of a word, and in the lower half a number
+// that stands for its container and pod. The key is then that number with this bit. A cgroup that
+// is not in the table keeps its id, which user space names just as well.
+#define CONTAINER_NUMBER (1ULL << 63)
+enum { CONTAINER_PLACE_BITS = 12 };
+
+static inline __attribute__((always_inline)) __u64 container_place(__u64 cgroup) {
+  return cgroup * 0x9e3779b97f4a7c15ULL >> (64 - CONTAINER_PLACE_BITS);
 }
 
 // The most words that the keys of one run fill. The programs have a key on their small stack.

@@ -3,6 +3,7 @@
 
 #include "abi/explain.h"
 #include "abi/files.h"
+#include "abi/goroutines.h"
 #include "abi/values.h"
 
 // A measurement is a feature, and has a file in measure/. A run that uses it makes every slot and
@@ -16,6 +17,7 @@
   X(FILE_IO, sizeof(struct io), sizeof(struct io), begin_io, SKIP, describe_io)                    \
   X(VALUES, sizeof(struct values), (1 + settings.value_count) * sizeof(__u64), begin_values, SKIP, \
     describe_values)                                                                               \
+  X(GOROUTINES, sizeof(struct goroutine), 0, SKIP, SKIP, SKIP)                                     \
   X(BYTES, 0, 0, SKIP, end_bytes, SKIP)                                                            \
   X(COUNTERS, sizeof(struct thread_counters), sizeof(struct counter_readings), begin_counters,     \
     end_counters, describe_counters)                                                               \

@@ -35,6 +35,8 @@ enum site_flag {
   SITE_HAS_SPARE_RETURN = 1 << 11,
   // A value is read from its result.
   SITE_RESULT_WANTED = 1 << 12,
+  // A span that belongs to its id, and to no thread.
+  SITE_PAIRED_BY_ID = 1 << 13,
 };
 
 // A target has several sites when the compiler made copies of it.
@@ -48,7 +50,8 @@ struct site {
   __u8 recipes;  // Which set of recipes it has. A set has one for each of the run's values.
 };
 
-// A probe's cookie is the number of its site. These kinds of probe add a number to it:
+// A probe's cookie is the number of its site, or of a span's point. These kinds add a number to it:
+//   a Go function's            its go_step
 //   a user function's entry    the bytes that the function has put on its stack before the probe
 //   a span's end through perf  where the subject is in the tracepoint's record
 //   one of a relay's copies    its place in the order; see core/skips.bpf.h

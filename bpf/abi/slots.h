@@ -43,9 +43,9 @@ struct cached_row {
   __u32 row;
 };
 
-// The calls under way for one owner: a task, one kind of interrupt on one CPU, or an object such as
-// a disk request. Only programs that act for the owner write to it, apart from `lock` and
-// `displaced`.
+// The calls under way for one owner: a task, one kind of interrupt on one CPU, a goroutine, or an
+// object such as a disk request. Only programs that act for the owner write to it, apart from
+// `lock` and `displaced`.
 struct slot {
   __u64 owner;    // 0 for a free slot.
   __u64 entered;  // The calls of all of its owners so far.
@@ -56,15 +56,18 @@ struct slot {
     };
     __u32 depth_and_resident;
   };
-  __u8 of_object;  // The owner's calls do not run in one thread.
-  __u8 counts;     // The call that is being entered is not filtered out.
-  __u16 unbilled;  // 1 + the index of a lost call's frame, for bill_retired(); or 0.
+  __u8 of_object : 1;  // The owner's calls do not run in one thread.
+  __u8 of_id : 1;      // The owner is the id of a span.
+  __u8 counts;         // The call that is being entered is not filtered out.
+  __u16 unbilled;      // 1 + the index of a lost call's frame, for bill_retired(); or 0.
   __u32 lock;
   __u32 displaced;  // The number of owners that found this slot taken, and use another.
   struct task_keys task;
   __u32 raw_tid;  // The thread for which the THREAD keys were read.
   __u32 found;    // A result that the verifier is not to follow; see core/frames.bpf.h.
   struct cached_row cache[ROW_CACHE_SIZE];
+  // For abi/processes.h: how many programs the process has started, and below that its id; or 0.
+  __u64 process;
 };
 
 ABI_SIZE(frame, 24);

@@ -6,6 +6,8 @@
 enum {
   FILTER_MAX_COMMS = 8,
   FILTER_MAX_CGROUPS = 8,
+  // For those, and for the containers of --container that run at one time.
+  FILTER_CGROUP_PLACES = 32,
   FILTER_MAX_OWNERS = 15,
   FILTER_CPU_WORDS = 8192 / 64,
   // listed_ids has a bit for every possible process id, then one for every possible thread id.
@@ -15,6 +17,12 @@ enum {
   FILTER_ID_WORDS,
   // The size of maybe_listed.
   FILTER_HINTS = 1 << 16,
+};
+
+// What is in filter_cgroups. It changes as containers start and end.
+struct chosen_cgroups {
+  __u64 end;                        // No place from here on is in use.
+  __u64 ids[FILTER_CGROUP_PLACES];  // 0 for a free place.
 };
 
 // Which tasks pass by their ids. A task is listed if its bit in listed_ids is set.
@@ -34,7 +42,7 @@ struct task_filter_settings {
   __u32 children_inherit;
   __u32 comm_count;
   __u32 not_comm_count;
-  __u32 cgroup_count;
+  __u32 cgroup_count;  // The most places that can come into use.
   struct short_name comms[FILTER_MAX_COMMS];
   struct short_name not_comms[FILTER_MAX_COMMS];
   __u64 cpus[FILTER_CPU_WORDS];

@@ -4,9 +4,11 @@
 #include "abi/call_stacks.h"
 #include "abi/calls.h"
 #include "abi/features.h"
+#include "abi/processes.h"
 #include "abi/rows.h"
 #include "abi/sites.h"
 #include "abi/slots.h"
+#include "abi/spans.h"
 
 // A patch point is a 64-bit constant, an operand or a call in a program's instructions, which the
 // loader rewrites. These are the constant's upper half, the operand, or the number of the helper.
@@ -41,6 +43,7 @@ struct settings {
   __u32 slot_count;
   __u32 slot_probes;  // How many slots an owner tries.
   __u32 max_residents;
+  __u32 max_open_ids;
   __u32 max_depth;
   __u32 frame_size;
   __u32 first_frame;     // Its offset in a slot.
@@ -81,6 +84,8 @@ enum loss {
   LOST_TOO_DEEP,
   LOST_NO_ROOM,
   LOST_END_UNSEEN,
+  LOST_PUSHED_OUT,
+  LOST_NO_ID,
   LOSS_COUNT
 };
 
@@ -113,6 +118,8 @@ struct state {
   __u64 slow_second_start_ns;
   __u64 slow_in_second;
   __u64 slow_skipped;
+  __u32 open_ids;  // The spans that have an id and no end yet.
+  __u32 open_ids_pad;
 };
 
-ABI_SIZE(state, 232);
+ABI_SIZE(state, 256);

@@ -41,6 +41,16 @@ enum recipe_flag {
   RECIPE_NEGATED = 1 << 4,
   // The verifier allows a plain load of the word, which costs a tenth of a helper's read.
   RECIPE_LOADABLE = 1 << 5,
+  // The word starts as an instruction's operand does: `constant` is added, with RECIPE_INDEXED also
+  // the `second_word` shifted, and with RECIPE_NO_BASE it starts from 0.
+  RECIPE_OPERAND = 1 << 6,
+  RECIPE_INDEXED = 1 << 7,
+  RECIPE_NO_BASE = 1 << 8,
+  // The string has a length and no NUL: in the `second_word`, or in memory after its address.
+  RECIPE_LENGTH_IN_WORD = 1 << 9,
+  RECIPE_LENGTH_IN_MEMORY = 1 << 10,
+  // A string of over MAX_STRING bytes is unreadable, and not cut.
+  RECIPE_WHOLE = 1 << 11,
 };
 
 // What leads to a socket.
@@ -71,14 +81,17 @@ struct value_recipe {
   // The number of a system call's argument, or else of a word in the program's context. With
   // RECIPE_LOADABLE, it is the argument's number for load_argument().
   __u8 word;
-  __u8 flags;
+  __u16 flags;
+  __u8 second_word;
+  __u8 index_shift;
+  __u16 pad;
+  __u64 constant;
   // Each read adds its offset to the word, and loads from there. The last offset is only added.
-  __u8 reads;
   __s32 offsets[MAX_READS + 1];
+  __u8 reads;
   __u8 last_read_size;
   __u8 narrowing_count;
   __u8 form;
-  __u8 pad;
   union {
     struct {
       __u16 max_length;
@@ -91,9 +104,10 @@ struct value_recipe {
     struct {
       __u8 kernel_frames;
       __u8 user_frames;
-      __u16 pushed;  // As in a user function's cookie.
+      __s16 pushed;  // As in a user function's cookie; negative if the probe is not at an entry.
     } stack;
   };
+  __u32 pad2;
   struct narrowing narrowings[NARROWINGS];
   // A condition holds if value - low <= span, in unsigned arithmetic.
   __u64 low;
@@ -125,4 +139,4 @@ struct drop_counts {
 
 enum { DROP_COUNTS = 256 };
 
-ABI_SIZE(value_recipe, 88);
+ABI_SIZE(value_recipe, 104);

@@ -52,7 +52,8 @@ static __noinline struct slot* admit(enum context context, __u32 site) {
 
 // Where the call is made. It gives a call of fentry's in an interrupt its `caller`, too.
 static __always_inline enum context locate(struct call* call) {
-  if (call->kind != SITE_KERNEL && call->kind != SITE_SPAN) return IN_TASK;
+  if (call->kind != SITE_KERNEL && (call->kind != SITE_SPAN || call->probe == BY_TASK))
+    return IN_TASK;
   const enum context context = current_context(call->probe == BY_KPROBE);
   if (call->probe == BY_FENTRY) call->caller = interrupted_work(context);
   return context;
@@ -202,29 +203,39 @@ static __always_inline void finish(struct slot* slot, struct frame* frame, __u32
   release_if_idle(slot);
 }
 
+// False if the slot knows nothing of the call.
+static __always_inline bool leave_slot(struct slot* slot, struct call* call, __s64 result) {
+  slot->found = slot->depth - 1;
+  const struct frame* top = frame_at(slot, READ_ONCE(slot->found));
+  if (!top || top->start_ns == FRAME_FREE || !is_same_call(top, call)) unwind_to(slot, call);
+  const __u32 index = READ_ONCE(slot->found);
+  struct frame* frame = frame_at(slot, index);
+  if (frame) {
+    if (call->kind == SITE_SYSCALL || call->kind == SITE_SPAN) call->site = frame->site;
+    finish(slot, frame, index, call, result);
+    return true;
+  }
+  if (slot->depth >= settings.max_depth) return true;  // Its entry was too deep.
+  release_if_idle(slot);
+  return false;
+}
+
+static __always_inline void count_unmatched(__u32 site) {
+  atomic_add(&state.unmatched_returns, 1);
+  if (has(SPANS)) atomic_add(&tally_of(site)->unmatched_ends, site_at(site)->kind == SITE_SPAN);
+}
+
 static __noinline int leave_anywhere(struct call* call, __s64 result, bool expected) {
   if (!state.enabled) return 0;
   const enum context context = locate(call);
   struct slot* slot = find_slot(current_owner(context));
-  if (slot) {
-    slot->found = slot->depth - 1;
-    const struct frame* top = frame_at(slot, READ_ONCE(slot->found));
-    if (!top || top->start_ns == FRAME_FREE || !is_same_call(top, call)) unwind_to(slot, call);
-    const __u32 index = READ_ONCE(slot->found);
-    struct frame* frame = frame_at(slot, index);
-    if (frame) {
-      if (call->kind == SITE_SYSCALL) call->site = frame->site;
-      finish(slot, frame, index, call, result);
-      return 0;
-    }
-    if (slot->depth >= settings.max_depth) return 0;  // Its entry was too deep.
-  }
+  if (slot && leave_slot(slot, call, result)) return 0;
   // A new task returns from fork too, and other system calls pass as one that changes its number.
   if (call->kind == SITE_SYSCALL &&
       (call->site == SYSCALL_ALIAS - 1 ||
        (site_at(call->site)->flags & SITE_RETURNS_TWICE && result == 0)))
     return 0;
-  if (expected && is_chosen(context)) atomic_add(&state.unmatched_returns, 1);
+  if (expected && is_chosen(context)) count_unmatched(call->site);
   return 0;
 }
 
@@ -239,20 +250,24 @@ static __always_inline void leave(struct call call, bool interrupted, __s64 resu
     leave_anywhere(&copy, result, expected);
     return;
   }
-  end_call(slot, frame, 0, true, call.site, result);
+  end_call(slot, frame, 0, true, call.kind == SITE_SPAN ? frame->site : call.site, result);
 }
 
 // Counts a call as lost, because its end cannot be timed.
-static __noinline int lose_call(const struct call* call, enum context context) {
-  struct slot* slot = state.enabled ? find_slot(current_owner(context)) : NULL;
-  const __u32 index = slot ? find_frame(slot, call) : NO_FRAME;
-  struct frame* frame = slot ? frame_at(slot, index) : NULL;
+static __always_inline int lose_call_in(struct slot* slot, const struct call* call) {
+  const __u32 index = find_frame(slot, call);
+  struct frame* frame = frame_at(slot, index);
   if (!frame) return 0;
   retire(slot, frame, index, true);
   bill_retired(slot);
   trim_frames(slot);
   release_if_idle(slot);
   return 0;
+}
+
+static __noinline int lose_call(const struct call* call, enum context context) {
+  struct slot* slot = state.enabled ? find_slot(current_owner(context)) : NULL;
+  return slot ? lose_call_in(slot, call) : 0;
 }
 
 // Frees the slot of an owner that is gone, and counts its open calls as lost.

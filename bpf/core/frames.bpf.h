@@ -10,7 +10,14 @@
 enum { SMALLEST_KERNEL_STACK = 16384 };
 
 // The ways of probing that the slow paths have to tell from the rest.
-enum probe { BY_OTHER, BY_FENTRY, BY_KPROBE, BY_SESSION };
+enum probe {
+  BY_OTHER,
+  BY_FENTRY,
+  BY_KPROBE,
+  BY_SESSION,
+  BY_TASK,  // A span's point that no interrupt can pass.
+  BY_GO,
+};
 
 // What an entry probe and its return probe agree on.
 struct call {
@@ -59,6 +66,17 @@ static __always_inline void* frame_part(struct frame* frame, enum feature measur
   return (char*)frame + settings.frame_parts[measurement];
 }
 
+struct span_tally span_tallies[SPAN_TALLIES] = {};
+
+static __always_inline struct span_tally* tally_of(__u32 site) {
+  return &span_tallies[site_at(site)->target % SPAN_TALLIES];
+}
+
+static __always_inline void tally_unended(const struct frame* frame) {
+  if (has(SPANS))
+    atomic_add(&tally_of(frame->site)->unended, site_at(frame->site)->kind == SITE_SPAN);
+}
+
 // In core/losses.bpf.h.
 static int bill_retired(struct slot* slot);
 
@@ -69,8 +87,10 @@ static __always_inline void retire(struct slot* slot, struct frame* frame, __u32
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
   if (start_ns <= FRAME_MUTED) return;
-  if (!frame->jumped_away && !missed && !(start_ns & FRAME_IN_DOUBT))
+  if (!frame->jumped_away && !missed && !(start_ns & FRAME_IN_DOUBT)) {
+    tally_unended(frame);
     return count_loss(LOST_NEVER_RETURNED);
+  }
   slot->unbilled = index + 1;
   count_loss(frame->jumped_away ? LOST_END_UNSEEN : LOST_RETURN_MISSED);
 }
@@ -82,7 +102,10 @@ static __always_inline bool has_other_caller(const struct frame* frame, const st
 static __always_inline bool is_same_call(const struct frame* frame, const struct call* call) {
   // A system call can return under a number that has no site.
   const bool one_site = FOR_ONE_SITE && call->kind != SITE_SYSCALL;
-  return frame->stack_pointer == call->stack_pointer && (one_site || frame->site == call->site) &&
+  return frame->stack_pointer == call->stack_pointer &&
+         (one_site || frame->site == call->site ||
+          (call->kind == SITE_SPAN &&
+           site_at(frame->site)->target == site_at(call->site)->target)) &&
          !has_other_caller(frame, call);
 }
 
@@ -94,7 +117,9 @@ static __always_inline bool is_outlived(const struct frame* frame, const struct 
   if (kind != call->kind) return kind < call->kind;
   if (kind == SITE_SYSCALL) return true;
   if (frame->stack_pointer == call->stack_pointer) return has_other_caller(frame, call);
-  if (kind == SITE_USER) return frame->stack_pointer < call->stack_pointer && !has(SEVERAL_STACKS);
+  if (kind == SITE_USER)
+    return frame->stack_pointer < call->stack_pointer &&
+           (!has(SEVERAL_STACKS) || call->probe == BY_GO);
   // The end of an interrupt runs on the CPU's own stack while the preempt count says "task", and
   // that stack's address says nothing about the task's frames.
   __u64 reach = frame->stack_pointer + SMALLEST_KERNEL_STACK;

@@ -16,8 +16,17 @@ static __always_inline void key_tid(__u64* words) {
   *words = current_tid(current_task());
 }
 
+// User space fills this in; see CONTAINER_NUMBER.
+__u64 container_numbers[1 << CONTAINER_PLACE_BITS] = {};
+
+static __always_inline __u64 cgroup_word(__u64 id) {
+  if (!has_any(FEATURE(BY_CONTAINER) | FEATURE(BY_POD))) return id;
+  const __u64 entry = READ_ONCE(container_numbers[container_place(id)]);
+  return entry >> 32 == id ? CONTAINER_NUMBER | (__u32)entry : id;
+}
+
 static __always_inline void key_cgroup(__u64* words) {
-  *words = bpf_get_current_cgroup_id();
+  *words = cgroup_word(bpf_get_current_cgroup_id());
 }
 
 static __always_inline void key_uid(__u64* words) {

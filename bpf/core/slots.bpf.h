@@ -15,6 +15,13 @@ struct {
   __uint(value_size, sizeof(struct slot));
 } slots SEC(".maps");
 
+// By the low bits of their process's id: how many slots have a `process`.
+__u32 process_tallies[PROCESS_TALLIES] = {};
+
+static __always_inline __u32* slots_of_process(__u64 process) {
+  return &process_tallies[process % PROCESS_TALLIES];
+}
+
 // Which of `count` slots an owner tries after `tried` others.
 static __always_inline __u32 slot_index(__u64 owner, __u32 tried, __u32 count) {
   const __u32 hash = tried ? mix(scramble(owner), tried) >> 32 : (__u32)owner * 0x9e3779b1U;
@@ -100,7 +107,7 @@ static __noinline struct slot* claim_slot(__u64 owner, bool may_reside) {
 #define CLEAR_PART(NAME, slot_bytes, ...) \
   if ((slot_bytes) > 0 && has(NAME)) clear_words(slot_part(slot, NAME), (slot_bytes) / 8);
   MEASUREMENTS(CLEAR_PART)  // NOLINT(bugprone-sizeof-expression)
-  slot->resident = slot->of_object = false;
+  slot->resident = slot->of_object = slot->of_id = false;
   if (may_reside && state.residents < settings.max_residents) {
     slot->resident = 1;
     atomic_add(&state.residents, 1);
@@ -118,6 +125,11 @@ static __always_inline struct slot* slot_in_call(__u64 task) {
 static __noinline int release_slot(struct slot* slot) {
   struct slot* home = home_of(slot->owner);
   if (slot->resident) atomic_add(&state.residents, -1);
+  if (has(SPAN_IDS) && slot->of_id) atomic_add(&state.open_ids, -1);
+  if ((has(SPAN_IDS) || has(GOROUTINES)) && slot->process) {
+    atomic_add(slots_of_process(slot->process), -1);
+    slot->process = 0;
+  }
   slot->owner = 0;
   if (home && home != slot) atomic_add(&home->displaced, -1);
   unlock(&slot->lock);

@@ -21,10 +21,12 @@ __u8 maybe_listed[FILTER_HINTS] = {};
 
 struct {
   __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
-  __uint(max_entries, FILTER_MAX_CGROUPS);
+  __uint(max_entries, FILTER_CGROUP_PLACES);
   __uint(key_size, sizeof(__u32));
   __uint(value_size, sizeof(__u32));
 } filter_cgroups SEC(".maps");
+
+struct chosen_cgroups chosen_cgroups = {};
 
 static __always_inline bool has_typed_task(void) {
   return !has(UNTYPED_TASK);
@@ -164,7 +166,7 @@ static __always_inline bool attributes_pass(void) {
   if (!cpu_passes()) return false;
   if (!has(CGROUP_FILTER)) return true;
 #pragma nounroll
-  for (__u32 i = 0; i < task_filter.cgroup_count; i++) {
+  for (__u32 i = 0; i < task_filter.cgroup_count && i < chosen_cgroups.end; i++) {
     if (bpf_current_task_under_cgroup(&filter_cgroups, i) == 1) return true;
   }
   return false;

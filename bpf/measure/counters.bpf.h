@@ -4,7 +4,7 @@
 
 #include "core/frames.bpf.h"
 #include "core/rows.bpf.h"
-#include "core/slots.bpf.h"
+#include "measure/goroutines.bpf.h"
 
 // The events, MAX_COUNTERS for each CPU.
 struct {
@@ -97,14 +97,12 @@ static __noinline int shift_offsets(struct slot* slot, bool switching_out) {
 // is billed to neither thread.
 SEC("raw_tp/sched_switch")
 int pause_counters(__u64* ctx) {
-  struct slot* leaving = slot_in_call(ctx[1]);
-  if (leaving) shift_offsets(leaving, true);
+  for_calls_on(ctx[1], leaving, shift_offsets(leaving, true));
   return 0;
 }
 
 SEC("raw_tp/sched_switch")
 int resume_counters(__u64* ctx) {
-  struct slot* coming = slot_in_call(ctx[2]);
-  if (coming) shift_offsets(coming, false);
+  for_calls_on(ctx[2], coming, shift_offsets(coming, false));
   return 0;
 }

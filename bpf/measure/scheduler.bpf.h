@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/context.bpf.h"
+#include "measure/goroutines.bpf.h"
 #include "measure/stacks.bpf.h"
 #include "measure/waits.bpf.h"
 
@@ -43,8 +44,10 @@ static __always_inline int end_interrupt(int level) {
   if (!cpu) return 0;
   const __u64 since_ns = cpu->since_ns[level];
   const bool outermost = level == SOFT || !cpu->since_ns[SOFT];
-  struct slot* slot = since_ns && outermost ? slot_in_call(bpf_get_current_task()) : NULL;
-  if (slot) add_time_away(slot, INTERRUPTED, NULL, bpf_ktime_get_ns() - since_ns);
+  if (since_ns && outermost) {
+    for_calls_on(bpf_get_current_task(), slot,
+                 add_time_away(slot, INTERRUPTED, NULL, bpf_ktime_get_ns() - since_ns));
+  }
   cpu->since_ns[level] = 0;
   return 0;
 }
@@ -92,10 +95,8 @@ static __always_inline void describe_current_task(struct actor* actor) {
 }
 
 // This runs where the waker does. An interrupt is never taken for the task that it landed on.
-SEC("raw_tp/sched_waking")
-int on_waking(__u64* ctx) {
-  struct slot* slot = slot_in_call(ctx[0]);
-  const struct serving* cpu = slot ? this_cpu_serving() : NULL;
+static __noinline int note_waker(struct slot* slot) {
+  const struct serving* cpu = this_cpu_serving();
   if (!cpu) return 0;
   struct thread_times* times = times_of(slot);
   times->woken_at_ns = bpf_ktime_get_ns();
@@ -108,6 +109,12 @@ int on_waking(__u64* ctx) {
   } else {
     describe_current_task(&times->wait.actor);
   }
+  return 0;
+}
+
+SEC("raw_tp/sched_waking")
+int on_waking(__u64* ctx) {
+  for_calls_on(ctx[0], slot, note_waker(slot));
   return 0;
 }
 
@@ -145,19 +152,19 @@ static __noinline int switch_in(struct slot* slot, __u64 now_ns) {
   return 0;
 }
 
+static __always_inline void switch_out(struct slot* slot, __u64* ctx) {
+  struct thread_times* times = times_of(slot);
+  times->off_since_ns = bpf_ktime_get_ns();
+  times->off_activity = current_activity((__u8)ctx[0]);
+  times->wait.stack = READ_ONCE(times->off_activity) == IN_RUNQUEUE ? 0 : current_stack(ctx);
+}
+
 SEC("raw_tp/sched_switch")
 int on_switch(__u64* ctx) {
   struct serving* cpu = this_cpu_serving();
   if (cpu) cpu->since_ns[SOFT] = cpu->since_ns[HARD] = 0;  // In case an exit was skipped.
 
-  struct slot* leaving = slot_in_call(ctx[1]);
-  if (leaving) {
-    struct thread_times* times = times_of(leaving);
-    times->off_since_ns = bpf_ktime_get_ns();
-    times->off_activity = current_activity((__u8)ctx[0]);
-    times->wait.stack = READ_ONCE(times->off_activity) == IN_RUNQUEUE ? 0 : current_stack(ctx);
-  }
-  struct slot* coming = slot_in_call(ctx[2]);
-  if (coming) switch_in(coming, bpf_ktime_get_ns());
+  for_calls_on(ctx[1], leaving, switch_out(leaving, ctx));
+  for_calls_on(ctx[2], coming, switch_in(coming, bpf_ktime_get_ns()));
   return 0;
 }

@@ -32,7 +32,8 @@ static __noinline int copy_user_stack(struct stack_event* event,
   return 0;
 }
 
-// `registers` is null for the kernel's part alone. False if there is no room.
+// `registers` is null for the kernel's part alone, and `scratch` for the user's. False if there is
+// no room.
 static __noinline bool send_stack(__u64 id, const struct stack_scratch* scratch,
                                   const bpf_user_pt_regs_t* registers) {
   if (bpf_map_lookup_elem(&sent_stacks, &id)) return true;
@@ -49,9 +50,9 @@ static __noinline bool send_stack(__u64 id, const struct stack_scratch* scratch,
   event->type = EVENT_STACK;
   event->id = id;
   event->pid = current_pid(current_task());
-  event->kernel_frames = scratch->frames;
+  event->kernel_frames = scratch ? scratch->frames : 0;
   event->user_size = 0;
-  bpf_probe_read_kernel(event->kernel, sizeof event->kernel, scratch->kernel);
+  if (scratch) bpf_probe_read_kernel(event->kernel, sizeof event->kernel, scratch->kernel);
   if (registers) {
     atomic_add(&state.user_stacks, 1);
     copy_user_stack(event, registers);

@@ -119,11 +119,44 @@ static __noinline bool holds(const struct values* values, __u32 index, __u32 sit
   return false;
 }
 
+// What a USDT probe's operand, or a Go string, takes from further registers.
+static __noinline int combine_registers(__u64* word, const volatile struct value_recipe* recipe,
+                                        const __u64* registers) {
+  const __u64 second = read_word(registers + recipe->second_word);
+  if (recipe->flags & RECIPE_NO_BASE) *word = 0;
+  if (recipe->flags & RECIPE_INDEXED) *word += second << (recipe->index_shift & 63);
+  *word += recipe->constant;
+  if (recipe->flags & RECIPE_LENGTH_IN_WORD) *word = with_length(*word, second);
+  return 0;
+}
+
+// Takes the word at which a recipe starts from a call's arguments. False if the call has none.
+static __always_inline bool load_word(__u64* word, const volatile struct value_recipe* recipe,
+                                      const void* arguments, enum convention convention) {
+  if (convention == IN_COMPAT_SYSCALL && !(recipe->flags & RECIPE_FITS_COMPAT)) return false;
+  const bool in_syscall = convention == IN_SYSCALL || convention == IN_COMPAT_SYSCALL;
+  const bool loadable = recipe->flags & RECIPE_LOADABLE && convention != IN_TRACEPOINT;
+  // Out of line, the verifier may lose track of the convention, and refuse another one's load.
+  if (!__builtin_constant_p(convention) || in_syscall || !loadable) {
+    const __u64 place =
+        in_syscall || loadable ? argument_word(convention, recipe->word & 7) : recipe->word;
+    bpf_probe_read_kernel(word, sizeof *word, (const __u64*)arguments + place);
+    if (convention == IN_USER_REGISTERS && recipe->flags & (RECIPE_OPERAND | RECIPE_LENGTH_IN_WORD))
+      combine_registers(word, recipe, arguments);
+  } else if (convention == IN_REGISTERS || convention == IN_USER_REGISTERS) {
+    READ_ONCE(*word) = load_argument(arguments, IN_REGISTERS, recipe->word);
+  } else {
+    READ_ONCE(*word) = load_argument(arguments, IN_FENTRY, recipe->word);
+  }
+  if (convention == IN_COMPAT_SYSCALL)
+    *word = recipe->flags & RECIPE_SIGNED ? (__u64)(__s32)*word : (__u32)*word;
+  return true;
+}
+
 static __always_inline void take_value(struct slot* slot, __u32 site, __u32 index,
                                        const void* arguments, enum convention convention) {
   struct values* values = next_values(slot);
   const volatile struct value_recipe* recipe = recipe_for(site, index);
-  const bool in_syscall = convention == IN_SYSCALL || convention == IN_COMPAT_SYSCALL;
   __u64* word = &values->words[index];
   *word = NO_VALUE;
   if (convention == IN_COMPAT_SYSCALL && !(recipe->flags & RECIPE_FITS_COMPAT)) return;
@@ -133,19 +166,7 @@ static __always_inline void take_value(struct slot* slot, __u32 site, __u32 inde
     *word = take_call_stack(slot, site, recipe, arguments, convention);
     return;
   }
-  const bool loadable = recipe->flags & RECIPE_LOADABLE && convention != IN_TRACEPOINT;
-  // Out of line, the verifier may lose track of the convention, and refuse another one's load.
-  if (!__builtin_constant_p(convention) || in_syscall || !loadable) {
-    const __u64 place =
-        in_syscall || loadable ? argument_word(convention, recipe->word & 7) : recipe->word;
-    bpf_probe_read_kernel(word, sizeof *word, (const __u64*)arguments + place);
-  } else if (convention == IN_REGISTERS || convention == IN_USER_REGISTERS) {
-    READ_ONCE(*word) = load_argument(arguments, IN_REGISTERS, recipe->word);
-  } else {
-    READ_ONCE(*word) = load_argument(arguments, IN_FENTRY, recipe->word);
-  }
-  if (convention == IN_COMPAT_SYSCALL)
-    *word = recipe->flags & RECIPE_SIGNED ? (__u64)(__s32)*word : (__u32)*word;
+  load_word(word, recipe, arguments, convention);
   if (settings.plain_values >> index & 1) {
     *word = narrowed(READ_ONCE(*word), &recipe->narrowings[0]);
   } else {

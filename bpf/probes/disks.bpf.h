@@ -7,9 +7,6 @@
 const volatile __u32 disk_range_count = 0;
 const volatile struct disk_range disk_ranges[MAX_DISK_RANGES] = {};
 
-// The ids of the cgroups of --cgroup.
-const volatile __u64 chosen_cgroups[FILTER_MAX_CGROUPS] = {};
-
 // Which argument of block_getrq is the bio, and which of block_rq_issue is the request. Up to 5.10
 // the queue came first in both, and the updates of 5.10 changed only one of them.
 const volatile __u32 bio_argument = 0;
@@ -43,8 +40,8 @@ static __noinline bool is_under_chosen(struct cgroup* cgroup) {
 #pragma nounroll
   for (int level = 0; level < MAX_LEVELS && cgroup; level++) {
     const __u64 id = BPF_CORE_READ(cgroup, kn, id);
-    for (int i = 0; i < FILTER_MAX_CGROUPS; i++) {
-      if (chosen_cgroups[i] != 0 && chosen_cgroups[i] == id) return true;
+    for (__u32 i = 0; i < FILTER_CGROUP_PLACES && i < task_filter.cgroup_count; i++) {
+      if (id != 0 && chosen_cgroups.ids[i] == id) return true;
     }
     cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
   }
@@ -62,7 +59,7 @@ static __always_inline void bill_for_worker(struct bio* bio, struct submitter* w
   who->hides_task =
       chooses_tasks || settings.by & TASK_KEYS & ~FEATURE(BY_CGROUP) || (needs_cgroup && !is_exact);
   if (!cgroup) return;
-  if (has(BY_CGROUP)) *who->task.cgroup = BPF_CORE_READ(cgroup, kn, id);
+  if (has(BY_CGROUP)) *who->task.cgroup = cgroup_word(BPF_CORE_READ(cgroup, kn, id));
   if (!has(CGROUP_FILTER)) return;
   const bool is_under = is_under_chosen(cgroup);
   if (!chooses_tasks) who->chosen = is_under && cpu_passes();

@@ -5,9 +5,10 @@
 
 const volatile union syscall_sites syscall_table[SYSCALL_NUMBERS] = {};
 
+enum { X32_BIT = 0x40000000 };
+
 // The entry of syscall_table for this number, in the current task's ABI.
 static __always_inline __u32 syscall_entry(__u32 number) {
-  enum { X32_BIT = 0x40000000 };
   __u64 index = number & ~X32_BIT;
   barrier_var(index);
   if (index >= SYSCALL_NUMBERS) return 0;

@@ -54,6 +54,13 @@ const std::string& CgroupNames::path(uint64_t id) {
   return paths_.try_emplace(id, fmt::format("(removed cgroup {})", id)).first->second;
 }
 
+uint64_t CgroupNames::id(const std::string& path) const {
+  if (!path.starts_with(mount_.root)) return 0;
+  struct stat status{};
+  const auto folder = mount_.point + "/" + path.substr(mount_.root.size());
+  return stat(folder.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
 void CgroupNames::scan() {
   const std::string prefix = mount_.root == "/" ? "" : mount_.root;
   paths_.try_emplace(cgroup_id(mount_.point), mount_.root);

@@ -25,6 +25,9 @@ class CgroupNames {
   /// "(removed cgroup N)" if it was gone before it was first asked for. Not escaped.
   const std::string& path(uint64_t id);
 
+  /// The id of the cgroup that has this path now; 0 if none has.
+  uint64_t id(const std::string& path) const;
+
  private:
   void scan();
 

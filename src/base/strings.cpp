@@ -81,6 +81,15 @@ std::string join_words(const std::vector<std::string>& words, std::string_view l
   return fmt::format("{} {} {}", join({words.begin(), words.end() - 1}, ", "), last, words.back());
 }
 
+std::string name_some(std::vector<std::string> names, std::string_view last) {
+  constexpr size_t kMax = 8;
+  if (const size_t count = names.size(); count > kMax) {
+    names.resize(kMax);
+    names.push_back(std::to_string(count - kMax) + " more");
+  }
+  return join_words(names, last);
+}
+
 std::string to_lower(std::string_view text) {
   std::string result(text);
   std::ranges::transform(result, result.begin(), lower);

@@ -82,6 +82,10 @@ std::vector<std::string> settle_tasks(TaskFilter& tasks) {
   settle_ids(tasks, notices);
   if (!tasks.cpus.empty()) check_cpus(tasks.cpus, notices);
   if (!tasks.command.empty()) find_executable(tasks.command.front());
+  if (tasks.containers) {
+    const bool may_wait = tasks.awaits_containers || !tasks.command.empty();
+    std::ranges::move(tasks.containers->settle(may_wait), std::back_inserter(notices));
+  }
   return notices;
 }
 
@@ -123,7 +127,13 @@ std::string describe_tasks(const TaskFilter& tasks) {
   std::string text = chosen.empty() ? "every process" : join_words(chosen);
   if (!tasks.comms.empty()) text += " named " + join_words(tasks.comms, "or");
   if (!tasks.not_comms.empty()) text += " except " + join_words(tasks.not_comms);
-  if (!tasks.cgroups.empty()) text += " in " + join_words(tasks.cgroups, "or");
+  auto places = tasks.cgroups;
+  if (tasks.containers) {
+    // stat has their folders among its cgroups.
+    for (const auto& cgroup : tasks.containers->cgroups()) std::erase(places, cgroup.folder);
+    places.push_back(tasks.containers->describe());
+  }
+  if (!places.empty()) text += " in " + join_words(places, "or");
   if (!tasks.cpus.empty()) {
     text +=
         fmt::format(" on CPU{} {}", tasks.cpus.size() == 1 ? "" : "s", format_cpu_list(tasks.cpus));

@@ -7,12 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "base/chosen_containers.h"
 #include "base/cpus.h"
 
 namespace readlat {
 
 /// Which tasks to measure. A thread is chosen if `pids`, `tids` or `command` names it. The names,
-/// cgroups and CPUs then restrict that set.
+/// cgroups, containers and CPUs then restrict that set.
 struct TaskFilter {
   std::vector<pid_t> pids;
   std::vector<pid_t> tids;
@@ -26,6 +27,14 @@ struct TaskFilter {
   bool all = false;
   /// `pids` stand for their present and future descendants too.
   bool children = false;
+  /// What --container was given, and null or the containers that this means. A task passes if it is
+  /// in one of them or in one of `cgroups`.
+  std::vector<std::string> container_names;
+  std::shared_ptr<ChosenContainers> containers;
+  /// They need not be running yet. That holds with a command too, which may start them.
+  bool awaits_containers = false;
+
+  bool by_cgroup() const { return !cgroups.empty() || containers; }
 
   bool follows_children() const { return children && !pids.empty(); }
 
@@ -37,7 +46,8 @@ struct TaskFilter {
 };
 
 /// Drops the processes and threads that have ended, and returns what the user should be told.
-/// Throws unless one is left, the command exists, and a chosen CPU is online.
+/// Throws unless one is left, the command exists, a chosen CPU is online, and the containers that
+/// are not awaited are running.
 [[nodiscard]] std::vector<std::string> settle_tasks(TaskFilter& tasks);
 
 /// The processes that -p chooses at this moment: with --children, their descendants too.

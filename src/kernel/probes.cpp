@@ -52,13 +52,13 @@ Attempt attach_to_event(int program, perf_event_attr attr, pid_t pid,
   return event;
 }
 
-Attempt attach_to_pmu(int program, const char* pmu, Edge edge, const char* name, uint64_t place,
-                      pid_t pid, std::optional<uint64_t> cookie) {
+Attempt attach_to_pmu(int program, const char* pmu, uint64_t config, const char* name,
+                      uint64_t place, pid_t pid, std::optional<uint64_t> cookie) {
   const auto type = pmu_type(pmu);
   if (!type) return {.error = ENOENT};
   perf_event_attr attr{};
   attr.type = static_cast<uint32_t>(*type);
-  attr.config = edge == Edge::kReturn ? 1 : 0;
+  attr.config = config;
   attr.config1 = address_of(name);
   attr.config2 = place;
   return attach_to_event(program, attr, pid, cookie);
@@ -99,13 +99,14 @@ Attempt attach_raw(int program, const char* tracepoint) {
 
 Attempt attach_kprobe(int program, Edge edge, const std::string& name, uint64_t address,
                       std::optional<uint64_t> cookie) {
-  return attach_to_pmu(program, "kprobe", edge, address == 0 ? name.c_str() : nullptr, address, 0,
-                       cookie);
+  return attach_to_pmu(program, "kprobe", edge == Edge::kReturn ? 1 : 0,
+                       address == 0 ? name.c_str() : nullptr, address, 0, cookie);
 }
 
-Attempt attach_uprobe(int program, Edge edge, const std::string& path, uint64_t offset, pid_t pid,
-                      std::optional<uint64_t> cookie) {
-  return attach_to_pmu(program, "uprobe", edge, path.c_str(), offset, pid, cookie);
+Attempt attach_uprobe(int program, Edge edge, const std::string& path, uint64_t offset,
+                      uint64_t semaphore, pid_t pid, std::optional<uint64_t> cookie) {
+  const uint64_t config = semaphore << 32 | (edge == Edge::kReturn ? 1 : 0);
+  return attach_to_pmu(program, "uprobe", config, path.c_str(), offset, pid, cookie);
 }
 
 Attempt attach_kprobe_multi(int program, Edge edge, Places places, size_t pool) {
@@ -134,7 +135,7 @@ Attempt attach_uprobe_multi(int program, Edge edge, const std::string& path, con
     int32_t pid, pad;
   } details{address_of(path.c_str()),
             address_of(places.addresses.data()),
-            0,
+            address_of(places.semaphores.data()),
             address_of(places.cookies.data()),
             static_cast<uint32_t>(places.addresses.size()),
             edge == Edge::kReturn ? 1U : 0U,

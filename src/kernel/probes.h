@@ -24,9 +24,10 @@ Attempt attach_through_perf(int program, uint64_t tracepoint_id);
 Attempt attach_kprobe(int program, Edge edge, const std::string& name, uint64_t address,
                       std::optional<uint64_t> cookie);
 
-/// `pid` 0 is every process.
-Attempt attach_uprobe(int program, Edge edge, const std::string& path, uint64_t offset, pid_t pid,
-                      std::optional<uint64_t> cookie);
+/// `pid` 0 is every process. `semaphore` is the offset of a counter that the kernel raises in each
+/// process for as long as the probe is there, or 0.
+Attempt attach_uprobe(int program, Edge edge, const std::string& path, uint64_t offset,
+                      uint64_t semaphore, pid_t pid, std::optional<uint64_t> cookie);
 
 /// Many places under one link.
 struct Places {
@@ -34,6 +35,8 @@ struct Places {
   std::vector<uint64_t> cookies;
   /// For kernel functions whose addresses are hidden, and so are 0.
   std::vector<const char*> names;
+  /// For uprobes.
+  std::vector<uint64_t> semaphores;
 };
 
 /// Debian 12's headers lack these.

@@ -8,10 +8,14 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <functional>
+#include <span>
 
 #include "base/console.h"
+#include "base/escape.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "base/strings.h"
 #include "base/units.h"
 #include "kernel/program.h"
 
@@ -30,7 +34,7 @@ void check_limits(const TaskFilter& tasks) {
 
 uint64_t filter_features(const TaskFilter& tasks, bool typed_task) {
   return (tasks.comms.empty() && tasks.not_comms.empty() ? 0 : FEATURE(COMM_FILTER)) |
-         (tasks.cgroups.empty() ? 0 : FEATURE(CGROUP_FILTER)) |
+         (tasks.by_cgroup() ? FEATURE(CGROUP_FILTER) : 0) |
          (tasks.cpus.empty() ? 0 : FEATURE(CPU_FILTER)) | (typed_task ? 0 : FEATURE(UNTYPED_TASK));
 }
 
@@ -95,7 +99,8 @@ Selection::Selection(TaskFilter tasks, const FilterParts& parts)
   }
   settings.comm_count = encode_names("--comm", tasks_.comms, settings.comms);
   settings.not_comm_count = encode_names("--not-comm", tasks_.not_comms, settings.not_comms);
-  settings.cgroup_count = static_cast<__u32>(tasks_.cgroups.size());
+  settings.cgroup_count =
+      tasks_.containers ? +FILTER_CGROUP_PLACES : static_cast<__u32>(tasks_.cgroups.size());
   for (const int cpu : tasks_.cpus) settings.cpus[cpu / 64] |= 1ULL << (cpu % 64);
 
   if (mode_ == FILTER_ALL_BUT_SELF) {
@@ -103,21 +108,20 @@ Selection::Selection(TaskFilter tasks, const FilterParts& parts)
   } else {
     enable(parts_.births);
   }
-  if (tasks_.cgroups.empty()) {  // A kernel without cgroups lacks the map type.
+  if (!tasks_.by_cgroup()) {  // A kernel without cgroups lacks the map type.
     bpf_map__set_autocreate(parts_.cgroups, false);
   }
 }
 
 void Selection::activate() {
   for (__u32 index = 0; index < tasks_.cgroups.size(); ++index) {
-    const Fd folder(open(tasks_.cgroups[index].c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    const int fd = folder.get();
-    const int map = bpf_map__fd(parts_.cgroups);
-    if (!folder || bpf_map_update_elem(map, &index, &fd, BPF_ANY) != 0) {
+    if (!put_cgroup(index, tasks_.cgroups[index])) {
       const int code = errno;
       throw os_error("cannot follow cgroup " + tasks_.cgroups[index], code);
     }
   }
+  if (tasks_.containers)
+    following_ = tasks_.containers->follow([this](const auto& now) { put_containers(now); });
   if (mode_ == FILTER_ALL_BUT_SELF) return;
   ids_.emplace(bpf_map__fd(parts_.listed_ids), 0, FILTER_ID_WORDS * sizeof(__u64));
   for (const pid_t pid : tasks_.pids) set_listed(static_cast<unsigned>(pid), true);
@@ -126,6 +130,54 @@ void Selection::activate() {
   if (mode_ == FILTER_UNLISTED) set_listed(static_cast<unsigned>(getpid()), true);
   births_ = attach(parts_.births);
   if (tasks_.follows_children()) list_descendants();
+}
+
+/// False, with errno set, if that fails.
+bool Selection::put_cgroup(__u32 place, const std::string& folder) {
+  const Fd opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const int fd = opened.get();
+  struct stat status{};
+  if (!opened || fstat(fd, &status) != 0 ||
+      bpf_map_update_elem(bpf_map__fd(parts_.cgroups), &place, &fd, BPF_ANY) != 0) {
+    return false;
+  }
+  auto& chosen = parts_.cgroup_ids;
+  std::atomic_ref(chosen.ids[place]).store(status.st_ino);
+  std::atomic_ref(chosen.end).store(std::max<__u64>(chosen.end, place + 1));
+  return true;
+}
+
+/// The containers have the places after those of --cgroup. One that stays keeps its place, so that
+/// none of its calls is missed.
+void Selection::put_containers(std::vector<ChosenCgroup> cgroups) {
+  __u64* const ids = parts_.cgroup_ids.ids;
+  const auto places = std::span(parts_.cgroup_ids.ids).subspan(tasks_.cgroups.size());
+  std::erase_if(cgroups, [](const ChosenCgroup& each) { return !each.is_topmost; });
+  if (cgroups.size() > places.size()) std::erase_if(cgroups, std::mem_fn(&ChosenCgroup::was_empty));
+  for (__u64& id : places) {
+    if (id == 0 || std::ranges::count(cgroups, id, &ChosenCgroup::id) > 0) continue;
+    const auto place = static_cast<__u32>(&id - ids);
+    bpf_map_delete_elem(bpf_map__fd(parts_.cgroups), &place);
+    std::atomic_ref(id).store(0);
+  }
+  std::vector<std::string> left_out;
+  for (const auto& cgroup : cgroups) {
+    if (std::ranges::count(places, cgroup.id) > 0) continue;
+    const auto free = std::ranges::find(places, 0U);
+    if (free == places.end()) {
+      left_out.push_back(escape_name(cgroup.name));
+      continue;
+    }
+    if (put_cgroup(static_cast<__u32>(&*free - ids), cgroup.folder)) continue;
+    // A container that has already ended is no fault.
+    if (const int code = errno; code != ENOENT && code != ENODEV)
+      throw os_error("cannot follow cgroup " + cgroup.folder, code);
+  }
+  if (left_out.empty()) return;
+  throw Error(
+      fmt::format("--container can follow only {} containers at once, and has no room for {}",
+                  places.size(), name_some(left_out)),
+      "Name fewer, or use --by container.");
 }
 
 /// The children of a listed process are listed at birth. Those of one that was not listed yet show

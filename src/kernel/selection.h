@@ -37,11 +37,12 @@ struct FilterParts {
   bpf_program* births;
   /// maybe_listed.
   __u8* hints;
+  chosen_cgroups& cgroup_ids;
 
   template <class Generated>
   static FilterParts of(Generated& bpf) {
-    return {bpf.rodata->task_filter, bpf.maps.listed_ids, bpf.maps.filter_cgroups,
-            bpf.progs.on_new_task, bpf.bss->maybe_listed};
+    return {bpf.rodata->task_filter, bpf.maps.listed_ids,   bpf.maps.filter_cgroups,
+            bpf.progs.on_new_task,   bpf.bss->maybe_listed, bpf.bss->chosen_cgroups};
   }
 };
 
@@ -75,6 +76,8 @@ class Selection {
   void set_listed(unsigned id, bool listed);
   bool is_listed(pid_t pid) const;
   void list_descendants();
+  bool put_cgroup(__u32 place, const std::string& folder);
+  void put_containers(std::vector<ChosenCgroup> cgroups);
 
   TaskFilter tasks_;
   FilterParts parts_;
@@ -83,6 +86,8 @@ class Selection {
   Link births_;
   /// The process that any_alive() found last.
   pid_t witness_ = 0;
+  /// While this lasts, another thread may call put_containers().
+  std::shared_ptr<void> following_;
 };
 
 }  // namespace readlat::kernel

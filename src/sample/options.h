@@ -19,9 +19,9 @@ namespace readlat::sample {
 enum class Unwind { kAuto, kFramePointers, kDwarf };
 inline constexpr std::array kUnwindNames{"auto", "fp", "dwarf"};
 
-enum class Key { kComm, kPid, kTid, kCpu, kCgroup, kData, kPage, kCacheLine };
-inline constexpr std::array kKeyNames{"comm",   "pid",  "tid",  "cpu",
-                                      "cgroup", "data", "page", "cacheline"};
+enum class Key { kComm, kPid, kTid, kCpu, kCgroup, kContainer, kPod, kData, kPage, kCacheLine };
+inline constexpr std::array kKeyNames{"comm",      "pid", "tid",  "cpu",  "cgroup",
+                                      "container", "pod", "data", "page", "cacheline"};
 
 inline constexpr std::string_view kSyscallPrefix = "syscall:";
 
@@ -59,7 +59,9 @@ struct Options {
   bool everywhere = false;
 
   bool by(Key key) const { return std::ranges::count(keys, key) != 0; }
-  bool by_cgroup() const { return by(Key::kCgroup); }
+  bool by_container() const { return by(Key::kContainer) || by(Key::kPod); }
+  /// Whether a key needs each sample's cgroup.
+  bool by_cgroup() const { return by(Key::kCgroup) || by_container(); }
   bool by_address() const { return by(Key::kData) || by(Key::kPage) || by(Key::kCacheLine); }
 
   /// Adds a key once.

@@ -38,6 +38,8 @@ Pipeline::Pipeline(const Options& options, const Plan& plan, Watcher watcher)
       frames_(options.lines, load_kernel_symbols(plan)),
       code_filter_(options.symbols, options.files) {
   if (options.by_cgroup()) cgroups_.emplace();
+  if (options.by_container())
+    containers_.emplace(containers::Watch::shared(), containers::Labels::Options());
   if (options.by_address()) data_keys_.emplace(options, events::is_page_fault(plan.attr()));
   if (!options.plugin.empty()) {
     plugin_.emplace(PluginFile::load(options.plugin), options.plugin_arguments, plan, frames_);
@@ -92,6 +94,10 @@ void Pipeline::add_keys(const RawSample& raw, Task& task, Sample& sample) {
         return std::to_string(raw.cpu);
       case Key::kCgroup:
         return escape_name(cgroups_->path(raw, task));
+      case Key::kContainer:
+        return containers_->of_cgroup(cgroups_->id(raw, task)).container;
+      case Key::kPod:
+        return containers_->of_cgroup(cgroups_->id(raw, task)).pod.value_or("-");
       case Key::kData:
         return data.data;
       case Key::kPage:
@@ -133,6 +139,10 @@ void Pipeline::keep(Sample sample) {
 model::Profile Pipeline::finish() {
   if (plugin_) plugin_->stop();
   if (const auto why = code_filter_.explain_silence(frames_); !why.empty()) notice(why);
+  if (containers_) std::ranges::for_each(containers_->take_news(), notice);
+  if (const auto& chosen = options_.tasks.containers)
+    std::ranges::for_each(chosen->take_news("it is sampled from the moment that readlat saw it"),
+                          notice);
   if (data_keys_ && data_keys_->overflowed()) {
     notice(
         fmt::format("the pages or cache lines after the first {} share the row (other). Sample "

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "containers/labels.h"
 #include "model/profile/profile.h"
 #include "sample/code_filter.h"
 #include "sample/data_keys.h"
@@ -50,6 +51,7 @@ class Pipeline {
   CodeFilter code_filter_;
   std::optional<Plugin> plugin_;
   std::optional<SampleCgroups> cgroups_;
+  std::optional<containers::Labels> containers_;
   std::optional<DataKeys> data_keys_;
   std::unordered_map<model::Stack, std::pair<model::Amount, model::Extent>, Hash> stacks_;
   uint64_t filtered_ = 0;

@@ -87,7 +87,7 @@ void complete(perf_event_attr& attr, const Plan& plan, const Options& options) {
   if (plan.keeps_only_misses || (!options.plugin.empty() && !plan.event.data_source_needs_group)) {
     attr.sample_type |= PERF_SAMPLE_DATA_SRC;
   }
-  if (!options.tasks.cgroups.empty() || options.by_cgroup()) {
+  if (options.tasks.by_cgroup() || options.by_cgroup()) {
     attr.sample_type |= PERF_SAMPLE_CGROUP;
   }
   attr.exclude_callchain_kernel = attr.exclude_kernel;

@@ -49,10 +49,28 @@ const std::string& SampleCgroups::path(const RawSample& sample, Task& task) {
   return *task.cgroup;
 }
 
+uint64_t SampleCgroups::id(const RawSample& sample, Task& task) {
+  if (sample.noted_cgroup) return *sample.noted_cgroup;
+  if (ids_are_v2_ && sample.cgroup != 0) return sample.cgroup;
+  if (!task.cgroup_id) task.cgroup_id = names_.id(path(sample, task));
+  return *task.cgroup_id;
+}
+
 TaskMatcher::TaskMatcher(const TaskFilter& tasks, bool on_whole_cpus)
     : tasks_(tasks), on_whole_cpus_(on_whole_cpus), self_(getpid()) {
-  if (!tasks.cgroups.empty()) cgroups_.emplace();
+  if (tasks.by_cgroup()) cgroups_.emplace();
   for (const auto& folder : tasks.cgroups) cgroup_paths_.push_back(cgroups_->path(folder));
+  if (!tasks.containers) return;
+  following_ = tasks.containers->follow([this](const std::vector<ChosenCgroup>& now) {
+    const std::scoped_lock lock(containers_in_use_);
+    for (const auto& cgroup : now) container_cgroups_.insert(cgroup.id);
+  });
+}
+
+bool TaskMatcher::is_in_containers(const RawSample& sample, Task& task) {
+  const uint64_t id = cgroups_->id(sample, task);
+  const std::scoped_lock lock(containers_in_use_);
+  return container_cgroups_.contains(id);
 }
 
 void TaskMatcher::start(std::optional<pid_t> command) {
@@ -85,6 +103,7 @@ bool TaskMatcher::chooses(const RawSample& sample, Task& task) {
   }
   if (!tasks_.comms.empty() && !is_among(task.comm, tasks_.comms)) return false;
   if (is_among(task.comm, tasks_.not_comms)) return false;
+  if (tasks_.containers && is_in_containers(sample, task)) return true;
   return !cgroups_ || std::ranges::any_of(cgroup_paths_, [&](const std::string& top) {
     return is_under(cgroups_->path(sample, task), top);
   });

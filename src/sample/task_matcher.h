@@ -1,7 +1,9 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "base/cgroup.h"
@@ -17,6 +19,9 @@ class SampleCgroups {
 
   /// As /proc/PID/cgroup shows it. Not escaped.
   const std::string& path(const RawSample& sample, Task& task);
+
+  /// 0 if it is not known.
+  uint64_t id(const RawSample& sample, Task& task);
 
   /// Of the cgroup in this folder.
   std::string path(const std::string& folder) { return names_.path(cgroup_id(folder)); }
@@ -45,6 +50,8 @@ class TaskMatcher {
   bool any_alive() const;
 
  private:
+  bool is_in_containers(const RawSample& sample, Task& task);
+
   const TaskFilter& tasks_;
   bool on_whole_cpus_;
   pid_t self_;
@@ -52,6 +59,10 @@ class TaskMatcher {
   uint64_t forks_ = 0;
   std::optional<SampleCgroups> cgroups_;
   std::vector<std::string> cgroup_paths_;
+  /// Every cgroup that the chosen containers have had, since a sample may be read after its end.
+  std::unordered_set<uint64_t> container_cgroups_;
+  std::mutex containers_in_use_;
+  std::shared_ptr<void> following_;
 };
 
 }  // namespace readlat::sample

@@ -52,6 +52,7 @@ void Tasks::on_name(const NameRecord& record) {
   if (!record.exec) return;
   task.space = std::make_shared<AddressSpace>(task.space->emptied());
   task.cgroup.reset();
+  task.cgroup_id.reset();
   task.end_time = 0;  // Another thread has taken over the first one's id.
 }
 

@@ -18,6 +18,7 @@ struct Task {
   std::shared_ptr<symbols::AddressSpace> space;
   /// Read from /proc, where the kernel cannot put it in the sample.
   std::optional<std::string> cgroup;
+  std::optional<uint64_t> cgroup_id;
   /// When it ended; 0 while it lives.
   uint64_t end_time = 0;
 };

@@ -72,13 +72,15 @@ std::optional<Account> choose_account(const std::optional<std::string>& name) {
   throw Error(fmt::format("there is no user '{}' to serve as", wanted), "Name one with --user.");
 }
 
-std::string drop_privileges(const std::optional<Account>& account, bool signals_child) {
+std::string drop_privileges(const std::optional<Account>& account, const Duties& duties) {
   const bool changes_user = account && account->uid != geteuid();
   const Capability for_maps = has_capability(CAP_BPF) ? Capability{CAP_BPF, "CAP_BPF"}
                                                       : Capability{CAP_SYS_ADMIN, "CAP_SYS_ADMIN"};
   std::vector<Capability> kept;
-  if (changes_user && signals_child && has_capability(CAP_KILL))
+  if (changes_user && duties.signals_child && has_capability(CAP_KILL))
     kept.push_back({CAP_KILL, "CAP_KILL"});
+  if (duties.names_containers && has_capability(CAP_DAC_READ_SEARCH))
+    kept.push_back({CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH"});
   const auto all_kept = [&kept] {
     Capabilities set = 0;
     for (const auto& capability : kept) set |= capability.bit();

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/console.h"
+#include "containers/watch.h"
 #include "model/merge.h"
 #include "serve/endpoint.h"
 #include "serve/privileges.h"
@@ -33,6 +34,18 @@ void announce(const trace::Tracer& tracer, const Address& address, const std::st
                   describe_tasks(tracer.request().tasks), address.text(), privileges));
 }
 
+std::string drop_privileges_for(const trace::Request& request,
+                                const std::optional<Account>& account, bool has_command) {
+  const bool names_containers =
+      request.tasks.containers || request.keyed_by(BY_CONTAINER) || request.keyed_by(BY_POD);
+  // The watch's thread would keep its privileges, so a new one takes over.
+  const auto watch = names_containers ? containers::Watch::shared() : nullptr;
+  if (watch) watch->pause();
+  auto left = drop_privileges(account, {has_command, names_containers});
+  if (watch) watch->resume();
+  return left;
+}
+
 }  // namespace
 
 int serve(const Options& options, const Inherited& inherited) {
@@ -46,7 +59,7 @@ int serve(const Options& options, const Inherited& inherited) {
           {.before_exec = [&tracer](pid_t pid) { tracer.admit_command(pid); }});
   run.watch_descendants([&tracer] { return tracer.any_chosen_alive(); });
   tracer.start(run.command_pid());
-  const auto privileges = drop_privileges(account, run.command_pid().has_value());
+  const auto privileges = drop_privileges_for(request, account, run.command_pid().has_value());
   {
     std::mutex in_use;  // The endpoint has a thread of its own.
     const Endpoint endpoint(address, [&] {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "symbols/compressed.h"
+#include "symbols/go_frames.h"
 #include "symbols/paths.h"
 
 namespace readlat::symbols {
@@ -64,10 +65,34 @@ const SymbolTable& ElfFile::symbols() {
   if (symbols_) return *symbols_;
   const ElfImage* names = names_image();
   symbols_.emplace(image_, names);
+  std::vector<Symbol> more;
   if (const DebugInfo* info = symbols_->is_stripped() ? debug_info_with("info") : nullptr) {
-    symbols_.emplace(image_, names, info->functions());
+    more = info->functions();
   }
+  if (const GoTable* table = go_table()) {
+    std::erase_if(more, [&](const Symbol& one) { return table->at(one.address) != nullptr; });
+    for (const GoFunction& one : table->functions())
+      more.push_back({.name = one.name, .address = one.address, .size = one.end - one.address});
+  }
+  if (!more.empty()) symbols_.emplace(image_, names, more);
   return *symbols_;
+}
+
+const GoTable* ElfFile::go_table() {
+  if (!std::exchange(looked_for_go_, true) && is_go(image_)) {
+    try {
+      go_table_.emplace(image_);
+    } catch (const Error& error) {
+      go_problem_ = error.what();
+      search_.note_unread("the Go function table", path_, go_problem_);
+    }
+  }
+  return go_table_ ? &*go_table_ : nullptr;
+}
+
+const std::string& ElfFile::go_problem() {
+  go_table();
+  return go_problem_;
 }
 
 const VariableTable& ElfFile::variables() {
@@ -91,20 +116,23 @@ DebugInfo* ElfFile::type_info(bool needed) {
 }
 
 std::optional<SourceLine> ElfFile::source_line(uint64_t address) {
+  if (const GoTable* table = go_table(); table != nullptr && table->at(address) != nullptr)
+    return table->source_line(address);
   DebugInfo* info = debug_info_with("line");
   return info != nullptr ? info->source_line(address) : std::nullopt;
 }
 
 std::optional<FrameRule> ElfFile::frame_rule(uint64_t address) {
   if (!image_.is_native()) return std::nullopt;
+  if (const GoTable* table = go_table(); table != nullptr && table->at(address) != nullptr)
+    return go_frame_rule(*table, address);
   if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(image_.elf()), dwarf_cfi_end);
   if (auto rule = FrameRule::find(eh_frame_->get(), address)) return rule;
   const DebugInfo* info = debug_info_with("frame");
   auto rule = info != nullptr ? FrameRule::find(info->frames(), address) : std::nullopt;
-  // Go describes neither its frame pointers nor its switches of stack, which only they survive.
-  if (rule && !rule->has_no_frame() && image_.section(".go.buildinfo") != nullptr) {
-    return FrameRule::by_frame_pointer();
-  }
+  // Go's DWARF describes neither its frame pointers nor its switches of stack, which only they
+  // survive.
+  if (rule && !rule->has_no_frame() && !go_problem_.empty()) return FrameRule::by_frame_pointer();
   return rule;
 }
 

@@ -7,6 +7,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/elf_image.h"
 #include "symbols/frame_rule.h"
+#include "symbols/go_table.h"
 #include "symbols/symbol_table.h"
 #include "symbols/variables.h"
 
@@ -42,6 +43,11 @@ class ElfFile {
   const VariableTable& variables();
   std::optional<SourceLine> source_line(uint64_t address);
 
+  /// Null unless this is a Go program whose table can be read.
+  const GoTable* go_table();
+  /// Why a Go program has no go_table(), as a clause about the table. Empty for any other file.
+  const std::string& go_problem();
+
   /// The DWARF that describes types, or null. A debug file is downloaded only if it is `needed`.
   DebugInfo* type_info(bool needed);
 
@@ -63,6 +69,9 @@ class ElfFile {
   bool asked_server_ = false;
   std::optional<DebugFile> debug_file_;
   std::optional<ElfImage> mini_debug_info_;
+  bool looked_for_go_ = false;
+  std::optional<GoTable> go_table_;
+  std::string go_problem_;
   std::optional<SymbolTable> symbols_;
   std::optional<VariableTable> variables_;
   std::optional<DebugInfo> own_info_;

@@ -83,7 +83,7 @@ bool ElfImage::is_native() const {
 
 bool ElfImage::is_whole() const {
   return std::ranges::all_of(segments_, [size = size_of(fd())](const Segment& segment) {
-    return segment.offset + segment.size <= size;
+    return segment.size <= size && segment.offset <= size - segment.size;
   });
 }
 

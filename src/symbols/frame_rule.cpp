@@ -109,11 +109,46 @@ FrameRule FrameRule::on_entry() {
   return rule;
 }
 
+FrameRule FrameRule::without_caller() {
+  FrameRule rule = on_entry();
+  rule.outermost_ = true;
+  return rule;
+}
+
+FrameRule FrameRule::by_go_frame_size(uint32_t size, bool injected) {
+  const auto word = [](uint64_t offset) {
+    return Expression{{DW_OP_bregx, Registers::kStackPointer, offset}, {DW_OP_deref}};
+  };
+  FrameRule rule = on_entry();
+  // On arm64 the handler has first saved the link register, in a frame of its own.
+  rule.frame_address_.front().second += size + (kHasLinkRegister && injected ? 16 : 0);
+  rule.signal_frame_ = injected;
+  if (size == 0) return rule;
+  // The return address is at the top of the frame on x86-64, and at its bottom on arm64. The
+  // caller's frame pointer is just below it.
+  const uint64_t return_address = kHasLinkRegister ? 0 : size;
+  rule.saved_ = {{Registers::kFramePointer, word(return_address - 8)},
+                 {Registers::kReturnAddress, word(return_address)}};
+  rule.keeps_frame_pointer_ = true;
+  return rule;
+}
+
+FrameRule FrameRule::by_go_frame_pointer() {
+  FrameRule rule = by_frame_pointer();
+  // On arm64 each frame pointer is a word below its function's stack pointer.
+  if (kHasLinkRegister) {
+    rule.frame_address_ = {
+        {DW_OP_bregx, Registers::kFramePointer}, {DW_OP_deref}, {DW_OP_plus_uconst, 8}};
+  }
+  return rule;
+}
+
 bool FrameRule::has_no_frame() const {
   return frame_address_ == on_entry().frame_address_;
 }
 
 bool FrameRule::has_frame_pointer() const {
+  if (keeps_frame_pointer_) return true;
   // On arm64 the frame address stays relative to the stack pointer all the same.
   if (kHasLinkRegister) {
     return std::ranges::find(saved_, Registers::kFramePointer, &Saved::number) != saved_.end();

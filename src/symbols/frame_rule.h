@@ -57,6 +57,14 @@ class FrameRule {
   /// For a function that has done nothing since it was called.
   static FrameRule on_entry();
 
+  /// For the function with which a stack starts.
+  static FrameRule without_caller();
+
+  /// For a Go function that has moved the stack pointer down by `size`. `injected`: a signal's
+  /// handler has faked its call.
+  static FrameRule by_go_frame_size(uint32_t size, bool injected);
+  static FrameRule by_go_frame_pointer();
+
   /// The caller's registers; nothing if they are beyond the copy.
   std::optional<Registers> caller(const Registers& registers, const StackCopy& stack) const;
 
@@ -106,6 +114,8 @@ class FrameRule {
   std::vector<Saved> saved_;
   bool outermost_ = false;
   bool signal_frame_ = false;
+  /// The frame pointer is set, although the rule does not go by it.
+  bool keeps_frame_pointer_ = false;
 };
 
 }  // namespace readlat::symbols

@@ -1,5 +1,5 @@
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
-readlat_library(trace PkgConfig::libdw PUBLIC readlat_events readlat_kernel readlat_symbols readlat_userfunc)
+readlat_library(trace PkgConfig::libdw PUBLIC readlat_containers readlat_events readlat_kernel readlat_symbols readlat_userfunc)
 
 # One object for each line of BUILDS in the feature table.
 set(table ${PROJECT_SOURCE_DIR}/bpf/abi/features.h)

@@ -32,7 +32,22 @@ std::string explain_loss(const std::string& reason, const model::LatencyReport& 
     return fmt::format("more than {} were under way at once. Raise --max-threads.",
                        format_count(request.limits.threads));
   }
-  if (reason == "never_returned") return "they never returned, as after an exit or an exception.";
+  if (reason == "pushed_out") {
+    return fmt::format(
+        "more than {} spans were open at once, so old ones were given up. If they do end, raise "
+        "--max-threads.",
+        format_count(request.limits.threads));
+  }
+  if (reason == "no_id") {
+    return "the memory that --span-id points to could not be read, or is a string of over 255 "
+           "bytes. str(X, N) takes the first N.";
+  }
+  if (reason == "never_returned" && !request.spans.empty()) {
+    return "they had no end. The start fired again first, as after an error that skips the end, "
+           "or the thread or the process ended.";
+  }
+  if (reason == "never_returned")
+    return "they never returned, as after an exit, an exception or a panic.";
   if (reason == "end_unseen") {
     return "they ended by jumping to code whose returns cannot be probed. If no exception, "
            "cancellation or stack switch can pass through them, and the process has no seccomp "
@@ -69,11 +84,16 @@ std::optional<std::string> strict_failure(const model::LatencyReport& total) {
 }
 
 std::vector<std::string> warnings_for(const model::LatencyReport& total, const Request& request) {
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = total.unended_spans;
   const auto& ledger = total.ledger;
   // Calling exit is no loss worth a warning; only an exception's is.
-  const bool only_exits =
-      !uses(total, "uprobe") && ledger.lost.size() == 1 && ledger.lost.contains("never_returned");
+  // Nor is the last start of a span from a point to itself.
+  const bool only_gaps =
+      request.functions.empty() && std::ranges::all_of(request.spans, [](const Span& span) {
+        return span.start.title == span.end.title;
+      });
+  const bool only_exits = (!uses(total, "uprobe") || !warnings.empty() || only_gaps) &&
+                          ledger.lost.size() == 1 && ledger.lost.contains("never_returned");
   if (ledger.lost_too_many() && !only_exits) {
     const auto commonest = commonest_loss(ledger);
     const bool spoils = commonest != "never_returned";

@@ -75,7 +75,7 @@ std::optional<Error> try_uprobe() {
     constexpr std::array<char, 4> kCode{};
     if (write(file.get(), kCode.data(), kCode.size()) < 0) return kernel::Attempt::from(-1);
     return kernel::attach_uprobe(program, kernel::Edge::kEntry,
-                                 fmt::format("/proc/self/fd/{}", file.get()), 0, getpid(), {});
+                                 fmt::format("/proc/self/fd/{}", file.get()), 0, 0, getpid(), {});
   });
 }
 

@@ -49,6 +49,7 @@ std::string shared_reason(const EndedRun& run) {
   if (!tasks.comms.empty()) filters.emplace_back("--comm");
   if (!tasks.not_comms.empty()) filters.emplace_back("--not-comm");
   if (!tasks.cgroups.empty()) filters.emplace_back("--cgroup");
+  if (tasks.containers) filters.emplace_back("--container");
   if (!tasks.cpus.empty()) filters.emplace_back("-C");
   if (!run.request.files.empty()) filters.emplace_back("the filter on files");
   if (run.total.ledger.dropped.calls > 0) filters.emplace_back("--where");

@@ -5,6 +5,7 @@
 #include "trace/names/kernel_functions.h"
 #include "trace/names/syscall_names.h"
 #include "trace/names/syscall_table.h"
+#include "trace/sources/points.h"
 #include "trace/spec/target_names.h"
 
 namespace readlat::trace {
@@ -48,6 +49,16 @@ void for_each_signature(Request request, const std::string& name, const VisitSig
   };
   // Of a span, this is the start.
   const auto start = name.substr(0, name.find(','));
+  if (const Point point = parse_point(start); point.kind == Point::Kind::kUsdt) {
+    std::vector<std::string> unused;
+    for (const auto& site : machine.usdt_sites(request, point.name, unused))
+      visit("USDT probe", machine.usdt_signature(site));
+    return;
+  } else if (point.returns || start.starts_with("func:") || start.starts_with("syscall:")) {
+    return for_each_signature(request, point.name, [&](const char* kind, const Signature& call) {
+      visit(kind, at_edge(call, point.returns, 0));
+    });
+  }
   const auto tracepoint = start.substr(start.find_last_of(":/") + 1);
   const bool may_be_file = name.find('/') < name.find(':') && name.find(':') != std::string::npos;
   if (!may_be_file && !name.starts_with("lib") && machine.tracepoint(tracepoint))

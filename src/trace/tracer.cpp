@@ -10,6 +10,7 @@
 #include "trace/load/machine.h"
 #include "trace/read/slots.h"
 #include "trace/spec/target_names.h"
+#include "trace/unended_spans.h"
 #include "trace/validate.h"
 
 namespace readlat::trace {
@@ -107,6 +108,7 @@ model::LatencyReport Tracer::snapshot() {
 }
 
 model::LatencyReport Tracer::read_totals() {
+  if (plan_.has_slots_of_processes()) calls_->receive();
   const auto missed = probes_->kernel_missed();
   auto report = read_maps(loaded(), row_ids_, now_ns());
   report.targets = targets_;
@@ -126,6 +128,7 @@ void Tracer::add_details(model::LatencyReport& report) {
   slow_calls_ = take_slow_calls();  // For the stacks that come with them.
   report.slowest = calls_->slowest();
   report.running = calls_->running(now_ns());
+  report.unended_spans = explain_unended_spans(loaded(), report);
   report.empty_call_ns = empty_call_ns_;
   report.dropped_waits = load(engine_->state().dropped_waits);
   const std::vector command_only{Attachment::kCommand};
@@ -163,6 +166,12 @@ model::LatencyReport Tracer::stop() {
   // Only now, since the map's system calls can make the kernel skip probes.
   report.lossy_rows = read_lossy_rows(loaded(), report);
   return report;
+}
+
+std::vector<std::string> Tracer::take_news() {
+  auto news = modules_.take_notices();
+  std::ranges::move(names_.take_news(), std::back_inserter(news));
+  return news;
 }
 
 std::vector<std::string> Tracer::closing_notices(const model::LatencyReport& total) {

@@ -53,8 +53,8 @@ class Tracer {
   /// Stops counting, and gives the totals, with their details and the ledger in balance.
   model::LatencyReport stop();
 
-  /// What has happened to the probes since the last call.
-  std::vector<std::string> take_news() { return modules_.take_notices(); }
+  /// What has happened to the probes and the containers since the last call.
+  std::vector<std::string> take_news();
 
   /// After stop(): which processes the run left out, and why a target had no calls.
   std::vector<std::string> closing_notices(const model::LatencyReport& total);

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "base/file.h"
 #include "base/shell_word.h"
+#include "base/strings.h"
 #include "events/catalogue.h"
 #include "kernel/selection.h"
 #include "trace/sources/steps.h"
@@ -30,6 +33,13 @@ void check_events(const std::vector<std::string>& names) {
 }
 
 void check_measurements(const Request& request, const Plan& plan) {
+  if (plan.has(SPAN_IDS) && (request.explain || !request.events.empty())) {
+    throw usage_error(
+        fmt::format("{} follows one thread, and a span with --span-id belongs to none",
+                    request.explain ? "--explain" : "-e"),
+        "If both ends are in one thread, leave out --span-id. Otherwise take the work in each "
+        "thread by itself, with --func or a span.");
+  }
   if (std::ranges::any_of(plan.sites, runs_in_thread)) return;
   if (request.explain) {
     throw usage_error("--explain follows threads, and a disk request has none",
@@ -87,9 +97,20 @@ void remark_on_idle_options(const Request& request, const Plan& plan, Notices& n
   const auto remark_if = [&notices](bool idle, const char* text) {
     if (idle) notices.emplace_back(text);
   };
-  const bool in_kernel = plan.has_site(SITE_KERNEL);
-  const bool in_program = plan.has_site(SITE_USER);
-  remark_if(request.regex && request.functions.empty() && request.syscalls.empty(),
+  const auto has_point = [&request](bool in_user) {
+    return std::ranges::any_of(request.spans, [in_user](const Span& span) {
+      return std::ranges::any_of(std::array{span.start, span.end}, [in_user](const Point& point) {
+        return point.kind == Point::Kind::kFunction &&
+               userfunc::is_user_spec(point.name) == in_user;
+      });
+    });
+  };
+  const bool in_kernel = plan.has_site(SITE_KERNEL) || has_point(false);
+  const bool in_program = plan.has_site(SITE_USER) || has_point(true);
+  const bool has_uprobes =
+      std::ranges::any_of(plan.attachments, [](auto& each) { return each.file != nullptr; });
+  remark_if(request.regex && request.functions.empty() && request.syscalls.empty() && !in_kernel &&
+                !in_program,
             "--regexp has no effect without --func or --syscall");
   remark_if(request.limits.keys && request.by.empty(), "--max-keys has no effect without --by");
   remark_if(request.everywhere && !request.tasks.follows_command(),
@@ -98,7 +119,7 @@ void remark_on_idle_options(const Request& request, const Plan& plan, Notices& n
             "--backend and -k have no effect without a kernel function");
   remark_if(request.returns != userfunc::Returns::kAuto && !in_program,
             "--returns has no effect without a user function");
-  remark_if(request.everywhere && request.tasks.follows_command() && !in_program,
+  remark_if(request.everywhere && request.tasks.follows_command() && !has_uprobes,
             "--everywhere has no effect without a user function");
   remark_if(request.limits.depth && !plan.calls_can_nest(),
             "--max-depth has no effect, since these calls do not nest");
@@ -125,6 +146,10 @@ void validate(const Request& request, const char* no_target) {
   if (request.keys_need(DISKS) && !request.disk)
     throw usage_error("only disk requests have a device", "Add --disk, or use --by fs.");
   parse_values(request);
+  if (!parse_span_ids(request).empty() && request.spans.empty())
+    throw usage_error("--span-id pairs the ends of a span", "Add --span A,B.");
+  if (request.across_processes && request.span_ids.empty())
+    throw usage_error("--across-processes is for spans with an id", "Add --span-id.");
   if (key_words(request.key_mask()) > KEY_WORDS)
     throw usage_error(
         fmt::format("--by: the limit is {} keys, of which comm takes two", +KEY_WORDS));

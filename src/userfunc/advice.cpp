@@ -46,16 +46,38 @@ std::string list_command(const Query& query, const Spec& spec, const Located& ta
                          const std::string& pattern) {
   std::string command = "readlat list funcs ";
   if (query.regex && pattern != "*") command += "-r ";
-  if (!query.pids.empty()) {
+  if (!query.containers.empty()) {
+    command += query.container_options + ' ';
+  } else if (!query.pids.empty()) {
     command += fmt::format("-p {} ", (target.pids.empty() ? query.pids : target.pids).front());
   }
   // `list` takes no command, without which a short name may mean another file.
   return command + quoted_spec(query.command.empty() ? spec.file : target.elf->path(), pattern);
 }
 
+std::string some_of(const std::set<std::string>& all, size_t max) {
+  std::vector<std::string> names(all.begin(), all.end());
+  if (names.size() - 1 > max) {
+    names.resize(max);
+    names.push_back(fmt::format("{} more", all.size() - max));
+  }
+  return join_words(names);
+}
+
+Error only_inlined(const Spec& spec, const Located& target, const GoMatches& matches) {
+  const auto& [name, hosts] = *matches.inlined.begin();
+  return Error(fmt::format("cannot trace {}: in {} it exists only inlined, into {}",
+                           escape_name(spec.file + ":" + name), target.file->path,
+                           escape_name(some_of(hosts, 3))),
+               "Trace its caller, put //go:noinline above it, or build with -gcflags=all=-l.");
+}
+
 Error nothing_matches(const Query& query, const Spec& spec, const Located& target,
                       const Providers& providers) {
-  const bool family = query.regex || (is_glob(spec.symbol) && !spec.symbol.ends_with(')'));
+  const auto* go = target.elf->go_table();
+  const bool family =
+      query.regex || (go != nullptr ? is_go_glob(spec.symbol)
+                                    : is_glob(spec.symbol) && !spec.symbol.ends_with(')'));
   auto cause = fmt::format("{} has no function {}'{}'", target.file->path,
                            family ? "that matches " : "", escape_controls(spec.symbol));
   if (const auto provider = family ? std::nullopt : provider_for(target, spec.symbol, providers)) {
@@ -65,9 +87,13 @@ Error nothing_matches(const Query& query, const Spec& spec, const Located& targe
   }
   const auto& table = target.elf->symbols();
   for (const auto& note : target.elf->take_notes()) cause += "; " + escape_name(note);
-  std::vector<std::string> remedy{family ? "" : suggest_function(table, spec.symbol)};
+  std::vector<std::string> remedy{family          ? ""
+                                  : go != nullptr ? suggest_go_function(*go, spec.symbol)
+                                                  : suggest_function(table, spec.symbol)};
   const bool suggested = !remedy[0].empty();
-  remedy.emplace_back("A function that was inlined, or merged into another, cannot be traced.");
+  remedy.emplace_back(
+      go != nullptr ? "A Go name starts with its import path, as in net/http.Get."
+                    : "A function that was inlined, or merged into another, cannot be traced.");
   if (table.is_stripped()) remedy.push_back(stripped_remedy());
   if (!suggested) remedy.push_back("See " + list_command(query, spec, target, "*"));
   return Error(cause, std::string(trim(join(remedy, " "))));

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "userfunc/go_names.h"
 #include "userfunc/match.h"
 #include "userfunc/providers.h"
 
@@ -15,6 +16,12 @@ std::string quoted_spec(const std::string& file, const std::string& symbol);
 /// The `readlat list` command that shows the functions of the target that match `pattern`.
 std::string list_command(const Query& query, const Spec& spec, const Located& target,
                          const std::string& pattern);
+
+/// "a, b, c and 4 more". There has to be at least one.
+std::string some_of(const std::set<std::string>& all, size_t max);
+
+/// The error for Go functions that have no code of their own. There has to be at least one.
+Error only_inlined(const Spec& spec, const Located& target, const GoMatches& matches);
 
 /// The error for a SYMBOL that the target does not have.
 Error nothing_matches(const Query& query, const Spec& spec, const Located& target,

@@ -83,7 +83,7 @@ bool BodyPlanner::is_called(const Entry& entry) {
 
 BodyPlan BodyPlanner::plan(const Entry& entry) {
   BodyPlan plan = choose_probes(entry);
-  if (!plan.refusal.empty()) return plan;
+  if (!plan.refusal.empty() || returns_ == Returns::kNone) return plan;
   const auto& returns = plan.body.returns;
   const auto has = [&](ReturnPoint::Kind kind) {
     return std::ranges::count(returns, kind, &ReturnPoint::kind) > 0;
@@ -126,10 +126,11 @@ BodyPlan BodyPlanner::choose_probes(const Entry& entry) {
   }
 
   BodyPlan plan{.body = {.entry = *image.offset_of(first->address)}};
-  choose_way(entry, exits, exits.points.contains(first->address), plan);
+  const bool entry_only = returns_ == Returns::kNone;
+  if (!entry_only) choose_way(entry, exits, exits.points.contains(first->address), plan);
   // Hand-written functions run on into one another.
   if (!hand_written && exits.problem.empty()) move_entry(piece, *first, exits, plan.body);
-  if (plan.body.trampoline) return plan;
+  if (plan.body.trampoline || entry_only) return plan;
   if (!exits.problem.empty()) {
     const auto why = returns_ == Returns::kAuto
                          ? fmt::format(", and a return probe is unsafe since {}", plan.danger)

@@ -75,4 +75,9 @@ bool is_same_file(int first, int second) {
                 one.st_ctim.tv_nsec == other.st_ctim.tv_nsec);
 }
 
+bool is_same_file(const File& first, const File& second) {
+  return (first.device == second.device && first.inode == second.inode) ||
+         is_same_file(first.fd.get(), second.fd.get());
+}
+
 }  // namespace readlat::userfunc

@@ -26,5 +26,6 @@ struct File {
 /// Whether a uprobe in one open file is also in the other: they are one file, perhaps seen through
 /// links, bind mounts or overlays. Copies are not, however alike.
 bool is_same_file(int first, int second);
+bool is_same_file(const File& first, const File& second);
 
 }  // namespace readlat::userfunc

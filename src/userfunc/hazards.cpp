@@ -56,7 +56,7 @@ class HazardSearch {
     if (image.section(".gcc_except_table") != nullptr && hazards.unwinding.empty()) {
       hazards.unwinding = file + " handles exceptions";
     }
-    if (is_go(image) || image.section(".dynsym") == nullptr) {
+    if (symbols::is_go(image) || image.section(".dynsym") == nullptr) {
       add_unknown_processes(file + " has a runtime of its own");
     }
     for (const uint32_t table : {SHT_DYNSYM, SHT_SYMTAB}) {
@@ -129,11 +129,6 @@ Hazards find_hazards(const Located& target, const Query& query, bool trampoline_
     search.hazards.seccomp = "this kernel's return probe is fatal under seccomp, and " + evidence;
   }
   return std::move(search.hazards);
-}
-
-bool is_go(const symbols::ElfImage& image) {
-  return image.section(".gopclntab") != nullptr || image.section(".go.buildinfo") != nullptr ||
-         image.section(".note.go.buildid") != nullptr;
 }
 
 }  // namespace readlat::userfunc

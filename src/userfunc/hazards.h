@@ -31,6 +31,4 @@ struct Hazards {
 Hazards find_hazards(const Located& target, const Query& query,
                      bool trampoline_is_filtered = seccomp_filters_trampoline());
 
-bool is_go(const symbols::ElfImage& image);
-
 }  // namespace readlat::userfunc

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/strings.h"
 #include "symbols/paths.h"
+#include "userfunc/replaced.h"
 
 namespace readlat::userfunc {
 namespace {
@@ -57,13 +58,6 @@ bool is_version(std::string_view text) {
   if (text.empty() || text[0] == '.') return true;
   return text[0] == '-' && (text.find_first_not_of("-.0123456789") == text.npos ||
                             (text.size() > kShortestHash && to_unsigned(text.substr(1), 16)));
-}
-
-std::string replaced(std::string text, std::string_view word, std::string_view by) {
-  for (size_t at = 0; (at = text.find(word, at)) != text.npos; at += by.size()) {
-    text.replace(at, word.size(), by);
-  }
-  return text;
 }
 
 /// An empty part of a list of folders is the working directory.

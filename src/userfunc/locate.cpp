@@ -11,6 +11,8 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/executable.h"
+#include "base/file.h"
+#include "base/strings.h"
 #include "symbols/mapping.h"
 #include "symbols/paths.h"
 #include "userfunc/program.h"
@@ -65,7 +67,30 @@ std::vector<Mapping> mapped_by_path(pid_t pid, const std::string& path) {
   return found;
 }
 
-std::vector<Mapping> mapped_by_name(pid_t pid, const std::string& name) {
+/// The program that a shell beside the process would run for `name`, with its root; or empty.
+std::string executable_beside(pid_t pid, const std::string& name) {
+  const auto root = symbols::proc_path(pid, "root");
+  const auto environment = try_read_file(symbols::proc_path(pid, "environ")).value_or("");
+  std::string_view folders = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+  for (const auto assignment : split(environment, '\0')) {
+    if (assignment.starts_with("PATH=")) folders = assignment.substr(assignment.find('=') + 1);
+  }
+  for (const auto folder : split(folders, ':')) {
+    const auto path = fmt::format("{}/{}", folder, name);
+    if (folder.starts_with('/') && symbols::open_under(root, path)) return root + path;
+  }
+  return "";
+}
+
+/// What `path` means to the process, with its root.
+std::string path_beside(pid_t pid, const std::string& path) {
+  if (!symbols::root_in(path).empty()) return path;
+  const auto folder =
+      path.starts_with('/') ? "" : symbols::read_link(symbols::proc_path(pid, "cwd"));
+  return fmt::format("{}{}/{}", symbols::proc_path(pid, "root"), folder, path);
+}
+
+std::vector<Mapping> mapped_by_name(pid_t pid, const std::string& name, bool is_contained) {
   const auto mappings = mapped_files(pid);
   if (name.empty()) {
     const auto program = symbols::read_link(symbols::proc_path(pid, "exe"));
@@ -84,8 +109,9 @@ std::vector<Mapping> mapped_by_name(pid_t pid, const std::string& name) {
     const auto file = symbols::open_mapped_file(pid, one);
     return file && (goes_by(*file, name) || goes_by(*file, "lib" + name));
   });
+  if (!found.empty()) return found;
   // The map has the name of the file, and the user may have that of a link to it.
-  const auto program = found.empty() ? executable_named(name) : "";
+  const auto program = is_contained ? executable_beside(pid, name) : executable_named(name);
   return program.empty() ? found : mapped_by_path(pid, program);
 }
 
@@ -128,10 +154,12 @@ class Locator {
     std::vector<pid_t> waiting;
     for (const pid_t pid : query_.pids) {
       if (name_.empty() && query_.descendants.contains(pid)) continue;
-      const auto mappings =
-          is_path(name_) ? mapped_by_path(pid, name_) : mapped_by_name(pid, name_);
-      for (const auto& mapping : mappings) add_mapped(pid, mapping);
-      if (mappings.empty()) waiting.push_back(pid);
+      try {
+        if (!add_mapped_in(pid)) waiting.push_back(pid);
+      } catch (const Error&) {
+        // Nobody named a container's processes, and some of them last only a moment.
+        if (!is_contained() || !mapped_files(pid).empty() || symbols::hides_its_files(pid)) throw;
+      }
     }
     if (found_.empty() || (!waiting.empty() && !name_.empty())) add_unmapped(waiting);
     if (const auto hidden = std::ranges::find_if(waiting, symbols::hides_its_files);
@@ -150,6 +178,17 @@ class Locator {
   }
 
  private:
+  bool is_contained() const { return !query_.containers.empty(); }
+
+  /// False if the process has no such file mapped.
+  bool add_mapped_in(pid_t pid) {
+    const auto mappings =
+        is_path(name_) ? mapped_by_path(pid, is_contained() ? path_beside(pid, name_) : name_)
+                       : mapped_by_name(pid, name_, is_contained());
+    for (const auto& mapping : mappings) add_mapped(pid, mapping);
+    return !mappings.empty();
+  }
+
   /// The entry for the file, and whether it is new.
   std::pair<Located&, bool> add(std::unique_ptr<ElfFile> elf) {
     for (auto& other : found_) {
@@ -183,6 +222,7 @@ class Locator {
 
   /// `waiting` are the processes that have no such file mapped.
   void add_unmapped(const std::vector<pid_t>& waiting) {
+    if (is_contained()) return add_unmapped_in_containers(waiting);
     if (name_.empty()) {
       if (query_.command.empty()) {
         throw usage_error(fmt::format("'{}' names no file", escape_name(query_.spec)),
@@ -194,6 +234,44 @@ class Locator {
     for (const auto& path : is_path(name_) ? paths_in(waiting) : paths_by_name(waiting)) {
       add(ElfFile::open(path));
     }
+  }
+
+  void add_unmapped_in_containers(const std::vector<pid_t>& waiting) {
+    if (waiting.empty()) {
+      throw Error(fmt::format("cannot look for '{}' in {}, where no process is seen to run",
+                              escape_name(query_.spec), query_.containers),
+                  "Start the container first. Its processes have to be in readlat's PID namespace "
+                  "or below it.");
+    }
+    for (const auto& path : paths_in_containers(waiting)) add(ElfFile::open(path));
+    if (!found_.empty()) return;
+    throw Error(fmt::format("there is no {} '{}' in {}",
+                            is_path(name_) ? "file" : "library or program called",
+                            escape_name(name_), query_.containers),
+                std::ranges::any_of(waiting, symbols::hides_its_files)
+                    ? kRights
+                    : "Give its path as the container sees it.");
+  }
+
+  Strings paths_in_containers(const std::vector<pid_t>& waiting) const {
+    if (name_.empty()) return {};
+    const auto programs = is_path(name_) ? std::vector<Program>() : programs_of(waiting, {});
+    for (const auto& spelling : {name_, "lib" + name_}) {
+      Strings paths = programs.empty() ? Strings() : libraries_of(programs, spelling);
+      if (!paths.empty()) return paths;
+    }
+    if (!is_path(name_) && !found_.empty()) return {};
+    Strings paths;
+    for (const pid_t pid : waiting) {
+      auto path = is_path(name_) ? path_beside(pid, name_) : executable_beside(pid, name_);
+      const auto root = symbols::root_in(path);
+      if (!root.empty() && symbols::open_under(root, path.substr(root.size())))
+        paths.push_back(std::move(path));
+    }
+    for (const auto& spelling : {name_, "lib" + name_}) {
+      if (paths.empty()) paths = libraries_near(programs, spelling);
+    }
+    return paths;
   }
 
   Strings paths_in(const std::vector<pid_t>& waiting) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "userfunc/file.h"
@@ -19,6 +20,8 @@ enum class Returns {
   kInstructions,
   /// The kernel's return probe, uretprobe, which swaps the return address for its trampoline's.
   kTrampoline,
+  /// Not at all, since only the entry is wanted.
+  kNone,
 };
 
 /// An instruction that shows that a call is ending. If the body is nothing but that instruction,
@@ -48,6 +51,44 @@ struct ReturnPoint {
   bool operator==(const ReturnPoint&) const = default;
 };
 
+/// An instruction in Go's runtime at which something happens to a goroutine.
+struct GoEvent {
+  enum class Kind : uint8_t {
+    /// At the end of runtime.Goexit, on the goroutine's own stack. None of its calls will return.
+    kExit,
+    /// The first argument is a goroutine that has ended, in whatever way.
+    kEnd,
+    /// The first argument is a goroutine whose wait is over, and which is about to be queued.
+    kWake,
+    /// A call of runtime.gogo, whose argument says where a goroutine goes on: after a panic that it
+    /// has recovered from, or for any other reason.
+    kRecover,
+    kResume,
+    /// The goroutine that a thread runs is about to leave it: to wait, or while it could still run.
+    /// No other thread can have taken it yet. It is on its own stack at a kPark, and at a kYield
+    /// outside runtime.newstack, where the register holds the thread's g0 instead.
+    ///
+    /// A kResume may name a g0, when a locked thread ends.
+    /// A goroutine that a C thread calls into starts and stops running with neither.
+    kPark,
+    kYield,
+  };
+
+  uint64_t offset = 0;
+  Kind kind = Kind::kExit;
+};
+
+/// What the functions of one Go program share.
+struct GoRuntime {
+  /// Those of kExit and kRecover.
+  std::vector<GoEvent> unwinding;
+  /// The others. It is empty if they cannot all be found, and then the clause says why.
+  std::vector<GoEvent> switches;
+  std::string no_switches_because;
+  /// Those of kEnd. Only spans need them, since a call has returned or been unwound by then.
+  std::vector<GoEvent> endings;
+};
+
 /// One piece of code with one entry. Offsets are in the file.
 struct Body {
   std::shared_ptr<const File> file;
@@ -61,6 +102,14 @@ struct Body {
   /// The trampoline is safe in the query's processes, but could kill another user of the library.
   /// It must not be set in any other.
   bool unsafe_elsewhere = false;
+
+  /// Set for a Go function. At `entry` and at each of its `returns`, the stack pointer is as the
+  /// call left it, and the goroutine is in its register.
+  std::shared_ptr<const GoRuntime> go;
+  /// The jumps by which a Go function starts again, once its stack has grown.
+  std::vector<uint64_t> restarts;
+  /// As `entry`, but past the check of the stack, so that each call gets there once.
+  uint64_t past_restarts = 0;
 
   /// For its types: the file, and the address at which the function starts.
   std::shared_ptr<symbols::ElfFile> elf;

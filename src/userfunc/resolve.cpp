@@ -13,6 +13,9 @@
 #include "userfunc/address.h"
 #include "userfunc/advice.h"
 #include "userfunc/entries.h"
+#include "userfunc/go_body.h"
+#include "userfunc/go_names.h"
+#include "userfunc/go_runtime.h"
 #include "userfunc/sharers.h"
 
 namespace readlat::userfunc {
@@ -24,15 +27,63 @@ Spec parse_spec(const std::string& text) {
   return *std::move(spec);
 }
 
-void require_traceable(const Located& target) {
-  if (is_go(target.elf->image())) {
-    throw Error(fmt::format("{} is a Go program: Go moves stacks, so a return probe would crash it",
-                            target.file->path),
-                "Time its system calls with --syscall, or profile it with 'readlat sample'.");
-  }
+void require_traceable(const Located& target, const Query& query) {
   if (!target.elf->image().is_native()) {
     throw Error(fmt::format("{} is not 64-bit code for this processor", target.file->path));
   }
+  if (const auto& problem = target.elf->go_problem(); !problem.empty()) {
+    throw Error(fmt::format("{} is a Go program whose function table cannot be read: {}",
+                            target.file->path, problem),
+                "Build it with Go 1.18 or later, or time its system calls with --syscall.");
+  }
+  if (target.elf->go_table() != nullptr && query.returns == Returns::kTrampoline) {
+    throw Error(fmt::format("{} is a Go program: Go moves stacks, so the trampoline would crash it",
+                            target.file->path),
+                "Leave out --returns trampoline.");
+  }
+}
+
+/// What a SYMBOL stands for in one file. A Go program can have C functions too.
+struct Found {
+  Matches native;
+  GoMatches go;
+};
+
+/// Go's functions are known by their table. One is taken from `native` only if the user gave its
+/// address, or its very symbol.
+Found sort_by_language(const symbols::GoTable& table, Matches native, GoMatches go,
+                       bool by_address) {
+  const bool named_in_go = !go.family && !go.rows.empty();
+  for (auto& [name, symbols] : native.rows) {
+    std::erase_if(symbols, [&, &row = name](const symbols::Symbol* symbol) {
+      const auto* function = table.at(symbol->address);
+      if (function != nullptr && function->address == symbol->address && !native.family &&
+          !named_in_go && (by_address || symbol->name == row)) {
+        go = {.rows = {{row, {function}}}};
+      }
+      // The linker marks the bounds of the code with symbols that look like functions.
+      return function != nullptr || symbol->name.starts_with("runtime.") ||
+             symbol->name.starts_with("go:") || symbol->name.starts_with("go.");
+    });
+  }
+  std::erase_if(native.rows, [](const auto& row) { return row.second.empty(); });
+  return {std::move(native), std::move(go)};
+}
+
+Found find_functions(symbols::ElfFile& file, const std::string& symbol, Syntax syntax) {
+  Matches native = match(file.symbols(), symbol, syntax);
+  const auto* table = file.go_table();
+  if (table == nullptr) return {std::move(native)};
+  return sort_by_language(*table, std::move(native), match_go(*table, symbol, syntax), false);
+}
+
+/// `function` must outlive the result.
+Found find_by_address(symbols::ElfFile& file, const std::string& row,
+                      const symbols::Symbol& function) {
+  Matches native{.rows = {{row, {&function}}}};
+  const auto* table = file.go_table();
+  return table != nullptr ? sort_by_language(*table, std::move(native), {}, true)
+                          : Found{std::move(native)};
 }
 
 /// One address is one function only in copies of one build.
@@ -81,7 +132,10 @@ class Resolver {
       example_pids = query_.pids.empty() ? std::vector{getpid()} : target.pids;
     Code code(*target.elf);
     CallGraph graph(code);
-    BodyPlanner planner(code, graph, hazards, query_.returns);
+    // C can call back into Go, and a panic there unwinds its frames.
+    const bool in_go = target.elf->go_table() != nullptr;
+    const bool is_forced = in_go && query_.returns != Returns::kNone;
+    BodyPlanner planner(code, graph, hazards, is_forced ? Returns::kInstructions : query_.returns);
     Sharers sharers(code);
     std::set<uint64_t> claimed;
     for (const auto& name : claiming_order(matches)) {
@@ -97,11 +151,39 @@ class Resolver {
         remarks.push_back(fmt::format("shares its code with {}, whose calls count too",
                                       some_of({others.begin(), others.end()}, kMaxSharers)));
       }
-      for (const auto& entry : entries) add_body(row, target, entry, planner.plan(entry));
+      for (const auto& entry : entries) {
+        BodyPlan plan = planner.plan(entry);
+        if (in_go) plan.remedy = "Trace its caller.";
+        add_body(row, target, entry, std::move(plan));
+      }
       if (entries.empty() || !functions_.contains(row)) continue;
       for (const auto& remark : remarks) add_notice(row + " " + escape_name(remark));
       check_binding(row, symbols, matches.family);
     }
+  }
+
+  void add_go(const Located& target, const GoMatches& matches) {
+    Code code(*target.elf);
+    auto found = find_go_runtime(code);
+    if (!found) {
+      throw Error(fmt::format("cannot find where the Go runtime of {} recovers from a panic",
+                              target.file->path),
+                  "Plug-ins and programs built with -linkshared cannot be traced.");
+    }
+    const auto runtime = std::make_shared<const GoRuntime>(*std::move(found));
+    for (const auto& [name, functions] : matches.rows) {
+      const auto row = escape_name(spec_.file + ":" + name);
+      for (const auto* function : functions) {
+        BodyPlan plan = plan_go_body(code, *function, query_.returns);
+        plan.body.go = runtime;
+        if (function->is_wrapper) {
+          plan.notices.emplace_back(
+              "this is a wrapper that the compiler made, so direct calls do not pass it");
+        }
+        add_body(row, target, {function->address}, std::move(plan));
+      }
+    }
+    note_inlining(matches);
   }
 
   void finish(Resolution& result) && {
@@ -128,15 +210,6 @@ class Resolver {
  private:
   static constexpr size_t kMaxSharers = 8;
 
-  static std::string some_of(const std::set<std::string>& rows, size_t max) {
-    std::vector<std::string> names(rows.begin(), rows.end());
-    if (names.size() - 1 > max) {
-      names.resize(max);
-      names.push_back(fmt::format("{} more", rows.size() - max));
-    }
-    return join_words(names);
-  }
-
   /// Copies of one file in several containers give the same notices.
   void add_notice(std::string text) {
     if (std::ranges::count(notices_, text) == 0) notices_.push_back(std::move(text));
@@ -147,6 +220,20 @@ class Resolver {
     const bool has_it = query_.regex || is_glob(spec_.symbol) || providers_.find(spec_.symbol);
     if (!has_it) return absence.reason + "; it has no symbol of that name itself";
     return fmt::format("{}; use {}", absence.reason, quoted_spec(*absence.provider, spec_.symbol));
+  }
+
+  void note_inlining(const GoMatches& matches) {
+    for (const auto& [name, hosts] : matches.inlined) {
+      const auto row = escape_name(spec_.file + ":" + name);
+      if (!matches.rows.contains(name)) {
+        shared_notices_["inlined everywhere, and so left out"].insert(row);
+      } else if (functions_.contains(row) && matches.family) {
+        shared_notices_["also inlined in places, where calls are not counted"].insert(row);
+      } else if (functions_.contains(row)) {
+        add_notice(fmt::format("{} is also inlined into {}, where its calls are not counted", row,
+                               escape_name(some_of(hosts, 3))));
+      }
+    }
   }
 
   void check_binding(const std::string& row, const std::vector<const symbols::Symbol*>& symbols,
@@ -216,20 +303,25 @@ Resolution resolve(const Query& query) {
   const auto address = parse_address(spec.symbol);
   if (address) require_one_build(targets, query);
   bool found = false;
+  std::optional<Error> inlined;
   for (const auto& target : targets) {
-    require_traceable(target);
+    require_traceable(target, query);
     const auto unnamed = address ? function_at(target, *address, spec.symbol) : symbols::Symbol();
     const auto syntax = query.regex ? Syntax::kRegex : Syntax::kNameOrGlob;
-    const Matches matches = address ? Matches{.rows = {{spec.symbol, {&unnamed}}}}
-                                    : match(target.elf->symbols(), spec.symbol, syntax);
-    if (const size_t count = count_functions(matches); count > query.max_functions) {
+    const auto [native, go] = address ? find_by_address(*target.elf, spec.symbol, unnamed)
+                                      : find_functions(*target.elf, spec.symbol, syntax);
+    if (const size_t count = count_functions(native) + go.rows.size();
+        count > query.max_functions) {
       throw Error(fmt::format("'{}' matches {} functions, and the limit is {}",
                               escape_controls(query.spec), count, query.max_functions),
                   "Narrow the pattern. See " + list_command(query, spec, target, spec.symbol));
     }
-    if (!matches.rows.empty()) resolver.add(target, matches);
-    found |= !matches.rows.empty();
+    if (!native.rows.empty()) resolver.add(target, native);
+    if (!go.rows.empty()) resolver.add_go(target, go);
+    found |= !native.rows.empty() || !go.rows.empty();
+    if (!go.inlined.empty()) inlined = only_inlined(spec, target, go);
   }
+  if (!found && inlined) throw Error(*inlined);
   if (!found) throw nothing_matches(query, spec, targets[0], providers);
   for (const auto& target : targets) {
     for (const auto& note : target.elf->take_notes()) result.notices.push_back(escape_name(note));
@@ -252,9 +344,9 @@ std::vector<std::string> list_functions(const Query& query) {
   std::set<std::string> names;
   for (const auto& target : locate(spec.file, query, notices)) {
     const auto syntax = query.regex ? Syntax::kRegex : Syntax::kListing;
-    for (const auto& [name, symbols] : match(target.elf->symbols(), spec.symbol, syntax).rows) {
-      names.insert(escape_name(spec.file + ":" + name));
-    }
+    const auto [native, go] = find_functions(*target.elf, spec.symbol, syntax);
+    for (const auto& row : native.rows) names.insert(escape_name(spec.file + ":" + row.first));
+    for (const auto& row : go.rows) names.insert(escape_name(spec.file + ":" + row.first));
   }
   return {names.begin(), names.end()};
 }

@@ -33,6 +33,10 @@ struct Query {
   size_t max_functions = SIZE_MAX;
   /// The probes will be set in every process, whoever is traced.
   bool everywhere = false;
+  /// Like "container web", if `pids` are those of --container. FILE is then never the host's.
+  std::string containers;
+  /// The options that choose them, for a remedy to quote.
+  std::string container_options;
 };
 
 struct Function {

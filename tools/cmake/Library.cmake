@@ -1,6 +1,6 @@
 # The folders of src/ behind readlat::counters, and those that readlat::latency adds.
 set(READLAT_COUNTERS_PARTS base model events)
-set(READLAT_LATENCY_PARTS kernel symbols userfunc trace api)
+set(READLAT_LATENCY_PARTS containers kernel symbols userfunc trace api)
 
 # readlat_unity(TARGET) compiles the sources of each of its folders as one unit. Most of a
 # compiler's time goes to library headers, which a unit reads once. So a private name has to be

@@ -8,6 +8,7 @@
 #include "base/cgroup.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "containers/choice.h"
 #include "kernel/object.h"
 #include "symbols/debuginfod.h"
 
@@ -56,6 +57,18 @@ void remark_on_file_name(Parser& parser, const OutputOptions& output,
     parser.remark(fmt::format("{} will hold {}, whatever its name. For {}, give --format {}.",
                               output.path, output.format->name, name, name));
   }
+}
+
+void add_container_option(Parser& parser, TaskFilter& tasks, const std::string& help) {
+  parser.option("--container", "NAME", help,
+                [&tasks](const std::string& name) { tasks.container_names.push_back(name); });
+  parser.after_parse([&tasks] {
+    if (tasks.container_names.empty()) return;
+    tasks.containers =
+        std::make_shared<containers::Choice>(containers::Watch::shared(), tasks.container_names);
+    // A daemon starts a container's processes, so they are not the descendants of `docker run`.
+    tasks.all |= tasks.follows_command();
+  });
 }
 
 }  // namespace
@@ -111,9 +124,18 @@ void add_comm_option(Parser& parser, TaskFilter& tasks) {
   parser.after_parse([&parser, &tasks] { remark_on_names(parser, tasks); });
 }
 
+void add_container_lookup_option(Parser& parser, TaskFilter& tasks) {
+  add_container_option(parser, tasks, "look for FILE in this container");
+  parser.after_parse([&tasks] {
+    if (tasks.containers) tasks.containers->settle(false);
+  });
+}
+
 void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names) {
   parser.option(names, "PATH", "only this cgroup and its descendants; repeatable",
                 [&tasks](const std::string& path) { tasks.cgroups.push_back(find_cgroup(path)); });
+  add_container_option(parser, tasks,
+                       "only this container or pod: a name, a glob or an id; repeatable");
 }
 
 void add_duration_option(Parser& parser, Timing& timing) {

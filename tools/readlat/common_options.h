@@ -24,7 +24,10 @@ void add_task_options(Parser& parser, TaskFilter& tasks);
 /// --comm and --not-comm, for the subcommands whose BPF programs can apply them.
 void add_comm_option(Parser& parser, TaskFilter& tasks);
 
-/// --cgroup, under these `names`.
+/// --container, for a command that only looks at the processes in it.
+void add_container_lookup_option(Parser& parser, TaskFilter& tasks);
+
+/// --cgroup, under these `names`, and --container.
 void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names = "--cgroup");
 
 /// -d.

@@ -13,6 +13,7 @@
 #include "trace/names/syscall_names.h"
 #include "trace/names/syscall_table.h"
 #include "trace/spec/target_names.h"
+#include "trace/spec/user_query.h"
 #include "userfunc/resolve.h"
 
 namespace readlat::cli {
@@ -59,18 +60,17 @@ Names syscalls(const std::string& text, bool regex) {
   return {};
 }
 
-Names functions(const std::string& text, bool regex, const std::vector<pid_t>& pids) {
+Names functions(const std::string& text, bool regex, const TaskFilter& tasks) {
   if (!userfunc::is_user_spec(text)) return kernel_functions(trace::KernelName::parse(text), regex);
   // What follows a colon may be only the start of a name, which sorting takes as a glob.
   const bool is_part = !regex && !is_glob(text);
   Names unused;
   const auto sorted = trace::with_names_sorted(
-      {.functions = {is_part ? text + '*' : text}, .regex = regex, .tasks = {.pids = pids}},
-      unused);
+      {.functions = {is_part ? text + '*' : text}, .regex = regex, .tasks = tasks}, unused);
   if (!sorted.syscalls.empty()) return syscalls(text, regex);
   if (sorted.functions.empty()) return {};
   if (userfunc::is_user_spec(sorted.functions.front()))
-    return userfunc::list_functions({.spec = text, .regex = regex, .pids = pids});
+    return userfunc::list_functions(trace::user_query(sorted, text));
   auto wanted = trace::KernelName::parse(sorted.functions.front());
   if (is_part && wanted.function.size() > 1) wanted.function.pop_back();
   return kernel_functions(wanted, regex);
@@ -84,30 +84,36 @@ int list_command(const Arguments& arguments, const Inherited& inherited) {
   }
   if (!arguments.empty() && arguments.front() == "args")
     return list_args_command({arguments.begin() + 1, arguments.end()}, inherited);
+  if (!arguments.empty() && arguments.front() == "usdt")
+    return list_usdt_command({arguments.begin() + 1, arguments.end()}, inherited);
   const bool has_kind = !arguments.empty() && !arguments.front().starts_with('-');
   Parser parser("readlat list KIND [OPTIONS] [PATTERN]",
-                "Lists the funcs, syscalls, tracepoints or events that there are to measure, or a "
+                "Lists the funcs, syscalls, tracepoints, usdt probes or events that there are to "
+                "measure, or a "
                 "target's args.",
                 "PATTERN is a glob, or part of a name.\n\nExamples:\n"
                 "  readlat list funcs 'vfs_*'\n  readlat list funcs 'libc:str*'\n  readlat list "
-                "syscalls read\n  readlat list events cache\n  readlat list args vfs_read");
+                "syscalls read\n  readlat list events cache\n  readlat list usdt -p 1234\n  "
+                "readlat list args vfs_read");
   bool regex = false;
   Arguments words;
   parser.flag("-r,--regexp", "read PATTERN as a regular expression", regex);
-  std::vector<pid_t> pids;
-  parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes", add_ids_to(pids));
+  TaskFilter tasks;
+  parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes",
+                   add_ids_to(tasks.pids));
+  add_container_lookup_option(parser, tasks);
   add_symbol_options(parser);
   parser.rest(words);
   if (!parser.parse({arguments.begin() + (has_kind ? 1 : 0), arguments.end()})) return 0;
   if (!has_kind)
-    throw usage_error("list what?", "Use funcs, syscalls, tracepoints, events or args.");
+    throw usage_error("list what?", "Use funcs, syscalls, tracepoints, usdt, events or args.");
   if (words.size() > 1) {
     throw usage_error("there is more than one pattern", "Put options first, and a glob in quotes.");
   }
 
   const size_t kind = parse_choice(arguments.front(), {"funcs", "syscalls", "tracepoints"});
   const std::string text = words.empty() ? "*" : words.front();
-  const Names names = kind == 0   ? functions(text, regex, pids)
+  const Names names = kind == 0   ? functions(text, regex, tasks)
                       : kind == 1 ? syscalls(text, regex)
                                   : tracepoints(text, regex);
   const std::string lines = names.empty() ? "" : join(names, "\n") + '\n';

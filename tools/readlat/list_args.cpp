@@ -14,7 +14,7 @@ namespace {
 using trace::Signature;
 
 constexpr const char* kListArgsFooter =
-    R"(TARGET is a kernel function, a system call, a tracepoint, or FILE:SYMBOL. With an EXPR, it
+    R"(TARGET is a kernel function, a system call, FILE:SYMBOL, or a point of a span. With an EXPR, it
 lists the fields that this leads to.
 
 Examples:
@@ -47,10 +47,11 @@ std::string use_of(const std::string& text, const Signature& signature) {
     if (type->fields) return "has fields";
     const auto value = trace::bind_expression(expression, signature);
     if (value.format.kind == kString)
-      return type->target()->is_const || text.starts_with("ret")
+      return !type->target || type->target()->is_const || text.starts_with("ret")
                  ? "a string"
                  : "a string, as it is at the entry";
-    if (value.format.kind == kHex) return type->target()->fields ? "in hex; has fields" : "in hex";
+    if (value.format.kind == kHex)
+      return type->target && type->target()->fields ? "in hex; has fields" : "in hex";
     if (value.is_untyped) return "a number; a cast gives its width";
     return value.format.names.empty()
                ? "a number"
@@ -104,6 +105,7 @@ int list_args_command(const Arguments& arguments, const Inherited& /*inherited*/
   Arguments words;
   parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes",
                    add_ids_to(request.tasks.pids));
+  add_container_lookup_option(parser, request.tasks);
   add_symbol_options(parser);
   add_load_options(parser, request.load.btf_path, request.load.verbose);
   parser.rest(words);
@@ -115,9 +117,10 @@ int list_args_command(const Arguments& arguments, const Inherited& /*inherited*/
   std::optional<Error> first_error;
   trace::for_each_signature(request, words[0], [&](const char* kind, const Signature& signature) {
     try {
-      parts.push_back(fmt::format(
+      const auto part = fmt::format(
           "{}: {}", kind,
-          words.size() == 1 ? arguments_text(signature) : fields_text(signature, words[1])));
+          words.size() == 1 ? arguments_text(signature) : fields_text(signature, words[1]));
+      if (std::ranges::count(parts, part) == 0) parts.push_back(part);
     } catch (const Error& error) {
       if (!first_error) first_error = error;
     }

@@ -139,7 +139,8 @@ void add_during_options(Parser& parser, sample::Options& options, const Timing& 
 void add_result_options(Parser& parser, SampleRequest& request) {
   parser.group("Output");
   parser.option("--by", "KEY,...",
-                "also tell stacks apart by comm, pid, tid, cpu, cgroup, data, page or cacheline",
+                "also tell stacks apart by comm, pid, tid, cpu, cgroup, container, pod, data, page "
+                "or cacheline",
                 [&options = request.sampling](const std::string& list) {
                   for (const auto name : split(list, ',')) {
                     options.add_key(parse_enum<sample::Key>(name, sample::kKeyNames));

@@ -32,6 +32,7 @@ int serve_command(const Arguments& arguments, const Inherited& inherited) {
   parser.option("--user", "NAME", "whom to become once attached; root becomes nobody by default",
                 [&](const std::string& name) { options.user = name; });
   if (!parser.parse(arguments)) return 0;
+  options.request.tasks.awaits_containers = true;
   return serve::serve(options, inherited);
 }
 

@@ -64,6 +64,8 @@ model::CounterReport Measurement::count(ReportWriter& writer, bool first) {
 }
 
 void Measurement::remark_on_new_cgroups() const {
+  if (const auto& containers = options_.tasks.containers)
+    std::ranges::for_each(containers->take_news("it is not counted"), notice);
   if (!options_.per_cgroup) return;
   for (const auto& path : counting::cgroups_made_since(subjects_)) {
     notice(

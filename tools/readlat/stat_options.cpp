@@ -162,11 +162,18 @@ void complete(StatOptions& options) {
     options.output.format = &render::format_named("perf-json");
   }
   TaskFilter& tasks = options.tasks;
+  if (tasks.containers) {
+    // The counters are opened once, so they can wait for no container.
+    tasks.containers->settle(false);
+    for (const auto& cgroup : tasks.containers->cgroups()) {
+      if (cgroup.is_topmost) tasks.cgroups.push_back(cgroup.folder);
+    }
+  }
   const bool ids = !tasks.pids.empty() || !tasks.tids.empty();
   const bool cgroups = options.per_cgroup || !tasks.cgroups.empty();
   if (ids && cgroups) {
     throw usage_error("a counter follows either threads or cgroups",
-                      "Leave out -p and -t, or --cgroup and --by cgroup.");
+                      "Leave out -p and -t, or --cgroup, --container and --by cgroup.");
   }
   const bool per_cpu_sets = std::ranges::any_of(
       options.sets, [](auto& set) { return set.scope != counting::CounterSet::For::kEveryCpu; });

@@ -19,7 +19,7 @@ namespace readlat::cli {
 namespace {
 
 constexpr const char* kTraceFooter = R"(Other commands, each with its own --help:
-  readlat list KIND [PATTERN]    the funcs, syscalls, tracepoints or events that there are
+  readlat list KIND [PATTERN]    the funcs, syscalls, tracepoints, usdt probes or events
   readlat list args TARGET       its arguments, for an EXPR
   readlat doctor                 what works on this machine, and how to get the rest
   readlat stat                   count CPU events
@@ -37,6 +37,7 @@ Examples:
   readlat --reads --by file --filetype reg           which files are slow
   readlat --syscall futex --by op,caller             which operations, and who makes them
   readlat --func ./app:run --by args.id -- ./app     for each value of an argument
+  readlat --span usdt::gc__start,usdt::gc__done -p 1234    between two probes
   readlat --func vfs_read --explain                  why the slow calls are slow
   readlat --disk -d 60 --format json -o run.json     save a run)";
 

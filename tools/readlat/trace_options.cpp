@@ -32,15 +32,22 @@ void add_target_options(Parser& parser, Request& request) {
                     request.syscalls.push_back(not_empty(trim(name)));
                 });
   parser.flag("-r,--regexp", "read those names as regular expressions", request.regex);
-  parser.option("--span", "A,B", "from tracepoint A to tracepoint B, in one thread",
-                [&](const std::string& span) {
-                  const auto ends = split(span, ',');
-                  if (ends.size() != 2 || trim(ends[0]).empty() || trim(ends[1]).empty()) {
-                    throw usage_error("'" + span + "' is not two tracepoints",
-                                      "Write it like contention_begin,contention_end.");
-                  }
-                  request.spans.push_back(span);
+  parser.option("--span", "A,B",
+                "from point A to point B in one thread. A point is a tracepoint, usdt:FILE:NAME, "
+                "func:TARGET, return:TARGET or syscall:NAME",
+                [&](const std::string& span) { request.spans.push_back(trace::parse_span(span)); });
+  parser.option("--span-id", "EXPR[,EXPR]",
+                "pair the two by a value instead, in any thread; the second EXPR is for B",
+                [&](const std::string& list) {
+                  const auto ids = split_list(list);
+                  const std::vector<std::string> given(ids.begin(), ids.end());
+                  if (!request.span_ids.empty() && request.span_ids != given)
+                    throw usage_error("all spans of a run have one id",
+                                      "Trace the others in a run of their own.");
+                  request.span_ids = given;
                 });
+  parser.flag("--across-processes", "an id means the same in every process",
+              request.across_processes);
   parser.flag("--disk", "block requests, from issue to completion", request.disk);
   parser.option("--device", "NAME,...",
                 "--disk for only these disks or partitions, such as nvme0n1 or /dev/sda1",
@@ -102,8 +109,8 @@ void add_method_options(Parser& parser, Request& request) {
               request.strict);
   add_limit(parser, "--max-keys", "the most keys with rows of their own; the rest go to (other)",
             request.limits.keys, Limits::kKeys, Limits::kMaxKeys);
-  add_limit(parser, "--max-threads", "threads in a call at once", request.limits.threads,
-            request.limits.threads, Limits::kMaxThreads);
+  add_limit(parser, "--max-threads", "threads, goroutines or ids in a call at once",
+            request.limits.threads, request.limits.threads, Limits::kMaxThreads);
   parser.option(
       "--max-depth", "N",
       fmt::format("nested calls in a thread (default {}, with --explain {}, at most {})",

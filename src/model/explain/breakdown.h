@@ -39,7 +39,7 @@ const char* activity_name(Activity activity);
 
 /// Who ended a sleep; or, for a wait for a CPU, who had that CPU.
 struct Waker {
-  /// "task", "interrupt", "softirq", "idle" or "unknown".
+  /// "task", "interrupt", "softirq", "idle", "unknown", or "go" for a goroutine that had no thread.
   std::string kind;
   /// A task's comm, or an interrupt's name such as "virtio0", "timer" or "NET_RX".
   std::string name;

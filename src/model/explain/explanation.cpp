@@ -138,8 +138,8 @@ uint64_t calls_needed(const Tail& tail) {
   return tail.over_ns ? 1 : static_cast<uint64_t>(std::ceil(1 / tail.share - kRoundingSlack));
 }
 
-bool Explanation::in_tail(const CellId& id, const Cell& cell) const {
-  return bucket_min(id.band) >= threshold_ns && (set_aside.count == 0 || !is_idle(id, cell));
+bool Explanation::in_tail(const CellId& id) const {
+  return bucket_min(id.band) >= threshold_ns && !cells_set_aside.contains(id);
 }
 
 Explanation explain(const Breakdown& breakdown, const Tail& tail) {
@@ -149,8 +149,11 @@ Explanation explain(const Breakdown& breakdown, const Tail& tail) {
     std::erase_if(busy.cells, [](const auto& cell) { return is_idle(cell.first, cell.second); });
     if (auto rest = cut_at(busy, tail); has_real_cause(busy, rest, result.all.idle.ns)) {
       result = std::move(rest);
-      result.set_aside = calls_where(
-          breakdown, [](const CellId& id, const Cell& cell) { return is_idle(id, cell); });
+      for (const auto& [id, cell] : breakdown.cells) {
+        if (busy.cells.contains(id)) continue;
+        result.set_aside.add(id, cell);
+        result.cells_set_aside.insert(id);
+      }
     }
   }
   result.unexplained = breakdown.unexplained;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ struct Explanation {
   uint64_t threshold_ns = 0;
   /// Idle waits that would have hidden a real cause. `all`, `typical` and `tail` are without them.
   CallSet set_aside;
+  std::set<CellId> cells_set_aside;
   CallSet all;
   /// The calls up to and including the median's band.
   CallSet typical;
@@ -52,7 +54,8 @@ struct Explanation {
   /// The calls that the tail is compared with. There are none if every call is in the tail.
   CallSet baseline() const { return tail.count == all.count ? CallSet{} : typical; }
 
-  bool in_tail(const CellId& id, const Cell& cell) const;
+  /// It holds for that cell of each row that went into the breakdown, too.
+  bool in_tail(const CellId& id) const;
 };
 
 Explanation explain(const Breakdown& breakdown, const Tail& tail);

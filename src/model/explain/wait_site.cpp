@@ -126,4 +126,19 @@ std::string site_of(const Wait& wait) {
   return "";
 }
 
+std::string parking_site(const Wait& wait) {
+  std::string site;
+  for (const std::string_view frame : user_path(wait)) {
+    const auto is_in = [frame](std::string_view package) { return frame.starts_with(package); };
+    const bool only_waits = std::ranges::any_of(
+        Patterns{"runtime.", "internal/", "sync.", "time.", "net.", "os."}, is_in);
+    if (!only_waits || frame == "runtime.goexit") break;
+    site = frame;
+  }
+  // A statement of the language calls these.
+  if (site.starts_with("runtime.chanrecv")) return "a channel receive";
+  if (site.starts_with("runtime.chansend")) return "a channel send";
+  return site == "runtime.selectgo" ? "a select" : site;
+}
+
 }  // namespace readlat::model

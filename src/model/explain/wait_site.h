@@ -39,4 +39,7 @@ std::vector<std::string> user_path(const Wait& wait);
 /// The kernel function that the wait is in; for a lock, the one that wants it. Empty if not known.
 std::string site_of(const Wait& wait);
 
+/// For a goroutine's wait: the function that it called to wait, such as "time.Sleep"; or "".
+std::string parking_site(const Wait& wait);
+
 }  // namespace readlat::model

@@ -194,6 +194,8 @@ struct LatencyReport {
   uint64_t dropped_waits = 0;
   /// With --slower-than, the calls that the rate limit kept from being printed.
   std::optional<uint64_t> slow_calls_skipped;
+  /// In a live run: a warning for each span of which most starts had no end.
+  std::vector<std::string> unended_spans;
   /// The command's descendants in which a shared library was not probed.
   uint64_t unprobed_processes = 0;
   /// An upper bound on the descendants whose start was not seen.

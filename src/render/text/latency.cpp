@@ -128,15 +128,19 @@ std::string titled_chart(const std::vector<std::string>& names, const model::His
   return '\n' + heading + chart(calls, style.unit, style.colour);
 }
 
-/// The verdict on one row. It is empty if the row has no tail.
-std::string row_verdict(const RowEntry& row, const std::string& name, const model::Tail& tail) {
-  if (!row.second.breakdown) return "";
-  const auto explanation = model::explain(*row.second.breakdown, tail);
-  if (explanation.finding <= model::Finding::kNoTail) return "";
-  return wrapped(name + ": " + verdict(explanation, row.first.target.name));
+using Explained = std::vector<model::TargetExplanation>;
+
+std::string row_verdict_text(const RowEntry& row, const std::string& name,
+                             const Explained& targets) {
+  const auto target = std::ranges::find_if(
+      targets, [&](const auto& each) { return std::ranges::count(each.rows, &row) > 0; });
+  if (target == targets.end()) return "";
+  const auto words =
+      row_verdict(model::explain(*row.second.breakdown, target->explanation.asked), *target);
+  return words.empty() ? "" : wrapped(name + ": " + words);
 }
 
-std::string rows_text(const LatencyReport& report, const Style& style) {
+std::string rows_text(const LatencyReport& report, const Explained& targets, const Style& style) {
   auto rows = rows_with_calls(report);
   if (rows.empty()) return "";
   const bool with_target =
@@ -156,13 +160,13 @@ std::string rows_text(const LatencyReport& report, const Style& style) {
     const auto names = row_names(row->first, report, with_target);
     text += titled_chart(names, row->second.latency, style) + stack_text(row->first, report);
     if (report.by.empty() || rows.size() + hidden == 1) continue;
-    text += row_verdict(*row, join(names, ", "), report.tail);
+    text += row_verdict_text(*row, join(names, ", "), targets);
   }
   return text;
 }
 
-std::string explanations_text(const LatencyReport& report, const Style& style) {
-  auto targets = model::explain_targets(report);
+std::string explanations_text(const LatencyReport& report, const Explained& targets,
+                              const Style& style) {
   const bool named = targets.size() > 1;
   std::string text;
   size_t shown = 0;
@@ -215,8 +219,10 @@ std::string latency_text(const model::LatencyReport& report, const Style& style)
     text =
         format_time_of_day(report.info.start_ms + std::llround(report.info.seconds * 1000)) + '\n';
   }
-  text += titles(report, style) + explanations_text(report, style) + rows_text(report, style) +
-          slowest_text(report) + running_text(report) + '\n' + ledger_line(report.ledger) + '\n';
+  const auto explained = model::explain_targets(report);
+  text += titles(report, style) + explanations_text(report, explained, style) +
+          rows_text(report, explained, style) + slowest_text(report) + running_text(report) + '\n' +
+          ledger_line(report.ledger) + '\n';
   for (const auto& line : omissions(report)) text += line + '\n';
   return style.hint ? text + idle_hint(report) : text;
 }

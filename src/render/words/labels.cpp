@@ -24,7 +24,8 @@ std::vector<std::string> key_words(const model::RowId& id, const std::vector<std
   for (size_t i = 0; i < by.size() && !id.key.empty(); ++i) {
     const bool is_noun = is_one_of(
         by[i],
-        "comm pid tid cpu errno cgroup file filetype size device op uid peer port caller stack");
+        "comm pid tid cpu errno cgroup container pod file filetype size device op uid peer port "
+        "caller stack");
     if (id.has_given_up(i)) cells[i] = fmt::format("(other {}s)", is_noun ? by[i] : "value");
   }
   return cells;

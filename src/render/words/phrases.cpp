@@ -21,6 +21,9 @@ constexpr double kNearlyAll = 0.85;
 /// A file with less of the time does not stand out enough to be named.
 constexpr double kMainFileShare = 0.3;
 
+/// What Go calls a goroutine that waits, and has no thread meanwhile.
+constexpr const char* kParked = "parked";
+
 /// Time by name.
 class Tally {
  public:
@@ -54,16 +57,25 @@ std::string waker_name(const model::Waker& waker) {
   return fmt::format("the {} {}", waker.name, waker.kind);
 }
 
+bool is_parked(const Wait& wait) {
+  return wait.waker.kind == "go" && wait.activity != model::Activity::kRunqueue;
+}
+
 /// "woken by cat", "held by gzip"; nothing if it is not known.
 std::string agent_of(const Wait& wait) {
   const bool queued = wait.activity == model::Activity::kRunqueue;
   if (queued && wait.waker.kind == "idle") return "coming out of idle";
+  if (queued && wait.waker.kind == "go") return "behind other goroutines";
   const auto name = waker_name(wait.waker);
   return name.empty() ? "" : (queued ? "held by " : "woken by ") + name;
 }
 
 /// "in pipe_read", "on a lock in do_unlinkat"; nothing if it is not known.
 std::string place_of(const Wait& wait) {
+  if (is_parked(wait)) {
+    const auto site = model::parking_site(wait);
+    return kParked + (site.empty() ? "" : " in " + site);
+  }
   const auto site = model::site_of(wait);
   if (site.empty() || wait.activity == model::Activity::kRunqueue) return "";
   return (model::kind_of(wait) == model::WaitKind::kLock ? "on a lock in " : "in ") + site;
@@ -72,7 +84,11 @@ std::string place_of(const Wait& wait) {
 std::string off_cpu_phrase(Cause cause, const Tally& places, const Tally& agents) {
   const bool queued = cause == Cause::kRunqueue;
   std::string text = queued ? "waiting for a CPU" : "blocked";
-  if (const auto place = places.hedged(); !place.empty()) text += ' ' + place;
+  if (places.top().starts_with(kParked)) {
+    text = places.hedged();
+  } else if (const auto place = places.hedged(); !place.empty()) {
+    text += ' ' + place;
+  }
   if (const auto agent = agents.hedged(); !agent.empty()) {
     text += (queued && !agent.starts_with("mostly") ? " " : ", ") + agent;
   }

@@ -195,7 +195,7 @@ std::string key_phrase(const model::TargetExplanation& target, const model::Late
     if (entry->first.has_given_up(0)) continue;
     auto& amount = by_value[key_cells(entry->first, report.by.size()).front()];
     for (const auto& [id, cell] : entry->second.breakdown->cells) {
-      if (!target.explanation.in_tail(id, cell)) continue;
+      if (!target.explanation.in_tail(id)) continue;
       amount.count += cell.count;
       amount.ns += model::total_of(cell.ns);
     }
@@ -245,6 +245,15 @@ std::string verdict(const Explanation& explanation, const std::string& target) {
 
 std::string verdict(const model::TargetExplanation& target, const model::LatencyReport& report) {
   return verdict_with(target.explanation, target.name, key_phrase(target, report));
+}
+
+std::string row_verdict(const Explanation& row, const model::TargetExplanation& target) {
+  if (row.finding > Finding::kNoTail) return verdict(row, target.name);
+  const Explanation& whole = target.explanation;
+  if (whole.finding != Finding::kSlow || row.typical.mean_ns() < whole.threshold_ns) return "";
+  return fmt::format(
+      "{} among the slowest, and {}{}.", row.all.count == 1 ? "The call is" : "These calls are",
+      spending(row.all, whole.typical), after_semicolon(file_phrase(row.all, target.name)));
 }
 
 std::vector<std::string> verdict_notes(const model::TargetExplanation& target,

@@ -15,7 +15,7 @@ constexpr ptrdiff_t kMaxLinksToRedo = 64;
 
 bool can_share_link(const Attachment& a, const Attachment& b) {
   return a.backend == b.backend && a.program == b.program && a.edge == b.edge && a.file == b.file &&
-         a.pids == b.pids;
+         a.pids == b.pids && !b.needs_own_link;
 }
 
 }  // namespace
@@ -110,6 +110,7 @@ int Probes::link(const Batch& batch, pid_t pid) {
   for (const auto* each : batch) {
     places.addresses.push_back(each->address);
     places.cookies.push_back(each->cookie.value_or(0));
+    places.semaphores.push_back(each->semaphore);
     places.names.push_back(each->name.c_str());
   }
   auto made =

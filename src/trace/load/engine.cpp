@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
-#include "base/cgroup.h"
 #include "base/console.h"
 #include "kernel/btf_subset.h"
 #include "trace/load/builds.h"
@@ -35,9 +34,6 @@ void set_disk_constants(const Request& request, const Plan& plan, Constants& con
   const auto ranges = Disks().ranges(request.devices);
   constants.disk_range_count = static_cast<__u32>(ranges.size());
   std::ranges::copy(ranges, constants.disk_ranges);
-  const auto& cgroups = request.tasks.cgroups;
-  for (size_t i = 0; i < std::min(cgroups.size(), std::size(constants.chosen_cgroups)); ++i)
-    constants.chosen_cgroups[i] = cgroup_id(cgroups[i]);
 }
 
 void fill_syscall_table(const Plan& plan, syscall_sites* table) {
@@ -114,6 +110,8 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   std::ranges::copy(plan.sites, constants.sites);
   std::ranges::copy(plan.values.recipes, constants.recipes);
   std::ranges::copy(plan.values.globs, constants.globs);
+  std::ranges::copy(plan.points, constants.points);
+  std::ranges::copy(plan.id_recipes, constants.id_recipes);
   fill_syscall_table(plan, constants.syscall_table);
   selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf_));
   if (plan.has(DISKS)) set_disk_constants(request, plan, constants);
@@ -123,6 +121,7 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
       bpf_->maps.relay_notes,
       std::ranges::count(plan.attachments, Attachment::Skip::kFirstOfRelay, &Attachment::skip) > 0);
   for (const auto& attachment : plan.attachments) enable(attachment);
+  if (plan.has_slots_of_processes()) kernel::enable(program(&Programs::drop_orphan));
   kernel::load_skeleton(*bpf_);
 }
 
@@ -155,6 +154,14 @@ struct state& Engine::state() const {
 
 std::span<const drop_counts> Engine::drops() const {
   return bpf_->bss->drop_counts;
+}
+
+std::span<const span_tally> Engine::span_tallies() const {
+  return bpf_->bss->span_tallies;
+}
+
+std::shared_ptr<__u64> Engine::container_numbers() const {
+  return {bpf_, bpf_->bss->container_numbers};
 }
 
 std::span<__u64> Engine::recent_rows() const {

@@ -25,7 +25,10 @@ class Engine {
   /// These are in the kernel's memory: reads and writes take effect at once.
   struct state& state() const;
   std::span<const drop_counts> drops() const;
+  std::span<const span_tally> span_tallies() const;
   std::span<__u64> recent_rows() const;
+  /// It keeps that memory mapped, since another thread writes to it.
+  std::shared_ptr<__u64> container_numbers() const;
 
   int map_fd(Map map) const;
   bpf_program* program(Program member) const;

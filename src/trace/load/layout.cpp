@@ -72,6 +72,7 @@ void lay_out_slots(const Request& request, const Plan& plan, size_t cpus, Layout
   settings.slot_count = static_cast<__u32>(1 + (dense ? threads * 11 / 8 : threads * 5 / 2) +
                                            (plan.sees_interrupts ? cpus * IN_NMI : 0));
   settings.slot_probes = dense ? 56 : 24;
+  settings.max_open_ids = static_cast<__u32>(threads);
   settings.max_depth = plan.calls_can_nest() ? request.max_depth() : 1;
   settings.first_frame =
       sizeof(slot) + ROW_CACHE_SIZE * sizeof(__u64) * key_words(settings.by & CALL_KEYS);
@@ -117,6 +118,7 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
   const bool walks = has_texts || plan.has(CALL_STACKS);
   const size_t kept = keys * texts_in_key(request, plan) +
                       (plan.has(EXPLAIN) || plan.has(SLOWEST) ? size_t{MAX_TEXTS_OF_CALLS} : 0);
+  const bool binds_goroutines = plan.has(GOROUTINES) && (plan.has(EXPLAIN) || plan.has(COUNTERS));
   const auto if_explain = [&plan](size_t entries) { return plan.has(EXPLAIN) ? entries : 0; };
   const auto if_stacks = [&plan](size_t entries) { return plan.has(CALL_STACKS) ? entries : 0; };
   layout.maps.insert(
@@ -136,6 +138,10 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
        {&Maps::known_waits, if_explain(WAIT_PLACES), sizeof(known_wait)},
        {&Maps::stack_layouts, if_explain(STACK_LAYOUTS), sizeof(stack_layout)},
        hash<__u64, __u64>(&Maps::sent_stacks, if_explain(MAX_STACKS)),
+       hash<__u64, lanes>(&Maps::bound_goroutines,
+                          binds_goroutines ? with_lru_batches(request.limits.threads, cpus) : 0),
+       hash<__u64, __u64>(&Maps::lost_restarts,
+                          plan.has(GOROUTINES) ? with_lru_batches(1024, cpus) : 0),
        {&Maps::counters, plan.has(COUNTERS) ? cpus * MAX_COUNTERS : 0, sizeof(__u64)},
        {&Maps::slowest, plan.has(SLOWEST) ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
        {&Maps::sampled, request.only_sampled ? size_t{SAMPLED_THREADS} : 0, sizeof(__u64)},

@@ -14,7 +14,8 @@
 #include "kernel/selection.h"
 #include "symbols/mapping.h"
 #include "trace/names/words.h"
-#include "trace/spec/target_names.h"
+#include "trace/spec/user_query.h"
+#include "trace/values/usdt_signature.h"
 #include "trace/values/user_signature.h"
 
 namespace readlat::trace {
@@ -146,7 +147,13 @@ Signature Machine::syscall_signature(const std::string& name) {
 
 Signature Machine::user_signature(const std::string& name, const userfunc::Body& body,
                                   bool needed) {
-  return trace::user_signature(name, body, needed);
+  auto signature = trace::user_signature(name, body, needed);
+  signature.has_counted_strings = body.go != nullptr;
+  return signature;
+}
+
+Signature Machine::usdt_signature(const userfunc::UsdtSite& site) {
+  return trace::usdt_signature(site);
 }
 
 bool Machine::has_first_thread(pid_t pid) {
@@ -165,12 +172,17 @@ std::set<uint64_t> Machine::inodes_in_use() {
 userfunc::Resolution Machine::user_functions(const Request& request, const std::string& spec,
                                              bool everywhere) {
   auto query = user_query(request, spec);
-  query.everywhere = everywhere;
+  query.everywhere |= everywhere;
   return userfunc::resolve(query);
 }
 
 std::optional<std::string> Machine::user_provider(const Request& request, const std::string& name) {
   return userfunc::find_provider(name, user_query(request, ""));
+}
+
+std::vector<userfunc::UsdtSite> Machine::usdt_sites(const Request& request, const std::string& spec,
+                                                    std::vector<std::string>& notices) {
+  return userfunc::find_usdt(user_query(request, spec), notices);
 }
 
 PreemptCount Machine::preempt_count() {

@@ -39,6 +39,7 @@ class Machine : public Facts {
   Signature syscall_signature(const std::string& name) override;
   Signature user_signature(const std::string& name, const userfunc::Body& body,
                            bool needed) override;
+  Signature usdt_signature(const userfunc::UsdtSite& site) override;
   std::set<pid_t> processes(const TaskFilter& tasks) override { return chosen_processes(tasks); }
   bool has_first_thread(pid_t pid) override;
   std::set<uint64_t> inodes_in_use() override;
@@ -46,6 +47,8 @@ class Machine : public Facts {
                                       bool everywhere) override;
   std::optional<std::string> user_provider(const Request& request,
                                            const std::string& name) override;
+  std::vector<userfunc::UsdtSite> usdt_sites(const Request& request, const std::string& spec,
+                                             std::vector<std::string>& notices) override;
 
   kernel::Types& types();
 

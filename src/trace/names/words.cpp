@@ -1,7 +1,5 @@
 #include "trace/names/words.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cstring>
 
@@ -9,13 +7,6 @@
 #include "base/strings.h"
 
 namespace readlat::trace {
-
-std::string name_some(const std::vector<std::string>& names) {
-  constexpr size_t kMax = 8;
-  if (names.size() <= kMax) return join_words(names);
-  return fmt::format("{} and {} more", join({names.begin(), names.begin() + kMax}, ", "),
-                     names.size() - kMax);
-}
 
 std::string errno_name(int code) {
   constexpr int kFirstInternal = 512;

@@ -7,9 +7,6 @@
 /// The words that the tracer's messages and reports share.
 namespace readlat::trace {
 
-/// "a, b, c and 20 more".
-std::string name_some(const std::vector<std::string>& names);
-
 /// "ENOENT", including the kernel's own, such as "ERESTARTSYS".
 std::string errno_name(int code);
 

@@ -5,6 +5,7 @@
 
 #include "model/explain/wait_site.h"
 #include "trace/read/in_flight.h"
+#include "trace/read/orphans.h"
 #include "trace/read/slots.h"
 
 namespace readlat::trace {
@@ -41,6 +42,8 @@ call_record record_of(const Slot& slot, const frame& call, uint64_t start_ns, ui
     record.longest_wait = {.stack = times.wait.stack,
                            .actor = {.activity = static_cast<__u32>(times.off_activity)}};
     if (woken) record.longest_wait = {.actor = {.activity = IN_RUNQUEUE}};
+    if (times.wait.actor.kind == ACTOR_GO && slot.part<goroutine>(GOROUTINES).thread == 0)
+      record.longest_wait.actor.kind = ACTOR_GO;
   }
   __u64 left = record.ns;
   for (int part = ACTIVITY_COUNT - 1; part > ON_CPU; --part)
@@ -88,6 +91,8 @@ int CallReader::on_event(void* reader, void* data, size_t size) {
     self.stacks_.push_back(*static_cast<const stack_event*>(data));
   } else if (*static_cast<const uint32_t*>(data) == EVENT_CALL_STACK) {
     self.call_stacks_.emplace_back(static_cast<const char*>(data), size);
+  } else if (*static_cast<const uint32_t*>(data) == EVENT_PROCESS_ENDED) {
+    self.ended_processes_.insert(static_cast<const process_event*>(data)->process);
   } else {
     self.ended_.push_back(*static_cast<const call_record*>(data));
   }
@@ -101,6 +106,7 @@ void CallReader::receive() {
   for (const auto& stack : std::exchange(call_stacks_, {}))
     run_.names.values().stacks()->add(stack);
   for (const auto& stack : std::exchange(stacks_, {})) waits_.add_stack(stack);
+  drop_orphans(run_.engine, std::exchange(ended_processes_, {}));
 }
 
 std::vector<SlowCall> CallReader::drain() {

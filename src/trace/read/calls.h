@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "trace/read/snapshot.h"
@@ -23,6 +24,9 @@ class CallReader {
   /// The slow calls that have ended since the last time. It takes in new stacks too.
   std::vector<SlowCall> drain();
 
+  /// Takes in what the programs have sent, and keeps the slow calls for drain().
+  void receive();
+
   std::vector<model::Call> slowest();
 
   /// The oldest few.
@@ -31,7 +35,6 @@ class CallReader {
   Waits& waits() { return waits_; }
 
  private:
-  void receive();
   static int on_event(void* reader, void* data, size_t size);
   model::Call describe(const call_record& record);
   model::Call describe_ended(const call_record& record);
@@ -42,6 +45,7 @@ class CallReader {
   std::vector<call_record> ended_;
   std::vector<stack_event> stacks_;
   std::vector<std::string> call_stacks_;
+  std::set<uint64_t> ended_processes_;
 };
 
 }  // namespace readlat::trace

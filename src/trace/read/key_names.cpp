@@ -44,16 +44,29 @@ std::string comm_of(const __u64* words, uint64_t context) {
 KeyNames::KeyNames(const Request& request)
     : keys_(request.by),
       by_(request.key_mask()),
+      chosen_(request.tasks.containers),
       in_pid_namespace_(kernel::own_pid_namespace() != 0) {
   for (const Key part : keys_) {
     titles_.push_back(request.title_of(part));
     if (kKeys[part].format == AS_CGROUP) cgroups_.emplace();
   }
+  if (request.keyed_by(BY_CONTAINER) || request.keyed_by(BY_POD)) containers_.emplace(request);
 }
 
 void KeyNames::open(const Plan& plan, const Engine& engine) {
   files_ = FileNames({engine.map_fd(&Maps::texts), engine.map_fd(&Maps::kept_texts)});
   values_.emplace(plan, engine);
+  if (containers_) containers_->share(engine.container_numbers());
+  probes_programs_ =
+      std::ranges::any_of(plan.attachments, [](auto& one) { return one.file != nullptr; });
+}
+
+std::vector<std::string> KeyNames::take_news() {
+  if (!chosen_) return containers_ ? containers_->take_news() : std::vector<std::string>();
+  return chosen_->take_news(
+      probes_programs_ ? "its programs are traced only if they are the very files that "
+                         "were probed at the start, as on overlay storage those of one image are"
+                       : "it is traced from the moment that readlat saw it");
 }
 
 void KeyNames::name_row(const row_key& key, model::RowId& id) {
@@ -78,8 +91,9 @@ std::optional<int64_t> KeyNames::id(uint64_t number, uint64_t context) const {
 }
 
 model::KeyValue KeyNames::value(Key part, const row_key& key) {
-  const __u64* words = key.words + first_word(part, by_);
-  const uint64_t word = kKeys[part].words == 0 ? 0 : *words;
+  const Key source = source_of(part);
+  const __u64* words = key.words + first_word(source, by_);
+  const uint64_t word = kKeys[source].words == 0 ? 0 : *words;
   if (word == KEY_GIVEN_UP) return model::GivenUp();
   switch (kKeys[part].format) {
     case AS_NUMBER:
@@ -96,6 +110,12 @@ model::KeyValue KeyNames::value(Key part, const row_key& key) {
     case AS_CGROUP:
       if (word == 0) return {};
       return escape_name(cgroups_->path(word));
+    case AS_CONTAINER:
+      if (word == 0) return {};
+      return containers_->label(word).container;
+    case AS_POD:
+      if (word == 0) return {};
+      return or_nothing(containers_->label(word).pod);
     case AS_PATH:
       return or_nothing(files_.file(word));
     case AS_MOUNT:

@@ -4,6 +4,7 @@
 
 #include "base/cgroup.h"
 #include "model/latency/report.h"
+#include "trace/read/container_keys.h"
 #include "trace/read/file_names.h"
 #include "trace/read/value_names.h"
 #include "trace/spec/request.h"
@@ -31,6 +32,9 @@ class KeyNames {
   /// A pid or a tid. Nothing if ps would not show it.
   std::optional<int64_t> id(uint64_t number, uint64_t context) const;
 
+  /// Which containers have started or ended since the last call, and which have no name.
+  std::vector<std::string> take_news();
+
   FileNames& files() { return files_; }
   ValueNames& values() { return values_.value(); }
 
@@ -41,6 +45,9 @@ class KeyNames {
   std::vector<std::string> titles_;
   Features by_;
   std::optional<CgroupNames> cgroups_;
+  std::optional<ContainerKeys> containers_;
+  std::shared_ptr<ChosenContainers> chosen_;
+  bool probes_programs_ = false;
   FileNames files_;
   std::optional<ValueNames> values_;
   bool in_pid_namespace_;

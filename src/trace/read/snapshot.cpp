@@ -8,8 +8,8 @@
 namespace readlat::trace {
 namespace {
 
-constexpr std::array<const char*, LOSS_COUNT> kLossNames{"return_missed", "never_returned",
-                                                         "too_deep", "no_room", "end_unseen"};
+constexpr std::array<const char*, LOSS_COUNT> kLossNames{
+    "return_missed", "never_returned", "too_deep", "no_room", "end_unseen", "pushed_out", "no_id"};
 
 /// A time on the programs' clock, as the same time of day whenever it is asked for.
 int64_t since_1970_us(uint64_t monotonic_ns) {

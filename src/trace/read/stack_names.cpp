@@ -21,7 +21,7 @@ std::string user_frame_name(const CallStacks::UserFrame& frame) {
 std::vector<std::string> kernel_callers(const CallStacks::Stack& stack, const Plan& plan,
                                         KernelFrames& kernel) {
   constexpr uint64_t kLongestPrologue = 16;
-  const auto& label = plan.target_of(stack.site).label.name;
+  const auto& label = plan.origins.at(stack.site).name;
   const auto target = label.substr(label.find(':') + 1);
   const auto is_entry = [&](uint64_t address) {
     const auto* symbol = kernel.table().function_at(address);
@@ -62,8 +62,8 @@ bool only_passes_on(const CallStacks::UserFrame& frame, const std::string& sysca
 
 std::string stack_name(const CallStacks::Stack& stack, const Plan& plan, KernelFrames& kernel) {
   std::vector<model::StackFrame> frames;
-  const unsigned kind = plan.sites.at(stack.site).kind;
-  if (kind == SITE_KERNEL) frames.push_back({plan.target_of(stack.site).label.name, true});
+  const unsigned kind = plan.origins.at(stack.site).kind;
+  if (kind == SITE_KERNEL) frames.push_back({plan.origins.at(stack.site).name, true});
   if (!stack.kernel.empty()) {
     for (auto& name : kernel_callers(stack, plan, kernel))
       frames.push_back({std::move(name), true});
@@ -83,15 +83,18 @@ std::string stack_name(const CallStacks::Stack& stack, const Plan& plan, KernelF
 
 std::optional<std::string> caller_name(const CallStacks::Stack& stack, const Plan& plan,
                                        KernelFrames& kernel) {
-  const unsigned kind = plan.sites.at(stack.site).kind;
-  if (kind == SITE_USER)
-    return stack.user.size() < 2 ? std::nullopt : std::optional(user_frame_name(stack.user[1]));
+  const unsigned kind = plan.origins.at(stack.site).kind;
+  if (kind == SITE_USER) {
+    const size_t depth = plan.origins.at(stack.site).pushed == Origin::kNotAtEntry ? 0 : 1;
+    if (stack.user.size() <= depth) return std::nullopt;
+    return user_frame_name(stack.user[depth]);
+  }
   if (kind != SITE_SYSCALL) {
     const auto names = kernel_callers(stack, plan, kernel);
     return names.empty() ? std::nullopt : std::optional(names.front());
   }
   if (stack.user.empty()) return std::nullopt;
-  const auto& syscall = plan.target_of(stack.site).label.name;
+  const auto& syscall = plan.origins.at(stack.site).name;
   const auto own = std::ranges::find_if_not(
       stack.user, [&](const auto& frame) { return only_passes_on(frame, syscall); });
   return user_frame_name(own != stack.user.end() && own->module ? *own : stack.user.front());

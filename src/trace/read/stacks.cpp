@@ -44,6 +44,8 @@ model::Waker waker_of(const actor& who) {
     case ACTOR_SOFTIRQ:
       return {"softirq", who.number < kSoftirqs.size() ? kSoftirqs.at(who.number)
                                                        : std::to_string(who.number)};
+    case ACTOR_GO:
+      return {"go", "goroutines"};
     default:
       return {"unknown", "unknown"};
   }

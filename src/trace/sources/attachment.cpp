@@ -10,7 +10,9 @@ namespace {
 Error refused_uprobe(const Attachment& probe, const std::string& target, int code) {
   return os_error(
       fmt::format("cannot probe {} at offset {:#x} of {}", target, probe.address, probe.name), code,
-      "Try another --returns, or one of its callers.");
+      probe.semaphore != 0
+          ? "If another tracer has a probe there without the USDT semaphore, end that one first."
+          : "Try another --returns, or one of its callers.");
 }
 
 Error refused_tracepoint(const Attachment& probe, const std::string& /*target*/, int code) {
@@ -57,7 +59,7 @@ constexpr BackendTraits kBackends[] = {
     {.name = "uprobe", .takes_cookies = true, .in_processes = true, .perf_probe = "a uprobe in",
      .link = [](const auto& it) {
        return kernel::attach_uprobe(it.program, it.first.edge, it.first.file->open_path,
-                                    it.first.address, it.pid, it.cookie());
+                                    it.first.address, it.first.semaphore, it.pid, it.cookie());
      },
      .refusal = refused_uprobe},
     {.name = "uprobe", .shares_links = true, .takes_cookies = true, .in_processes = true,

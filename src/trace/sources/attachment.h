@@ -33,11 +33,15 @@ struct Attachment {
   uint64_t id = 0;
   std::string module;
   std::shared_ptr<const userfunc::File> file;
+  /// Where in `file` a USDT probe has its semaphore, which the kernel raises while it is attached.
+  uint64_t semaphore = 0;
   /// The processes in which to set a uprobe; none for all.
   std::vector<pid_t> pids;
 
   /// The least size of the link's pool of return probes; 0 where there is none.
   size_t return_pool = 0;
+  /// Another attachment may have the same function, of which a kprobe link would keep only one.
+  bool needs_own_link = false;
 
   /// What it means when the kernel skips the program.
   enum class Skip {

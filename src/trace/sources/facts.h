@@ -10,6 +10,7 @@
 #include "trace/names/kernel_modules.h"
 #include "trace/spec/request.h"
 #include "trace/values/kernel_signatures.h"
+#include "userfunc/usdt.h"
 
 namespace readlat::trace {
 
@@ -91,6 +92,7 @@ class Facts {
   virtual Signature syscall_signature(const std::string& name) = 0;
   virtual Signature user_signature(const std::string& name, const userfunc::Body& body,
                                    bool needed) = 0;
+  virtual Signature usdt_signature(const userfunc::UsdtSite& site) = 0;
 
   /// The processes that -p, -t and --children choose now.
   virtual std::set<pid_t> processes(const TaskFilter& tasks) = 0;
@@ -102,6 +104,9 @@ class Facts {
                                               bool everywhere) = 0;
   virtual std::optional<std::string> user_provider(const Request& request,
                                                    const std::string& name) = 0;
+  virtual std::vector<userfunc::UsdtSite> usdt_sites(const Request& request,
+                                                     const std::string& spec,
+                                                     std::vector<std::string>& notices) = 0;
 };
 
 }  // namespace readlat::trace

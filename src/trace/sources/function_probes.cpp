@@ -26,6 +26,12 @@ std::vector<std::pair<kernel::Edge, Program>> function_programs(Backend backend)
   return {{kEntry, &Programs::on_fentry}, {kReturn, &Programs::on_fexit}};
 }
 
+Program point_program(Backend backend, bool returns) {
+  if (backend == Backend::kKprobeMulti) return &Programs::on_kretprobe_multi_point;
+  if (backend == Backend::kKprobe) return &Programs::on_kprobe_point;
+  return returns ? &Programs::on_fexit_point : &Programs::on_fentry_point;
+}
+
 }  // namespace
 
 std::string Obstacles::text() const {
@@ -184,6 +190,57 @@ void FunctionProbes::add_probes(const KernelFunction& function, Backend backend,
            .skip = is_kretprobe ? Attachment::Skip::kLosesCall : Attachment::Skip::kHidesCall});
     }
   }
+}
+
+std::optional<Obstacles> FunctionProbes::try_as_point(const KernelFunction& function, bool returns,
+                                                      std::vector<Place>& places) {
+  Obstacles obstacles;
+  if (allows(Backend::kFentry)) obstacles.fentry = fentry_obstacle(function);
+  if (allows(Backend::kKprobe)) obstacles.kprobe = kprobe_obstacle(function);
+  const bool has_fentry = allows(Backend::kFentry) && !obstacles.fentry;
+  const bool has_kprobe = allows(Backend::kKprobe) && !obstacles.kprobe;
+  if (!has_fentry && !has_kprobe) return obstacles;
+  // A kprobe is never preempted, but calls that sleep use up the few return probes of a single one.
+  const bool by_multi =
+      returns && shared_link(function) && !refusal(Backend::kKprobeMulti, function);
+  const bool kprobe_is_exact =
+      returns ? by_multi : has_kprobe && facts_.has(Capability::kPerfEvents);
+  const bool by_fentry = has_fentry && !(skips_fentry(facts_) && kprobe_is_exact);
+  const Backend backend = by_fentry  ? Backend::kFentry
+                          : by_multi ? Backend::kKprobeMulti
+                                     : Backend::kKprobe;
+  const bool pooled = backend == Backend::kKprobeMulti && facts_.has(Capability::kReturnPools);
+  plan_.sees_interrupts = true;
+  for (const auto& body : function.bodies) {
+    const auto prototype = facts_.function(function.name, std::string(body.module));
+    const unsigned word = by_fentry && prototype ? prototype->argument_words() : result_word();
+    const Attachment probe{.backend = backend,
+                           .program = point_program(backend, returns),
+                           .name = std::string(body.name),
+                           .edge = returns ? kernel::Edge::kReturn : kernel::Edge::kEntry,
+                           .address = body.address,
+                           .id = prototype ? prototype->id : 0,
+                           .module = std::string(body.module),
+                           .return_pool = pooled ? request_.limits.threads : 0,
+                           .needs_own_link = backend == Backend::kKprobeMulti};
+    places.push_back(
+        {.backend = traits_of(backend).name,
+         .identity = fmt::format("{} {} {}", body.name, body.address, returns),
+         .signature =
+             [described = describe_body(function, body, by_fentry), returns, word](Facts& facts,
+                                                                                   bool) {
+               return at_edge(facts.function_signature(described), returns, word);
+             },
+         .origin = {.kind = SITE_KERNEL, .name = function.label, .has_stack = !returns},
+         .attach =
+             [&plan = plan_, probe](unsigned cookie, unsigned target) {
+               Attachment& added = plan.attachments.emplace_back(probe);
+               added.cookie = cookie;
+               added.target = target;
+               return traits_of(probe.backend).site_flags & ~SITE_MAY_MISS_RETURN;
+             }});
+  }
+  return std::nullopt;
 }
 
 /// Adds an fexit program beside the kretprobe that was added last; see on_spare_return().

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "trace/names/kernel_functions.h"
-#include "trace/sources/steps.h"
+#include "trace/sources/points.h"
 
 namespace readlat::trace {
 
@@ -28,6 +28,10 @@ class FunctionProbes {
   /// Adds the function's target and probes, or says why not. `family_size` is the number of
   /// functions that were found with it, and 0 for one that the user named.
   std::optional<Obstacles> try_add(const KernelFunction& function, size_t family_size);
+
+  /// Adds the function's entry or return to `places`, as a span's point, or says why not.
+  std::optional<Obstacles> try_as_point(const KernelFunction& function, bool returns,
+                                        std::vector<Place>& places);
 
  private:
   bool allows(Backend backend) const { return !request_.backend || request_.backend == backend; }

@@ -15,6 +15,12 @@
 namespace readlat::trace {
 namespace {
 
+void require_safe(const std::string& name) {
+  if (!is_unsafe_to_probe(name)) return;
+  throw Error(fmt::format("{} is not safe to probe: probes themselves depend on it", name),
+              "Trace one of its callers, or find its cost with readlat sample.");
+}
+
 class FunctionPlanner {
  public:
   explicit FunctionPlanner(const Planning& planning)
@@ -25,6 +31,7 @@ class FunctionPlanner {
 
   void add(const KernelName& wanted);
   std::optional<std::string> add_file_faults();
+  std::vector<Place> places(const KernelName& wanted, bool returns);
 
  private:
   Error unknown(const Pattern& pattern, const std::optional<std::string>& module);
@@ -94,10 +101,7 @@ void FunctionPlanner::add(const KernelName& wanted) {
   if (pattern.is_family()) return add_family(pattern, functions);
 
   if (done_.contains(functions.front().label)) return;
-  if (is_unsafe_to_probe(name)) {
-    throw Error(fmt::format("{} is not safe to probe: probes themselves depend on it", name),
-                "Trace one of its callers, or find its cost with readlat sample.");
-  }
+  require_safe(name);
   if (const auto obstacles = try_add(functions.front(), 0)) {
     substitute_or_throw(name, *obstacles);
   } else if (auto remark = functions.front().remark(); !remark.empty()) {
@@ -143,6 +147,29 @@ std::optional<Obstacles> FunctionPlanner::try_add(const KernelFunction& function
   return obstacles;
 }
 
+std::vector<Place> FunctionPlanner::places(const KernelName& wanted, bool returns) {
+  const Pattern pattern(wanted.function, request_.regex);
+  const auto module = wanted.module.empty() ? std::nullopt : facts_.module_of(wanted);
+  const auto functions = find_kernel_functions(facts_.symbols(), pattern, module);
+  if (functions.empty()) throw unknown(pattern, module);
+  constexpr size_t kMaxFunctions = 16;
+  if (functions.size() > kMaxFunctions) {
+    throw usage_error(fmt::format("'{}' matches {} functions, and the limit for a point is {}",
+                                  pattern.text(), format_count(functions.size()), kMaxFunctions),
+                      "Narrow it.");
+  }
+  std::vector<Place> places;
+  for (const auto& function : functions) {
+    require_safe(function.name);
+    if (const auto obstacles = probes_.try_as_point(function, returns, places)) {
+      throw Error(fmt::format("cannot probe {} ({})", function.name, obstacles->text()),
+                  "Tracepoints, system calls such as syscall:read, and user code can be points "
+                  "too. See readlat doctor.");
+    }
+  }
+  return places;
+}
+
 /// Every fault passes through one function, whatever the file system, and even if the page is
 /// cached.
 std::optional<std::string> FunctionPlanner::add_file_faults() {
@@ -152,6 +179,7 @@ std::optional<std::string> FunctionPlanner::add_file_faults() {
   if (const auto obstacles = try_add(found.front(), 1)) return obstacles->text();
   plan_.targets.back().label.name = "mmap_fault";
   plan_.targets.back().optional = false;  // --strict has to hear of a refusal.
+  plan_.origins.back().name = "mmap_fault";
   plan_.signatures.back() = {};
   plan_.sites.back().io = {.file_source = FILE_FAULT};
   plan_.sites.back().result_size = 4;  // The programs turn its bits into an errno.
@@ -196,6 +224,10 @@ void FunctionPlanner::substitute_or_throw(const std::string& name, const Obstacl
 
 std::optional<std::string> add_file_faults(const Planning& planning) {
   return FunctionPlanner(planning).add_file_faults();
+}
+
+std::vector<Place> kernel_function_places(const Point& point, const Planning& planning) {
+  return FunctionPlanner(planning).places(KernelName::parse(point.name), point.returns);
 }
 
 void plan_kernel_functions(const Planning& planning) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,20 @@ struct PlannedTarget {
   bool optional = false;
   /// What the planner knows that would explain a lack of calls, as a clause.
   std::string no_calls_reason;
+  /// As userfunc::Body::unsafe_elsewhere.
+  bool unsafe_elsewhere = false;
+};
+
+/// The code in which a site's calls begin, and so where their stacks do. A span has its start's.
+struct Origin {
+  static constexpr int kNotAtEntry = -1;
+
+  /// SITE_SPAN stands for a tracepoint.
+  site_kind kind = SITE_REQUEST;
+  std::string name;
+  /// What a user function has put on its stack before its probe.
+  int pushed = 0;
+  bool has_stack = true;
 };
 
 struct SyscallSite {
@@ -61,6 +76,8 @@ using DescribeSite = std::function<Signature(Facts& facts, bool needed)>;
 struct Plan {
   std::vector<PlannedTarget> targets;
   std::vector<site> sites;
+  /// By site.
+  std::vector<Origin> origins;
   /// In the order of attaching.
   std::vector<Attachment> attachments;
   Features features = 0;
@@ -69,6 +86,8 @@ struct Plan {
 
   /// By site. They hold files open, and so the last step of planning drops them.
   std::vector<DescribeSite> signatures;
+  /// The files that add_go_runtime() has seen, and whether for spans. That step drops these too.
+  std::set<std::pair<std::shared_ptr<const userfunc::File>, bool>> go_runtimes;
   /// By site, where single calls are reported and the type is known.
   std::map<unsigned, ResultShape> user_results;
 
@@ -76,6 +95,8 @@ struct Plan {
 
   ValuePlan values;
   std::vector<SyscallSite> syscalls;
+  std::vector<point> points;
+  std::vector<value_recipe> id_recipes;
   /// Which argument of block_getrq is the bio, and which of block_rq_issue is the request.
   unsigned bio_argument = 0;
   unsigned request_argument = 0;
@@ -87,21 +108,26 @@ struct Plan {
 
   /// These return the new one's number, and throw past the limit.
   __u16 add_target(PlannedTarget target);
-  unsigned add_site(const site& place, DescribeSite signature = {});
+  unsigned add_site(const site& place, DescribeSite signature = {},
+                    const std::optional<Origin>& origin = {});
   void add_tracepoint(Program program, std::string name, std::optional<unsigned> cookie = {});
+  /// A notice that is there already is not added again.
+  void add_notice(const std::string& text);
 
   PlannedTarget& target_of(unsigned site) { return targets.at(sites.at(site).target); }
   const PlannedTarget& target_of(unsigned site) const { return targets.at(sites.at(site).target); }
   bool has(feature wanted) const { return (features & FEATURE(wanted)) != 0; }
   bool has_site(site_kind kind) const;
   bool calls_can_nest() const;
+  /// Some slots belong to a process; see core/processes.bpf.h.
+  bool has_slots_of_processes() const;
   bool uses(Backend backend) const;
   bool uses(Program program) const;
 };
 
 /// Whether the site's calls begin and end in one thread, which --explain and -e can follow.
 inline bool runs_in_thread(const site& place) {
-  return place.kind != SITE_REQUEST;
+  return place.kind != SITE_REQUEST && (place.flags & SITE_PAIRED_BY_ID) == 0;
 }
 
 /// Whether a value may be known only at the return.

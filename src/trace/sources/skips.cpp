@@ -11,15 +11,18 @@ bool skips_raw_tracepoints(Facts& facts) {
   return facts.has(Capability::kPreemptibleTracepoints) && facts.has(Capability::kPreemption);
 }
 
-void add_relay(const Planning& planning, Program program, const std::string& name,
-               const Relay& relay) {
+unsigned add_relay(const Planning& planning, Program program, const std::string& name,
+                   const Relay& relay) {
   Plan& plan = planning.plan;
-  if (!skips_raw_tracepoints(planning.facts))
-    return plan.add_tracepoint(program, name, relay.cookie);
+  if (!skips_raw_tracepoints(planning.facts)) {
+    plan.add_tracepoint(program, name, relay.cookie);
+    return 0;
+  }
   for (unsigned copy = 1; copy <= relay.copies; ++copy) {
     plan.add_tracepoint(program, name, relay.cookie | copy << COOKIE_NUMBER_SHIFT);
     plan.attachments.back().skip = copy == 1 ? relay.first : Attachment::Skip::kHarmless;
   }
+  return SITE_SKIPPED_IN_RELAY;
 }
 
 void plan_doubts(const Planning& planning) {

@@ -23,6 +23,7 @@ void plan_disk(const Planning& planning);
 void plan_transfers(const Planning& planning);
 
 /// These run once all targets are known.
+void plan_uprobes(const Planning& planning);
 void plan_values(const Planning& planning);
 void plan_measurements(const Planning& planning);
 void plan_syscall_tracepoints(const Planning& planning);
@@ -44,8 +45,17 @@ struct Relay {
 constexpr Relay kTidying{.copies = 2, .first = Attachment::Skip::kHarmless};
 
 /// Adds a raw tracepoint that may fire with preemption on: as a relay, where that takes one.
-void add_relay(const Planning& planning, Program program, const std::string& name,
-               const Relay& relay = {});
+/// Returns the flags of the sites that depend on it.
+unsigned add_relay(const Planning& planning, Program program, const std::string& name,
+                   const Relay& relay = {});
+
+/// Attaches to the entry or the return of every system call: by the second program where that has
+/// to go through perf. Returns the flags of the sites that depend on it.
+unsigned add_syscall_tracepoint(const Planning& planning, bool returns, Program raw,
+                                Program through_perf, unsigned cookie = 0);
+
+/// Tells the user that an untyped argument is read as a whole register.
+void remark_on_width(const Expression& expression, const Signature& signature, Plan& plan);
 
 /// Adds the system call, or joins the target that has it already. Returns its site.
 unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,

@@ -7,7 +7,7 @@
 #include "base/strings.h"
 #include "trace/names/syscall_names.h"
 #include "trace/sources/io_arguments.h"
-#include "trace/sources/steps.h"
+#include "trace/sources/points.h"
 
 namespace readlat::trace {
 namespace {
@@ -101,6 +101,12 @@ void take_back_number(const std::string& name, std::optional<unsigned> number, P
   }
 }
 
+/// Where raw tracepoints can be preempted, perf's are not, and cost less than a relay.
+std::optional<kernel::TraceEvent> syscall_event(bool returns, Facts& facts) {
+  if (!skips_raw_tracepoints(facts) || !facts.has(Capability::kOwnBtf)) return std::nullopt;
+  return facts.perf_tracepoint(returns ? "raw_syscalls/sys_exit" : "raw_syscalls/sys_enter");
+}
+
 }  // namespace
 
 unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
@@ -144,32 +150,60 @@ void plan_syscalls(const Planning& planning) {
   for (const auto& name : only_32_bit) add_native_calls(name, plan);
 }
 
+unsigned add_syscall_tracepoint(const Planning& planning, bool returns, Program raw,
+                                Program through_perf, unsigned cookie) {
+  const char* name = returns ? "sys_exit" : "sys_enter";
+  const auto event = syscall_event(returns, planning.facts);
+  if (!event) return add_relay(planning, raw, name, {cookie});
+  planning.plan.attachments.push_back({.backend = Backend::kPerfTracepoint,
+                                       .program = through_perf,
+                                       .name = name,
+                                       .cookie = cookie,
+                                       .id = event->id});
+  return SITE_SKIPPED_BY_MAP_CALLS;
+}
+
 void plan_syscall_tracepoints(const Planning& planning) {
-  const auto& [request, facts, refusals, plan] = planning;
+  Plan& plan = planning.plan;
   if (plan.syscalls.empty()) return;
-  if (skips_raw_tracepoints(facts)) {
-    // Through perf the programs are not preempted, and cost less than a relay.
-    const auto exit = facts.perf_tracepoint("raw_syscalls/sys_exit");
-    const auto enter = facts.perf_tracepoint("raw_syscalls/sys_enter");
-    const bool through_perf = exit && enter && facts.has(Capability::kOwnBtf);
-    for (const auto& probe : plan.syscalls)
-      plan.sites.at(probe.site).flags |=
-          through_perf ? SITE_SKIPPED_BY_MAP_CALLS : SITE_SKIPPED_IN_RELAY;
-    if (through_perf) {
-      constexpr auto kPerf = Backend::kPerfTracepoint;
-      plan.attachments.insert(plan.attachments.end(), {{.backend = kPerf,
-                                                        .program = &Programs::on_perf_exit,
-                                                        .name = "sys_exit",
-                                                        .id = exit->id},
-                                                       {.backend = kPerf,
-                                                        .program = &Programs::on_perf_enter,
-                                                        .name = "sys_enter",
-                                                        .id = enter->id}});
-      return;
-    }
+  unsigned flags =
+      add_syscall_tracepoint(planning, true, &Programs::on_sys_exit, &Programs::on_perf_exit);
+  flags |=
+      add_syscall_tracepoint(planning, false, &Programs::on_sys_enter, &Programs::on_perf_enter);
+  for (const auto& probe : plan.syscalls) plan.sites.at(probe.site).flags |= flags;
+}
+
+std::vector<Place> syscall_places(const Point& point, const Planning& planning) {
+  // Each place has programs of its own, which every system call of the machine passes.
+  constexpr size_t kMaxCalls = 8;
+  const auto names = choose_syscalls(point.name, planning.request.regex).names;
+  if (names.size() > kMaxCalls) {
+    throw usage_error(fmt::format("'{}' matches {} system calls, and the limit for a point is {}",
+                                  point.title, names.size(), kMaxCalls),
+                      "The tracepoints sys_enter and sys_exit see all of them.");
   }
-  add_relay(planning, &Programs::on_sys_exit, "sys_exit");
-  add_relay(planning, &Programs::on_sys_enter, "sys_enter");
+  const bool returns = point.returns;
+  // perf's record has a header before the call's number and its result.
+  const unsigned word = syscall_event(true, planning.facts) ? 2 : 1;
+  std::vector<Place> places;
+  for (const auto& name : names) {
+    Place& place = places.emplace_back(Place{.backend = "tracepoint",
+                                             .identity = fmt::format("{} {}", name, returns),
+                                             .origin = {SITE_SYSCALL, name}});
+    place.signature = [name, returns, word](Facts& facts, bool) {
+      return at_edge(facts.syscall_signature(name), returns, word);
+    };
+    for (size_t abi = 0; abi < ABI_COUNT; ++abi) {
+      if (const auto number = syscall_table().at(name).at(abi))
+        place.entry.syscalls[abi] = static_cast<__u16>(*number + 1);
+    }
+    place.attach = [planning, returns](unsigned cookie, unsigned) {
+      return add_syscall_tracepoint(
+          planning, returns, returns ? &Programs::on_sys_exit_point : &Programs::on_sys_enter_point,
+          returns ? &Programs::on_perf_exit_point : &Programs::on_perf_enter_point, cookie);
+    };
+  }
+  return places;
 }
 
 }  // namespace readlat::trace

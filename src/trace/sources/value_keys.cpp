@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/strings.h"
-#include "trace/sources/skeleton.h"
 #include "trace/values/operations.h"
 
 namespace readlat::trace {
@@ -33,7 +32,7 @@ MaybeValue socket_of_syscall(const std::string& name, const site& place) {
   return BoundValue{.recipe = {.source = static_cast<__u8>(
                                    name.starts_with("accept") ? FROM_RESULT : FROM_ARGUMENTS),
                                .word = name.starts_with("sendfile") ? __u8{0} : place.io.file,
-                               .flags = static_cast<__u8>(has_message ? 0 : RECIPE_FITS_COMPAT),
+                               .flags = static_cast<__u16>(has_message ? 0 : RECIPE_FITS_COMPAT),
                                .socket = {IN_DESCRIPTOR, static_cast<__u16>(address)}}};
 }
 
@@ -70,27 +69,18 @@ MaybeValue bind_socket(bool as_peer, const Plan& plan, unsigned site, const Sign
   return value;
 }
 
-/// What a user function has put on its stack before its entry's probe.
-__u16 pushed_at(const Plan& plan, unsigned site) {
-  for (const auto& probe : plan.attachments) {
-    const unsigned cookie = probe.cookie.value_or(0);
-    if (probe.program == &Programs::on_uprobe && cookie % MAX_SITES == site)
-      return static_cast<__u16>(cookie >> COOKIE_NUMBER_SHIFT);
-  }
-  return 0;
-}
-
 /// For a caller, it takes enough frames to get past those of the probe, or of the C library.
 MaybeValue bind_stack(bool whole, const Plan& plan, unsigned site) {
   constexpr __u8 kPastProbe = 8, kPastLibrary = 12;
-  const unsigned kind = plan.sites.at(site).kind;
-  if (kind == SITE_REQUEST || (!whole && plan.target_of(site).label.substitute_for))
+  const Origin& origin = plan.origins.at(site);
+  const site_kind kind = origin.kind;
+  if (!origin.has_stack || (!whole && plan.target_of(site).label.substitute_for))
     return std::nullopt;
   BoundValue value{
       .recipe = {.source = FROM_ARGUMENTS, .form = FORM_STACK, .stack = {}},
       .format = {.kind = whole ? ValueFormat::Kind::kStack : ValueFormat::Kind::kCaller}};
   auto& stack = value.recipe.stack;
-  if (kind == SITE_USER) stack = {.user_frames = 2, .pushed = pushed_at(plan, site)};
+  if (kind == SITE_USER) stack = {.user_frames = 2, .pushed = static_cast<__s16>(origin.pushed)};
   if (kind == SITE_SYSCALL) stack.user_frames = kPastLibrary;
   if (kind == SITE_KERNEL || kind == SITE_SPAN)
     stack.kernel_frames = whole ? __u8{KERNEL_FRAMES} : kPastProbe;
@@ -103,7 +93,8 @@ MaybeValue bind_stack(bool whole, const Plan& plan, unsigned site) {
 BoundValue bind_value_key(const Expression& key, const Plan& plan, unsigned site,
                           const Signature& signature) {
   MaybeValue value;
-  const char* remedy = "Calls in a thread have one, unless they are a substitute.";
+  const char* remedy =
+      "Calls in a thread have one, unless they are a substitute, or start at a function's return.";
   if (key.name == "op") {
     value = bind_operation(plan, site, signature);
     remedy = "--disk has one, as do futex, ioctl, fcntl and other system calls that do many jobs.";

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/escape.h"
+#include "base/strings.h"
 #include "trace/sources/io_arguments.h"
 #include "trace/sources/steps.h"
 #include "trace/sources/value_keys.h"
@@ -53,6 +54,7 @@ class ValuePlanner {
                      .shown = !wanted.condition});
     std::vector<BoundValue> bound(plan_.sites.size());
     std::map<unsigned, Error> refusals;  // By target.
+    settled_signs_.clear();
     for (unsigned number = 0; number < bound.size(); ++number) {
       const unsigned target = plan_.sites[number].target;
       try {
@@ -75,7 +77,8 @@ class ValuePlanner {
       break;
     }
     const auto untyped = std::ranges::find_if(bound, &BoundValue::is_untyped);
-    if (untyped != bound.end()) remark_on_width(expression, untyped - bound.begin());
+    if (untyped != bound.end())
+      remark_on_width(expression, signature(untyped - bound.begin()), plan_);
   }
 
   /// Sites whose recipes are the same share them.
@@ -112,16 +115,37 @@ class ValuePlanner {
                            ? bind_expression(expression, signature(number))
                            : bind_value_key(expression, plan_, number,
                                             needs_no_types ? Signature() : signature(number));
+    if (plan_.sites[number].kind == SITE_SPAN) {
+      // By the end of a span the string may be gone.
+      value.recipe.flags &= ~RECIPE_CONSTANT;
+      if (!wanted.condition) settle_sign(plan_.sites[number].target, value, format);
+    }
     if (wanted.condition) {
       bind_comparison(*wanted.condition, value);
     } else if (format && *format != value.format) {
+      const bool in_span = plan_.sites[number].kind == SITE_SPAN;
       throw expression.error({0, expression.text.size()},
-                             fmt::format("this has different types in the functions named {}",
+                             fmt::format("this has different types {} {}",
+                                         in_span ? "at the starts of" : "in the functions named",
                                          plan_.target_of(number).label.name),
-                             "Add a cast, or name one of them with its parameters.");
+                             in_span ? "Add a cast, such as (int64)."
+                                     : "Add a cast, or name one of them with its parameters.");
     }
     format = value.format;
     return value;
+  }
+
+  /// One site of a USDT probe may pass a plain 0 where another passes a size. So a value that reads
+  /// the same with a sign and without takes the sign of the target's other sites.
+  void settle_sign(unsigned target, BoundValue& value, std::optional<ValueFormat>& format) {
+    const value_recipe& recipe = value.recipe;
+    const bool is_constant =
+        (recipe.flags & (RECIPE_NO_BASE | RECIPE_INDEXED)) == RECIPE_NO_BASE && recipe.reads == 0;
+    const bool reads_alike = (is_constant && recipe.constant <= INT32_MAX) ||
+                             (!value.format.is_signed && value.bits < 64);
+    const bool is_first_to_matter = !reads_alike && settled_signs_.insert(target).second;
+    if (format && reads_alike) value.format.is_signed = format->is_signed;
+    if (format && is_first_to_matter) format->is_signed = value.format.is_signed;
   }
 
   /// What was not named can do without a value, and so can any target without one of the keys.
@@ -166,17 +190,6 @@ class ValuePlanner {
     return features;
   }
 
-  void remark_on_width(const Expression& expression, size_t number) {
-    const auto root = expression.text.substr(
-        expression.root_place.start, expression.root_place.end - expression.root_place.start);
-    const auto text = fmt::format(
-        "{0}, so {1} is a whole 64-bit register. If it is narrower, add a cast such as (int32){1}.",
-        signature(number).untyped_because.empty() ? "its type is not known"
-                                                  : signature(number).untyped_because,
-        root);
-    if (std::ranges::count(plan_.notices, text) == 0) plan_.notices.push_back(text);
-  }
-
   const Planning& planning_;
   Plan& plan_;
   /// Both are by site.
@@ -184,6 +197,8 @@ class ValuePlanner {
   std::vector<std::vector<value_recipe>> sets_;
   /// The number of the glob of the value that is being added.
   std::optional<size_t> glob_;
+  /// The targets at one of whose sites the sign of that value matters.
+  std::set<unsigned> settled_signs_;
 };
 
 void plan_path_arguments(Plan& plan) {
@@ -210,6 +225,16 @@ void plan_user_results(const Planning& planning) {
 }
 
 }  // namespace
+
+void remark_on_width(const Expression& expression, const Signature& signature, Plan& plan) {
+  const auto root = expression.text.substr(expression.root_place.start,
+                                           expression.root_place.end - expression.root_place.start);
+  const auto text = fmt::format(
+      "{0}, so {1} is a whole 64-bit register. If it is narrower, add a cast such as (int32){1}.",
+      signature.untyped_because.empty() ? "its type is not known" : signature.untyped_because,
+      root);
+  plan.add_notice(text);
+}
 
 bool is_late(const value_recipe& recipe) {
   const bool on_socket = recipe.form == FORM_PEER || recipe.form == FORM_PORT;

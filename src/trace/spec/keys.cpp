@@ -1,5 +1,7 @@
 #include "trace/spec/keys.h"
 
+#include <bit>
+
 namespace readlat::trace {
 
 std::vector<std::string> key_names() {
@@ -15,6 +17,11 @@ unsigned key_words(Features keys) {
     if ((keys & FEATURE(part)) != 0) words += kKeys[part].words;
   }
   return words;
+}
+
+Key source_of(Key part) {
+  const Features needed = kKeys[part].needs & TASK_KEYS;
+  return needed == 0 ? part : static_cast<Key>(std::countr_zero(needed));
 }
 
 unsigned first_word(Key part, Features by) {

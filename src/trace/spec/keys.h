@@ -36,6 +36,9 @@ std::vector<std::string> key_names();
 /// How many words the keys in this mask fill together.
 unsigned key_words(Features keys);
 
+/// The key whose word `part` is worked out from: itself, unless it needs another.
+Key source_of(Key part);
+
 /// Where the value of `part` starts in row_key::words, in a run by the keys in the mask `by`.
 unsigned first_word(Key part, Features by);
 

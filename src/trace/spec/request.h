@@ -9,6 +9,7 @@
 #include "base/task_filter.h"
 #include "kernel/object.h"
 #include "trace/spec/keys.h"
+#include "trace/spec/spans.h"
 #include "userfunc/resolve.h"
 
 namespace readlat::trace {
@@ -59,8 +60,11 @@ struct Request {
   std::vector<std::string> functions;
   std::vector<std::string> syscalls;
   bool regex = false;
-  /// Each is "BEGIN,END".
-  std::vector<std::string> spans;
+  std::vector<Span> spans;
+  /// What pairs the ends of each span: one expression for both, or one for each.
+  std::vector<std::string> span_ids;
+  /// An id means the same in every process.
+  bool across_processes = false;
   bool disk = false;
   /// With `disk`, only these; each as the user wrote it.
   std::vector<std::string> devices;
@@ -101,10 +105,10 @@ struct Request {
   void add_key(std::string_view text);
   /// As reports name it.
   std::string title_of(Key part) const;
-  /// A bit for each of `by`.
+  /// A bit for each of `by`, and for the keys that those follow from.
   Features key_mask() const {
     Features mask = 0;
-    for (const Key part : by) mask |= FEATURE(part);
+    for (const Key part : by) mask |= FEATURE(part) | (kKeys[part].needs & TASK_KEYS);
     return mask;
   }
   /// The keys as features, with the features that they need.

@@ -10,6 +10,7 @@
 #include "trace/names/kernel_functions.h"
 #include "trace/names/kernel_modules.h"
 #include "trace/names/syscall_names.h"
+#include "trace/spec/user_query.h"
 #include "userfunc/locate.h"
 #include "userfunc/match.h"
 
@@ -51,17 +52,6 @@ std::optional<Error> error_of(const Action& action) {
   }
 }
 
-/// "sys_enter_read" and "sys_exit_read" are the two ends of one system call.
-bool are_ends_of_syscall(std::string_view begin, std::string_view end) {
-  const auto after = [](std::string_view text, std::string_view prefix) {
-    text = trim(text);
-    text.remove_prefix(text.find_last_of(":/") + 1);
-    return text.starts_with(prefix) ? text.substr(prefix.size()) : std::string_view();
-  };
-  const auto call = after(begin, "sys_enter_");
-  return !call.empty() && call == after(end, "sys_exit_");
-}
-
 bool runs_program(const userfunc::Query& query, const std::string& name) {
   namespace fs = std::filesystem;
   if (!query.command.empty()) return fs::path(query.command.front()).filename() == name;
@@ -78,17 +68,37 @@ class Sorter {
 
   void add_function(const std::string& text) {
     const Prefixed name(text);
+    if (text.starts_with("usdt:") && file_error(text, "usdt")) {
+      throw usage_error(fmt::format("'{}' is a USDT probe, which takes no time", text),
+                        "--span takes two, and times from one to the other.");
+    }
     if (!userfunc::is_user_spec(text)) return add_kernel_function(text, "");
     if (!add_unless_user(text, name)) request_.functions.push_back(text);
   }
 
-  void add_span(const std::string& span) {
-    const auto ends = split(span, ',');
-    if (are_ends_of_syscall(ends.front(), ends.back())) {
-      request_.syscalls.emplace_back(trim(ends.front()));
+  /// From a call's entry to its return is that call, which may nest.
+  void add_span(Span span) {
+    sort_point(span.start);
+    sort_point(span.end);
+    const auto& [start, end] = span;
+    if (start.returns || !end.returns || start.kind != end.kind || start.name != end.name ||
+        !request_.span_ids.empty()) {
+      request_.spans.push_back(std::move(span));
     } else {
-      request_.spans.push_back(span);
+      (start.kind == Point::Kind::kSyscall ? request_.syscalls : request_.functions)
+          .push_back(start.name);
     }
+  }
+
+  void sort_point(Point& point) {
+    if (point.kind != Point::Kind::kFunction) return;
+    Request alone = request_;
+    alone.functions = alone.syscalls = {};
+    Sorter(alone, notices_).add_function(point.name);
+    if (!alone.syscalls.empty()) point.kind = Point::Kind::kSyscall;
+    if (alone.syscalls.empty() && alone.functions.empty())
+      throw usage_error(fmt::format("'{}' is not one point", point.title));
+    point.name = alone.syscalls.empty() ? alone.functions.front() : alone.syscalls.front();
   }
 
  private:
@@ -162,7 +172,7 @@ class Sorter {
   }
 
   void add_tracepoint(const std::string& text, const Prefixed& name) {
-    if (std::ranges::count(text, ',') == 1) return add_span(text);
+    if (std::ranges::count(text, ',') == 1) return add_span(parse_span(text));
     if (!is_among(name.head, kSyscallPrefixes) && !is_spelled_as_syscall(text) &&
         !is_spelled_as_syscall(name.rest)) {
       throw usage_error(fmt::format("'{}' is a tracepoint, which takes no time", text),
@@ -193,24 +203,6 @@ class Sorter {
 };
 
 }  // namespace
-
-userfunc::Query user_query(const Request& request, const std::string& spec) {
-  const TaskFilter& tasks = request.tasks;
-  const auto pids = chosen_processes(tasks);
-  userfunc::Query query{.spec = spec,
-                        .regex = request.regex,
-                        .pids = {pids.begin(), pids.end()},
-                        .returns = request.returns,
-                        .max_functions = Limits::kMaxTargets};
-  if (tasks.follows_command()) query.command = tasks.command;
-  if (tasks.children) {
-    TaskFilter named = tasks;
-    named.children = false;
-    std::ranges::set_difference(pids, chosen_processes(named),
-                                std::inserter(query.descendants, query.descendants.end()));
-  }
-  return query;
-}
 
 Request with_names_sorted(Request request, std::vector<std::string>& notices) {
   const auto functions = std::exchange(request.functions, {});

@@ -8,9 +8,6 @@
 /// Decides what kind of target each name stands for, however it is spelled.
 namespace readlat::trace {
 
-/// The query for a user function in the programs that the request traces.
-userfunc::Query user_query(const Request& request, const std::string& spec);
-
 /// The request with each name in the list of its kind, without bpftrace's prefixes. Among its
 /// functions, FILE:SYMBOL is then a user function, and any other is read by KernelName::parse().
 Request with_names_sorted(Request request, std::vector<std::string>& notices);

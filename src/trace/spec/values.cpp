@@ -60,6 +60,23 @@ std::vector<WantedValue> parse_values(const Request& request) {
   return values;
 }
 
+std::vector<Expression> parse_span_ids(const Request& request) {
+  using enum Expression::Function;
+  if (request.span_ids.size() > 2) {
+    throw usage_error("--span-id has more than two expressions",
+                      "Give one for both ends, or one for the start and one for the end.");
+  }
+  std::vector<Expression> ids;
+  for (const auto& text : request.span_ids) {
+    const auto& id = ids.emplace_back(parse_expression("--span-id", text));
+    if (id.root == Expression::Root::kKey)
+      throw id.error(id.root_place, "an id is read from an argument or a result");
+    if (id.function != kNone && id.function != kStr)
+      throw id.error(id.function_place, "this only changes how a value is shown", "Leave it out.");
+  }
+  return ids;
+}
+
 bool wants_path_arguments(const Request& request) {
   // A path says nothing of a file's type or its file system.
   if (!request.files.types.empty() || !request.files.systems.empty()) return false;

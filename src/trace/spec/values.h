@@ -20,4 +20,7 @@ std::vector<WantedValue> parse_values(const Request& request);
 /// Whether the user has asked for the paths that system calls take, which are a program's strings.
 bool wants_path_arguments(const Request& request);
 
+/// Those of --span-id: none, or the start's first and the end's last. Throws usage errors.
+std::vector<Expression> parse_span_ids(const Request& request);
+
 }  // namespace readlat::trace

@@ -51,7 +51,9 @@ class Binder {
     using enum Expression::Function;
     const auto function = expression_.function;
     const bool is_text = type_->target && type_->target()->is_char && !type_->name.ends_with('&');
-    if (function == kStr || (function == kNone && is_text)) {
+    if (is_counted(function) && (function == kNone || function == kStr)) {
+      make_counted_string();
+    } else if (function == kStr || (function == kNone && is_text)) {
       make_string();
     } else {
       load(place_);
@@ -72,7 +74,8 @@ class Binder {
     constexpr ptrdiff_t kLoadable = 6;
     const auto& words = signature_.loadable;
     const ptrdiff_t index = std::ranges::find(words, recipe().word) - words.begin();
-    if (recipe().source != FROM_ARGUMENTS || index >= std::min(std::ssize(words), kLoadable))
+    if (recipe().source != FROM_ARGUMENTS || (recipe().flags & RECIPE_LENGTH_IN_WORD) != 0 ||
+        index >= std::min(std::ssize(words), kLoadable))
       return;
     recipe().word = static_cast<__u8>(index);
     recipe().flags |= RECIPE_LOADABLE;
@@ -125,13 +128,22 @@ class Binder {
           "readlat list args TARGET shows what can be used.");
     }
     value_.doubt = argument.doubt;
-    recipe().source = is_result ? FROM_RESULT : FROM_ARGUMENTS;
+    recipe().source = is_result && !signature_.result_word ? FROM_RESULT : FROM_ARGUMENTS;
     recipe().flags = (signature_.in_kernel ? RECIPE_IN_KERNEL : 0) |
                      (argument.fits_compat ? RECIPE_FITS_COMPAT : 0);
-    words_ = is_result ? std::vector<unsigned>{0} : argument.words;
+    words_ = is_result ? std::vector{signature_.result_word.value_or(0)} : argument.words;
     holder_ = argument.stack_offset ? Holder::kMemory : Holder::kRegisters;
     if (argument.stack_offset) recipe().word = static_cast<__u8>(words_.at(0));
-    bit_offset_ = static_cast<uint64_t>(argument.stack_offset.value_or(0)) * 8;
+    bit_offset_ = static_cast<uint64_t>(argument.stack_offset.value_or(0)) * 8 + argument.first_bit;
+    if (argument.operand) start_with_operand(*argument.operand);
+  }
+
+  void start_with_operand(const Operand& operand) {
+    recipe().flags |= RECIPE_OPERAND | (operand.has_base ? 0 : RECIPE_NO_BASE) |
+                      (operand.index ? RECIPE_INDEXED : 0);
+    recipe().constant = operand.constant;
+    recipe().second_word = static_cast<__u8>(operand.index.value_or(0));
+    recipe().index_shift = static_cast<__u8>(operand.shift);
   }
 
   void narrow(Stretch place, uint64_t first, uint64_t bits, bool is_signed) {
@@ -266,6 +278,35 @@ class Binder {
                                         .name = type_->name,
                                         .size = 8,
                                         .is_signed = type_->is_signed && step.mask >> 63 != 0});
+  }
+
+  /// A slice of bytes begins as a string does.
+  bool is_counted(Expression::Function function) const {
+    if (type_->kind == Kind::kCounted) return true;
+    return function == Expression::Function::kStr && signature_.has_counted_strings &&
+           (type_->name == "[]uint8" ||
+            (type_->kind == Kind::kWord && holder_ == Holder::kRegisters));
+  }
+
+  void make_counted_string() {
+    if (type_->kind == Kind::kWord && expression_.root == Expression::Root::kIndex &&
+        expression_.index + 1 < signature_.arguments.size())
+      words_.push_back(signature_.arguments[expression_.index + 1].words.at(0));
+    const size_t first = bit_offset_ / 64;
+    if (holder_ == Holder::kMemory) {
+      recipe().offsets[MAX_READS] = byte_offset(place_);
+      recipe().flags |= RECIPE_LENGTH_IN_MEMORY;
+    } else if (first + 1 < words_.size()) {
+      recipe().word = static_cast<__u8>(words_[first]);
+      recipe().second_word = static_cast<__u8>(words_[first + 1]);
+      recipe().flags |= RECIPE_LENGTH_IN_WORD;
+    } else {
+      throw expression_.error(place_, "the length of this string is not at hand");
+    }
+    recipe().form = FORM_STRING;
+    recipe().string.max_length =
+        static_cast<__u16>(expression_.max_length.value_or(MAX_STRING + 1));
+    value_.format.kind = ValueFormat::Kind::kString;
   }
 
   void make_string() {

@@ -156,8 +156,11 @@ void compare_number(const Condition& condition, BoundValue& value) {
 void bind_comparison(const Condition& condition, BoundValue& value) {
   using enum ValueFormat::Kind;
   const Expression& expression = condition.value;
-  if (value.format.kind == kString && expression.function == Expression::Function::kNone &&
-      !condition.quoted && is_one_of(condition.operand, "0 NULL nullptr")) {
+  const bool is_counted =
+      (value.recipe.flags & (RECIPE_LENGTH_IN_WORD | RECIPE_LENGTH_IN_MEMORY)) != 0;
+  if (value.format.kind == kString && !is_counted &&
+      expression.function == Expression::Function::kNone && !condition.quoted &&
+      is_one_of(condition.operand, "0 NULL nullptr")) {
     value.recipe.form = FORM_NUMBER;
     value.recipe.flags &= ~RECIPE_CONSTANT;
     value.format.kind = kHex;

@@ -137,7 +137,7 @@ Type dwarf_base_type(Dwarf_Die entry, Type type) {
   return type;
 }
 
-Type describe_dwarf(Dwarf_Die entry, int depth) {
+Type describe_as_c(Dwarf_Die entry, int depth) {
   const int tag = dwarf_tag(&entry);
   Type type{.name = dwarf_name(entry), .size = dwarf_number(entry, DW_AT_byte_size).value_or(0)};
   if (type.name.empty()) type.name = tag == DW_TAG_subroutine_type ? "a function" : "{...}";
@@ -175,6 +175,44 @@ Type describe_dwarf(Dwarf_Die entry, int depth) {
                         tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
                         tag == DW_TAG_atomic_type;
   return is_alias ? inner : type;
+}
+
+Type complex_type(Type type) {
+  const auto half =
+      std::make_shared<const Type>(Type{.kind = Type::Kind::kFloat,
+                                        .name = type.size == 8 ? "float32" : "float64",
+                                        .size = type.size / 2});
+  type.kind = Type::Kind::kRecord;
+  type.fields = [half] {
+    return std::vector<Field>{{"real", half}, {"imag", half, half->size * 8}};
+  };
+  return type;
+}
+
+/// Go describes its types in C's terms, but under their own names.
+Type describe_as_go(Dwarf_Die entry, int depth) {
+  constexpr unsigned kGoKindAttribute = 0x2900, kGoString = 24;
+  const int tag = dwarf_tag(&entry);
+  const std::string name = dwarf_name(entry);
+  // A type parameter is a typedef that goes by its number.
+  if (name.starts_with(".param")) return type_in(entry, depth);
+  Type type = describe_as_c(entry, depth);
+  type.name = name;
+  if (tag == DW_TAG_structure_type && dwarf_number(entry, kGoKindAttribute) == kGoString)
+    return {.kind = Type::Kind::kCounted, .name = type.name, .size = type.size};
+  if (tag == DW_TAG_base_type && dwarf_number(entry, DW_AT_encoding) == DW_ATE_complex_float)
+    return complex_type(type);
+  if (tag == DW_TAG_subroutine_type) {
+    const auto code = [] { return std::make_shared<const Type>(Type{.name = "a function"}); };
+    return {.kind = Type::Kind::kPointer, .name = type.name, .size = 8, .target = code};
+  }
+  return type;
+}
+
+Type describe_dwarf(Dwarf_Die entry, int depth) {
+  Dwarf_Die unit;
+  const bool is_go = dwarf_srclang(dwarf_diecu(&entry, &unit, nullptr, nullptr)) == DW_LANG_Go;
+  return is_go ? describe_as_go(entry, depth) : describe_as_c(entry, depth);
 }
 
 }  // namespace

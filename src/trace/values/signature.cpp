@@ -47,6 +47,10 @@ unsigned stack_pointer_word() {
   return *word_of_dwarf_register(kIsX86 ? 7 : 31);
 }
 
+unsigned result_word() {
+  return *word_of_dwarf_register(0);
+}
+
 std::optional<unsigned> word_of_dwarf_register(uint64_t number) {
   // In struct pt_regs, for rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, and rip.
   constexpr std::array<unsigned, 17> kWords{10, 12, 11, 5, 13, 14, 4, 19, 9,

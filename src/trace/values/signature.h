@@ -4,6 +4,16 @@
 
 namespace readlat::trace {
 
+/// How an instruction's operand makes a word of more than one register.
+struct Operand {
+  /// Without it, the sum leaves out the argument's own word.
+  bool has_base = true;
+  uint64_t constant = 0;
+  /// A word that is added too, shifted to the left.
+  std::optional<unsigned> index;
+  unsigned shift = 0;
+};
+
 /// A parameter or a result, and where a probe finds it.
 struct Argument {
   std::string name;
@@ -18,6 +28,9 @@ struct Argument {
   std::string doubt;
   /// For a system call: 32-bit programs pass it in the same place.
   bool fits_compat = false;
+  /// For a USDT probe: what stands in place of its word, and where in a register it begins.
+  std::optional<Operand> operand;
+  unsigned first_bit = 0;
 };
 
 /// What one site's calls take and give.
@@ -33,10 +46,15 @@ struct Signature {
   /// The words that a program may load directly, in the order of load_argument().
   std::vector<unsigned> loadable;
   FindType find_type;
+  /// For a probe at the return: the word of its context that has the result.
+  std::optional<unsigned> result_word;
+  /// An untyped argument that is a string has its length in the next one, as in Go.
+  bool has_counted_strings = false;
 };
 
 /// The words of a probe's registers.
 unsigned stack_pointer_word();
+unsigned result_word();
 std::optional<unsigned> word_of_dwarf_register(uint64_t number);
 
 /// Those that the calling convention uses for integers and pointers, in its order.

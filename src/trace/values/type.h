@@ -34,8 +34,9 @@ struct Field {
 
 /// Its functions work only while the BTF or the DWARF that it came from is open.
 struct Type {
-  /// kWord is a register of which nothing is known. kOther is whatever cannot be read.
-  enum class Kind { kWord, kVoid, kInteger, kFloat, kPointer, kArray, kRecord, kOther };
+  /// kWord is a register of which nothing is known. kCounted is a string as Go has it: a word with
+  /// the address of its bytes, and then one with their number. kOther is whatever cannot be read.
+  enum class Kind { kWord, kVoid, kInteger, kFloat, kPointer, kArray, kRecord, kCounted, kOther };
 
   Kind kind = Kind::kOther;
   /// As C writes it.

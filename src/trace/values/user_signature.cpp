@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "symbols/elf_file.h"
 #include "trace/values/dwarf_types.h"
+#include "trace/values/go_signature.h"
 
 namespace readlat::trace {
 namespace {
@@ -191,15 +192,19 @@ Signature user_signature(const std::string& name, const userfunc::Body& body, bo
   const auto function = offset && dwarf_offdie(info->dwarf(), *offset, &unit) != nullptr
                             ? function_at(unit, body.address)
                             : std::nullopt;
+  const auto untyped_because =
+      escape_name(body.file->path) +
+      (info == nullptr ? " has no debug information" : " has no debug information for it");
   Signature signature;
-  if (function && describes_types(*function)) {
+  if (body.go) {
+    signature =
+        function ? go_signature(body, *function) : untyped_go_signature(body, untyped_because);
+    signature.name = name;
+  } else if (function && describes_types(*function)) {
     signature = typed_signature(*function, body);
     signature.name = name;
   } else {
-    signature = untyped_signature(
-        name, argument_words(),
-        escape_name(body.file->path) +
-            (info == nullptr ? " has no debug information" : " has no debug information for it"));
+    signature = untyped_signature(name, argument_words(), untyped_because);
     signature.loadable = argument_words();
     if (!body.is_original) obstruct(signature, kCompilersCopy);
   }

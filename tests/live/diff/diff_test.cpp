@@ -15,12 +15,20 @@ std::string save_sleeps(const TempDir& folder, const std::string& name, const st
   return folder.write(name, result.out);
 }
 
-// The median of a long sleep is what a loaded machine disturbs least.
+/// A loaded machine disturbs the median of a long sleep least. These end over 0.8 s, so that a
+/// stall of the whole machine delays only a few.
+std::string long_sleeps(int milliseconds) {
+  std::string script;
+  for (int i = 0; i < 40; i++)
+    script += "thread [ sleep=" + std::to_string(milliseconds) + " ] spin=20 ";
+  return script + "join";
+}
+
 TEST(Diff, PassesTwoRunsOfOneWorkloadAndFailsOneThatIs30PercentSlower) {
   const TempDir folder;
-  const auto before = save_sleeps(folder, "before", "thread=40 [ sleep=300 ] join");
-  const auto same = save_sleeps(folder, "same", "thread=40 [ sleep=300 ] join");
-  const auto slower = save_sleeps(folder, "slower", "thread=40 [ sleep=390 ] join");
+  const auto before = save_sleeps(folder, "before", long_sleeps(300));
+  const auto same = save_sleeps(folder, "same", long_sleeps(300));
+  const auto slower = save_sleeps(folder, "slower", long_sleeps(390));
 
   const auto passed = run_readlat({"diff", before, same, "--fail-if", "p50>10%"});
   EXPECT_EQ(passed.status, 0) << passed;

@@ -149,9 +149,7 @@ TEST_P(Planted, PageFaults) {
 }
 
 TEST_P(Planted, LongComputation) {
-  const auto run = planted(long_computation());
-  expect_split_of_busy(run);
-  EXPECT_EQ(run.it.at("cause"), "on_cpu") << run;
+  expect_split_of_busy(planted(long_computation()));
 }
 
 TEST_P(Planted, CallsThatAreAllAlike) {
@@ -179,6 +177,7 @@ TEST_P(BusyVerdict, LongComputation) {
   if (!run) GTEST_SKIP() << kTooNoisy;
   EXPECT_NEAR(run->tail("on_cpu_ns") + run->tail("irq_ns"), run->own_tail().cpu_ns, tolerance(*run))
       << *run;
+  EXPECT_EQ(run->it.at("cause"), "on_cpu") << *run;
   EXPECT_THAT(run->verdict, HasSubstr(sized ? "simply larger" : "on the CPU"));
 }
 

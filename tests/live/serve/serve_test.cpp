@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "served.h"
+#include "support/pods.h"
 
 namespace readlat::test {
 namespace {
@@ -122,7 +123,8 @@ TEST(Serve, MemoryStaysFlatThroughAHundredThousandProcesses) {
   for (int round = 1; round <= 10; ++round) {
     script += "repeat=1000" + batch + "say=round" + std::to_string(round) + " wait ";
   }
-  Server server({"--syscall", "getppid", "--by", "pid", "--max-keys", "200"}, calls(script));
+  // Process ids may wrap around. The names show whether a stranger with a used id has been counted.
+  Server server({"--syscall", "getppid", "--by", "comm,pid", "--max-keys", "200"}, calls(script));
   server.await_out("round1");
   auto last = server.scrape();
   server.scrape();
@@ -134,8 +136,13 @@ TEST(Serve, MemoryStaysFlatThroughAHundredThousandProcesses) {
     server.await_out("round" + std::to_string(round));
     last = server.scrape();
     expect_no_counter_fell(meanwhile, last);
+    EXPECT_EQ(last.sum(kCount), round * 10'000);
   }
-  EXPECT_EQ(last.sum(kCount), 100'000);
+  for (const auto& [series, count] : last.values) {
+    if (series.starts_with(kCount)) {
+      EXPECT_THAT(series, HasSubstr(R"(comm="calls")")) << count;
+    }
+  }
   EXPECT_EQ(last.sum("readlat_calls_entered_total"), 100'000);
   // A call that was preempted for long is a late key that matters.
   EXPECT_THAT(last.series(kCount), testing::AllOf(testing::Gt(200), testing::Le(200 + 64 + 1)));
@@ -175,6 +182,20 @@ TEST(ServeGuest, FilesAndEventsWhereBpfIsForThePrivileged) {
   EXPECT_GT(second.sum("readlat_call_events_total", zero + R"(,event="cpu-clock")"),
             first.sum("readlat_call_events_total", zero));
   EXPECT_EQ(server.finish().status, 0);
+}
+
+TEST(ServeGuest, NamesContainersThatStartAfterItHasDroppedItsPrivileges) {
+  Server server({"--syscall", "getppid", "--by", "container,pod", "--container", "shop/*"});
+  constexpr uint64_t kReadAnyFile = 1ULL << 2;
+  expect_unprivileged(server, kReadAnyFile | (guest_series() == "5.10" ? kBpf : 0));
+  for (const char* space : {"shop", "test", "shop"}) {
+    const PodContainer app(space, "web-0", "a\"b");
+    server.scrape();  // After this, it knows of the container.
+    run(app.inside(calls("getppid=20")));
+  }
+  const auto scrape = server.scrape();
+  EXPECT_EQ(scrape.sum(kCount, R"({target="getppid",container="a\"b",pod="shop/web-0"})"), 40);
+  EXPECT_EQ(scrape.series(kCount), 1U);
 }
 
 TEST(Serve, NoClientHoldsUpItsExit) {

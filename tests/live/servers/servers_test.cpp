@@ -42,33 +42,64 @@ class Server : public Process {
   bool stopped_ = false;
 };
 
-TEST(PostgreSql, EachStatementOfEachBackendIsCountedOnce) {
-  const TempDir folder;
-  const auto bin = output_of("ls -d /usr/lib/postgresql/*/bin | tail -1");
-  const std::string as_owner = "setpriv --reuid nobody --regid nogroup --clear-groups ";
-  output_of(fmt::format("cd {0}; chown nobody .; {1}{2}/initdb -N -A trust -U test data",
-                        folder.path(), as_owner, bin));
-  Server server(fmt::format("cd {0}; exec {1}{2}/postgres -D data -k {0} -c listen_addresses= "
-                            "-c autovacuum=off -c shared_preload_libraries=pg_stat_statements",
-                            folder.path(), as_owner, bin),
-                SIGINT);
-  server.await_err("ready to accept connections");
-  const auto client = fmt::format("-h {} -U test postgres", folder.path());
-  const auto ask = [&](const std::string& query) {
-    return output_of(fmt::format("{}/psql -XAtc \"{}\" {}", bin, query, client));
-  };
-  ask("create extension pg_stat_statements");
+class PostgreSql : public testing::Test {
+ protected:
+  PostgreSql() {
+    server_.await_err("ready to accept connections");
+    ask("create extension pg_stat_statements");
+  }
 
+  std::string client(const std::string& command) const {
+    return output_of(fmt::format("{}/{} -h {} -U test postgres", bin_, command, folder_.path()));
+  }
+
+  std::string ask(const std::string& query) const {
+    return client(fmt::format("psql -XAtc \"{}\"", query));
+  }
+
+  uint64_t calls_like(const std::string& pattern) const {
+    return std::stoull(ask(
+        fmt::format("select sum(calls) from pg_stat_statements where query like '{}'", pattern)));
+  }
+
+  TempDir folder_;
+  std::string bin_ = output_of("ls -d /usr/lib/postgresql/*/bin | tail -1");
+  Server server_{
+      fmt::format("cd {0}; chown nobody .; {1} {2}/initdb -N -A trust -U test data && "
+                  "exec {1} {2}/postgres -D data -k {0} -c listen_addresses= -c autovacuum=off "
+                  "-c shared_preload_libraries=pg_stat_statements",
+                  folder_.path(), "setpriv --reuid nobody --regid nogroup --clear-groups", bin_),
+      SIGINT};
+};
+
+TEST_F(PostgreSql, ItsProbesNameASlowStatementAndWhyItIsSlow) {
+  const std::string slow = "select pg_sleep(0.2)";
+  // The sleep counts as idle, so without --tail a few preempted statements could take the verdict.
+  Tracer tracer(words("--span usdt::query__start,usdt::query__done --by str(arg0) --children "
+                      "--explain --tail 150ms") +
+                server_.option());
+  std::string script;
+  for (int i = 0; i < 49; ++i) script += "select 1;\n";
+  client("pgbench -n -c 4 -t 2 -f " + folder_.write("script", script + slow));
+  const auto result = tracer.stop();
+
+  const std::string span = "usdt::query__start,usdt::query__done";
+  EXPECT_EQ(result.total.row(span, {{"str(arg0)", slow}}).count, calls_like("select pg_sleep%"));
+  EXPECT_EQ(result.total.count(span), 4u * 2 * 50) << result;
+  const Json explanation = json_lines(result.out).back().at("explanations").at(0);
+  EXPECT_THAT(explanation.at("verdict").get<std::string>(), testing::HasSubstr(slow));
+  EXPECT_THAT(explanation.at("stacks").at(0).at("frames"), testing::Contains("pg_sleep"));
+}
+
+TEST_F(PostgreSql, EachStatementOfEachBackendIsCountedOnce) {
   const Argv targets = words("--func :PortalRun --func :ExecutorRun --func :pg_sleep --by pid");
-  Tracer whole(targets + server.option() + Argv{"--children"});
-  Tracer master(targets + server.option());
-  output_of(fmt::format("{}/pgbench -n -c 4 -t 10 -f {} {}", bin,
-                        folder.write("script", "select pg_sleep(0.02);"), client));
+  Tracer whole(targets + server_.option() + Argv{"--children"});
+  Tracer master(targets + server_.option());
+  client("pgbench -n -c 4 -t 10 -f " + folder_.write("script", "select pg_sleep(0.02);"));
   const auto result = whole.stop();
   EXPECT_EQ(master.stop().total.ledger.entered, 0u);
 
-  const auto statements =
-      std::stoull(ask("select calls from pg_stat_statements where query like 'select pg_sleep%'"));
+  const uint64_t statements = calls_like("select pg_sleep%");
   EXPECT_EQ(statements, 40u);
   for (const char* target : {":PortalRun", ":ExecutorRun", ":pg_sleep"})
     EXPECT_EQ(result.total.count(target), statements) << target << result;

@@ -108,14 +108,6 @@ INSTANTIATE_TEST_SUITE_P(NoHarm, Hardened,
                          [](const auto& build) { return build.param; });
 #endif
 
-TEST(NoHarm, ToGo) {
-  const TempDir folder;
-  const auto mark = ".go.buildinfo=" + folder.write("mark", "Go");
-  ASSERT_EQ(run({"objcopy", "--add-section", mark, workload("user_plain"), folder / "go"}).status,
-            0);
-  expect_refusal(run(trace_command(funcs(":leaf"), {folder / "go"})), 1, {"Go program", "crash"});
-}
-
 TEST(UserGuest, ExceptionsAndFibresSurvive) {
   const auto fibres = workload("user_fibres"), throws = workload("user_throws");
   const auto result = trace({"--func", fibres + ":step", "--func", throws + ":may_throw"},

@@ -1,7 +1,7 @@
 // The values of system calls, spans and kernel functions.
 #include <sys/syscall.h>
 
-#include "keyed.h"
+#include "requests.h"
 
 namespace readlat::test {
 namespace {

@@ -1,7 +1,7 @@
 // More keys than there is room for, and values in every output.
 #include <fmt/core.h>
 
-#include "keyed.h"
+#include "requests.h"
 
 namespace readlat::test {
 namespace {

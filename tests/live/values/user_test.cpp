@@ -1,5 +1,5 @@
 // The arguments, results, callers and stacks of user functions.
-#include "keyed.h"
+#include "requests.h"
 
 namespace readlat::test {
 namespace {

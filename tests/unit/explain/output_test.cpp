@@ -61,6 +61,30 @@ TEST(Text, GivesAStacksRoomToFramesWithNames) {
   EXPECT_THAT(text, HasSubstr("(2 frames of db) < std::vector<...>::push_back < db+0x30\n"));
 }
 
+model::LatencyReport by_comm(const std::map<std::string, std::vector<Calls>>& rows) {
+  const model::Target read{"read", "tracepoint"};
+  model::LatencyReport report{.targets = {read}, .by = {"comm"}};
+  for (const auto& [comm, calls] : rows) report.rows[{read, false, {comm}}] = row_of(calls);
+  return report;
+}
+
+TEST(Text, SaysWhyARowOfFewSlowCallsIsSlow) {
+  const auto text = text_of(by_comm({{"cat", {{995, kUs}}}, {"db", {{5, kMs, disk_wait()}}}}));
+  EXPECT_THAT(text, HasSubstr("db: These calls are among the slowest, and spend 99.9% of their "
+                              "time blocked in folio_wait_bit"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("cat: These")));
+}
+
+TEST(Text, BillsAKeyOnlyTheCallsThatAreInTheTail) {
+  // Together with the other row's idle calls, the three that wait for a futex are set aside.
+  const auto futex = wait_in(model::Activity::kSleeping, {"futex_wait"}, {"task", "db"});
+  const auto report = by_comm({{"cat", {{980, kUs}, {50, 90 * kMs, pipe_wait()}}},
+                               {"db", {{20, kMs, disk_wait()}, {3, 90 * kMs, futex}}}});
+  EXPECT_THAT(
+      json::parse(render::latency_json(report))["explanations"][0]["verdict"].get<std::string>(),
+      EndsWith("all have comm db."));
+}
+
 TEST(Text, HasOneVerdictForAllRowsOfASubstitute) {
   const model::Target read{"read", "tracepoint", "vfs_read"};
   const model::Target pread{"pread64", "tracepoint", "vfs_read"};

@@ -74,6 +74,15 @@ struct FakeKernel : Facts {
     file->inode = 5;
     return {{{spec, {{.file = file, .entry = 0x10, .returns = {{0x20}, {0x30}}}}}}};
   }
+  Signature usdt_signature(const userfunc::UsdtSite& site) override {
+    return function_signature({site.note.name});
+  }
+  std::vector<userfunc::UsdtSite> usdt_sites(const Request& /*request*/, const std::string& spec,
+                                             std::vector<std::string>& /*notices*/) override {
+    const auto file = std::make_shared<userfunc::File>();
+    return {{{.name = spec, .offset = 0x40, .semaphore_offset = 0x80}, file},
+            {{.name = spec, .offset = 0x50, .semaphore_offset = 0x80}, file}};
+  }
   std::optional<std::string> user_provider(const Request& /*request*/,
                                            const std::string& /*name*/) override {
     return {};

@@ -24,8 +24,8 @@ std::map<std::string, std::string> outcome(const Request& request, FakeKernel& f
   try {
     const Plan plan = make_plan(request, facts, refusals);
     validate(request, plan);
-    for (const auto& [label, in_family, optional, reason] : plan.targets)
-      ways[label.name] = label.substitute_for ? "substitute" : label.backend;
+    for (const auto& each : plan.targets)
+      ways[each.label.name] = each.label.substitute_for ? "substitute" : each.label.backend;
     for (const auto& each : plan.attachments) {
       if (!each.target) continue;
       auto& way = ways[plan.targets.at(*each.target).label.name];
@@ -137,7 +137,7 @@ TEST(Planner, LeavesOutOfALargeFamilyWhatFtraceCannotHook) {
 
 TEST(Planner, KeepsSpansAndDisksFromBeingSkipped) {
   FakeKernel facts;
-  const Request request{.spans = {"block_a,block_b"}, .disk = true};
+  const Request request{.spans = {parse_span("block_a,block_b")}, .disk = true};
   const auto copies = [&](Program program) {
     return std::ranges::count(make_plan(request, facts).attachments, program, &Attachment::program);
   };

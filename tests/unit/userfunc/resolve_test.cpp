@@ -134,11 +134,11 @@ TEST(Errors, PointTheWay) {
   EXPECT_THAT(error({.spec = "/no/file:f"}), HasSubstr("No such file"));
 }
 
-TEST(Errors, RefuseGoAndOtherProcessors) {
+TEST(Errors, RefuseUnreadableGoAndOtherProcessors) {
   const TempDir folder;
   const std::vector<TinyFunction> code{{"f", words({0})}};
   const auto go = folder.write("go", tiny_elf(kThisMachine, code, ".gopclntab"));
-  EXPECT_THAT(error({.spec = go + ":f", .returns = Returns::kTrampoline}), HasSubstr("Go program"));
+  EXPECT_THAT(error({.spec = go + ":f"}), HasSubstr("function table cannot be read"));
   const auto foreign = folder.write("foreign", tiny_elf(kOtherMachine, code));
   EXPECT_THAT(error({.spec = foreign + ":f"}), HasSubstr("for this processor"));
   EXPECT_THAT(error({.spec = folder.write("script", "#!/bin/sh\n") + ":f"}),

@@ -38,13 +38,17 @@ keep_best() {
   best[$1]=$(awk -v a="${best[$1]:-$2}" -v b="$2" 'BEGIN { print (a < b ? a : b) }')
 }
 
-# start_reader NAME READS THREADS starts the workload, paused. finish_reader NAME lets it run.
-start_reader() {
+# start_paused NAME SUFFIX COMMAND... starts a workload that waits for a line. Its output goes to
+# the scratch file NAME.SUFFIX.
+start_paused() {
   rm -f "$scratch/$1.gate"
   mkfifo "$scratch/$1.gate"
-  "$programs/bench_reads" "$2" "$3" <>"$scratch/$1.gate" >"$scratch/$1.cost" &
+  "${@:3}" <>"$scratch/$1.gate" >"$scratch/$1.$2" &
   readers[$1]=$!
 }
+
+# start_reader NAME READS THREADS starts the workload, paused. finish_reader NAME lets it run.
+start_reader() { start_paused "$1" cost "$programs/bench_reads" "$2" "$3"; }
 finish_reader() {
   echo >"$scratch/$1.gate"
   wait "${readers[$1]}"

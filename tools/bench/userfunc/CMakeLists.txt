@@ -1,1 +1,2 @@
 add_executable(bench_user_calls calls.c)
+add_executable(bench_queries queries.c)

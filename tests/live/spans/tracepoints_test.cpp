@@ -1,6 +1,5 @@
-#include <gmock/gmock.h>
-
-#include "support/environment.h"
+// Spans between tracepoints.
+#include "jobs.h"
 #include "support/tally.h"
 
 namespace readlat::test {
@@ -19,7 +18,18 @@ TEST(Spans, BadOnesAreRefused) {
   const auto span = [](const char* text) { return run_readlat({"--span", text, "--", "true"}); };
   expect_refusal(span("sys_enter"), 2, {"--span"});
   expect_refusal(span("sys_enter,sys_exot"), 1, {"sys_exot", "sys_exit"});
-  expect_refusal(span("sys_enter_read,sys_exit_write"), 1, {"--syscall"});
+  expect_refusal(span("sys_enter_read,sys_exit_wirte"), 2, {"wirte", "write"});
+}
+
+TEST(SpansGuest, AWakeUpEndsInAnotherThread) {
+  const Argv span = words("--span sched_wakeup,sched_switch");
+  const Argv work{workload("jobs"), "transact=25"};
+  EXPECT_THAT(trace(span + Argv{"-a"}, work).err, HasSubstr("--span-id arg0,arg2"));
+  const auto paired =
+      trace(span + words("-a --span-id arg0,arg2 --by str(arg0->comm) --max-keys 100"), work);
+  EXPECT_THAT(paired.err, Not(HasSubstr("had no end")));
+  // A thread that is woken before it has left its CPU has no switch to end the span.
+  EXPECT_THAT(keyed(paired), Contains(Pair("\"jobs\"", testing::Ge(90u))));
 }
 
 TEST(SpansGuest, TimesLockWaits) {

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "support/environment.h"
 #include "support/json.h"
 #include "support/trace.h"
 
@@ -32,18 +31,5 @@ inline Counts keyed(const Result& result, const std::string& target = "") {
   }
   return counts;
 }
-
-/// The workload `requests`, in a folder of its own.
-class Requests : public testing::Test {
- protected:
-  Argv scenes(const Argv& names) const {
-    return Argv{workload("requests"), folder_.path()} + names;
-  }
-
-  /// A path in that folder, as keyed() gives it.
-  std::string quoted(const std::string& name) const { return '"' + folder_ / name + '"'; }
-
-  TempDir folder_;
-};
 
 }  // namespace readlat::test

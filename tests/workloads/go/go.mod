@@ -1,0 +1,3 @@
+module readlat.test/go
+
+go 1.19
