@@ -71,8 +71,7 @@ void add_container_option(Parser& parser, TaskFilter& tasks, const std::string& 
   });
 }
 
-}  // namespace
-
+/// Reads ids that commas or white space divide, as pidof and pgrep print them.
 Parser::Handler add_ids_to(std::vector<pid_t>& ids) {
   return [&ids](std::string list) {
     constexpr uint64_t kLargestPid = 4 * 1024 * 1024 - 1;
@@ -86,6 +85,8 @@ Parser::Handler add_ids_to(std::vector<pid_t>& ids) {
     }
   };
 }
+
+}  // namespace
 
 void remark_on_bare_number(Parser& parser, const std::string& name, std::string_view advice) {
   const auto values = parser.values(name);
@@ -124,7 +125,9 @@ void add_comm_option(Parser& parser, TaskFilter& tasks) {
   parser.after_parse([&parser, &tasks] { remark_on_names(parser, tasks); });
 }
 
-void add_container_lookup_option(Parser& parser, TaskFilter& tasks) {
+void add_lookup_options(Parser& parser, TaskFilter& tasks) {
+  parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes",
+                   add_ids_to(tasks.pids));
   add_container_option(parser, tasks, "look for FILE in this container");
   parser.after_parse([&tasks] {
     if (tasks.containers) tasks.containers->settle(false);

@@ -11,9 +11,6 @@
 
 namespace readlat::cli {
 
-/// Reads ids that commas or white space divide, as pidof and pgrep print them.
-Parser::Handler add_ids_to(std::vector<pid_t>& ids);
-
 /// Says that the option's time is in seconds, if it was written without a unit. `advice` has {} for
 /// the number.
 void remark_on_bare_number(Parser& parser, const std::string& name, std::string_view advice);
@@ -24,8 +21,8 @@ void add_task_options(Parser& parser, TaskFilter& tasks);
 /// --comm and --not-comm, for the subcommands whose BPF programs can apply them.
 void add_comm_option(Parser& parser, TaskFilter& tasks);
 
-/// --container, for a command that only looks at the processes in it.
-void add_container_lookup_option(Parser& parser, TaskFilter& tasks);
+/// -p and --container, for a command that only looks for a file in those processes.
+void add_lookup_options(Parser& parser, TaskFilter& tasks);
 
 /// --cgroup, under these `names`, and --container.
 void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names = "--cgroup");

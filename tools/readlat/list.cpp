@@ -99,9 +99,7 @@ int list_command(const Arguments& arguments, const Inherited& inherited) {
   Arguments words;
   parser.flag("-r,--regexp", "read PATTERN as a regular expression", regex);
   TaskFilter tasks;
-  parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes",
-                   add_ids_to(tasks.pids));
-  add_container_lookup_option(parser, tasks);
+  add_lookup_options(parser, tasks);
   add_symbol_options(parser);
   parser.rest(words);
   if (!parser.parse({arguments.begin() + (has_kind ? 1 : 0), arguments.end()})) return 0;

@@ -103,9 +103,7 @@ int list_args_command(const Arguments& arguments, const Inherited& /*inherited*/
                 kListArgsFooter);
   trace::Request request;
   Arguments words;
-  parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes",
-                   add_ids_to(request.tasks.pids));
-  add_container_lookup_option(parser, request.tasks);
+  add_lookup_options(parser, request.tasks);
   add_symbol_options(parser);
   add_load_options(parser, request.load.btf_path, request.load.verbose);
   parser.rest(words);

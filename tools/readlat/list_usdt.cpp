@@ -65,9 +65,7 @@ int list_usdt_command(const Arguments& arguments, const Inherited& /*inherited*/
                 kListUsdtFooter);
   trace::Request request;
   Arguments words;
-  parser.id_option("-p,--pid", "PID,...", "look for FILE in these processes",
-                   add_ids_to(request.tasks.pids));
-  add_container_lookup_option(parser, request.tasks);
+  add_lookup_options(parser, request.tasks);
   parser.rest(words);
   if (!parser.parse(arguments)) return 0;
   std::ranges::for_each(settle_tasks(request.tasks), notice);
