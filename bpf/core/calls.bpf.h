@@ -254,7 +254,9 @@ static __always_inline void leave(struct call call, bool interrupted, __s64 resu
 }
 
 // Counts a call as lost, because its end cannot be timed.
-static __always_inline int lose_call_in(struct slot* slot, const struct call* call) {
+static __noinline int lose_call(const struct call* call, enum context context) {
+  struct slot* slot = state.enabled ? find_slot(current_owner(context)) : NULL;
+  if (!slot) return 0;
   const __u32 index = find_frame(slot, call);
   struct frame* frame = frame_at(slot, index);
   if (!frame) return 0;
@@ -263,11 +265,6 @@ static __always_inline int lose_call_in(struct slot* slot, const struct call* ca
   trim_frames(slot);
   release_if_idle(slot);
   return 0;
-}
-
-static __noinline int lose_call(const struct call* call, enum context context) {
-  struct slot* slot = state.enabled ? find_slot(current_owner(context)) : NULL;
-  return slot ? lose_call_in(slot, call) : 0;
 }
 
 // Frees the slot of an owner that is gone, and counts its open calls as lost.
