@@ -81,11 +81,10 @@ std::string join_words(const std::vector<std::string>& words, std::string_view l
   return fmt::format("{} {} {}", join({words.begin(), words.end() - 1}, ", "), last, words.back());
 }
 
-std::string name_some(std::vector<std::string> names, std::string_view last) {
-  constexpr size_t kMax = 8;
-  if (const size_t count = names.size(); count > kMax) {
-    names.resize(kMax);
-    names.push_back(std::to_string(count - kMax) + " more");
+std::string name_some(std::vector<std::string> names, std::string_view last, size_t max) {
+  if (const size_t count = names.size(); count > max + 1) {
+    names.resize(max);
+    names.push_back(std::to_string(count - max) + " more");
   }
   return join_words(names, last);
 }

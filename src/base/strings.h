@@ -21,8 +21,9 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 /// "a", "a and b", "a, b and c".
 std::string join_words(const std::vector<std::string>& words, std::string_view last = "and");
 
-/// "a, b, c and 20 more".
-std::string name_some(std::vector<std::string> names, std::string_view last = "and");
+/// "a, b, c and 20 more". A single name past `max` is given too, since "1 more" is no shorter.
+std::string name_some(std::vector<std::string> names, std::string_view last = "and",
+                      size_t max = 8);
 
 std::string to_lower(std::string_view text);
 

@@ -55,20 +55,15 @@ std::string list_command(const Query& query, const Spec& spec, const Located& ta
   return command + quoted_spec(query.command.empty() ? spec.file : target.elf->path(), pattern);
 }
 
-std::string some_of(const std::set<std::string>& all, size_t max) {
-  std::vector<std::string> names(all.begin(), all.end());
-  if (names.size() - 1 > max) {
-    names.resize(max);
-    names.push_back(fmt::format("{} more", all.size() - max));
-  }
-  return join_words(names);
+std::string name_few(const std::set<std::string>& all) {
+  return name_some({all.begin(), all.end()}, "and", 3);
 }
 
 Error only_inlined(const Spec& spec, const Located& target, const GoMatches& matches) {
   const auto& [name, hosts] = *matches.inlined.begin();
   return Error(fmt::format("cannot trace {}: in {} it exists only inlined, into {}",
                            escape_name(spec.file + ":" + name), target.file->path,
-                           escape_name(some_of(hosts, 3))),
+                           escape_name(name_few(hosts))),
                "Trace its caller, put //go:noinline above it, or build with -gcflags=all=-l.");
 }
 

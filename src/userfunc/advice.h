@@ -17,8 +17,8 @@ std::string quoted_spec(const std::string& file, const std::string& symbol);
 std::string list_command(const Query& query, const Spec& spec, const Located& target,
                          const std::string& pattern);
 
-/// "a, b, c and 4 more". There has to be at least one.
-std::string some_of(const std::set<std::string>& all, size_t max);
+/// "a, b, c and 4 more": the names of functions are long.
+std::string name_few(const std::set<std::string>& all);
 
 /// The error for Go functions that have no code of their own. There has to be at least one.
 Error only_inlined(const Spec& spec, const Located& target, const GoMatches& matches);

@@ -147,9 +147,10 @@ class Resolver {
                      .remedy = "Trace its caller."});
       }
       std::erase_if(entries, [&](const Entry& one) { return !claimed.insert(one.address).second; });
-      if (const auto others = sharers.of(symbols, entries); !others.empty()) {
-        remarks.push_back(fmt::format("shares its code with {}, whose calls count too",
-                                      some_of({others.begin(), others.end()}, kMaxSharers)));
+      if (auto others = sharers.of(symbols, entries); !others.empty()) {
+        std::ranges::sort(others);
+        remarks.push_back(
+            fmt::format("shares its code with {}, whose calls count too", name_some(others)));
       }
       for (const auto& entry : entries) {
         BodyPlan plan = planner.plan(entry);
@@ -200,16 +201,15 @@ class Resolver {
       std::set<std::string> names;
       for (const auto& row : rows)
         names.insert(functions_.contains(row) ? "one form of " + row : row);
-      result.notices.push_back(fmt::format("left out {}: {}", some_of(names, SIZE_MAX), reason));
+      result.notices.push_back(
+          fmt::format("left out {}: {}", join_words({names.begin(), names.end()}), reason));
     }
     for (const auto& [text, rows] : shared_notices_) {
-      result.notices.push_back(fmt::format("{}: {}", some_of(rows, 3), text));
+      result.notices.push_back(fmt::format("{}: {}", name_few(rows), text));
     }
   }
 
  private:
-  static constexpr size_t kMaxSharers = 8;
-
   /// Copies of one file in several containers give the same notices.
   void add_notice(std::string text) {
     if (std::ranges::count(notices_, text) == 0) notices_.push_back(std::move(text));
@@ -231,7 +231,7 @@ class Resolver {
         shared_notices_["also inlined in places, where calls are not counted"].insert(row);
       } else if (functions_.contains(row)) {
         add_notice(fmt::format("{} is also inlined into {}, where its calls are not counted", row,
-                               escape_name(some_of(hosts, 3))));
+                               escape_name(name_few(hosts))));
       }
     }
   }
