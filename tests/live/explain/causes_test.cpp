@@ -69,7 +69,11 @@ void expect_as_planted(const Explained& run, const char* name, double ns, Figure
   for (const auto& call : run.own) {
     if (call.slow) figures.push_back(std::invoke(figure, call));
   }
-  EXPECT_GE(ns, std::ranges::min(figures) - tolerance(run)) << name << ' ' << run;
+  // A stall in a planted call's sleep can make it idle, and then a quick call takes its place.
+  const double kept =
+      static_cast<double>(figures.size()) - run.it.at("idle_left_out").get<double>();
+  const double share = std::min(kept / run.tail("count"), 1.0);
+  EXPECT_GE(ns, share * std::ranges::min(figures) - tolerance(run)) << name << ' ' << run;
   EXPECT_LE(ns, std::ranges::max(figures) + tolerance(run)) << name << ' ' << run;
 }
 
