@@ -10,11 +10,16 @@ enum {
   FILTER_CGROUP_PLACES = 32,
   FILTER_MAX_OWNERS = 15,
   FILTER_CPU_WORDS = 8192 / 64,
-  // listed_ids has a bit for every possible process id, then one for every possible thread id.
+  // listed_ids starts with a bit for every possible process id.
   FILTER_ID_LIMIT = 4 * 1024 * 1024,
+  // So far after an id's bit comes another, which says that the listed owner of the id has ended.
+  FILTER_ENDED = FILTER_ID_LIMIT,
   // After the bits comes the number of processes that listed ones have started.
   FILTER_FORKS_WORD = 2 * FILTER_ID_LIMIT / 64,
-  FILTER_ID_WORDS,
+  FILTER_PROCESS_WORDS,
+  // If threads are listed, the same bits follow for their ids.
+  FILTER_THREADS = 64 * FILTER_PROCESS_WORDS,
+  FILTER_ID_WORDS = FILTER_PROCESS_WORDS + 2 * FILTER_ID_LIMIT / 64,
   // The size of maybe_listed.
   FILTER_HINTS = 1 << 16,
 };

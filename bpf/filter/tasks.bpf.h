@@ -96,18 +96,51 @@ static __always_inline __u32 current_tid(struct task_struct* task) {
   return task_filter.pid_namespace ? task_tid(task) : raw_tid(task);
 }
 
-static __always_inline bool is_listed(__u32 id) {
+static __always_inline bool id_bit(__u32 id) {
   const __u32 index = id / 64;
   const __u64* word = bpf_map_lookup_elem(&listed_ids, &index);
   return word && (*word >> (id % 64) & 1);
 }
 
-// Only the birth of a task changes the bit of its id, so the add cannot carry.
-static __always_inline void set_listed(__u32 id, bool listed) {
+// Only the birth and the exit of the task that has an id change its bits, so the add cannot carry.
+static __always_inline void set_id_bit(__u32 id, bool set) {
   const __u32 index = id / 64;
   const __u64 bit = 1ULL << (id % 64);
   __u64* word = bpf_map_lookup_elem(&listed_ids, &index);
-  if (word && !!(*word & bit) != listed) atomic_add(word, listed ? bit : -bit);
+  if (word && !!(*word & bit) != set) atomic_add(word, set ? bit : -bit);
+}
+
+static __always_inline bool is_group_exiting(struct task_struct* task) {
+  return BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT;
+}
+
+// Whether a thread's process goes on, now that the thread exits.
+static __always_inline bool process_lives_on(struct task_struct* task) {
+  return BPF_CORE_READ(task, signal, live.counter) > 0 && !is_group_exiting(task);
+}
+
+static __noinline bool is_ending(void) {
+  struct task_struct* task = current_task();
+  return current_field(task, flags) & PF_EXITING || is_group_exiting(task);
+}
+
+// For one of the current task's ids. An owner makes calls after its id is marked as ended. A task
+// that has such an id and is not ending is a later one, whose birth the kernel did not report.
+static __always_inline bool is_listed(__u32 id) {
+  return id_bit(id) && (!id_bit(FILTER_ENDED + id) || is_ending());
+}
+
+static __always_inline void begin_id(__u32 id, bool listed) {
+  set_id_bit(FILTER_ENDED + id, false);
+  set_id_bit(id, listed);
+}
+
+static __always_inline void end_id(__u32 id) {
+  if (id_bit(FILTER_ENDED + id)) {
+    begin_id(id, false);
+  } else if (id_bit(id)) {
+    set_id_bit(FILTER_ENDED + id, true);
+  }
 }
 
 // The part of the filter that holds for as long as the current thread lives.
@@ -115,7 +148,7 @@ static __always_inline bool id_passes(struct task_struct* task) {
   const __u32 pid = current_pid(task);
   if (task_filter.mode == FILTER_ALL_BUT_SELF) return pid != task_filter.self_pid;
   if (is_listed(pid)) return task_filter.mode == FILTER_LISTED;
-  if (task_filter.lists_threads) return is_listed(FILTER_ID_LIMIT + current_tid(task));
+  if (task_filter.lists_threads) return is_listed(FILTER_THREADS + current_tid(task));
   return task_filter.mode == FILTER_UNLISTED;
 }
 
@@ -187,11 +220,11 @@ static __always_inline bool filter_names_tasks(void) {
 static __always_inline bool inherit_listing(struct task_struct* child) {
   const __u32 tid = task_tid(child);
   if (tid == 0) return false;
-  if (task_filter.lists_threads) set_listed(FILTER_ID_LIMIT + tid, false);
+  if (task_filter.lists_threads) begin_id(FILTER_THREADS + tid, false);
   if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid)) return false;
   const bool from_listed = is_listed(current_pid(current_task()));
   if (task_filter.children_inherit && from_listed) maybe_listed[tid % FILTER_HINTS] = true;
-  set_listed(tid, task_filter.children_inherit && from_listed);
+  begin_id(tid, task_filter.children_inherit && from_listed);
   return from_listed;
 }
 
@@ -202,5 +235,18 @@ int on_new_task(__u64* ctx) {
   const __u32 index = FILTER_FORKS_WORD;
   __u64* forks = bpf_map_lookup_elem(&listed_ids, &index);
   if (inherit_listing((struct task_struct*)ctx[0]) && forks) atomic_add(forks, 1);
+  return 0;
+}
+
+// Some kernels hide the births in certain tasks, so an id must not stay listed for its next owner.
+SEC("raw_tp/sched_process_exit")
+int on_task_exit(__u64* ctx) {
+  struct task_struct* task = (struct task_struct*)ctx[0];
+  const bool is_leader = BPF_CORE_READ(task, pid) == BPF_CORE_READ(task, tgid);
+  // A thread that calls execve takes over the leader's id.
+  if (is_leader && process_lives_on(task)) return 0;
+  const __u32 tid = task_tid(task);
+  if (task_filter.lists_threads) end_id(FILTER_THREADS + tid);
+  if (is_leader) end_id(tid);
   return 0;
 }

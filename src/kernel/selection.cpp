@@ -106,7 +106,9 @@ Selection::Selection(TaskFilter tasks, const FilterParts& parts)
   if (mode_ == FILTER_ALL_BUT_SELF) {
     bpf_map__set_max_entries(parts_.listed_ids, 1);
   } else {
+    if (tasks_.tids.empty()) bpf_map__set_max_entries(parts_.listed_ids, FILTER_PROCESS_WORDS);
     enable(parts_.births);
+    enable(parts_.exits);
   }
   if (!tasks_.by_cgroup()) {  // A kernel without cgroups lacks the map type.
     bpf_map__set_autocreate(parts_.cgroups, false);
@@ -123,12 +125,13 @@ void Selection::activate() {
   if (tasks_.containers)
     following_ = tasks_.containers->follow([this](const auto& now) { put_containers(now); });
   if (mode_ == FILTER_ALL_BUT_SELF) return;
-  ids_.emplace(bpf_map__fd(parts_.listed_ids), 0, FILTER_ID_WORDS * sizeof(__u64));
+  ids_.emplace(bpf_map__fd(parts_.listed_ids), 0,
+               bpf_map__max_entries(parts_.listed_ids) * sizeof(__u64));
   for (const pid_t pid : tasks_.pids) set_listed(static_cast<unsigned>(pid), true);
-  for (const pid_t tid : tasks_.tids)
-    set_listed(FILTER_ID_LIMIT + static_cast<unsigned>(tid), true);
+  for (const pid_t tid : tasks_.tids) set_listed(FILTER_THREADS + static_cast<unsigned>(tid), true);
   if (mode_ == FILTER_UNLISTED) set_listed(static_cast<unsigned>(getpid()), true);
   births_ = attach(parts_.births);
+  exits_ = attach(parts_.exits);
   if (tasks_.follows_children()) list_descendants();
 }
 

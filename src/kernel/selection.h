@@ -35,14 +35,16 @@ struct FilterParts {
   bpf_map* listed_ids;
   bpf_map* cgroups;
   bpf_program* births;
+  bpf_program* exits;
   /// maybe_listed.
   __u8* hints;
   chosen_cgroups& cgroup_ids;
 
   template <class Generated>
   static FilterParts of(Generated& bpf) {
-    return {bpf.rodata->task_filter, bpf.maps.listed_ids,   bpf.maps.filter_cgroups,
-            bpf.progs.on_new_task,   bpf.bss->maybe_listed, bpf.bss->chosen_cgroups};
+    return {bpf.rodata->task_filter, bpf.maps.listed_ids,    bpf.maps.filter_cgroups,
+            bpf.progs.on_new_task,   bpf.progs.on_task_exit, bpf.bss->maybe_listed,
+            bpf.bss->chosen_cgroups};
   }
 };
 
@@ -84,6 +86,7 @@ class Selection {
   filter_mode mode_ = FILTER_ALL_BUT_SELF;
   std::optional<Mapping> ids_;
   Link births_;
+  Link exits_;
   /// The process that any_alive() found last.
   pid_t witness_ = 0;
   /// While this lasts, another thread may call put_containers().

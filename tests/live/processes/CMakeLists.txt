@@ -1,4 +1,4 @@
-readlat_live_tests(processes readlat_api)
+readlat_live_tests(processes readlat_api readlat_kernel)
 readlat_runs_beside_others(processes 25)
 add_dependencies(live_processes workload_calls)
 
