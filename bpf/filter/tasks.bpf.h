@@ -15,6 +15,14 @@ struct {
   __type(value, __u64);
 } listed_ids SEC(".maps");
 
+// A lock for each id that is being marked as ended. Several threads can find themselves the last.
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(max_entries, 256);
+  __type(key, __u32);
+  __type(value, __u8);
+} ending_ids SEC(".maps");
+
 // By the low bits of a process id: whether a process with such an id, or a thread of one, has ever
 // been listed. A global takes a third of the instructions that a lookup in the map takes.
 __u8 maybe_listed[FILTER_HINTS] = {};
@@ -102,7 +110,7 @@ static __always_inline bool id_bit(__u32 id) {
   return word && (*word >> (id % 64) & 1);
 }
 
-// Only the birth and the exit of the task that has an id change its bits, so the add cannot carry.
+// An id's bits change at its owner's birth, and under `ending_ids` at its end, so no add carries.
 static __always_inline void set_id_bit(__u32 id, bool set) {
   const __u32 index = id / 64;
   const __u64 bit = 1ULL << (id % 64);
@@ -110,24 +118,20 @@ static __always_inline void set_id_bit(__u32 id, bool set) {
   if (word && !!(*word & bit) != set) atomic_add(word, set ? bit : -bit);
 }
 
-static __always_inline bool is_group_exiting(struct task_struct* task) {
-  return BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT;
+// Whether all threads of the task's process have begun to exit.
+static __always_inline bool process_is_ending(struct task_struct* task) {
+  return BPF_CORE_READ(task, signal, live.counter) == 0;
 }
 
-// Whether a thread's process goes on, now that the thread exits.
-static __always_inline bool process_lives_on(struct task_struct* task) {
-  return BPF_CORE_READ(task, signal, live.counter) > 0 && !is_group_exiting(task);
-}
-
-static __noinline bool is_ending(void) {
+static __noinline bool owner_is_ending(__u32 id) {
   struct task_struct* task = current_task();
-  return current_field(task, flags) & PF_EXITING || is_group_exiting(task);
+  return id < FILTER_THREADS ? process_is_ending(task) : current_field(task, flags) & PF_EXITING;
 }
 
 // For one of the current task's ids. An owner makes calls after its id is marked as ended. A task
 // that has such an id and is not ending is a later one, whose birth the kernel did not report.
 static __always_inline bool is_listed(__u32 id) {
-  return id_bit(id) && (!id_bit(FILTER_ENDED + id) || is_ending());
+  return id_bit(id) && (!id_bit(FILTER_ENDED + id) || owner_is_ending(id));
 }
 
 static __always_inline void begin_id(__u32 id, bool listed) {
@@ -136,11 +140,10 @@ static __always_inline void begin_id(__u32 id, bool listed) {
 }
 
 static __always_inline void end_id(__u32 id) {
-  if (id_bit(FILTER_ENDED + id)) {
-    begin_id(id, false);
-  } else if (id_bit(id)) {
-    set_id_bit(FILTER_ENDED + id, true);
-  }
+  const __u8 nothing = 0;
+  if (!id_bit(id) || bpf_map_update_elem(&ending_ids, &id, &nothing, BPF_NOEXIST) != 0) return;
+  set_id_bit(FILTER_ENDED + id, true);
+  bpf_map_delete_elem(&ending_ids, &id);
 }
 
 // The part of the filter that holds for as long as the current thread lives.
@@ -239,14 +242,15 @@ int on_new_task(__u64* ctx) {
 }
 
 // Some kernels hide the births in certain tasks, so an id must not stay listed for its next owner.
+// If the kernel skips this program, only that next birth takes the id off the list.
 SEC("raw_tp/sched_process_exit")
 int on_task_exit(__u64* ctx) {
   struct task_struct* task = (struct task_struct*)ctx[0];
-  const bool is_leader = BPF_CORE_READ(task, pid) == BPF_CORE_READ(task, tgid);
-  // A thread that calls execve takes over the leader's id.
-  if (is_leader && process_lives_on(task)) return 0;
-  const __u32 tid = task_tid(task);
-  if (task_filter.lists_threads) end_id(FILTER_THREADS + tid);
-  if (is_leader) end_id(tid);
+  const __u32 pid = task_pid(task), tid = task_tid(task);
+  // The leader's id lasts as long as the process: a thread that calls execve takes it over.
+  if (task_filter.lists_threads && tid != pid) end_id(FILTER_THREADS + tid);
+  if (!process_is_ending(task)) return 0;
+  if (task_filter.lists_threads) end_id(FILTER_THREADS + pid);
+  end_id(pid);
   return 0;
 }

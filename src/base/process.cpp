@@ -39,12 +39,16 @@ std::vector<pid_t> ids_in(const std::string& folder) {
   return ids;
 }
 
-std::optional<pid_t> parent_of(pid_t pid) {
+/// A number in /proc/PID/stat, by its place after the name.
+std::optional<uint64_t> stat_field(pid_t pid, size_t place) {
   const auto stat = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
   // "PID (NAME) STATE PARENT ...", where the name may hold anything.
   const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
-  if (fields.size() < 3) return std::nullopt;
-  return to_unsigned(fields[2]);
+  return place < fields.size() ? to_unsigned(fields[place]) : std::nullopt;
+}
+
+std::optional<pid_t> parent_of(pid_t pid) {
+  return stat_field(pid, 2);
 }
 
 }  // namespace
@@ -89,6 +93,12 @@ bool thread_is_alive(pid_t tid) {
   const auto stat = try_read_file(fmt::format("/proc/{}/stat", tid));
   // The state follows the name, which may itself hold ") ".
   return !stat || stat->compare(stat->rfind(')') + 1, 2, " Z") != 0;
+}
+
+bool thread_is_exiting(pid_t tid) {
+  constexpr uint64_t kExiting = 4;  // PF_EXITING
+  constexpr size_t kFlags = 7;
+  return (stat_field(tid, kFlags).value_or(kExiting) & kExiting) != 0;
 }
 
 pid_t live_thread(pid_t pid) {

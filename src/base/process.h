@@ -35,6 +35,9 @@ std::vector<pid_t> threads_of(pid_t pid);
 /// False for a thread that has ended, even if it is not yet reaped.
 bool thread_is_alive(pid_t tid);
 
+/// Whether the thread has begun to exit, or has ended.
+bool thread_is_exiting(pid_t tid);
+
 /// A thread of the process that is alive: its first one if that is, and `pid` if none is. Once
 /// the first has ended, only /proc/TID of another shows the process's files and memory.
 pid_t live_thread(pid_t pid);

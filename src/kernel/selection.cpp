@@ -196,7 +196,10 @@ void Selection::list_descendants() {
 }
 
 bool Selection::is_listed(pid_t pid) const {
-  return (std::atomic_ref(ids_->as<__u64>()[pid / 64]).load() >> (pid % 64) & 1) != 0;
+  const auto bit = [this](pid_t id) {
+    return (std::atomic_ref(ids_->as<__u64>()[id / 64]).load() >> (id % 64) & 1) != 0;
+  };
+  return bit(pid) && (!bit(FILTER_ENDED + pid) || thread_is_exiting(pid));
 }
 
 uint64_t Selection::forks() const {
@@ -232,6 +235,7 @@ void Selection::set_listed(unsigned id, bool listed) {
   const std::atomic_ref word(ids_->as<__u64>()[id / 64]);
   const __u64 bit = 1ULL << (id % 64);
   if (listed) {
+    std::atomic_ref(ids_->as<__u64>()[(FILTER_ENDED + id) / 64]).fetch_and(~bit);
     if (id < FILTER_ID_LIMIT) parts_.hints[id % FILTER_HINTS] = true;
     word.fetch_or(bit);
   } else {

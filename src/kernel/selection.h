@@ -76,6 +76,7 @@ class Selection {
 
  private:
   void set_listed(unsigned id, bool listed);
+  /// As the programs' is_listed().
   bool is_listed(pid_t pid) const;
   void list_descendants();
   bool put_cgroup(__u32 place, const std::string& folder);
