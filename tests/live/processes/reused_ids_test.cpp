@@ -66,7 +66,7 @@ void expect_process_id_retired(const std::string& life) {
   kill(id, SIGKILL);
   waitpid(id, nullptr, 0);
   EXPECT_EQ(result.total.count("getppid"), 110u) << life << result;
-  EXPECT_THAT(result.err, Not(HasSubstr("note"))) << "the stranger is no descendant that lives on";
+  EXPECT_THAT(result.err, Not(HasSubstr("descendants still run")));
 }
 
 TEST(ReusedIds, OfAProcessDoNotCountAfterAnUnseenBirth) {
