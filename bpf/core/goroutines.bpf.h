@@ -58,10 +58,10 @@ static __always_inline bool restarts_without_slot(__u64 owner) {
 
 static __noinline int enter_goroutine(struct call* call, const void* registers, __u64 record) {
   if (!state.enabled) return 0;
-  struct slot* slot = find_goroutine(record);
+  const __u64 owner = goroutine_owner(record);
+  struct slot* slot = find_slot(owner);
   bool counts = is_chosen(IN_TASK);
   if (!slot) {
-    const __u64 owner = goroutine_owner(record);
     if (restarts_without_slot(owner) || !counts) return 0;
     slot = claim_slot(owner, false);
     if (!slot) return count_own_without_slot(IN_TASK, call->site, LOST_NO_ROOM);
