@@ -27,8 +27,7 @@ static __always_inline int announce_end(__u64 process) {
 
 SEC("raw_tp/sched_process_exit")
 int on_process_exit(__u64* ctx) {
-  const bool is_last = BPF_CORE_READ((struct task_struct*)ctx[0], signal, live.counter) == 0;
-  return is_last ? announce_end(current_process(0)) : 0;
+  return process_is_ending((struct task_struct*)ctx[0]) ? announce_end(current_process(0)) : 0;
 }
 
 SEC("raw_tp/sched_process_exec")

@@ -161,8 +161,8 @@ int on_first_thread_exit(__u64* ctx) {
   if (is_done_by_earlier_copy(RELAY_END, IN_TASK)) return 0;
   struct task_struct* task = (struct task_struct*)ctx[0];
   if (BPF_CORE_READ(task, pid) != BPF_CORE_READ(task, tgid)) return 0;
-  const bool lives_on = BPF_CORE_READ(task, signal, live.counter) > 0 &&
-                        !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT);
+  const bool lives_on =
+      !process_is_ending(task) && !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT);
   if (lives_on && filter_touches_process(current_task())) atomic_add(&state.first_threads_ended, 1);
   return 0;
 }

@@ -149,10 +149,7 @@ MetricFamily losses(const model::Ledger& ledger) {
                       "Calls that were entered, and are in no histogram.", MetricType::Counter};
   // They start at 0, or rate() would miss the first losses.
   auto lost = ledger.lost;
-  for (const char* reason : {"return_missed", "never_returned", "too_deep", "no_room", "end_unseen",
-                             "pushed_out", "no_id"}) {
-    lost.try_emplace(reason, 0);
-  }
+  for (const char* reason : model::kLossReasons) lost.try_emplace(reason, 0);
   for (const auto& [reason, count] : lost) add_count(family, count, {{"reason", reason}});
   return family;
 }

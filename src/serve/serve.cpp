@@ -36,8 +36,7 @@ void announce(const trace::Tracer& tracer, const Address& address, const std::st
 
 std::string drop_privileges_for(const trace::Request& request,
                                 const std::optional<Account>& account, bool has_command) {
-  const bool names_containers =
-      request.tasks.containers || request.keyed_by(BY_CONTAINER) || request.keyed_by(BY_POD);
+  const bool names_containers = request.tasks.containers || request.keyed_by_container();
   // The watch's thread would keep its privileges, so a new one takes over.
   const auto watch = names_containers ? containers::Watch::shared() : nullptr;
   if (watch) watch->pause();

@@ -107,8 +107,6 @@ void remark_on_idle_options(const Request& request, const Plan& plan, Notices& n
   };
   const bool in_kernel = plan.has_site(SITE_KERNEL) || has_point(false);
   const bool in_program = plan.has_site(SITE_USER) || has_point(true);
-  const bool has_uprobes =
-      std::ranges::any_of(plan.attachments, [](auto& each) { return each.file != nullptr; });
   remark_if(request.regex && request.functions.empty() && request.syscalls.empty() && !in_kernel &&
                 !in_program,
             "--regexp has no effect without --func or --syscall");
@@ -119,7 +117,7 @@ void remark_on_idle_options(const Request& request, const Plan& plan, Notices& n
             "--backend and -k have no effect without a kernel function");
   remark_if(request.returns != userfunc::Returns::kAuto && !in_program,
             "--returns has no effect without a user function");
-  remark_if(request.everywhere && request.tasks.follows_command() && !has_uprobes,
+  remark_if(request.everywhere && request.tasks.follows_command() && !plan.has_uprobes(),
             "--everywhere has no effect without a user function");
   remark_if(request.limits.depth && !plan.calls_can_nest(),
             "--max-depth has no effect, since these calls do not nest");

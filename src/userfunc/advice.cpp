@@ -55,6 +55,11 @@ std::string list_command(const Query& query, const Spec& spec, const Located& ta
   return command + quoted_spec(query.command.empty() ? spec.file : target.elf->path(), pattern);
 }
 
+void require_native(const Located& target) {
+  if (!target.elf->image().is_native())
+    throw Error(fmt::format("{} is not 64-bit code for this processor", target.file->path));
+}
+
 std::string name_few(const std::set<std::string>& all) {
   return name_some({all.begin(), all.end()}, "and", 3);
 }

@@ -17,6 +17,9 @@ std::string quoted_spec(const std::string& file, const std::string& symbol);
 std::string list_command(const Query& query, const Spec& spec, const Located& target,
                          const std::string& pattern);
 
+/// Throws unless the file has code that this processor runs.
+void require_native(const Located& target);
+
 /// "a, b, c and 4 more": the names of functions are long.
 std::string name_few(const std::set<std::string>& all);
 

@@ -28,9 +28,7 @@ Spec parse_spec(const std::string& text) {
 }
 
 void require_traceable(const Located& target, const Query& query) {
-  if (!target.elf->image().is_native()) {
-    throw Error(fmt::format("{} is not 64-bit code for this processor", target.file->path));
-  }
+  require_native(target);
   if (const auto& problem = target.elf->go_problem(); !problem.empty()) {
     throw Error(fmt::format("{} is a Go program whose function table cannot be read: {}",
                             target.file->path, problem),

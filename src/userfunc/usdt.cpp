@@ -10,6 +10,7 @@
 #include "base/escape.h"
 #include "base/shell_word.h"
 #include "base/strings.h"
+#include "userfunc/advice.h"
 #include "userfunc/locate.h"
 #include "userfunc/program.h"
 #include "userfunc/replaced.h"
@@ -67,8 +68,7 @@ class UsdtFinder {
       };
       if (std::ranges::any_of(files_, is_same)) continue;
       files_.push_back(target.file);
-      if (!target.elf->image().is_native())
-        throw Error(fmt::format("{} is not 64-bit code for this processor", target.file->path));
+      require_native(target);
       auto notes = read_usdt_notes(target.elf->image());
       if (notes.damaged) {
         throw Error(

@@ -15,7 +15,7 @@ int report_command(const Arguments& arguments, const Inherited& inherited);
 int diff_command(const Arguments& arguments, const Inherited& inherited);
 int serve_command(const Arguments& arguments, const Inherited& inherited);
 
-/// `readlat list args` and `readlat list events`.
+/// `readlat list usdt`, `readlat list args` and `readlat list events`.
 int list_usdt_command(const Arguments& arguments, const Inherited& inherited);
 int list_args_command(const Arguments& arguments, const Inherited& inherited);
 int list_events_command(const Arguments& arguments, const Inherited& inherited);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <map>
 #include <optional>
@@ -119,6 +120,10 @@ struct Dropped {
   /// Calls that are still running, and whose return will decide.
   uint64_t undecided = 0;
 };
+
+/// Why a call can be lost, in the order of the programs' `enum loss`.
+inline constexpr std::array kLossReasons{"return_missed", "never_returned", "too_deep", "no_room",
+                                         "end_unseen",    "pushed_out",     "no_id"};
 
 /// What became of every call: carried_over + entered = recorded + in_flight + the sum of lost.
 struct Ledger {

@@ -50,15 +50,14 @@ KeyNames::KeyNames(const Request& request)
     titles_.push_back(request.title_of(part));
     if (kKeys[part].format == AS_CGROUP) cgroups_.emplace();
   }
-  if (request.keyed_by(BY_CONTAINER) || request.keyed_by(BY_POD)) containers_.emplace(request);
+  if (request.keyed_by_container()) containers_.emplace(request);
 }
 
 void KeyNames::open(const Plan& plan, const Engine& engine) {
   files_ = FileNames({engine.map_fd(&Maps::texts), engine.map_fd(&Maps::kept_texts)});
   values_.emplace(plan, engine);
   if (containers_) containers_->share(engine.container_numbers());
-  probes_programs_ =
-      std::ranges::any_of(plan.attachments, [](auto& one) { return one.file != nullptr; });
+  probes_programs_ = plan.has_uprobes();
 }
 
 std::vector<std::string> KeyNames::take_news() {

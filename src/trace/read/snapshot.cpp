@@ -1,6 +1,6 @@
 #include "trace/read/snapshot.h"
 
-#include <array>
+#include <algorithm>
 
 #include "trace/read/in_flight.h"
 #include "trace/read/slots.h"
@@ -8,8 +8,7 @@
 namespace readlat::trace {
 namespace {
 
-constexpr std::array<const char*, LOSS_COUNT> kLossNames{
-    "return_missed", "never_returned", "too_deep", "no_room", "end_unseen", "pushed_out", "no_id"};
+static_assert(model::kLossReasons.size() == LOSS_COUNT);
 
 /// A time on the programs' clock, as the same time of day whenever it is asked for.
 int64_t since_1970_us(uint64_t monotonic_ns) {
@@ -132,8 +131,9 @@ model::LatencyReport read_maps(const LoadedRun& run, RowIds& ids, uint64_t now_n
   auto& ledger = report.ledger;
   read_rows(run, ids, report);
   const struct state& state = run.engine.state();
-  for (size_t reason = 0; reason < kLossNames.size(); ++reason) {
-    if (const auto count = load(state.lost[reason])) ledger.lost[kLossNames.at(reason)] = count;
+  for (size_t reason = 0; reason < LOSS_COUNT; ++reason) {
+    if (const auto count = load(state.lost[reason]))
+      ledger.lost[model::kLossReasons.at(reason)] = count;
   }
   const uint64_t withdrawn = read_drops(run.engine, ledger.dropped);
   read_slots(run.engine, run.plan, now_ns, ledger);

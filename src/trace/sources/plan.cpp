@@ -53,6 +53,10 @@ bool Plan::has_slots_of_processes() const {
          });
 }
 
+bool Plan::has_uprobes() const {
+  return std::ranges::any_of(attachments, [](const auto& each) { return each.file != nullptr; });
+}
+
 bool Plan::uses(Backend backend) const {
   return std::ranges::count(attachments, backend, &Attachment::backend) > 0;
 }

@@ -121,6 +121,7 @@ struct Plan {
   bool calls_can_nest() const;
   /// Some slots belong to a process; see core/processes.bpf.h.
   bool has_slots_of_processes() const;
+  bool has_uprobes() const;
   bool uses(Backend backend) const;
   bool uses(Program program) const;
 };

@@ -90,7 +90,7 @@ Attachment& add_uprobe(Plan& plan, Program program,
 
 void plan_uprobes(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;
-  if (uprobes_in(plan).empty()) return;
+  if (!plan.has_uprobes()) return;
   share_semaphores(plan);
   const auto chosen = facts.processes(request.tasks);
   if (const auto because = why_everywhere(request.tasks, chosen, facts)) {

@@ -119,6 +119,7 @@ struct Request {
   }
   bool keys_need(feature wanted) const { return (key_features() & FEATURE(wanted)) != 0; }
   bool keyed_by(Key part) const { return (key_features() & FEATURE(part)) != 0; }
+  bool keyed_by_container() const { return keyed_by(BY_CONTAINER) || keyed_by(BY_POD); }
   bool reads_values() const { return keys_need(VALUES) || !where.empty() || !show.empty(); }
   /// Whether single calls are reported, with who made them and for which file.
   bool wants_calls() const { return slower_than || slowest > 0 || explain; }
