@@ -16,6 +16,11 @@ const char* activity_name(Activity activity) {
   return kNames.at(static_cast<size_t>(activity));
 }
 
+void Inspected::merge(const Inspected& other) {
+  add_exactly(seen, other.seen);
+  add_exactly(weight, other.weight);
+}
+
 void Cell::merge(const Cell& other) {
   if (count == 0) {
     bytes_asked = other.bytes_asked;
@@ -29,6 +34,9 @@ void Cell::merge(const Cell& other) {
   add_exactly(page_faults, other.page_faults);
   add_exactly(context_switches, other.context_switches);
   for (const auto& [wait, time] : other.waits) add_exactly(waits[wait], time);
+  for (const auto& [sample, number] : other.samples) add_exactly(samples[sample], number);
+  inspected.merge(other.inspected);
+  for (const auto& [value, calls] : other.values) values[value].merge(calls);
 }
 
 void Breakdown::merge(const Breakdown& other) {

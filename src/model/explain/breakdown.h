@@ -39,12 +39,32 @@ const char* activity_name(Activity activity);
 
 /// Who ended a sleep; or, for a wait for a CPU, who had that CPU.
 struct Waker {
-  /// "task", "interrupt", "softirq", "idle", "unknown", or "go" for a goroutine that had no thread.
+  /// "task", "interrupt", "softirq", "idle", "unknown", "go" for a goroutine that had no thread, or
+  /// "quota" for a thread that its cgroup's CPU quota kept from running.
   std::string kind;
   /// A task's comm, or an interrupt's name such as "virtio0", "timer" or "NET_RX".
   std::string name;
+  /// A task's, unless room ran short or it is outside readlat's PID namespace.
+  std::optional<int64_t> pid;
+  std::optional<int64_t> tid;
 
   auto operator<=>(const Waker&) const = default;
+};
+
+/// The thread that had a lock for the largest part of a wait, and its stack when it let go.
+struct Holder {
+  Waker task;
+  std::vector<std::string> frames;
+  size_t kernel_frames = 0;
+
+  auto operator<=>(const Holder&) const = default;
+};
+
+struct Cgroup {
+  std::string path;
+  std::optional<std::string> container;
+
+  auto operator<=>(const Cgroup&) const = default;
 };
 
 /// Where a thread was off the CPU.
@@ -56,8 +76,44 @@ struct Wait {
   std::vector<std::string> frames;
   /// How many of the first frames are the kernel's.
   size_t kernel_frames = 0;
+  /// A contended lock: a variable, an address, or the path of a locked file.
+  std::optional<std::string> lock;
+  std::optional<Holder> holder;
+  /// The other end of the socket that the thread waited on.
+  std::optional<std::string> peer;
+  /// The cgroup whose quota ran out; that of a task that had the CPU, if it is not the thread's
+  /// own; or the thread's own, while it reclaims memory or is throttled for its dirty pages.
+  std::optional<Cgroup> cgroup;
 
   auto operator<=>(const Wait&) const = default;
+};
+
+/// Where the sampling timer found a thread on the CPU.
+struct Sample {
+  /// From the leaf outwards. In a system call or a kernel function there are only the kernel's.
+  std::vector<std::string> frames;
+  size_t kernel_frames = 0;
+  /// The thread's own, while it reclaims memory.
+  std::optional<Cgroup> cgroup;
+
+  auto operator<=>(const Sample&) const = default;
+};
+
+/// One value that a call can have, such as "args.kind" and "KIND_SCAN". Both are escaped.
+struct NamedValue {
+  std::string name;
+  std::string value;
+
+  auto operator<=>(const NamedValue&) const = default;
+};
+
+/// Calls whose values were looked at. In a cell with many calls only some are, chosen at random.
+struct Inspected {
+  uint64_t seen = 0;
+  /// How many calls those stand for. It is `seen` if none was passed over.
+  uint64_t weight = 0;
+
+  void merge(const Inspected& other);
 };
 
 /// --explain groups latencies in bands of this many buckets. A band starts at a multiple of it.
@@ -77,6 +133,8 @@ struct CellId {
   /// also left out for calls under 16 us and when room runs short.
   std::optional<std::string> file;
   std::optional<std::string> filetype;
+  /// The calls waited for what may be a lock. This keeps them apart from idle ones of that length.
+  bool on_lock = false;
 
   auto operator<=>(const CellId&) const = default;
 };
@@ -92,6 +150,11 @@ struct Cell {
   EventCounts counters;
   /// The time in each wait. A call keeps only its longest few, so these may not add up to `ns`.
   std::map<Wait, uint64_t> waits;
+  /// The number of samples at each place.
+  std::map<Sample, uint64_t> samples;
+  Inspected inspected;
+  /// Those of `inspected` that had each value. Rare values may be missing.
+  std::map<NamedValue, Inspected> values;
 
   /// A figure that only one of the two cells has measured has no value afterwards.
   void merge(const Cell& other);

@@ -49,6 +49,7 @@ void CallSet::add(const CellId& id, const Cell& cell) {
   bytes_asked.add(cell.bytes_asked, cell.count);
   for (const auto& [name, value] : cell.counters) counters[name].add(value, cell.count);
   for (const auto& [wait, time] : cell.waits) waits[wait] += time;
+  for (const auto& [sample, number] : cell.samples) samples[sample] += number;
   causes[cause_of(id.cause)] += cell.count;
   const auto add_to = [&cell](Amount& amount) {
     amount.count += cell.count;

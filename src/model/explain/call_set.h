@@ -46,6 +46,7 @@ struct CallSet {
   Mean bytes_asked;
   std::map<std::string, Mean> counters;
   std::map<Wait, uint64_t> waits;
+  std::map<Sample, uint64_t> samples;
   std::map<std::string, Amount> files;
   std::map<Cause, uint64_t> causes;
   Amount idle;

@@ -197,6 +197,9 @@ struct LatencyReport {
   std::map<std::string, uint64_t> empty_call_ns;
   /// In a live run with --explain, the waits that found no room for themselves or their stacks.
   uint64_t dropped_waits = 0;
+  /// With --explain, the samples, and the calls' values, that found no room.
+  uint64_t dropped_samples = 0;
+  uint64_t dropped_values = 0;
   /// With --slower-than, the calls that the rate limit kept from being printed.
   std::optional<uint64_t> slow_calls_skipped;
   /// In a live run: a warning for each span of which most starts had no end.
