@@ -20,6 +20,9 @@ uint64_t time_in(const Split& split, Cause cause);
 /// "on_cpu", "runqueue", "blocked" or "irq".
 const char* cause_name(Cause cause);
 
+/// The file of a shorter call is not kept.
+constexpr uint64_t kShortestWithFileNs = 16'000;
+
 /// A mean over the calls for which something was measured.
 struct Mean {
   double sum = 0;

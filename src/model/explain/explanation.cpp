@@ -127,6 +127,29 @@ bool has_real_cause(const Breakdown& busy, const Explanation& cut, uint64_t idle
   return enough && ratio(slow.total_ns(), cut.all.total_ns()) >= kRealCauseShare;
 }
 
+ValueCounts values_of(const Breakdown& breakdown, const Explanation& cut) {
+  ValueCounts counts;
+  for (const auto& [id, cell] : breakdown.cells) {
+    if (!cut.cells_set_aside.contains(id)) counts.add_cell(id, cell, cut.in_tail(id));
+  }
+  return counts;
+}
+
+void add_keys(ValueCounts& counts, const TargetExplanation& target,
+              const std::vector<std::string>& by) {
+  const Explanation& cut = target.explanation;
+  for (const auto* row : target.rows) {
+    for (size_t i = 0; i < std::min(by.size(), row->first.key.size()); ++i) {
+      const auto text = key_text(row->first.key[i]);
+      if (!text) continue;
+      for (const auto& [id, cell] : row->second.breakdown->cells) {
+        if (!cut.cells_set_aside.contains(id))
+          counts.add_key({by[i], *text}, cell, cut.in_tail(id));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 const char* finding_name(Finding finding) {
@@ -142,7 +165,7 @@ bool Explanation::in_tail(const CellId& id) const {
   return bucket_min(id.band) >= threshold_ns && !cells_set_aside.contains(id);
 }
 
-Explanation explain(const Breakdown& breakdown, const Tail& tail) {
+Explanation explain(const Breakdown& breakdown, const Tail& tail, const Target& target) {
   Explanation result = cut_at(breakdown, tail);
   if (ratio(result.tail.idle.ns, result.tail.total_ns()) >= kHidingIdleShare) {
     Breakdown busy = breakdown;
@@ -156,6 +179,8 @@ Explanation explain(const Breakdown& breakdown, const Tail& tail) {
       }
     }
   }
+  result.target = target;
+  if (result.has_tail()) result.standouts = values_of(breakdown, result).standouts();
   result.unexplained = breakdown.unexplained;
   result.humps = find_humps(breakdown);
   std::erase_if(result.humps, [&](const CallSet& hump) {
@@ -180,7 +205,12 @@ std::vector<TargetExplanation> explain_targets(const LatencyReport& report) {
     for (const auto* entry : target.rows) sum.merge(entry->second);
     target.name = name;
     target.latency = sum.latency;
-    target.explanation = explain(*sum.breakdown, report.tail);
+    target.explanation = explain(*sum.breakdown, report.tail, target.rows.front()->first.target);
+    if (target.explanation.has_tail() && !report.by.empty()) {
+      auto counts = values_of(*sum.breakdown, target.explanation);
+      add_keys(counts, target, report.by);
+      target.explanation.standouts = counts.standouts();
+    }
     targets.push_back(std::move(target));
   }
   std::ranges::stable_sort(targets, std::greater(), [](const TargetExplanation& target) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/explain/call_set.h"
+#include "model/explain/standouts.h"
 #include "model/explain/tail.h"
 #include "model/latency/report.h"
 
@@ -30,6 +31,8 @@ enum class Finding {
 const char* finding_name(Finding finding);
 
 struct Explanation {
+  /// Of a function's substitutes, this is the first.
+  Target target;
   Tail asked;
   Finding finding = Finding::kTooFewCalls;
   /// The band's edge at which the tail begins.
@@ -43,13 +46,17 @@ struct Explanation {
   CallSet tail;
   /// The humps with enough calls or time to matter, the fastest first.
   std::vector<CallSet> humps;
+  /// The values that set the tail apart, the best first. A target's take in the keys of its rows.
+  std::vector<Standout> standouts;
   uint64_t unexplained = 0;
 
   /// The cause whose time has grown most from the typical call to the tail.
   Cause cause() const { return tail.causes_against(baseline()).front(); }
 
+  bool has_tail() const { return finding > Finding::kNoTail; }
+
   /// The calls that the verdict is about: the tail, or all if there is none.
-  const CallSet& subject() const { return finding <= Finding::kNoTail ? all : tail; }
+  const CallSet& subject() const { return has_tail() ? tail : all; }
 
   /// The calls that the tail is compared with. There are none if every call is in the tail.
   CallSet baseline() const { return tail.count == all.count ? CallSet{} : typical; }
@@ -58,7 +65,7 @@ struct Explanation {
   bool in_tail(const CellId& id) const;
 };
 
-Explanation explain(const Breakdown& breakdown, const Tail& tail);
+Explanation explain(const Breakdown& breakdown, const Tail& tail, const Target& target = {});
 
 /// The fewest calls that have a tail of this share.
 uint64_t calls_needed(const Tail& tail);

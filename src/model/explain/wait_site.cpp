@@ -4,11 +4,13 @@
 #include <span>
 #include <string_view>
 
+#include "model/explain/frame_names.h"
+
 namespace readlat::model {
 namespace {
 
-/// Function names without their leading underscores. A final '*' matches anything.
-using Patterns = std::initializer_list<std::string_view>;
+/// The kernel's functions, without their leading underscores.
+using Patterns = NamePatterns;
 
 // clang-format off
 const Patterns kProbeFrames = {
@@ -25,6 +27,18 @@ const Patterns kSchedulerFrames = {
 const Patterns kLockFrames = {
     "mutex_lock*", "rt_mutex_*", "rwsem_down_*", "down", "down_*", "percpu_rwsem_wait",
     "percpu_down_*"};
+const Patterns kUnlockFrames = {
+    "mutex_unlock*", "rt_mutex_*", "rwsem_*", "up", "up_read", "up_write", "downgrade_write",
+    "percpu_up_*", "wake_up_q", "try_to_wake_up", "ttwu_*"};
+const Patterns kFileLockFrames = {
+    "locks_lock_inode_wait", "flock_lock_inode_wait", "posix_lock_inode_wait", "do_lock_file_wait",
+    "fcntl_setlk*", "*sys_flock"};
+/// The kernel cannot tell what these waits are for, but the program's frames can.
+const Patterns kFutexFrames = {"futex_*", "do_futex", "*sys_futex*", "do_semtimedop"};
+const Patterns kReclaimFrames = {
+    "try_to_free_pages", "try_to_free_mem_cgroup_pages", "do_try_to_free_pages", "shrink_node*",
+    "shrink_lruvec", "alloc_pages_direct_reclaim", "node_reclaim", "reclaim_high",
+    "reclaim_throttle", "throttle_direct_reclaim", "mem_cgroup_handle_over_high"};
 const Patterns kInputFrames = {
     "pipe_read", "anon_pipe_read", "fifo_pipe_read", "pipe_wait_readable", "wait_for_partner",
     "unix_stream_read_generic", "unix_stream_data_wait", "sk_wait_data",
@@ -44,25 +58,27 @@ std::string_view plain_name(std::string_view frame) {
 }
 
 bool is_among(Patterns patterns, std::string_view frame) {
-  const auto name = plain_name(frame);
-  return std::ranges::any_of(patterns, [name](std::string_view pattern) {
-    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
-                                  : name == pattern;
-  });
+  return fits_any(patterns, plain_name(frame));
 }
 
-std::span<const std::string> kernel_frames(const Wait& wait) {
-  return std::span(wait.frames).first(std::min(wait.kernel_frames, wait.frames.size()));
-}
-
-bool passes_through(const Wait& wait, Patterns patterns) {
-  return std::ranges::any_of(kernel_frames(wait),
+bool passes_through(FrameNames frames, Patterns patterns) {
+  return std::ranges::any_of(frames,
                              [&](const std::string& frame) { return is_among(patterns, frame); });
+}
+
+/// For a wait on a futex, a goroutine's, or one whose kernel frames are not known.
+WaitKind kind_in_program(const Wait& wait) {
+  const Primitive primitive = primitive_of(user_frames_of(wait));
+  if (primitive == Primitive::kLock) return WaitKind::kLock;
+  if (primitive == Primitive::kCondition) return WaitKind::kCondition;
+  const bool timed_out = wait.waker.kind == "interrupt" && wait.waker.name == "timer" &&
+                         passes_through(kernel_frames_of(wait), kFutexFrames);
+  return timed_out || parking_site(wait) == "time.Sleep" ? WaitKind::kTimer : WaitKind::kOther;
 }
 
 /// Whether the wait is in a write. Such a thread is held up by its reader, and is not idle.
 bool is_sending(const Wait& wait) {
-  return std::ranges::any_of(kernel_frames(wait), [](const std::string& frame) {
+  return std::ranges::any_of(kernel_frames_of(wait), [](const std::string& frame) {
     return std::ranges::any_of(Patterns{"write", "send", "connect"}, [&](std::string_view word) {
       return frame.find(word) != std::string::npos;
     });
@@ -73,10 +89,16 @@ bool is_sending(const Wait& wait) {
 
 WaitKind kind_of(const Wait& wait, const std::optional<std::string>& filetype) {
   if (wait.activity == Activity::kRunqueue) return WaitKind::kOther;
-  if (passes_through(wait, kLockFrames)) return WaitKind::kLock;
-  if (wait.activity != Activity::kSleeping) return WaitKind::kOther;
-  if (passes_through(wait, kTimerFrames)) return WaitKind::kTimer;
-  if (passes_through(wait, kInputFrames)) return WaitKind::kInput;
+  const auto kernel = kernel_frames_of(wait);
+  if (wait.lock || wait.holder || passes_through(kernel, kLockFrames) ||
+      passes_through(kernel, kFileLockFrames))
+    return WaitKind::kLock;
+  if (wait.activity != Activity::kSleeping || passes_reclaim(kernel)) return WaitKind::kOther;
+  if (passes_through(kernel, kTimerFrames)) return WaitKind::kTimer;
+  if (passes_through(kernel, kInputFrames)) return WaitKind::kInput;
+  if (passes_through(kernel, kFutexFrames) || site_of(wait).empty()) {
+    if (const WaitKind kind = kind_in_program(wait); kind != WaitKind::kOther) return kind;
+  }
   const bool stream = filetype && is_among(kStreamTypes, *filetype);
   return stream && !is_sending(wait) ? WaitKind::kInput : WaitKind::kOther;
 }
@@ -101,9 +123,17 @@ bool is_idle(const CellId& id, const Cell& cell) {
   return idle_ns > (all_ns - queued_ns) / 2 && idle_ns > kLeastIdleShare * all_ns;
 }
 
+bool passes_reclaim(std::span<const std::string> kernel_frames) {
+  return passes_through(kernel_frames, kReclaimFrames);
+}
+
+bool passes_dirty_throttling(std::span<const std::string> kernel_frames) {
+  return passes_through(kernel_frames, {"balance_dirty_pages*"});
+}
+
 std::vector<std::string> kernel_path(const Wait& wait) {
   std::vector<std::string> path;
-  for (const auto& frame : kernel_frames(wait)) {
+  for (const auto& frame : kernel_frames_of(wait)) {
     if (is_among(kProbeFrames, frame) || is_among(kEntryFrames, frame)) continue;
     if (!path.empty() || !is_among(kSchedulerFrames, frame)) path.push_back(frame);
   }
@@ -113,7 +143,7 @@ std::vector<std::string> kernel_path(const Wait& wait) {
 }
 
 std::vector<std::string> user_path(const Wait& wait) {
-  const auto frames = std::span(wait.frames).subspan(kernel_frames(wait).size());
+  const auto frames = user_frames_of(wait);
   return {frames.begin(), frames.end()};
 }
 
@@ -124,6 +154,31 @@ std::string site_of(const Wait& wait) {
     return frame == "__futex_wait" ? "futex_wait" : frame.substr(0, frame.find('.'));
   }
   return "";
+}
+
+bool is_on_kernel_lock(const Wait& wait) {
+  const auto kernel = kernel_frames_of(wait);
+  // A futex that passes on priorities sleeps on a mutex of the kernel.
+  return passes_through(kernel, kLockFrames) && !passes_through(kernel, {"futex_lock_pi*"});
+}
+
+Wait holder_stack(const Wait& wait) {
+  if (!wait.holder) return {};
+  Wait stack{.frames = wait.holder->frames, .kernel_frames = wait.holder->kernel_frames};
+  const auto user = user_path(stack);
+  stack.frames = is_on_kernel_lock(wait) ? kernel_path(stack) : std::vector<std::string>();
+  const auto is_unlock = [](const std::string& frame) { return is_among(kUnlockFrames, frame); };
+  const auto last_unlock = std::find_if(stack.frames.rbegin(), stack.frames.rend(), is_unlock);
+  stack.frames.erase(stack.frames.begin(), last_unlock.base());
+  stack.kernel_frames = stack.frames.size();
+  stack.frames.insert(stack.frames.end(), user.begin(), user.end());
+  return stack;
+}
+
+std::string holding_function(const Wait& wait) {
+  const Wait stack = holder_stack(wait);
+  const auto site = site_of(stack);
+  return site.empty() ? program_function(user_frames_of(stack)) : site;
 }
 
 std::string parking_site(const Wait& wait) {

@@ -178,6 +178,19 @@ struct LossyRow {
   std::string text() const;
 };
 
+/// The words of the command line that made a report, from which another can be put together.
+struct Invocation {
+  /// The options that chose the targets and their calls, and those that chose the tasks.
+  std::vector<std::string> targets;
+  std::vector<std::string> tasks;
+  /// The options of --explain that were given, other than --by.
+  std::vector<std::string> details;
+  std::optional<uint64_t> duration_ns;
+  std::vector<std::string> command;
+  /// For `readlat report`, which has none of the above: the files that it read.
+  std::vector<std::string> files;
+};
+
 struct LatencyReport {
   using Rows = std::map<RowId, Row>;
 
@@ -221,6 +234,8 @@ struct LatencyReport {
   std::optional<uint64_t> retired_calls;
   /// Which calls the renderers take for the tail of a row's breakdown.
   Tail tail;
+  /// It is not saved.
+  Invocation invocation;
 
   /// The rows, with the greatest total time first.
   std::vector<const Rows::value_type*> ranked() const;

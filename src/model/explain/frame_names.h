@@ -1,0 +1,27 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+/// What the names of a stack's frames say. Every stack here begins at its leaf.
+namespace readlat::model {
+
+using FrameNames = std::span<const std::string>;
+
+/// Function names. A '*' at either end matches anything.
+using NamePatterns = std::initializer_list<std::string_view>;
+
+bool fits_any(NamePatterns patterns, std::string_view name);
+
+enum class Primitive { kUnknown, kLock, kCondition };
+
+/// What a thread that sleeps on a futex, or a parked goroutine, is waiting on.
+Primitive primitive_of(FrameNames user_frames);
+
+/// The first function with a name that is not one of a library's wrappers around a system call, a
+/// lock or a wait. It is empty if there is none.
+std::string program_function(FrameNames user_frames);
+
+}  // namespace readlat::model
