@@ -30,7 +30,7 @@ enum Trait : unsigned {
   kFiguresOnly = 1U << 10U,
   /// The format must not go to a terminal.
   kBinary = 1U << 11U,
-  /// Of latencies, the format holds only the total time of each stack.
+  /// Of latencies, the format holds only the time of each stack: by that key, or from --explain.
   kOnlyStacks = 1U << 12U,
 };
 

@@ -16,7 +16,7 @@ constexpr size_t kMaxObjectBytes = size_t{2} << 30U;
 constexpr size_t kMaxPieceBytes = size_t{128} << 20U;
 constexpr size_t kMaxObjectRows = 10'000'000;
 constexpr size_t kMaxProfileItems = 100'000'000;
-constexpr size_t kMaxDepth = 32;
+constexpr size_t kMaxDepth = 160;
 
 /// Cuts a file into its JSON objects, whether they are one to a line, indented, or in an array.
 /// It holds one at a time, and checks the limits before a parser spends memory on it.

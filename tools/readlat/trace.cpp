@@ -100,7 +100,8 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   });
   if (!parser.parse(arguments)) return false;
   const bool only_stacks = options.output.format->has(render::kOnlyStacks);
-  if (only_stacks) options.request.add_key("stack");
+  const bool shows_tree = only_stacks && options.request.explain;
+  if (only_stacks && !shows_tree) options.request.add_key("stack");
   if (only_stacks && options.timing.interval)
     throw usage_error(
         fmt::format("--format {} has no room for intervals", options.output.format->name),
@@ -109,7 +110,9 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   if (options.tail && !options.request.explain)
     throw usage_error("--tail is for --explain", "Add --explain.");
   std::vector<std::string> dropped;
-  if (options.request.explain || options.request.slowest > 0) dropped = {"--explain", "--slowest"};
+  if (options.request.explain && !shows_tree) dropped.emplace_back("--explain");
+  if (shows_tree && !options.request.by.empty()) dropped.emplace_back("--by");
+  if (options.request.slowest > 0) dropped.emplace_back("--slowest");
   if (!options.request.events.empty()) dropped.emplace_back("-e");
   if (!dropped.empty() && options.output.format->has(render::kFiguresOnly)) {
     throw usage_error(

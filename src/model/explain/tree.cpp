@@ -1,6 +1,7 @@
 #include "model/explain/tree.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 namespace readlat::model {
@@ -88,6 +89,10 @@ std::optional<HotPath> heaviest_path(const TimeNode& tree, double TimeNode::* ex
 }
 
 }  // namespace
+
+uint64_t whole_ns(double ns) {
+  return static_cast<uint64_t>(std::clamp(std::round(ns), 0.0, 0x1p63));
+}
 
 TimeNode time_tree(const CallSet& calls, const CallSet& base, const Target& target) {
   const TimePaths paths = time_paths(calls, base, target);

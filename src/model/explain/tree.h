@@ -34,6 +34,9 @@ struct TimeNode {
   std::vector<TimeNode> children;
 };
 
+/// Rounds a time of the tree.
+uint64_t whole_ns(double ns);
+
 /// `calls` are the tail and `base` the typical calls, of which there may be none.
 TimeNode time_tree(const CallSet& calls, const CallSet& base, const Target& target);
 

@@ -41,6 +41,13 @@ void keep_longest(std::vector<Call>& calls, const std::vector<Call>& more, size_
   calls.resize(std::min(calls.size(), most));
 }
 
+/// For --tail and for --idle, the first run that has the option decides.
+void merge_tail(Tail& sum, const Tail& more) {
+  const IdleRule idle = sum.idle == IdleRule::kAuto ? more.idle : sum.idle;
+  if (sum == Tail{.idle = sum.idle}) sum = more;
+  sum.idle = idle;
+}
+
 void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts) {
   add_exactly(sum.entered, more.entered);
   add_exactly(sum.recorded, more.recorded);
@@ -161,7 +168,8 @@ void LatencySum::add(const LatencyReport& report) {
   }
   merge_ledger(sum_.ledger, report.ledger, parts_);
   add_calls(report);
-  if (sum_.tail == Tail()) sum_.tail = report.tail;
+  merge_tail(sum_.tail, report.tail);
+  for (const auto& [count, name] : kOverflows) add_exactly(sum_.*count, report.*count);
   // The least, so that what is said of the probe's share holds for every run.
   for (const auto& [backend, ns] : report.empty_call_ns) {
     uint64_t& least = sum_.empty_call_ns.try_emplace(backend, ns).first->second;

@@ -208,7 +208,7 @@ struct LatencyReport {
   std::vector<Call> running;
   /// With --explain, what each backend reads for a call that does nothing, where it was measured.
   std::map<std::string, uint64_t> empty_call_ns;
-  /// In a live run with --explain, the waits that found no room for themselves or their stacks.
+  /// With --explain, the waits that found no room for themselves or their stacks.
   uint64_t dropped_waits = 0;
   /// With --explain, the samples, and the calls' values, that found no room.
   uint64_t dropped_samples = 0;
@@ -264,6 +264,12 @@ inline constexpr Gap kGaps[] = {
      "processes whose first thread ended, and whose later calls may be missing"},
     {&LatencyReport::worker_requests, "worker_requests",
      "disk requests from kernel workers that could not be billed to the tasks behind them"}};
+
+/// The counts of what --explain had no room for, with their names in JSON.
+inline constexpr std::pair<uint64_t LatencyReport::*, const char*> kOverflows[] = {
+    {&LatencyReport::dropped_waits, "dropped_waits"},
+    {&LatencyReport::dropped_samples, "dropped_samples"},
+    {&LatencyReport::dropped_values, "dropped_values"}};
 
 /// Keeps the few that lost the most calls, in that order.
 void keep_worst(std::vector<LossyRow>& rows);

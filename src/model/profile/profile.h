@@ -163,6 +163,9 @@ struct Profile {
   std::vector<StackRow> rows;
   /// Only if the rows hold timed calls, and not samples. `ledger` then says nothing.
   std::optional<Ledger> ledger_of_calls;
+  /// Only if the rows are the trees of --explain: which calls those are of. A row's weight is then
+  /// a mean per call, its count is of samples, and it has no comm.
+  std::optional<std::string> explained_calls;
 };
 
 /// The position of a key among the profile's.

@@ -4,8 +4,11 @@
 
 #include "base/units.h"
 #include "model/explain/explanation.h"
+#include "model/explain/locks.h"
+#include "render/html/causes.h"
 #include "render/html/parts.h"
 #include "render/html/sections.h"
+#include "render/words/next_command.h"
 #include "render/words/phrases.h"
 #include "render/words/verdict.h"
 
@@ -77,17 +80,38 @@ std::string split_figure(const Explanation& it) {
                      per_call_table(it, last, name));
 }
 
+/// Joins the waits that differ only in the ids of their tasks.
+CallSet alike_waits(const CallSet& calls) {
+  std::map<model::Wait, std::pair<uint64_t, model::TaskTally>> sums;
+  for (const auto& [wait, ns] : calls.waits) {
+    // Where a thread was preempted says nothing; who had the CPU does.
+    model::Wait alike = wait.activity == Activity::kRunqueue
+                            ? model::Wait{.activity = wait.activity, .cgroup = wait.cgroup}
+                            : wait;
+    alike.waker = {wait.waker.kind, wait.waker.name};
+    if (alike.holder) {
+      alike.holder->task = {wait.holder->task.kind, wait.holder->task.name};
+      alike.waker = alike.holder->task;
+    }
+    auto& [sum, wakers] = sums[alike];
+    sum += ns;
+    wakers.add(wait.holder ? wait.holder->task : wait.waker, ns);
+  }
+  CallSet joined;
+  for (const auto& [alike, sum] : sums) {
+    model::Wait wait = alike;
+    wait.waker = sum.second.with_main_ids(wait.waker);
+    if (wait.holder) wait.holder->task = wait.waker;
+    joined.waits[wait] = sum.first;
+  }
+  return joined;
+}
+
 std::string waits_figure(const Explanation& it) {
   const CallSet& calls = it.subject();
-  // Where a thread was preempted says nothing; who had the CPU does.
-  CallSet joined;
-  for (const auto& [wait, ns] : calls.waits) {
-    joined.waits[wait.activity == Activity::kRunqueue ? model::Wait{wait.activity, wait.waker}
-                                                      : wait] += ns;
-  }
   std::string markup;
   size_t shown = 0;
-  for (const auto& [wait, ns] : joined.ranked_waits()) {
+  for (const auto& [wait, ns] : alike_waits(calls).ranked_waits()) {
     const double share = model::ratio(ns, calls.total_ns());
     if (share < 0.01 || shown == kMaxWaits) break;
     markup += wait_details(wait, format_share(share) + ' ', shown++ == 0);
@@ -111,13 +135,7 @@ std::string humps_figure(const Explanation& it) {
 }  // namespace
 
 std::string wait_details(const model::Wait& wait, const std::string& prefix, bool open) {
-  std::string frames;
-  for (const auto& frame : model::kernel_path(wait))
-    frames += "<li class=\"kernel\">" + escape(frame) + "</li>";
-  for (const auto& frame : model::user_path(wait)) frames += element("li", frame);
-  if (frames.empty()) return "<div class=\"wait\">" + escape(prefix + wait_phrase(wait)) + "</div>";
-  return fmt::format("<details class=\"wait\"{}>{}<ol>{}</ol></details>", open ? " open" : "",
-                     element("summary", prefix + wait_phrase(wait)), frames);
+  return stack_details(prefix + wait_phrase(wait), wait, open);
 }
 
 Explained explain_sections(const model::LatencyReport& report) {
@@ -129,9 +147,13 @@ Explained explain_sections(const model::LatencyReport& report) {
     sections.verdicts +=
         element("strong", (targets.size() > 1 ? target.name + ": " : "") + verdict(target, report));
     for (const auto& note : verdict_notes(target, report)) sections.verdicts += element("p", note);
+    if (const auto next = next_command(target, report))
+      sections.verdicts += "<p>To learn more: " + element("code", *next) + "</p>";
     if (i >= kMaxWithEvidence || it.all.count == 0) continue;
-    sections.evidence += section("Where the time went", target.name,
-                                 split_figure(it) + waits_figure(it) + humps_figure(it));
+    sections.evidence +=
+        section("Where the time went", target.name,
+                split_figure(it) + tree_figures(target, report) + standouts_figure(it) +
+                    locks_figure(it.subject()) + waits_figure(it) + humps_figure(it));
   }
   if (targets.size() > kMaxVerdicts) {
     sections.verdicts += element("p", "--format json has the verdicts of all " +

@@ -120,7 +120,7 @@ std::string rows_section(const LatencyReport& report) {
 }
 
 std::string stacks_section(const LatencyReport& report) {
-  const auto profile = model::latency_profile(report);
+  const auto profile = model::profile_by_stack(report);
   return profile ? section("Time by stack", "", flame_graph_element(*profile)) : "";
 }
 

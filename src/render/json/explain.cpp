@@ -2,6 +2,10 @@
 
 #include <cmath>
 
+#include "model/explain/locks.h"
+#include "model/explain/tree.h"
+#include "render/json/cells.h"
+#include "render/words/next_command.h"
 #include "render/words/phrases.h"
 #include "render/words/verdict.h"
 
@@ -12,9 +16,19 @@ using model::Activity;
 using model::CallSet;
 
 constexpr size_t kMaxJsonStacks = 20;
+/// jq 1.6 cannot read a deeper tree.
+constexpr size_t kMaxJsonTreeDepth = 64;
+
+Json rounded(const std::optional<double>& number, double steps = 1000) {
+  return number ? Json(std::round(*number * steps) / steps) : Json();
+}
+
+Json share_json(double share) {
+  return rounded(share, 1e6);
+}
 
 Json mean_json(const model::Mean& mean) {
-  return mean.value() ? Json(std::round(*mean.value() * 1000) / 1000) : Json();
+  return rounded(mean.value());
 }
 
 Json calls_json(const CallSet& calls) {
@@ -39,6 +53,64 @@ Json stacks_json(const CallSet& calls) {
   return stacks;
 }
 
+Json tree_json(const model::TimeNode& node, size_t depth = 0) {
+  Json object;
+  object["name"] = node.name;
+  object["kind"] = model::node_kind_name(node.kind);
+  object["tail_ns"] = rounded(node.tail_ns);
+  object["typical_ns"] = rounded(node.typical_ns);
+  object["samples"] = node.samples;
+  Json& children = object["children"] = Json::array();
+  if (depth == kMaxJsonTreeDepth) return object;
+  for (const auto& child : node.children) children.push_back(tree_json(child, depth + 1));
+  return object;
+}
+
+Json hot_path_json(const model::HotPath& path) {
+  Json object;
+  for (const auto& frame : path.frames) object["frames"].push_back(frame.name);
+  object["share"] = share_json(path.share);
+  object["samples"] = path.samples;
+  object["too_few_samples"] = path.has_too_few_samples();
+  object["only_in_tail"] = path.only_in_tail ? Json(path.frames[*path.only_in_tail].name) : Json();
+  return object;
+}
+
+void add_tree(Json& object, const model::Explanation& it) {
+  const auto tree = model::time_tree(it.tail, it.baseline(), it.target);
+  // Without a tail, the difference between the two sets is noise.
+  const auto path = &it.subject() == &it.tail ? model::hot_path(tree) : std::nullopt;
+  object["tree"] = it.tail.count > 0 ? tree_json(tree) : Json();
+  object["hot_path"] = path ? hot_path_json(*path) : Json();
+  object["samples"]["tail"] = tree.samples;
+  object["samples"]["typical"] = tree.typical_samples;
+}
+
+Json standouts_json(const std::vector<model::Standout>& standouts) {
+  Json values = Json::array();
+  for (const auto& standout : standouts) {
+    Json& entry = values.emplace_back();
+    entry["name"] = standout.name;
+    entry["value"] = standout.value;
+    entry["tail_share"] = share_json(standout.tail_share);
+    entry["share"] = share_json(standout.share);
+    entry["estimated"] = standout.estimated;
+  }
+  return values;
+}
+
+Json locks_json(const CallSet& calls) {
+  Json locks = Json::array();
+  for (const auto& lock : model::ranked_locks(calls)) {
+    Json& entry = locks.emplace_back();
+    entry["name"] = lock.name;
+    entry["ns"] = lock.ns;
+    entry["holder"] = lock.holder ? holder_json(*lock.holder) : Json();
+    entry["held_in"] = lock.held_in.empty() ? Json() : Json(lock.held_in);
+  }
+  return locks;
+}
+
 Json explanation_json(const model::Explanation& it, const std::string& words) {
   Json object;
   object["verdict"] = words;
@@ -50,6 +122,9 @@ Json explanation_json(const model::Explanation& it, const std::string& words) {
   object["idle_left_out"] = it.set_aside.count;
   object["unexplained"] = it.unexplained;
   object["stacks"] = stacks_json(it.tail);
+  add_tree(object, it);
+  object["values"] = standouts_json(it.standouts);
+  object["locks"] = locks_json(it.tail);
   Json& humps = object["humps"] = Json::array();
   for (const auto& hump : it.humps) {
     Json& entry = humps.emplace_back();
@@ -60,21 +135,6 @@ Json explanation_json(const model::Explanation& it, const std::string& words) {
     entry["summary"] = hump_phrase(hump, it.typical);
     entry.update(calls_json(hump));
   }
-  return object;
-}
-
-Json cell_json(const model::CellId& id, const model::Cell& cell) {
-  Json object;
-  object["min"] = model::bucket_min(id.band);
-  object["mostly"] = model::activity_name(id.cause);
-  if (id.file) object["file"] = *id.file;
-  if (id.filetype) object["filetype"] = *id.filetype;
-  object["count"] = cell.count;
-  object["ns"] = cell.ns;
-  object["page_faults"] = cell.page_faults;
-  object["context_switches"] = cell.context_switches;
-  if (cell.bytes_asked) object["bytes_asked"] = *cell.bytes_asked;
-  if (!cell.counters.empty()) object["counters"] = counts_json(cell.counters);
   return object;
 }
 
@@ -95,37 +155,11 @@ void add_split(Json& object, const model::Split& split, uint64_t calls) {
   add("irq_ns", mean(Activity::kInterrupted));
 }
 
-Json wait_json(const model::Wait& wait) {
-  Json object;
-  object["state"] = model::cause_name(model::cause_of(wait.activity));
-  if (wait.activity != Activity::kRunqueue) {
-    object["interruptible"] = wait.activity == Activity::kSleeping;
-  }
-  object["waker"]["kind"] = wait.waker.kind;
-  object["waker"]["name"] = wait.waker.name;
-  object["frames"] = wait.frames;
-  object["kernel_frames"] = wait.kernel_frames;
-  return object;
-}
-
 Json row_explain_json(const model::Target& target, const model::Breakdown& breakdown,
                       const model::Tail& tail) {
-  const auto explanation = model::explain(breakdown, tail);
+  const auto explanation = model::explain(breakdown, tail, target);
   Json object = explanation_json(explanation, verdict(explanation, target.name));
-  // A stack is in many cells, so it is written once, and they give its position.
-  std::map<model::Wait, size_t> positions;
-  Json cells = Json::array();
-  Json waits = Json::array();
-  for (const auto& [id, cell] : breakdown.cells) {
-    Json& entry = cells.emplace_back(cell_json(id, cell));
-    for (const auto& [wait, ns] : cell.waits) {
-      const auto [at, added] = positions.try_emplace(wait, positions.size());
-      if (added) waits.push_back(wait_json(wait));
-      entry["waits"].push_back(Json::array({at->second, ns}));
-    }
-  }
-  object["cells"] = std::move(cells);
-  object["waits"] = std::move(waits);
+  add_cells(object, breakdown);
   return object;
 }
 
@@ -137,11 +171,17 @@ void add_explanations(Json& object, const model::LatencyReport& report) {
   } else {
     object["tail"]["share"] = report.tail.share;
   }
+  if (report.tail.idle != model::IdleRule::kAuto)
+    object["tail"]["idle"] = report.tail.idle == model::IdleRule::kKeep ? "keep" : "drop";
+  for (const auto& [count, name] : model::kOverflows) {
+    if (report.*count > 0) object[name] = report.*count;
+  }
   for (const auto& target : targets) {
     Json& entry = object["explanations"].emplace_back();
     entry["target"] = target.name;
     entry.update(explanation_json(target.explanation, verdict(target, report)));
     entry["notes"] = verdict_notes(target, report);
+    entry["next"] = or_null(next_command(target, report));
   }
 }
 

@@ -16,6 +16,4 @@ void add_explanations(Json& object, const model::LatencyReport& report);
 /// Adds the fields from "on_cpu_ns" to "irq_ns", as means over `calls`.
 void add_split(Json& object, const model::Split& split, uint64_t calls = 1);
 
-Json wait_json(const model::Wait& wait);
-
 }  // namespace readlat::render

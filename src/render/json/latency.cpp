@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "render/json/cells.h"
 #include "render/json/explain.h"
 #include "render/json/line.h"
 

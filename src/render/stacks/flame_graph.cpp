@@ -181,6 +181,14 @@ class FlameGraph {
         format_count(all - boxes.size()), format_count(all, "frame"), percent(narrowest));
   }
 
+  std::string amount_text(const model::Amount& amount) const {
+    if (!profile_.ledger_of_calls) return format_count(amount.count, "sample");
+    if (!profile_.explained_calls)
+      return format_ns(amount.weight) + " in " + format_count(amount.count, "call");
+    return format_ns(amount.weight) + " a call" +
+           (amount.count > 0 ? ", " + format_count(amount.count, "sample") : "");
+  }
+
   /// An <svg> of its own clips the label to the frame, at any zoom.
   std::string draw(const Box& box, int y) const {
     static const StackPaths::Label root{"all", Kind::kRoot};
@@ -195,11 +203,8 @@ class FlameGraph {
         R"(<text x="3" y="12">{}</text></svg>)"
         "\n",
         width < kNarrowestLabel ? " narrow" : "", percent(box.start), y, width, kRowHeight,
-        box.start, box.start + amount.weight, box.depth, name,
-        profile_.ledger_of_calls
-            ? format_ns(amount.weight) + " in " + format_count(amount.count, "call")
-            : format_count(amount.count, "sample"),
-        width, colour(text, kind), name);
+        box.start, box.start + amount.weight, box.depth, name, amount_text(amount), width,
+        colour(text, kind), name);
   }
 
   const model::Profile& profile_;

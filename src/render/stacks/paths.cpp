@@ -10,7 +10,7 @@ std::vector<std::string> roots_of(const model::Profile& profile, const model::St
   for (size_t i = 0; i < profile.keys.size(); ++i) {
     if (profile.keys[i] != "comm") roots.push_back(profile.keys[i] + "=" + stack.key[i]);
   }
-  roots.push_back(visible_comm(stack.comm));
+  if (!profile.explained_calls) roots.push_back(visible_comm(stack.comm));
   if (stack.truncated) roots.emplace_back(model::kTruncatedFrame);
   return roots;
 }

@@ -36,7 +36,8 @@ class PprofWriter {
     // pprof compares only profiles of equal types, so the label of a substitute is in the comment.
     const auto& event = sampling.event;
     const char* unit = sampling.unit == "ns" ? "nanoseconds" : "count";
-    add_value_type(kSampleType, profile_.ledger_of_calls ? "calls" : "samples", "count");
+    const bool counts_calls = profile_.ledger_of_calls && !profile_.explained_calls;
+    add_value_type(kSampleType, counts_calls ? "calls" : "samples", "count");
     add_value_type(kSampleType, event, unit);
     add_value_type(kPeriodType, event, unit);
     out_.add_uint64(kPeriod, sampling.period.value_or(0));
@@ -116,7 +117,8 @@ class PprofWriter {
     for (uint64_t& id : ids) ++id;
     if (row.stack.truncated) ids.push_back(locations_);
     const std::array values{row.amount.count, row.amount.weight};
-    std::map<std::string, std::string> labels{{"comm", row.stack.comm}};
+    std::map<std::string, std::string> labels;
+    if (!profile_.explained_calls) labels["comm"] = row.stack.comm;
     for (size_t i = 0; i < profile_.keys.size(); ++i) labels[profile_.keys[i]] = row.stack.key[i];
 
     pbf_writer message(out_, kSample);

@@ -28,7 +28,8 @@ class ProfileWriter : public Writer {
     if (!calls) {
       throw Error(
           fmt::format("--format {} is for samples, and the runs hold none", name()),
-          "Use text, json or html, or save a run of readlat sample, or one with --by stack.");
+          "Use text, json or html, or save a run of readlat sample, or one with --by stack or "
+          "--explain.");
     }
     write(*calls);
   }

@@ -148,6 +148,11 @@ std::string offsets_text(const model::Extent& offsets) {
 
 std::string profile_heading(const Profile& profile) {
   const auto& sampling = profile.sampling;
+  if (profile.explained_calls) {
+    return fmt::format("{}: {}; {} on the CPU", model::event_label(sampling),
+                       *profile.explained_calls,
+                       format_count(model::total_of(profile).count, "sample"));
+  }
   if (profile.ledger_of_calls) {
     const auto whole = model::total_of(profile);
     return fmt::format("{}: {} in {}, which took {}", model::event_label(sampling),

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/escape.h"
 #include "base/strings.h"
@@ -101,7 +100,7 @@ std::string chain_text(std::vector<const TimeNode*> chain, const std::string& he
 std::string mean_text(const std::optional<double>& ns) {
   if (!ns) return "?";
   if (*ns < 1) return *ns > 0 ? "<1ns" : "0";
-  return format_ns(static_cast<uint64_t>(std::min(*ns, 0x1p63)));
+  return format_ns(model::whole_ns(*ns));
 }
 
 std::string difference_text(const TimeNode& node, const TimeNode& tree) {
@@ -121,8 +120,8 @@ std::string samples_note(const TimeNode& tree, const std::vector<Branch>& branch
                                 format_count(tree.samples)));
   }
   if (any([](auto& node) { return !node.typical_ns; })) {
-    notes.push_back(
-        fmt::format("?: typical calls have only {}.", format_count(tree.typical_samples, "sample")));
+    notes.push_back(fmt::format("?: typical calls have only {}.",
+                                format_count(tree.typical_samples, "sample")));
   }
   return notes.empty() ? "" : join(notes, " ") + '\n';
 }

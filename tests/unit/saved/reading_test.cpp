@@ -150,7 +150,7 @@ TEST(Reading, NamesWhatIsWrong) {
       {"{\"name\": 1}", "not a saved run"},
       {"\x1f\x8b\x08", "zcat"},
       {"{\n\"a\": nul}", "line 2: the JSON is broken at column 9"},
-      {"{\"a\":" + std::string(saved::kMaxDepth, '['), "deeper than the limit of 32"},
+      {"{\"a\":" + std::string(saved::kMaxDepth, '['), "deeper than the limit of 160"},
       {with("\"format\":1", "\"format\":2"), "format 2 is newer"},
       {with("\"count\":6", "\"count\":7"), "rows[0].count is 7, but the buckets hold 6"},
       {with("\"count\":3", "\"count\":-3"), "rows[0].buckets[2].count is not a whole number"},
