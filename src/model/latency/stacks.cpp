@@ -132,8 +132,7 @@ Profile explained_profile(const LatencyReport& report, std::span<const TargetExp
 std::optional<Profile> latency_profile(const LatencyReport& report) {
   if (auto by_stack = profile_by_stack(report)) return by_stack;
   const auto targets = explain_targets(report);
-  // A run without calls has no rows that could show whether it was explained.
-  if (targets.empty() && !report.rows.empty()) return std::nullopt;
+  if (targets.empty()) return std::nullopt;
   return explained_profile(report, targets);
 }
 

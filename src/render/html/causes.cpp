@@ -101,6 +101,15 @@ std::string holder_words(const model::LockTime& lock) {
   return lock.held_in.empty() ? words : words + " in " + lock.held_in;
 }
 
+model::Wait stack_of_holder(const model::LockTime& lock, const model::CallSet& calls) {
+  for (const auto& [wait, ns] : calls.waits) {
+    if (wait.lock == lock.name && wait.holder && lock.holder &&
+        wait.holder->frames == lock.holder->frames)
+      return model::holder_stack(wait);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string stack_details(const std::string& summary, const model::Wait& stack, bool open) {
@@ -143,12 +152,8 @@ std::string locks_figure(const model::CallSet& calls) {
   for (const auto& lock : model::ranked_locks(calls)) {
     const double share = model::ratio(lock.ns, calls.total_ns());
     if (share < kLeastListedShare) break;
-    model::Wait stack;
-    if (lock.holder) {
-      stack = {.frames = lock.holder->frames, .kernel_frames = lock.holder->kernel_frames};
-    }
-    markup += stack_details(format_share(share) + ' ' + lock.name + holder_words(lock), stack,
-                            markup.empty());
+    markup += stack_details(format_share(share) + ' ' + lock.name + holder_words(lock),
+                            stack_of_holder(lock, calls), markup.empty());
   }
   if (markup.empty()) return "";
   return figure("Locks", markup, "A stack is the holder's, at the moment when it let go.");

@@ -15,7 +15,9 @@ class ProfileWriter : public Writer {
   using Writer::Writer;
 
   void write(const model::LatencyReport& report) override {
-    write(model::latency_profile(report).value());
+    // An explained run has no trees if it saw no calls.
+    const auto profile = model::latency_profile(report);
+    write(profile ? *profile : model::explained_profile(report, {}));
   }
 
   void write(const model::Runs& runs) override {

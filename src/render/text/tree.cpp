@@ -16,7 +16,7 @@ using model::TimeNode;
 
 constexpr size_t kMostBranches = 12;
 /// The columns that the figures leave for the frames.
-constexpr size_t kBranchWidth = 62;
+constexpr size_t kBranchWidth = 60;
 /// A node with less of the tail's time is not shown. The share grows until the lines fit.
 constexpr double kLeastNodeShare = 0.03;
 
