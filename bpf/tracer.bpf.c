@@ -2,6 +2,7 @@
 // the programs that its plan needs.
 #include "core/common.bpf.h"
 
+#include "measure/samples.bpf.h"
 #include "measure/scheduler.bpf.h"
 #include "probes/disks.bpf.h"
 #include "probes/functions.bpf.h"

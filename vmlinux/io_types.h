@@ -157,6 +157,21 @@ struct cgroup {
   struct cgroup_root* root;
 };
 
+struct css_set {
+  struct cgroup* dfl_cgrp;
+};
+
+struct cfs_bandwidth {
+  __u64 quota;
+  __u64 throttled_time;
+};
+
+struct task_group {
+  struct cgroup_subsys_state css;
+  struct task_group* parent;
+  struct cfs_bandwidth cfs_bandwidth;
+};
+
 struct blkcg {
   struct cgroup_subsys_state css;
 };

@@ -100,6 +100,12 @@ struct rq {
 
 struct cfs_rq {
   struct rq* rq;
+  struct task_group* tg;
+  int throttle_count;
+  // From Linux 6.6, from 5.19, and before that.
+  __u64 throttled_clock_self_time;
+  __u64 throttled_clock_pelt_time;
+  __u64 throttled_clock_task_time;
 };
 
 struct sched_entity {
@@ -128,6 +134,7 @@ struct task_struct {
   struct files_struct* files;
   struct signal_struct* signal;
   struct uprobe_task* utask;
+  struct css_set* cgroups;
   __u64 self_exec_id;
   unsigned int sched_contributes_to_load : 1;
 };

@@ -21,6 +21,17 @@ struct call_record {
   struct off_cpu longest_wait;
 };
 
+// For --explain: a call whose values count, or to which samples or spilled waits belong.
+struct inspected_call {
+  struct call_record call;  // Its type is EVENT_INSPECTED.
+  struct cell_key cell;
+  __u64 owner;
+  __u64 caller;  // The id of a stack_event; 0 for none, or KEY_GIVEN_UP.
+  __u32 weight;  // How many calls its values stand for.
+  __u32 is_outermost;
+  __u64 scratch[CALLER_WORDS];
+};
+
 struct slowest_list {
   __u32 lock;
   __u32 least;  // The index of the call that goes next.

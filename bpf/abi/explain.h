@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/counters.h"
+#include "abi/goroutines.h"
 
 enum {
   FRAME_WAITS = 5,
@@ -9,17 +10,34 @@ enum {
   BAND_BUCKETS = 2,
   MAX_CELLS = 32768,
   QUICK_CELLS = 4096,
-  WAIT_PLACES = MAX_CELLS / 2 * 3,  // The size of the table of known_wait.
+  WORTH_A_FILE_NS = 16000,  // The cell of a shorter call has no file.
+  WAIT_PLACES = MAX_CELLS / 4 * 5,  // The size of the table of known_wait.
   WAIT_NUMBER_BITS = 16,
-  MAX_STACKS = 4096,
+  MAX_WAIT_STACKS = 3072,  // Those with a user's part.
+  MAX_CALLER_STACKS = 1024,
+  MAX_STACKS = MAX_WAIT_STACKS + MAX_CALLER_STACKS + 1024,
+  LOCK_PLACES = 4096,
   STACK_LAYOUTS = 1024,
   KERNEL_FRAMES = 48,
   USER_REGISTERS = 33,
   USER_STACK_SIZE = 8192,
+  DEEP_STACK_SIZE = 16384,
+  SWAPPED_RETURNS = 8,
+  CALLER_WORDS = 32,  // So many words at the top of a stack tell its callers apart.
+  SAMPLES_PER_SECOND = 499,  // A prime, so that it does not keep step with a program's timers.
 };
 
 // The first word of each record in the ring buffer.
-enum event_type { EVENT_CALL, EVENT_STACK, EVENT_CALL_STACK, EVENT_PROCESS_ENDED };
+enum event_type {
+  EVENT_CALL,
+  EVENT_STACK,
+  EVENT_CALL_STACK,
+  EVENT_PROCESS_ENDED,
+  EVENT_SAMPLE,
+  EVENT_INSPECTED,
+  EVENT_SPILLED_WAIT,
+  EVENT_CGROUP,
+};
 
 enum activity { ON_CPU, IN_RUNQUEUE, SLEEPING, BLOCKED, INTERRUPTED, ACTIVITY_COUNT };
 
@@ -31,24 +49,49 @@ enum actor_kind {
   ACTOR_VECTOR,
   ACTOR_SOFTIRQ,
   ACTOR_GO,  // Go's scheduler.
+  ACTOR_QUOTA,
 };
 
 // Who woke a thread, or had its CPU. A task and an irq have a name; the others have a number.
 struct actor {
   __u64 name[2];
-  __u16 kind;
-  __u16 number;
-  __u32 activity;  // What the waiting thread was doing.
+  __u64 pid : 24;
+  __u64 tid : 24;
+  __u64 kind : 8;
+  __u64 number : 8;
 };
+
+// What a wait was for. The first kinds are locks.
+enum object_kind {
+  OBJECT_NONE,
+  OBJECT_FUTEX,        // Its address, below the low bits of the process's id if it is private.
+  OBJECT_KERNEL_LOCK,  // Its address.
+  OBJECT_FILE_LOCK,    // As io.file.
+  OBJECT_PEER,         // The id of a text.
+  OBJECT_CGROUP,       // Its id.
+  OBJECT_CPU_CGROUP,   // Its id in the cpu hierarchy of cgroup v1.
+};
+
+enum { FUTEX_ADDRESS_BITS = 48 };
+
+static inline __attribute__((always_inline)) int is_lock(__u32 object_kind) {
+  return object_kind - OBJECT_FUTEX <= OBJECT_FILE_LOCK - OBJECT_FUTEX;
+}
 
 struct off_cpu {
   __u64 stack;  // The id of a stack_event; 0 for none.
   struct actor actor;
+  __u64 object;
+  __u16 object_kind;
+  __u16 activity;
+  // 1 + the number of a known_wait whose actor and stack are those of the lock's holder; or 0.
+  __u32 holder;
 };
 
 // Each different wait is kept once. Its place in their table is its number.
 struct known_wait {
   struct off_cpu wait;
+  __u64 hash;
   __u32 taken;
   __u32 pad;
 };
@@ -58,7 +101,14 @@ struct thread_times {
   __u64 woken_at_ns;
   __u64 off_activity;
   struct off_cpu wait;
+  // The queue in which it waits for a CPU, and for how long that had been throttled at the start.
+  __u64 run_queue;
+  __u64 throttled_ns;
 };
+
+// These are above the count in frame_times.switches.
+#define FRAME_ON_LOCK (1U << 31)
+#define FRAME_HAS_EVENTS (1U << 30)  // User space has samples or waits for it, and needs its end.
 
 // What has happened to a call so far.
 struct frame_times {
@@ -74,7 +124,8 @@ struct cell_key {
     struct {
       __u32 row;
       __u16 band;
-      __u8 cause;
+      __u8 cause : 7;
+      __u8 on_lock : 1;
       __u8 file_type;
     };
     __u64 kind;  // All of those.
@@ -90,6 +141,7 @@ struct cell {
   __u64 faults;
   __u64 switches;
   struct counter_readings counters;
+  __u64 passed_over;  // So many calls for each that is inspected; see measure/inspection.bpf.h.
 };
 
 // A cell with no file, which is what most calls go to. It is found without a hash map's lookup.
@@ -115,21 +167,70 @@ struct stack_layout {
   __u8 places[30];  // In words from the tracepoint's arguments.
 };
 
-// A stack that has not been seen before. User space unwinds the user's part.
-struct stack_event {
-  __u32 type;  // EVENT_STACK
-  __u32 pid;
-  __u64 id;
-  __u32 kernel_frames;
-  __u32 user_size;
-  __u64 kernel[KERNEL_FRAMES];
-  __u64 registers[USER_REGISTERS];  // The start of the task's struct pt_regs.
-  __u8 user[USER_STACK_SIZE];
+// Who has had a lock of late; see measure/locks.bpf.h.
+struct lock_history {
+  __u64 lock;
+  __u64 passed_ns;  // When a waiter was last woken.
+  // The longest recent hold. `holder` is as in struct off_cpu.
+  __u64 from_ns;
+  __u64 to_ns;
+  __u64 holder;
 };
 
-ABI_SIZE(off_cpu, 32);
-ABI_SIZE(thread_times, 56);
+// The kernel's lock that a task is trying to get.
+struct wanted_lock {
+  __u64 task;
+  __u64 lock;
+};
+
+// A return address that a return probe has swapped for that of its trampoline.
+struct swapped_return {
+  __u64 stack_pointer;  // At the call's entry.
+  __u64 address;
+};
+
+// What user space needs to unwind a thread's own stack.
+struct user_stack {
+  __u64 space;  // It changes when the process executes a program.
+  __u64 trampoline;
+  struct swapped_return swapped[SWAPPED_RETURNS];
+  __u64 registers[USER_REGISTERS];  // The start of the task's struct pt_regs.
+  __u64 size;
+  __u8 bytes[DEEP_STACK_SIZE];
+};
+
+// A stack that has not been seen before, or a sample. It may end before `user`.
+struct stack_event {
+  __u32 type;  // EVENT_STACK or EVENT_SAMPLE
+  __u32 pid;
+  __u64 id;
+  // Of a sample: the owners of the slots whose calls it is in, and the thread's cgroup.
+  __u64 time_ns;
+  __u64 owners[1 + LANES];
+  __u64 cgroup;
+  __u64 kernel_frames;
+  __u64 kernel[KERNEL_FRAMES];
+  struct user_stack user;
+};
+
+// An entry of frame_times.waits that had to make room for another.
+struct spilled_wait {
+  __u64 type;  // EVENT_SPILLED_WAIT
+  __u64 owner;
+  __u64 start_ns;  // The call's.
+  __u64 entry;
+};
+
+// A cgroup that a wait names, and which may be gone by the end of the run.
+struct cgroup_event {
+  __u32 type;  // EVENT_CGROUP
+  __u32 object_kind;
+  __u64 id;
+};
+
+ABI_SIZE(off_cpu, 48);
+ABI_SIZE(known_wait, 64);
+ABI_SIZE(thread_times, 88);
 ABI_SIZE(frame_times, 80);
-ABI_SIZE(cell, 120);
+ABI_SIZE(cell, 128);
 ABI_SIZE(cell_wait_key, 24);
-ABI_SIZE(stack_event, 8864);

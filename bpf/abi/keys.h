@@ -32,6 +32,7 @@
   CALL(PORT, port, 1, AS_VALUE, FEATURE(VALUES))                                                   \
   CALL(CALLER, caller, 1, AS_VALUE, FEATURE(VALUES))                                               \
   CALL(STACK, stack, 1, AS_VALUE, FEATURE(VALUES))                                                 \
+  CALL(LOCK, lock, 1, AS_LOCK, FEATURE(EXPLAIN))                                                   \
   CALL(EXPRESSION1, expression1, 1, AS_VALUE, FEATURE(VALUES))                                     \
   CALL(EXPRESSION2, expression2, 1, AS_VALUE, FEATURE(VALUES))                                     \
   CALL(EXPRESSION3, expression3, 1, AS_VALUE, FEATURE(VALUES))                                     \
@@ -51,6 +52,7 @@ enum key_format {
   AS_SIZE_RANGE,
   AS_DISK,
   AS_HOST,
+  AS_LOCK,
   AS_VALUE,  // One of those in abi/values.h.
 };
 

@@ -113,7 +113,13 @@ struct state {
   __u64 relay_rescues;  // The events that the first copy of a relay missed, and another saw.
   __u64 first_threads_ended;
   __u64 worker_requests;  // See LatencyReport::worker_requests.
-  __u64 user_stacks;
+  __u32 wait_stacks;
+  __u32 caller_stacks;
+  __u32 known_waits;
+  __u32 cell_waits;
+  __u64 reader_woken_ns;
+  __u64 dropped_samples;
+  __u64 dropped_values;
   __u64 dropped_waits;  // The waits that found no room, for themselves or for their stacks.
   __u64 slow_second_start_ns;
   __u64 slow_in_second;
@@ -122,4 +128,4 @@ struct state {
   __u32 open_ids_pad;
 };
 
-ABI_SIZE(state, 256);
+ABI_SIZE(state, 288);

@@ -27,5 +27,3 @@ static __always_inline __u32* own_locking_count(void) {
 // 0, or a negative errno. As an int: before 6.4 the upper half of the result is not its sign.
 #define insert_new(map, key, value) \
   with_kernel_lock((int)bpf_map_update_elem(map, key, value, BPF_NOEXIST))
-
-#define reserve_event(size) with_kernel_lock(bpf_ringbuf_reserve(&events, size, 0))

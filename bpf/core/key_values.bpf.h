@@ -3,6 +3,7 @@
 #pragma once
 
 #include "measure/values.bpf.h"
+#include "measure/waits.bpf.h"
 
 static __always_inline void key_comm(__u64* words) {
   current_comm(current_task(), words);
@@ -65,6 +66,10 @@ static __always_inline __u64 key_size(struct frame* frame, const struct ending* 
 
 static __always_inline __u64 key_device(struct frame* frame, const struct ending* ending) {
   return io_of(frame)->disk;
+}
+
+static __always_inline __u64 key_lock(struct frame* frame, const struct ending* ending) {
+  return main_lock(frame_times_of(frame));
 }
 
 #define VALUE_KEY(NAME, name)                                                                 \

@@ -4,6 +4,7 @@
 // its end only tells user space, which finds them and runs drop_orphan() for each.
 #pragma once
 
+#include "core/events.bpf.h"
 #include "core/objects.bpf.h"
 
 // As slot.process. `programs_back` is 1 for the program that the process has just replaced.
@@ -21,7 +22,7 @@ static __always_inline int announce_end(__u64 process) {
   struct process_event* event = *slots_of_process(process) ? reserve_event(sizeof *event) : NULL;
   if (!event) return 0;
   *event = (struct process_event){.type = EVENT_PROCESS_ENDED, .process = process};
-  bpf_ringbuf_submit(event, 0);
+  submit_event(event);
   return 0;
 }
 

@@ -109,3 +109,17 @@ static __always_inline const bpf_user_pt_regs_t* user_registers(void) {
   if (!has(UNTYPED_REGISTERS)) return (void*)bpf_task_pt_regs(bpf_get_current_task_btf());
   return (void*)(kernel_stack() + state.registers_offset);
 }
+
+#if defined(__TARGET_ARCH_x86)
+#define SYSCALL_NUMBER orig_ax
+#else
+#define SYSCALL_NUMBER syscallno
+#endif
+
+// Of the current task, whose `registers` these are.
+static __always_inline __u32 syscall_number(const struct pt_regs* registers) {
+  if (!has(UNTYPED_REGISTERS)) {
+    return (__u32)((struct pt_regs*)bpf_task_pt_regs(bpf_get_current_task_btf()))->SYSCALL_NUMBER;
+  }
+  return (__u32)read_word(&registers->SYSCALL_NUMBER);
+}

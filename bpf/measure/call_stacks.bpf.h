@@ -11,6 +11,7 @@
 // used.
 #pragma once
 
+#include "core/events.bpf.h"
 #include "core/slots.bpf.h"
 #include "measure/arguments.bpf.h"
 #include "measure/texts.bpf.h"
@@ -27,13 +28,6 @@ struct {
   __type(key, __u64);
   __type(value, __u8);
 } sent_call_stacks SEC(".maps");
-
-// All ones if `distance` is below `limit`, and else 0, with no branch for the verifier to follow.
-static __always_inline __u64 mask_if_below(__u64 distance, __u64 limit) {
-  __s64 sign = (__s64)((distance - limit) & ~distance);
-  barrier_var(sign);
-  return sign >> 63;
-}
 
 // Adds a frame to the stack's id. Its code is known by the program, by its distance from the start
 // of that or of the libraries, and, since those can be laid out in another way, by its bytes.
@@ -243,7 +237,7 @@ static __noinline __u64 send_call_stack(struct walk* walk) {
     if (result != 0 && result != -EEXIST) id = KEY_GIVEN_UP;
     if (event && result == 0) {
       bpf_probe_read_kernel(event, sizeof *event, stack);
-      bpf_ringbuf_submit(event, 0);
+      submit_event(event);
     } else if (event) {
       bpf_ringbuf_discard(event, BPF_RB_NO_WAKEUP);
     }

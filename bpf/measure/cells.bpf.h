@@ -4,6 +4,7 @@
 
 #include "measure/counters.bpf.h"
 #include "measure/files.bpf.h"
+#include "measure/inspection.bpf.h"
 #include "measure/waits.bpf.h"
 
 struct {
@@ -85,7 +86,7 @@ static __noinline int add_cell_wait(struct cell_wait_key* key, __u64 entry, __u6
   key->wait = wait_number(entry);
   __u64* total = bpf_map_lookup_elem(&cell_waits, key);
   if (!total) {
-    insert_new(&cell_waits, key, &zero);
+    if (insert_new(&cell_waits, key, &zero) == 0) atomic_add(&state.cell_waits, 1);
     total = bpf_map_lookup_elem(&cell_waits, key);
   }
   if (total) {
@@ -102,7 +103,7 @@ static __noinline __u64 add_times_away(struct cell* cell, struct cell_wait_key* 
   for (int i = 0; i < FRAME_WAITS; i++) {
     if (own->waits[i]) add_cell_wait(key, own->waits[i], ns);
   }
-  atomic_add(&cell->switches, own->switches);
+  atomic_add(&cell->switches, own->switches % FRAME_HAS_EVENTS);
   for (int i = IN_RUNQUEUE; i < ACTIVITY_COUNT; i++) {
     const __u64 part = own->away_ns[i - 1];
     if (part) atomic_add(&cell->ns[i], part);
@@ -120,7 +121,6 @@ static __noinline int add_cell_counters(struct cell* cell, const struct counter_
 // A call that finds no room shows in user space, as the gap between a row and its cells.
 static __always_inline void end_explain(struct slot* slot, struct frame* frame, struct row_ref row,
                                         const struct ending* ending) {
-  enum { WORTH_A_FILE_NS = 16000 };
   if (slot->of_object) return;
   struct frame_times* own = frame_times_of(frame);
   const struct io* io = io_of(frame);
@@ -130,7 +130,8 @@ static __always_inline void end_explain(struct slot* slot, struct frame* frame, 
   // Through memory, or the verifier would follow the rest once for each way to a bucket.
   slot->found = bucket_of(ns);
   const bool was_away = own->switches | own->away_ns[INTERRUPTED - 1];
-  const __u64 cause = was_away ? settle_times(own, ns) : ON_CPU;
+  __u64 cause = ON_CPU;
+  if (was_away) cause = settle_times(own, ns) | own->switches / FRAME_ON_LOCK << 7;
   const __u64 band = READ_ONCE(slot->found) / BAND_BUCKETS * BAND_BUCKETS;
   const __u64 kind = *row.number | band << 32 | cause << 48 | (__u64)io->file_type << 56;
   key.cell.kind = kind;
@@ -143,6 +144,10 @@ static __always_inline void end_explain(struct slot* slot, struct frame* frame, 
     cell = find_cell(&key.cell, quick, ns);
   if (!cell) return;
   if (was_away) ns = add_times_away(cell, &key, own, ns);
+  if (unlikely(is_drawn(cell, ending) || (was_away && own->switches & FRAME_HAS_EVENTS))) {
+    const struct ending copy = *ending;
+    inspect_call(slot, frame, &copy, &key.cell, cell);
+  }
   atomic_add(&cell->ns[ON_CPU], ns);
   if (own->faults) atomic_add(&cell->faults, own->faults);
   if (has(COUNTERS)) add_cell_counters(cell, counters_of(frame));
@@ -164,8 +169,7 @@ static __always_inline void describe_explain(struct frame* frame, struct call_re
   for (int i = 0; i < FRAME_WAITS; i++) {
     if (own->waits[i] > longest) longest = own->waits[i];
   }
-  const __u32 number = wait_number(longest);
-  const struct known_wait* known = longest ? bpf_map_lookup_elem(&known_waits, &number) : NULL;
-  record->longest_wait.actor.activity = ON_CPU;
-  if (known) record->longest_wait = known->wait;
+  const struct off_cpu* wait = known_wait_of(longest);
+  record->longest_wait.activity = ON_CPU;
+  if (wait) record->longest_wait = *wait;
 }

@@ -3,8 +3,8 @@
 
 #include "core/context.bpf.h"
 #include "measure/goroutines.bpf.h"
-#include "measure/stacks.bpf.h"
-#include "measure/waits.bpf.h"
+#include "measure/quota.bpf.h"
+#include "measure/sleeps.bpf.h"
 
 // The interrupts that a CPU is serving. A hard one can come on top of a soft one.
 enum { SOFT, HARD };
@@ -46,7 +46,7 @@ static __always_inline int end_interrupt(int level) {
   const bool outermost = level == SOFT || !cpu->since_ns[SOFT];
   if (since_ns && outermost) {
     for_calls_on(bpf_get_current_task(), slot,
-                 add_time_away(slot, INTERRUPTED, NULL, bpf_ktime_get_ns() - since_ns));
+                 add_time_away(slot, INTERRUPTED, bpf_ktime_get_ns() - since_ns, 0));
   }
   cpu->since_ns[level] = 0;
   return 0;
@@ -85,13 +85,15 @@ int on_softirq_exit(void) {
   return end_interrupt(SOFT);
 }
 
-static __always_inline void describe_current_task(struct actor* actor) {
+static __always_inline void describe_current_task(struct actor* actor, bool with_ids) {
   struct task_struct* task = current_task();
   const bool idle = raw_tid(task) == 0;
-  actor->kind = idle ? ACTOR_IDLE : ACTOR_TASK;
-  actor->number = 0;
-  actor->name[0] = actor->name[1] = 0;
-  if (!idle) current_comm(task, actor->name);
+  *actor = (struct actor){.kind = idle ? ACTOR_IDLE : ACTOR_TASK};
+  if (idle) return;
+  current_comm(task, actor->name);
+  if (!with_ids) return;
+  actor->pid = current_pid(task);
+  actor->tid = current_tid(task);
 }
 
 // This runs where the waker does. An interrupt is never taken for the task that it landed on.
@@ -107,14 +109,36 @@ static __noinline int note_waker(struct slot* slot) {
   } else if (current_context(false) != IN_TASK) {
     times->wait.actor = (struct actor){.kind = ACTOR_IRQ};
   } else {
-    describe_current_task(&times->wait.actor);
+    describe_current_task(&times->wait.actor, true);
   }
   return 0;
 }
 
+// `times` is null if the woken task is in no traced call.
+static __noinline __u32 note_holder(__u64* ctx, const struct thread_times* times) {
+  const __u64 lock = passed_lock(ctx[0], times ? &times->wait : NULL);
+  if (!lock || current_context(false) != IN_TASK) return 0;
+  struct off_cpu holder = {};
+  describe_current_task(&holder.actor, true);
+  // Through memory, so that the verifier follows the rest only once.
+  volatile __u64 asleep_ns = times ? times->off_since_ns : 0;
+  return pass_lock(ctx, lock, asleep_ns, &holder);
+}
+
 SEC("raw_tp/sched_waking")
 int on_waking(__u64* ctx) {
-  for_calls_on(ctx[0], slot, note_waker(slot));
+  if (!state.enabled) return 0;
+  struct thread_times* times = NULL;
+  for_calls_on(ctx[0], slot, (note_waker(slot), times = times_of(slot)));
+  const __u32 holder = note_holder(ctx, times);
+  if (holder) for_calls_on(ctx[0], slot, times_of(slot)->wait.holder = holder);
+  return 0;
+}
+
+// Only now is it known on which CPU the task will wait.
+SEC("raw_tp/sched_wakeup")
+int on_wakeup(__u64* ctx) {
+  for_calls_on(ctx[0], slot, note_run_queue(times_of(slot), ctx[0]));
   return 0;
 }
 
@@ -132,8 +156,27 @@ static __always_inline enum activity current_activity(bool preempted) {
                                                                                     : SLEEPING;
 }
 
-static __noinline int switch_in(struct slot* slot, __u64 now_ns) {
+// The current task is the last that had the CPU for which `task` has waited.
+static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u64 ns) {
+  enum { WORTH_DETAILS_NS = 100000 };
+  struct off_cpu queued = {};
+  const bool is_long = ns >= WORTH_DETAILS_NS;
+  const __u64 throttled = is_long ? throttled_part(times_of(slot), ns, &queued) : 0;
+  if (throttled) add_wait(slot, &queued, IN_RUNQUEUE, throttled, false);
+  describe_current_task(&queued.actor, is_long);
+  const __u64 cgroup = is_long && queued.actor.kind == ACTOR_TASK ? bpf_get_current_cgroup_id() : 0;
+  const bool is_own =
+      cgroup && cgroup == BPF_CORE_READ((struct task_struct*)task, cgroups, dfl_cgrp, kn, id);
+  set_object(&queued, OBJECT_CGROUP, is_own ? 0 : cgroup);
+  add_wait(slot, &queued, IN_RUNQUEUE, ns - throttled, true);
+}
+
+// It takes the slot by its owner, and is global, so that the verifier follows it once.
+__noinline int switch_in(__u64 owner, __u64 task) {
+  struct slot* slot = has(EXPLAIN) ? find_slot(owner) : NULL;
+  if (!slot) return 0;
   struct thread_times* times = times_of(slot);
+  const __u64 now_ns = bpf_ktime_get_ns();
   __u64 ready_ns = times->off_since_ns;
   if (ready_ns == 0 || now_ns < ready_ns) return 0;
   if (times->off_activity != IN_RUNQUEUE) {
@@ -142,13 +185,11 @@ static __noinline int switch_in(struct slot* slot, __u64 now_ns) {
     if (woken_ns == 0) times->wait.actor = (struct actor){.kind = ACTOR_UNKNOWN};
     if (woken_ns == 0 || woken_ns > now_ns) woken_ns = now_ns;
     if (woken_ns > ready_ns) ready_ns = woken_ns;
-    times->wait.actor.activity = times->off_activity;
-    add_time_away(slot, times->off_activity, &times->wait, ready_ns - times->off_since_ns);
+    add_wait(slot, &times->wait, times->off_activity, ready_ns - times->off_since_ns, false);
   }
-  struct off_cpu queued = {.actor.activity = IN_RUNQUEUE};
-  describe_current_task(&queued.actor);
-  add_time_away(slot, IN_RUNQUEUE, &queued, now_ns - ready_ns);
-  times->off_since_ns = times->woken_at_ns = 0;
+  add_wait_for_cpu(slot, task, now_ns - ready_ns);
+  times->off_since_ns = times->woken_at_ns = times->run_queue = 0;
+  times->wait.object = times->wait.object_kind = times->wait.holder = 0;
   return 0;
 }
 
@@ -156,7 +197,10 @@ static __always_inline void switch_out(struct slot* slot, __u64* ctx) {
   struct thread_times* times = times_of(slot);
   times->off_since_ns = bpf_ktime_get_ns();
   times->off_activity = current_activity((__u8)ctx[0]);
-  times->wait.stack = READ_ONCE(times->off_activity) == IN_RUNQUEUE ? 0 : current_stack(ctx);
+  times->wait.stack = 0;
+  if (READ_ONCE(times->off_activity) == IN_RUNQUEUE) return note_run_queue(times, ctx[1]);
+  times->wait.stack = current_stack(ctx);
+  find_object(&times->wait, READ_ONCE(times->off_activity));
 }
 
 SEC("raw_tp/sched_switch")
@@ -165,6 +209,6 @@ int on_switch(__u64* ctx) {
   if (cpu) cpu->since_ns[SOFT] = cpu->since_ns[HARD] = 0;  // In case an exit was skipped.
 
   for_calls_on(ctx[1], leaving, switch_out(leaving, ctx));
-  for_calls_on(ctx[2], coming, switch_in(coming, bpf_ktime_get_ns()));
+  for_calls_on(ctx[2], coming, switch_in(coming->owner, ctx[2]));
   return 0;
 }

@@ -69,7 +69,7 @@ static __noinline int send_slow_call(const struct slot* slot, struct frame* fram
     return 0;
   }
   fill_record(record, slot, frame, ending);
-  bpf_ringbuf_submit(record, 0);
+  submit_event(record);
   return 0;
 }
 

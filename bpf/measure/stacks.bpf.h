@@ -1,11 +1,12 @@
-// Gives the stack at which the current thread goes to sleep an id, and sends it to user space the
-// first time. Unlike a stack-id map, this loses nothing to collisions, and lets user space unwind
+// For --explain: gives the current thread's stack an id, and sends it to user space the first
+// time. Unlike a stack-id map, this loses nothing to collisions, and lets user space unwind
 // code that has no frame pointers.
 #pragma once
 
 #include <bpf/bpf_tracing.h>
 
-#include "core/kernel_locks.bpf.h"
+#include "core/events.bpf.h"
+#include "core/slots.bpf.h"
 #include "measure/arguments.bpf.h"
 #include "measure/stack_layouts.bpf.h"
 
@@ -15,76 +16,124 @@ struct {
   __type(value, __u8);
 } sent_stacks SEC(".maps");
 
-static __noinline int copy_user_stack(struct stack_event* event,
-                                      const bpf_user_pt_regs_t* registers) {
-  enum { PIECE = 256 };
-  bpf_probe_read_kernel(
-      event->registers,
-      sizeof *registers < sizeof event->registers ? sizeof *registers : sizeof event->registers,
-      registers);
-  const char* top = (const char*)read_word(&registers->sp);
-  // In pieces, because the stack may end before the buffer does.
+#define KERNEL_STACK_EVENT_SIZE __builtin_offsetof(struct stack_event, user)
+
+static __always_inline bool has_user_part(void) {
+  return !(current_field(current_task(), flags) & PF_KTHREAD);
+}
+
+// The kernel's list has the innermost call first.
+static __always_inline void copy_swapped_returns(struct user_stack* stack,
+                                                 struct task_struct* task) {
+  stack->trampoline = 0;
+  if (!bpf_core_field_exists(task->utask)) return;
+  struct return_instance* swapped = BPF_CORE_READ(task, utask, return_instances);
+  stack->trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
 #pragma nounroll
-  for (__u32 at = 0; at < USER_STACK_SIZE; at += PIECE) {
-    if (bpf_probe_read_user(event->user + at, PIECE, top + at) != 0) break;
-    event->user_size = at + PIECE;
+  for (int i = 0; i < SWAPPED_RETURNS; i++) {
+    stack->swapped[i].stack_pointer = BPF_CORE_READ(swapped, stack);
+    stack->swapped[i].address = BPF_CORE_READ(swapped, orig_ret_vaddr);
+    swapped = BPF_CORE_READ(swapped, next);
   }
+}
+
+static __noinline int copy_user_stack(struct user_stack* stack,
+                                      const bpf_user_pt_regs_t* registers) {
+  enum { PAGE = 4096 };
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  stack->space = BPF_CORE_READ(task, mm, start_stack);
+  copy_swapped_returns(stack, task);
+  bpf_probe_read_kernel(
+      stack->registers,
+      sizeof *registers < sizeof stack->registers ? sizeof *registers : sizeof stack->registers,
+      registers);
+  // A page at a time, because the stack may end before the buffer does.
+  const __u64 top = read_word(&registers->sp);
+  __u64 size = PAGE - top % PAGE;
+  barrier_var(size);
+  stack->size = 0;
+  if (size > PAGE || bpf_probe_read_user(stack->bytes, size, (void*)top) != 0) return 0;
+#pragma nounroll
+  for (int page = 1; page < DEEP_STACK_SIZE / PAGE; page++) {
+    if (bpf_probe_read_user(stack->bytes + size, PAGE, (char*)top + size) != 0) break;
+    size += PAGE;
+  }
+  stack->size = size;
   return 0;
 }
 
-// `registers` is null for the kernel's part alone, and `scratch` for the user's. False if there is
-// no room.
-static __noinline bool send_stack(__u64 id, const struct stack_scratch* scratch,
-                                  const bpf_user_pt_regs_t* registers) {
-  if (bpf_map_lookup_elem(&sent_stacks, &id)) return true;
-  // The last quarter of the room is for the kernel's parts, of which there are few.
-  if (registers && state.user_stacks >= MAX_STACKS / 4 * 3) return false;
-  struct stack_event* event = reserve_event(sizeof *event);
-  if (!event) return false;
+static __always_inline bool submit_stack(struct stack_event* event, __u64 id,
+                                         const struct stack_scratch* scratch) {
   const __u8 sent = 1;
-  const int result = insert_new(&sent_stacks, &id, &sent);
+  event->id = id;
+  const int result = insert_new(&sent_stacks, &event->id, &sent);
   if (result != 0) {
     bpf_ringbuf_discard(event, BPF_RB_NO_WAKEUP);
     return result == -EEXIST;
   }
   event->type = EVENT_STACK;
-  event->id = id;
   event->pid = current_pid(current_task());
   event->kernel_frames = scratch ? scratch->frames : 0;
-  event->user_size = 0;
   if (scratch) bpf_probe_read_kernel(event->kernel, sizeof event->kernel, scratch->kernel);
-  if (registers) {
-    atomic_add(&state.user_stacks, 1);
-    copy_user_stack(event, registers);
-  }
-  bpf_ringbuf_submit(event, 0);
+  submit_event(event);
   return true;
 }
 
-// Tells apart callers whose frames have one size, by what may be return addresses near the top of
-// the stack: words that point into the program, or near the instruction, which is mostly in libc.
-static __noinline __u64 hash_callers(struct stack_scratch* scratch,
-                                     const bpf_user_pt_regs_t* registers) {
-  enum { NEAR = 1 << 21, WORDS = 32 };
+// These two are false if there is no room.
+
+static __noinline bool send_kernel_stack(__u64 id, const struct stack_scratch* scratch) {
+  if (bpf_map_lookup_elem(&sent_stacks, &id)) return true;
+  struct stack_event* event = reserve_event(KERNEL_STACK_EVENT_SIZE);
+  return event && submit_stack(event, id, scratch);
+}
+
+// `scratch` is null for the user's part alone. `*sent` counts such stacks, up to `limit`.
+static __noinline bool send_stack(__u64 id, const struct stack_scratch* scratch,
+                                  const bpf_user_pt_regs_t* registers, __u32* sent, __u32 limit) {
+  if (bpf_map_lookup_elem(&sent_stacks, &id)) return true;
+  struct stack_event* event = *sent < limit ? reserve_event(sizeof *event) : NULL;
+  if (!event) return false;
+  atomic_add(sent, 1);
+  copy_user_stack(&event->user, registers);
+  return submit_stack(event, id, scratch);
+}
+
+// Tells callers apart by what may be return addresses among the top `count` words of the stack:
+// those that point into the program, or near the instruction, which is mostly in libc. `words` is
+// for its own use. `by_depth` is all ones if the stack's depth is to count too, and else 0.
+static __noinline __u64 hash_callers(__u64* words, const bpf_user_pt_regs_t* registers, __u64 count,
+                                     __u64 by_depth) {
+  enum { NEAR = 1 << 21 };
+#define register_value(name) \
+  (has(UNTYPED_REGISTERS) ? read_word(&registers->name) : registers->name)
 #if defined(__TARGET_ARCH_x86)
-  const unsigned long* counter = &registers->ip;
+  const __u64 instruction = register_value(ip);
+  const __u64 link = 0;
 #else
-  const __u64* counter = &registers->pc;
+  const __u64 instruction = register_value(pc);
+  const __u64 link = register_value(regs[30]);
 #endif
-  const __u64 instruction = has(UNTYPED_REGISTERS) ? read_word(counter) : *counter;
-  const __u64 top = has(UNTYPED_REGISTERS) ? read_word(&registers->sp) : registers->sp;
-  bpf_probe_read_user(scratch->raw, WORDS * sizeof(__u64), (void*)top);
+  const __u64 top = register_value(sp);
+#undef register_value
+  if (count == 1) {
+    clear_words(words, CALLER_WORDS);
+    bpf_probe_read_user(words, sizeof *words, (void*)top);
+  } else {
+    bpf_probe_read_user(words, CALLER_WORDS * sizeof *words, (void*)top);
+  }
   struct task_struct* task = current_task();
   struct mm_struct* memory = current_field(task, mm);
   const __u64 start = field_of(has_typed_task(), memory, start_code);
   const __u64 size = field_of(has_typed_task(), memory, end_code) - start;
-  __u64 hash = mix(mix(instruction, top), raw_pid(task));
-#pragma unroll
-  for (__u32 i = 0; i < WORDS; i++) {
-    const __u64 word = scratch->raw[i];
-    if (word - start < size || word - instruction + NEAR / 2 < NEAR) hash = mix(hash, word);
+  __u64 hash = mix(mix(instruction + link, top & by_depth), raw_pid(task));
+#pragma nounroll
+  for (__u32 i = 0; i < CALLER_WORDS; i++) {
+    const __u64 word = words[i];
+    const __u64 is_code =
+        mask_if_below(word - start, size) | mask_if_below(word - instruction + NEAR / 2, NEAR);
+    hash = scramble(hash + 1) ^ (word & is_code);
   }
-  return hash;
+  return mix(hash, 0);
 }
 
 // 0 if there is no room.
@@ -92,8 +141,9 @@ static __noinline __u64 current_stack(void* ctx) {
   struct stack_scratch* scratch = this_cpu_scratch();
   if (!scratch) return 0;
   const bpf_user_pt_regs_t* registers = user_registers();
-  const bool has_user_part = !(current_field(current_task(), flags) & PF_KTHREAD);
-  const __u64 caller = has_user_part ? hash_callers(scratch, registers) : bpf_get_current_task();
+  const bool in_program = has_user_part();
+  const __u64 caller = in_program ? hash_callers(scratch->raw, registers, CALLER_WORDS, ~0ULL)
+                                  : bpf_get_current_task();
   const __u32 index = (scramble(caller) >> 32) % STACK_LAYOUTS;
   struct stack_layout* known = bpf_map_lookup_elem(&stack_layouts, &index);
   if (!known) return 0;
@@ -106,14 +156,15 @@ static __noinline __u64 current_stack(void* ctx) {
   scratch->frames = (__u64)size / sizeof scratch->kernel[0];
   __u64 kernel_id = 1;
   for (int i = 0; i < KERNEL_FRAMES; i++) kernel_id = mix(kernel_id, scratch->kernel[i]);
-  const __u64 id = has_user_part ? mix(kernel_id, caller) : kernel_id;
-  if (send_stack(id, scratch, has_user_part ? registers : NULL)) {
+  const __u64 id = in_program ? mix(kernel_id, caller) : kernel_id;
+  if (in_program ? send_stack(id, scratch, registers, &state.wait_stacks, MAX_WAIT_STACKS)
+                 : send_kernel_stack(id, scratch)) {
     // Through memory, because the verifier allows no arithmetic on a typed pointer.
     scratch->raw_words = (__u64)registers;
     learn_stack(scratch, known, caller, id, READ_ONCE(scratch->raw_words));
     return id;
   }
-  if (!has_user_part) return 0;
+  if (!in_program) return 0;
   atomic_add(&state.dropped_waits, 1);
-  return send_stack(kernel_id, scratch, NULL) ? kernel_id : 0;
+  return send_kernel_stack(kernel_id, scratch) ? kernel_id : 0;
 }

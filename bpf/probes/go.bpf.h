@@ -59,7 +59,7 @@ static __noinline __u64 parking_stack(const bpf_user_pt_regs_t* registers) {
 #pragma nounroll
   for (int i = 0; i < FRAMES && bpf_probe_read_user(link, sizeof link, (void*)link[0]) == 0; i++)
     id = mix(id, link[1]);
-  if (send_stack(id, NULL, registers)) return id;
+  if (send_stack(id, NULL, registers, &state.wait_stacks, MAX_WAIT_STACKS)) return id;
   atomic_add(&state.dropped_waits, 1);
   return 0;
 }
@@ -76,7 +76,7 @@ static __always_inline int leave_thread(const void* registers, bool parks) {
   times->off_since_ns = bpf_ktime_get_ns();
   times->woken_at_ns = 0;
   times->off_activity = parks ? SLEEPING : IN_RUNQUEUE;
-  times->wait.actor = (struct actor){.kind = ACTOR_GO, .activity = times->off_activity};
+  times->wait.actor = (struct actor){.kind = ACTOR_GO};
   times->wait.stack = parks ? parking_stack(registers) : 0;
   return rebase_faults(slot);
 }
@@ -97,11 +97,10 @@ static __always_inline void end_absence(struct slot* slot) {
     const __u64 since_ns = ready_ns;
     ready_ns = times->woken_at_ns;
     if (ready_ns < since_ns || ready_ns > now_ns) ready_ns = now_ns;
-    add_time_away(slot, SLEEPING, &times->wait, ready_ns - since_ns);
+    add_wait(slot, &times->wait, SLEEPING, ready_ns - since_ns, false);
   }
   times->wait.stack = 0;
-  times->wait.actor.activity = IN_RUNQUEUE;
-  add_time_away(slot, IN_RUNQUEUE, &times->wait, now_ns - ready_ns);
+  add_wait(slot, &times->wait, IN_RUNQUEUE, now_ns - ready_ns, true);
   times->off_since_ns = times->woken_at_ns = 0;
 }
 

@@ -196,7 +196,7 @@ int on_sys_enter_point(__u64* ctx) {
 SEC("raw_tp/sys_exit")
 int on_sys_exit_point(__u64* ctx) {
   if (is_done_by_earlier_copy(RELAY_END, IN_TASK)) return 0;
-  return pass_syscall_return(returning_number((struct pt_regs*)ctx[0]), ctx);
+  return pass_syscall_return(syscall_number((struct pt_regs*)ctx[0]), ctx);
 }
 
 SEC("tracepoint")

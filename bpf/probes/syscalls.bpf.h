@@ -32,19 +32,6 @@ int on_sys_enter(__u64* ctx) {
   return 0;
 }
 
-#if defined(__TARGET_ARCH_x86)
-#define SYSCALL_NUMBER orig_ax
-#else
-#define SYSCALL_NUMBER syscallno
-#endif
-
-static __always_inline __u32 returning_number(const struct pt_regs* registers) {
-  if (!has(UNTYPED_REGISTERS)) {
-    return (__u32)((struct pt_regs*)bpf_task_pt_regs(bpf_get_current_task_btf()))->SYSCALL_NUMBER;
-  }
-  return (__u32)read_word(&registers->SYSCALL_NUMBER);
-}
-
 static __always_inline int syscall_exit(__u32 number, __s64 result) {
   __u32 entry = syscall_entry(number);
   if (entry == 0) {
@@ -59,7 +46,7 @@ SEC("raw_tp/sys_exit")
 int on_sys_exit(__u64* ctx) {
   if (is_done_by_earlier_copy(RELAY_END, IN_TASK)) return 0;
   return is_ruled_out() ? 0
-                        : syscall_exit(returning_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
+                        : syscall_exit(syscall_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
 }
 
 // Recent kernels can preempt the programs above, and then skip them for every other task on that

@@ -20,7 +20,7 @@ uint64_t cgroup_id(const std::string& folder);
 /// Names cgroups as /proc/PID/cgroup does, and remembers those that are later removed.
 class CgroupNames {
  public:
-  CgroupNames() : mount_(cgroup_mount()) {}
+  explicit CgroupNames(Mount mount = cgroup_mount()) : mount_(std::move(mount)) {}
 
   /// "(removed cgroup N)" if it was gone before it was first asked for. Not escaped.
   const std::string& path(uint64_t id);

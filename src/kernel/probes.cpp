@@ -39,11 +39,11 @@ Attempt create_link(int program, int target, bpf_attach_type type, const Details
 }
 
 Attempt attach_to_event(int program, perf_event_attr attr, pid_t pid,
-                        std::optional<uint64_t> cookie) {
+                        std::optional<uint64_t> cookie, int cpu = sched_getcpu()) {
   attr.size = sizeof attr;
-  // The program runs on every CPU, whichever one the event is on.
+  // A probe's program runs on every CPU, whichever one the event is on.
   auto event = Attempt::from(syscall(SYS_perf_event_open, &attr, pid > 0 ? pid : -1,
-                                     pid > 0 ? -1 : sched_getcpu(), -1, PERF_FLAG_FD_CLOEXEC));
+                                     pid > 0 ? -1 : cpu, -1, PERF_FLAG_FD_CLOEXEC));
   if (!event) return event;
   auto link = create_link(program, event.fd.get(), BPF_PERF_EVENT, cookie.value_or(0));
   if (link || cookie || link.error == EMFILE) return link;
@@ -95,6 +95,15 @@ Attempt attach_through_perf(int program, uint64_t tracepoint_id) {
 
 Attempt attach_raw(int program, const char* tracepoint) {
   return Attempt::from(bpf_raw_tracepoint_open(tracepoint, program));
+}
+
+Attempt attach_timer(int program, int cpu, unsigned per_second) {
+  perf_event_attr attr{};
+  attr.type = PERF_TYPE_SOFTWARE;
+  attr.config = PERF_COUNT_SW_CPU_CLOCK;
+  attr.sample_period = 1'000'000'000 / per_second;
+  attr.exclude_idle = 1;
+  return attach_to_event(program, attr, 0, std::nullopt, cpu);
 }
 
 Attempt attach_kprobe(int program, Edge edge, const std::string& name, uint64_t address,

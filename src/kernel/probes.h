@@ -20,6 +20,9 @@ Attempt attach_raw(int program, const char* tracepoint = nullptr);
 /// For a program of the type that runs on a perf event.
 Attempt attach_through_perf(int program, uint64_t tracepoint_id);
 
+/// For a program of the type perf_event: runs it so many times a second while the CPU is not idle.
+Attempt attach_timer(int program, int cpu, unsigned per_second);
+
 /// By address where it is known, since names are not unique.
 Attempt attach_kprobe(int program, Edge edge, const std::string& name, uint64_t address,
                       std::optional<uint64_t> cookie);

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "symbols/demangle.h"
+
 namespace readlat::symbols {
 namespace {
 
@@ -12,6 +16,10 @@ bool is_anonymous(const Mapping& mapping) {
 }
 
 }  // namespace
+
+std::string with_distance(const std::string& variable, uint64_t distance) {
+  return distance == 0 ? variable : fmt::format("{}+{:#x}", variable, distance);
+}
 
 AddressSpace::AddressSpace(pid_t pid, pid_t parent, bool with_data) : pid_(pid), parent_(parent) {
   if (with_data) data_.emplace(pid);
@@ -57,6 +65,22 @@ std::string AddressSpace::name(uint64_t address) const {
   const Region* region = find(address);
   if (region == nullptr) return fmt::format("{:#x}", address);
   return region->module->name(region->position_of(address));
+}
+
+/// A file's data is as far from its code in a process as the linker put it.
+std::string AddressSpace::variable(uint64_t address) const {
+  for (const auto& [end, region] : regions_) {
+    const auto* file = region.module->file();
+    if (file == nullptr) continue;
+    const auto& segments = file->image().segments();
+    const auto code = std::ranges::find_if(segments, &ElfImage::Segment::executable);
+    if (code == segments.end()) continue;
+    const uint64_t linked = address - (region.start - region.offset + code->offset) + code->address;
+    if (linked >= segments.back().address + segments.back().size_in_memory) continue;
+    if (const auto* found = region.module->variable(linked))
+      return with_distance(demangle(found->name), linked - found->address);
+  }
+  return "";
 }
 
 }  // namespace readlat::symbols

@@ -12,6 +12,9 @@
 
 namespace readlat::symbols {
 
+/// A place in a variable: "counters+0x8", or "counters" for its start.
+std::string with_distance(const std::string& variable, uint64_t distance);
+
 /// The code that one process has mapped. It goes on giving names after the process has ended.
 ///
 ///   Modules modules;
@@ -52,6 +55,9 @@ class AddressSpace {
 
   /// As Module::name(), or the bare address where no code is mapped. Not escaped.
   std::string name(uint64_t address) const;
+
+  /// The variable that an address points into, as "counters" or "counters+0x8"; or "". Not escaped.
+  std::string variable(uint64_t address) const;
 
   bool empty() const { return regions_.empty(); }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "base/bytes.h"
 #include "base/console.h"
 #include "base/escape.h"
 #include "symbols/demangle.h"
@@ -67,6 +68,32 @@ uint64_t Module::distance(const Symbol& symbol, uint64_t position) const {
 std::string Module::name(uint64_t position) {
   if (const Symbol* found = symbol(position)) return function_name(found->name);
   return fmt::format("{}+{:#x}", jit_ ? "[anon]" : path_.substr(path_.rfind('/') + 1), position);
+}
+
+const Symbol* Module::called_before(uint64_t position) {
+  const auto end = address_of(position);
+  if (!end) return nullptr;
+#if defined(__x86_64__)
+  constexpr size_t kLength = 5;
+  constexpr uint8_t kCall = 0xe8;
+  const auto bytes = file_->image().read(*end - kLength, kLength);
+  if (bytes.size() != kLength || bytes[0] != kCall) return nullptr;
+  const uint64_t target = *end + load_unaligned<int32_t>(&bytes[1]);
+#else
+  constexpr size_t kLength = 4;
+  constexpr unsigned kOffsetBits = 26, kBranchWithLink = 0x25;
+  const auto bytes = file_->image().read(*end - kLength, kLength);
+  if (bytes.size() != kLength) return nullptr;
+  const auto word = load_unaligned<uint32_t>(bytes.data());
+  if (word >> kOffsetBits != kBranchWithLink) return nullptr;
+  const int64_t words = static_cast<int32_t>(word << (32 - kOffsetBits)) >> (32 - kOffsetBits);
+  const uint64_t target = *end + (words - 1) * kLength;
+#endif
+  const Symbol* callee = file_->symbols().at(target);
+  // A stub's function has another name, or several.
+  return callee != nullptr && callee->address == target && !callee->name.ends_with("@plt")
+             ? callee
+             : nullptr;
 }
 
 std::optional<SourceLine> Module::source_line(uint64_t position) {

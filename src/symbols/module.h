@@ -39,6 +39,10 @@ class Module {
   /// The function's name, demangled, or else "libfoo.so+0x1a2b". Not escaped.
   std::string name(uint64_t position);
 
+  /// The function of this file that the instruction which ends at `position` calls directly, or
+  /// null. If that is not the next frame of a stack, it has left the stack by a tail call.
+  const Symbol* called_before(uint64_t position);
+
   std::optional<SourceLine> source_line(uint64_t position);
 
   /// Null where there is no call frame information.

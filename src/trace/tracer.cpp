@@ -90,6 +90,10 @@ void Tracer::start(std::optional<pid_t> command) {
   watch_mappings(command);
   probes_->attach_in_processes(command);
   list_targets();
+  if (plan_.has(EXPLAIN)) {
+    const auto obstacle = sample_clock_.emplace(*engine_).obstacle();
+    if (obstacle) notices_.push_back(*obstacle);
+  }
   missed_at_start_ = probes_->kernel_missed();
   std::atomic_ref(engine_->state().enabled).store(engine_->layout().settings.slot_count);
 }
@@ -131,6 +135,8 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.unended_spans = explain_unended_spans(loaded(), report);
   report.empty_call_ns = empty_call_ns_;
   report.dropped_waits = load(engine_->state().dropped_waits);
+  report.dropped_samples = load(engine_->state().dropped_samples);
+  report.dropped_values = load(engine_->state().dropped_values);
   const std::vector command_only{Attachment::kCommand};
   if (std::ranges::count(plan_.attachments, command_only, &Attachment::pids) > 0)
     report.unprobed_processes = engine_->selection().forks();
@@ -140,7 +146,7 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.probes_lost = report.first_threads_ended > 0 &&
                        (plan_.uses(Backend::kUprobe) || report.ledger.entered == 0);
   if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
-  if (plan_.has(EXPLAIN)) read_cells(loaded(), row_ids_, calls_->waits(), report);
+  calls_->add_breakdowns(row_ids_, report);
 }
 
 /// After the stop no return is seen, so no call is known to have grown older.
@@ -154,6 +160,7 @@ uint64_t Tracer::calls_entered() const {
 
 model::LatencyReport Tracer::stop() {
   std::atomic_ref(engine_->state().enabled).store(0);
+  sample_clock_.reset();
   if (!stopped_ns_) stopped_ns_ = monotonic_now_ns();
   // A program that was under way finishes within microseconds, unless it was preempted.
   using namespace std::chrono_literals;

@@ -4,6 +4,7 @@
 
 #include "model/latency/report.h"
 #include "trace/load/attach.h"
+#include "trace/load/sample_clock.h"
 #include "trace/load/call_counters.h"
 #include "trace/no_calls.h"
 #include "trace/read/calls.h"
@@ -78,6 +79,7 @@ class Tracer {
   std::optional<CallCounters> counters_;
   std::optional<Engine> engine_;
   std::optional<Probes> probes_;
+  std::optional<SampleClock> sample_clock_;
   std::optional<CallReader> calls_;
   std::vector<SlowCall> slow_calls_;
   RowIds row_ids_;

@@ -151,9 +151,11 @@ void validate(const Request& request, const char* no_target) {
   if (key_words(request.key_mask()) > KEY_WORDS)
     throw usage_error(
         fmt::format("--by: the limit is {} keys, of which comm takes two", +KEY_WORDS));
-  if (!request.show.empty() && !request.slower_than && request.slowest == 0)
+  if (!request.show.empty() && !request.wants_calls())
     throw usage_error("--show adds a column to single calls",
-                      "Add --slowest N or --slower-than TIME, or use --by.");
+                      "Add --slowest N, --slower-than TIME or --explain, or use --by.");
+  if (request.keyed_by(BY_LOCK) && !request.explain)
+    throw usage_error("only a run with --explain knows locks", "Use readlat --by lock --explain.");
 }
 
 Notices validate(const Request& request, const Plan& plan) {

@@ -122,6 +122,7 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
       std::ranges::count(plan.attachments, Attachment::Skip::kFirstOfRelay, &Attachment::skip) > 0);
   for (const auto& attachment : plan.attachments) enable(attachment);
   if (plan.has_slots_of_processes()) kernel::enable(program(&Programs::drop_orphan));
+  if (plan.has(EXPLAIN)) kernel::enable(program(&Programs::on_sample));
   kernel::load_skeleton(*bpf_);
 }
 

@@ -136,6 +136,8 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
        hash<cell_wait_key, __u64>(&Maps::cell_waits, if_explain(MAX_CELLS), plan.lazy_maps),
        {&Maps::quick_cells, if_explain(QUICK_CELLS), sizeof(quick_cell)},
        {&Maps::known_waits, if_explain(WAIT_PLACES), sizeof(known_wait)},
+       {&Maps::lock_histories, if_explain(LOCK_PLACES), sizeof(lock_history)},
+       {&Maps::wanted_locks, if_explain(LOCK_PLACES), sizeof(wanted_lock)},
        {&Maps::stack_layouts, if_explain(STACK_LAYOUTS), sizeof(stack_layout)},
        hash<__u64, __u64>(&Maps::sent_stacks, if_explain(MAX_STACKS)),
        hash<__u64, lanes>(&Maps::bound_goroutines,

@@ -1,10 +1,6 @@
 #include "trace/read/call_stacks.h"
 
-#include <fmt/core.h>
-
 #include <cstring>
-
-#include "symbols/demangle.h"
 
 namespace readlat::trace {
 namespace {
@@ -29,37 +25,30 @@ unwind_rule rule_at(const CallStacks::UserFrame& frame) {
 
 }  // namespace
 
-std::string with_distance(const std::string& variable, uint64_t distance) {
-  return distance == 0 ? variable : fmt::format("{}+{:#x}", variable, distance);
-}
-
 CallStacks::CallStacks(int rules_map) : rules_(rules_map, 0, UNWIND_RULES * sizeof(learnt_rule)) {}
 
 /// Libraries come and go, so what was read serves only the stacks of about that time, and only if
 /// it has the address.
-const CallStacks::Space& CallStacks::space_with(const call_stack& stack, uint64_t address) {
+const symbols::AddressSpace& CallStacks::space_with(const call_stack& stack, uint64_t address) {
   constexpr size_t kMaxSpaces = 1024;
   constexpr uint64_t kFreshNs = 10'000'000;
   if (const auto known = spaces_.find(stack.space); known != spaces_.end()) {
     const auto& [read_ns, space] = known->second;
     const bool is_fresh = stack.time_ns < read_ns + kFreshNs &&
                           !log_.maps_between(static_cast<pid_t>(stack.pid), read_ns, stack.time_ns);
-    if (read_ns == stack.time_ns || (is_fresh && space.code.find(address) != nullptr)) return space;
+    if (read_ns == stack.time_ns || (is_fresh && space.find(address) != nullptr)) return space;
   }
   if (spaces_.size() == kMaxSpaces) spaces_.clear();
   const auto pid = static_cast<pid_t>(stack.pid);
-  Space space{symbols::AddressSpace(pid)};
-  for (const auto& mapping : log_.mappings_at(pid, stack.time_ns)) {
-    space.code.add(mapping, modules_);
-    space.starts.push_back(mapping.start);
-  }
+  symbols::AddressSpace space(pid);
+  for (const auto& mapping : log_.mappings_at(pid, stack.time_ns)) space.add(mapping, modules_);
   return spaces_.insert_or_assign(stack.space, std::pair(stack.time_ns, std::move(space)))
       .first->second.second;
 }
 
 CallStacks::UserFrame CallStacks::frame_at(const call_stack& stack, size_t index) {
   const uint64_t address = instruction_of(stack, index);
-  const auto* region = space_with(stack, address).code.find(address);
+  const auto* region = space_with(stack, address).find(address);
   if (region == nullptr) return {nullptr, stack.user[index]};
   return {region->module, region->position_of(address)};
 }
@@ -103,25 +92,6 @@ void CallStacks::finish_unwinding(copied_call_stack& event) {
   }
 }
 
-/// A file's data is as far from its code in a process as the linker put it.
-std::string CallStacks::variable_at(const call_stack& stack) {
-  const Space& space = space_with(stack, stack.user[0]);
-  for (const uint64_t start : space.starts) {
-    const auto* region = space.code.find(start);
-    const auto* file = region == nullptr ? nullptr : region->module->file();
-    if (file == nullptr) continue;
-    const auto& segments = file->image().segments();
-    const auto code = std::ranges::find_if(segments, &symbols::ElfImage::Segment::executable);
-    if (code == segments.end()) continue;
-    const uint64_t address =
-        stack.user[0] - (region->start - region->offset + code->offset) + code->address;
-    if (address >= segments.back().address + segments.back().size_in_memory) continue;
-    if (const auto* variable = region->module->variable(address))
-      return with_distance(symbols::demangle(variable->name), address - variable->address);
-  }
-  return "";
-}
-
 void CallStacks::add(std::string_view event) {
   copied_call_stack copied{};
   std::memcpy(&copied, event.data(), std::min(event.size(), sizeof copied));
@@ -134,7 +104,8 @@ void CallStacks::add(std::string_view event) {
               .truncated = raw.end != STACK_WHOLE};
   for (size_t index = 0; index < raw.user_frames; ++index)
     stack.user.push_back(frame_at(raw, index));
-  if (stack.user.size() == 1 && !stack.user[0].module) stack.variable = variable_at(raw);
+  if (stack.user.size() == 1 && !stack.user[0].module) 
+    stack.variable = space_with(raw, raw.user[0]).variable(raw.user[0]);
   stacks_[raw.id] = std::move(stack);
 }
 

@@ -10,9 +10,6 @@
 
 namespace readlat::trace {
 
-/// A place in a variable: "counters+0x8", or "counters" for its start.
-std::string with_distance(const std::string& variable, uint64_t distance);
-
 /// Takes in the stacks of measure/call_stacks.bpf.h, and teaches the programs the rules that they
 /// lacked.
 class CallStacks {
@@ -47,22 +44,16 @@ class CallStacks {
   const Stack* find(uint64_t id) const;
 
  private:
-  struct Space {
-    symbols::AddressSpace code;
-    std::vector<uint64_t> starts;
-  };
-
-  const Space& space_with(const call_stack& stack, uint64_t address);
+  const symbols::AddressSpace& space_with(const call_stack& stack, uint64_t address);
   UserFrame frame_at(const call_stack& stack, size_t index);
   void teach(uint64_t key, const unwind_rule& rule);
   void finish_unwinding(copied_call_stack& event);
-  std::string variable_at(const call_stack& stack);
 
   kernel::Mapping rules_;
   MappingLog log_;
   symbols::Modules modules_;
   /// By call_stack::space, with the time of the stack for which each was read.
-  std::map<uint64_t, std::pair<uint64_t, Space>> spaces_;
+  std::map<uint64_t, std::pair<uint64_t, symbols::AddressSpace>> spaces_;
   std::unordered_map<uint64_t, Stack> stacks_;
 };
 

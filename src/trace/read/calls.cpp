@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "base/bytes.h"
 #include "model/explain/wait_site.h"
 #include "trace/read/in_flight.h"
 #include "trace/read/orphans.h"
@@ -40,8 +41,10 @@ call_record record_of(const Slot& slot, const frame& call, uint64_t start_ns, ui
     record.split[times.off_activity] += ready_ns - std::min(ready_ns, since_ns);
     record.split[IN_RUNQUEUE] += now_ns - ready_ns;
     record.longest_wait = {.stack = times.wait.stack,
-                           .actor = {.activity = static_cast<__u32>(times.off_activity)}};
-    if (woken) record.longest_wait = {.actor = {.activity = IN_RUNQUEUE}};
+                           .object = times.wait.object,
+                           .object_kind = times.wait.object_kind,
+                           .activity = static_cast<__u16>(times.off_activity)};
+    if (woken) record.longest_wait = {.activity = IN_RUNQUEUE};
     if (times.wait.actor.kind == ACTOR_GO && slot.part<goroutine>(GOROUTINES).thread == 0)
       record.longest_wait.actor.kind = ACTOR_GO;
   }
@@ -75,6 +78,18 @@ std::optional<int64_t> user_result(int64_t word, const ResultShape& shape) {
 
 CallReader::CallReader(const LoadedRun& run) : run_(run) {
   run_.names.values().wait_with([this] { receive(); });
+  if (run_.plan.has(EXPLAIN)) {
+    waits_.emplace(run_.engine, run_.names, stacks_, cgroups_);
+    inspections_.emplace(run_, stacks_, cgroups_, [this](const call_record& record) {
+      model::Call call;
+      add_result(record, call);
+      return call;
+    });
+    run_.names.name_locks_with([this](uint64_t object) {
+      receive();
+      return waits_->lock_name(object);
+    });
+  }
   if (!sends_events(run_.plan)) return;
   ring_.reset(ring_buffer__new(run_.engine.map_fd(&Maps::events), on_event, this, nullptr));
   if (!ring_) throw os_error("cannot read the kernel's events");
@@ -87,26 +102,49 @@ int CallReader::fd() const {
 /// It only copies: an exception may not pass through libbpf. A batch ends, however fast they come.
 int CallReader::on_event(void* reader, void* data, size_t size) {
   auto& self = *static_cast<CallReader*>(reader);
-  if (*static_cast<const uint32_t*>(data) == EVENT_STACK) {
-    self.stacks_.push_back(*static_cast<const stack_event*>(data));
-  } else if (*static_cast<const uint32_t*>(data) == EVENT_CALL_STACK) {
-    self.call_stacks_.emplace_back(static_cast<const char*>(data), size);
-  } else if (*static_cast<const uint32_t*>(data) == EVENT_PROCESS_ENDED) {
-    self.ended_processes_.insert(static_cast<const process_event*>(data)->process);
-  } else {
+  if (*static_cast<const uint32_t*>(data) == EVENT_CALL) {
     self.ended_.push_back(*static_cast<const call_record*>(data));
+  } else {
+    self.event_bytes_ += self.events_.emplace_back(static_cast<const char*>(data), size).size();
   }
-  constexpr size_t kBatch = 65536;
-  return self.ended_.size() < kBatch ? 0 : -EAGAIN;
+  // More than the ring holds, so that a batch has all that was there when it began.
+  constexpr size_t kBatch = 65536, kBatchBytes = 8 << 20;
+  return self.ended_.size() < kBatch && self.event_bytes_ < kBatchBytes ? 0 : -EAGAIN;
+}
+
+void CallReader::take_in(std::string_view event) {
+  const char* data = event.data();
+  switch (load_unaligned<uint32_t>(data)) {
+    case EVENT_STACK:
+      return stacks_.add(event);
+    case EVENT_CALL_STACK:
+      return run_.names.values().stacks()->add(event);
+    case EVENT_SAMPLE:
+      return inspections_.value().add_sample(event);
+    case EVENT_SPILLED_WAIT:
+      return inspections_.value().add_wait(load_unaligned<spilled_wait>(data));
+    case EVENT_INSPECTED:
+      return inspections_.value().add_call(load_unaligned<inspected_call>(data));
+    case EVENT_CGROUP: {
+      const auto cgroup = load_unaligned<cgroup_event>(data);
+      cgroups_.name(cgroup.id, cgroup.object_kind == OBJECT_CPU_CGROUP);
+      return;
+    }
+    default:
+      ended_processes_.insert(load_unaligned<process_event>(data).process);
+  }
 }
 
 void CallReader::receive() {
   if (!ring_) return;
+  event_bytes_ = 0;
   ring_buffer__consume(ring_.get());
-  for (const auto& stack : std::exchange(call_stacks_, {}))
-    run_.names.values().stacks()->add(stack);
-  for (const auto& stack : std::exchange(stacks_, {})) waits_.add_stack(stack);
+  for (const auto& event : std::exchange(events_, {})) take_in(event);
   drop_orphans(run_.engine, std::exchange(ended_processes_, {}));
+}
+
+void CallReader::add_breakdowns(const RowIds& ids, model::LatencyReport& report) {
+  if (waits_ && inspections_) read_cells(run_, ids, *waits_, *inspections_, report);
 }
 
 std::vector<SlowCall> CallReader::drain() {
@@ -133,10 +171,10 @@ model::Call CallReader::describe(const call_record& record) {
         values[index].title,
         run_.names.values().name(index, place.target, record.values.words[index]));
   }
-  if (run_.plan.has(EXPLAIN) && runs_in_thread(place)) {
+  if (waits_ && runs_in_thread(place)) {
     call.split = split_of(record.split);
-    if (record.longest_wait.actor.activity != ON_CPU)
-      call.wait = waits_.describe(record.longest_wait);
+    if (record.longest_wait.activity != ON_CPU)
+      call.wait = waits_->describe(record.longest_wait);
   }
   return call;
 }
@@ -146,13 +184,19 @@ model::Call CallReader::describe_ended(const call_record& record) {
   const site& place = run_.plan.sites.at(record.site);
   if (runs_in_thread(place))
     call.events = run_.counters.counts(record.counters.values, record.counters.failed_reads == 0);
-  if (!run_.plan.has(RESULTS)) return call;
+  add_result(record, call);
+  return call;
+}
+
+void CallReader::add_result(const call_record& record, model::Call& call) const {
+  const site& place = run_.plan.sites.at(record.site);
+  if (!run_.plan.has(RESULTS)) return;
   if (place.kind == SITE_USER) {
     const auto shape = run_.plan.user_results.find(record.site);
     call.result = user_result(
         record.result, shape == run_.plan.user_results.end() ? ResultShape() : shape->second);
   }
-  if (place.result_size == 0) return call;
+  if (place.result_size == 0) return;
   const int64_t result =
       place.result_size == 4 ? static_cast<int32_t>(record.result) : record.result;
   constexpr int64_t kMaxErrno = 4095;
@@ -160,7 +204,6 @@ model::Call CallReader::describe_ended(const call_record& record) {
   if (failed) call.error = errno_name(static_cast<int>(-result));
   // Any other negative result of the kernel's is an address, which is not for reports.
   if (failed || result >= 0 || place.result_size == 4) call.result = result;
-  return call;
 }
 
 std::vector<model::Call> CallReader::slowest() {

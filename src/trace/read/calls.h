@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include "trace/read/snapshot.h"
+#include "trace/read/inspections.h"
 
 namespace readlat::trace {
 
@@ -32,19 +32,27 @@ class CallReader {
   /// The oldest few.
   std::vector<model::Call> running(uint64_t now_ns);
 
-  Waits& waits() { return waits_; }
+  /// With --explain: gives each row of `report` that it covers its breakdown.
+  void add_breakdowns(const RowIds& ids, model::LatencyReport& report);
 
  private:
   static int on_event(void* reader, void* data, size_t size);
+  void take_in(std::string_view event);
+  void add_result(const call_record& record, model::Call& call) const;
   model::Call describe(const call_record& record);
   model::Call describe_ended(const call_record& record);
 
   LoadedRun run_;
-  Waits waits_;
+  Stacks stacks_;
+  Cgroups cgroups_;
+  /// With --explain.
+  std::optional<Waits> waits_;
+  std::optional<Inspections> inspections_;
   std::unique_ptr<ring_buffer, kernel::Deleter<ring_buffer__free>> ring_;
   std::vector<call_record> ended_;
-  std::vector<stack_event> stacks_;
-  std::vector<std::string> call_stacks_;
+  /// The other events, as they were sent.
+  std::vector<std::string> events_;
+  size_t event_bytes_ = 0;
   std::set<uint64_t> ended_processes_;
 };
 

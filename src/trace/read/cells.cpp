@@ -1,5 +1,5 @@
 #include "kernel/mapping.h"
-#include "trace/read/snapshot.h"
+#include "trace/read/inspections.h"
 #include "trace/sources/skeleton.h"
 
 namespace readlat::trace {
@@ -25,7 +25,7 @@ void add_sums(model::Cell& total, const cell& raw, const CallCounters& counters)
 
 }  // namespace
 
-void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
+void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits, Inspections& inspections,
                 model::LatencyReport& report) {
   const Engine& engine = run.engine;
   for (const site& place : run.plan.sites) {
@@ -44,7 +44,8 @@ void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
     return &breakdown->cells[{.band = key.band,
                               .cause = static_cast<model::Activity>(key.cause),
                               .file = run.names.files().file(key.file),
-                              .filetype = file_type_name(key.file_type)}];
+                              .filetype = file_type_name(key.file_type),
+ .on_lock = key.on_lock != 0}];
   };
   const auto add_cell = [&](const cell_key& key, const cell& raw) {
     if (auto* total = raw.count == 0 ? nullptr : cell_for(key)) add_sums(*total, raw, run.counters);
@@ -55,13 +56,12 @@ void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
                            add_cell(quick.key, quick.cell);
                          });
   kernel::for_each_entry<cell_key, cell>(engine.map_fd(&Maps::cells), add_cell);
-  const kernel::Mapping known(engine.map_fd(&Maps::known_waits), 0,
-                              WAIT_PLACES * sizeof(known_wait));
   kernel::for_each_entry<cell_wait_key, uint64_t>(
       engine.map_fd(&Maps::cell_waits), [&](const cell_wait_key& key, uint64_t ns) {
         if (auto* total = cell_for(key.cell))
-          total->waits[waits.describe(known.as<known_wait>()[key.wait].wait)] += ns;
+          total->waits[waits.describe(key.wait)] += ns;
       });
+  inspections.fill(cell_for, waits, report);
   for (auto& [id, row] : report.rows) {
     if (!row.breakdown) continue;
     std::erase_if(row.breakdown->cells, [](const auto& entry) { return entry.second.count == 0; });

@@ -127,6 +127,8 @@ model::KeyValue KeyNames::value(Key part, const row_key& key) {
       return or_nothing(files_.device(word));
     case AS_VALUE:
       return values().key_name(part, key.target, word);
+    case AS_LOCK:
+      return word == 0 ? model::KeyValue() : or_nothing(lock_name_(word));
     case AS_HOST:
       return host_name();
   }

@@ -35,6 +35,10 @@ class KeyNames {
   /// Which containers have started or ended since the last call, and which have no name.
   std::vector<std::string> take_news();
 
+  /// The key lock has its names from the waits.
+  using LockName = std::function<std::optional<std::string>(uint64_t object)>;
+  void name_locks_with(LockName name) { lock_name_ = std::move(name); }
+
   FileNames& files() { return files_; }
   ValueNames& values() { return values_.value(); }
 
@@ -50,6 +54,7 @@ class KeyNames {
   bool probes_programs_ = false;
   FileNames files_;
   std::optional<ValueNames> values_;
+  LockName lock_name_;
   bool in_pid_namespace_;
 };
 

@@ -3,7 +3,7 @@
 #include "trace/load/call_counters.h"
 #include "trace/load/engine.h"
 #include "trace/read/key_names.h"
-#include "trace/read/stacks.h"
+#include "trace/read/waits.h"
 
 namespace readlat::trace {
 
@@ -28,8 +28,10 @@ std::vector<model::LossyRow> read_lossy_rows(const LoadedRun& run,
 /// The calls entered so far, for a small part of the cost.
 uint64_t read_entered(const Engine& engine);
 
+class Inspections;
+
 /// Gives each row of `report` that --explain covers its breakdown.
-void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits,
+void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits, Inspections& inspections,
                 model::LatencyReport& report);
 
 }  // namespace readlat::trace

@@ -45,7 +45,8 @@ std::vector<std::string> kernel_callers(const CallStacks::Stack& stack, const Pl
   return names;
 }
 
-/// Whether the frame is the C library's, or that of a wrapper of system calls in a static program.
+}  // namespace
+
 bool only_passes_on(const CallStacks::UserFrame& frame, const std::string& syscall) {
   if (!frame.module) return false;
   const std::string& path = frame.module->path();
@@ -57,8 +58,6 @@ bool only_passes_on(const CallStacks::UserFrame& frame, const std::string& sysca
          name + "at" == syscall || name + "64" == syscall || name.ends_with("_nocancel") ||
          name.find("syscall") != std::string::npos;
 }
-
-}  // namespace
 
 std::string stack_name(const CallStacks::Stack& stack, const Plan& plan, KernelFrames& kernel) {
   std::vector<model::StackFrame> frames;
@@ -111,7 +110,7 @@ std::string symbol_name(uint64_t kernel_address, KernelFrames& kernel) {
   const bool in_kernel = static_cast<int64_t>(kernel_address) < 0;
   const auto* variable = in_kernel ? kernel.table().variable_at(kernel_address) : nullptr;
   if (variable == nullptr) return fmt::format("{:#x}", kernel_address);
-  return with_distance(escape_name(variable->name), kernel_address - variable->address);
+  return symbols::with_distance(escape_name(variable->name), kernel_address - variable->address);
 }
 
 }  // namespace readlat::trace

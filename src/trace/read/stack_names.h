@@ -6,6 +6,9 @@
 /// The values of the keys stack and caller, and of sym(). All are escaped.
 namespace readlat::trace {
 
+/// Whether the frame is the C library's, or that of a wrapper of system calls in a static program.
+bool only_passes_on(const CallStacks::UserFrame& frame, const std::string& syscall);
+
 /// As model::frames_of() reads it.
 std::string stack_name(const CallStacks::Stack& stack, const Plan& plan, KernelFrames& kernel);
 

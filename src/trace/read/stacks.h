@@ -1,36 +1,70 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <memory>
+#include <unordered_map>
 
 #include "abi/tracer.h"
 #include "model/explain/breakdown.h"
 #include "symbols/address_space.h"
+#include "trace/read/call_stacks.h"
 #include "trace/read/kernel_frames.h"
 
 namespace readlat::trace {
 
-/// Names where threads waited, and who ended the wait.
-class Waits {
+/// Unwinds and names the stacks of --explain: those of waits, of callers and of samples. Give it an
+/// event soon, since the user's part can be named only while its process lives.
+class Stacks {
  public:
-  /// Call it soon: the user's part can be named only while its process lives.
-  void add_stack(const stack_event& event);
-
-  model::Wait describe(const off_cpu& wait);
-
- private:
-  struct Stack {
-    std::vector<uint64_t> kernel;
-    std::vector<std::string> user;
+  struct UserFrame {
+    CallStacks::UserFrame place;
+    /// Escaped.
+    std::string name;
   };
 
-  std::vector<std::string> user_frames(const stack_event& event);
-  std::vector<std::string> kernel_frames(const std::vector<uint64_t>& addresses);
+  /// Both parts start at the leaf.
+  struct Stack {
+    std::vector<uint64_t> kernel;
+    std::vector<UserFrame> user;
+    /// Null if there is no user's part.
+    std::shared_ptr<const symbols::AddressSpace> space;
+  };
+
+  /// `event` is a stack_event, which may lack its user's part.
+  void add(std::string_view event);
+  model::Sample sample(std::string_view event);
+
+  /// Null if it has not come.
+  const Stack* find(uint64_t id) const;
+
+  /// The kernel's frames from the first one that is named `innermost` on, and then the user's.
+  model::Sample frames_of(uint64_t id, std::string_view innermost);
+
+  KernelFrames& kernel() { return kernel_; }
+
+ private:
+  /// What is known of one instruction. `callee` is the function that it calls directly.
+  struct Instruction {
+    UserFrame frame;
+    std::optional<UserFrame> callee;
+  };
+
+  struct Process {
+    uint64_t space_id = 0;
+    uint64_t read_ns = 0;
+    std::shared_ptr<const symbols::AddressSpace> space;
+    std::unordered_map<uint64_t, Instruction> instructions;
+  };
+
+  Stack unwind(std::string_view event, uint64_t fresh_ns);
+  Process& process_of(const stack_event& event, uint64_t pc, uint64_t fresh_ns);
+  static const Instruction& instruction_at(Process& process, uint64_t address);
 
   std::map<uint64_t, Stack> stacks_;
   symbols::Modules modules_;
-  std::map<pid_t, symbols::AddressSpace> spaces_;
+  std::map<pid_t, Process> processes_;
   KernelFrames kernel_;
+  std::unique_ptr<stack_event> event_ = std::make_unique<stack_event>();
 };
 
 }  // namespace readlat::trace

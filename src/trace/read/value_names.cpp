@@ -84,6 +84,11 @@ model::KeyValue ValueNames::text_name(const ValueFormat& format, uint64_t id) co
   return string_name({record->text, record->length});
 }
 
+std::optional<std::string> ValueNames::peer(uint64_t id) const {
+  const auto record = texts_.find(id);
+  return record ? std::optional(peer_name(*record)) : std::nullopt;
+}
+
 model::KeyValue ValueNames::name_in_stack(const ValueFormat& format, uint64_t id) {
   // Another CPU can use an id while the first is still sending its stack.
   using namespace std::chrono_literals;

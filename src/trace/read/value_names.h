@@ -23,6 +23,9 @@ class ValueNames {
     return name(plan_.values.of_keys.at(part), target, word);
   }
 
+  /// From the id of a socket's peer.
+  std::optional<std::string> peer(uint64_t id) const;
+
   /// Null if the run has none.
   CallStacks* stacks() { return stacks_ ? &*stacks_ : nullptr; }
 

@@ -8,6 +8,13 @@ void plan_explain(Facts& facts, Plan& plan) {
   plan.features |= FEATURE(EXPLAIN) | FEATURE(FILE_IO);  // A cell is for one file.
   plan.add_tracepoint(&Programs::on_switch, "sched_switch");
   plan.add_tracepoint(&Programs::on_waking, "sched_waking");
+  plan.add_tracepoint(&Programs::on_wakeup, "sched_wakeup");
+  if (facts.tracepoint("contention_begin")) {
+    plan.add_tracepoint(&Programs::on_contention_end, "contention_end");
+    plan.attachments.back().skip = Attachment::Skip::kHarmless;
+    plan.add_tracepoint(&Programs::on_contention_begin, "contention_begin");
+    plan.attachments.back().skip = Attachment::Skip::kHarmless;
+  }
   plan.add_tracepoint(&Programs::on_irq_exit, "irq_handler_exit");
   plan.add_tracepoint(&Programs::on_irq_entry, "irq_handler_entry");
   plan.add_tracepoint(&Programs::on_softirq_exit, "softirq_exit");

@@ -50,6 +50,8 @@ struct PlannedValue {
   std::vector<std::optional<ValueFormat>> formats;
   /// It is a column of single calls.
   bool shown = false;
+  /// By target: its name among the values that --explain ranks. It is not ranked for the others.
+  std::map<unsigned, std::string> ranked_titles;
 };
 
 /// What the programs take from each call; see abi/values.h.
@@ -61,6 +63,9 @@ struct ValuePlan {
   /// A set after another, each with a recipe for each value.
   std::vector<value_recipe> recipes;
   std::vector<short_glob> globs;
+
+  /// Whether a key or one of these values gives --explain the target's value of this name.
+  bool ranks(const std::string& title, unsigned target) const;
 };
 
 /// The width and the sign of a user function's result. It has 0 bits if it is no number.

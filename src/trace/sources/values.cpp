@@ -70,6 +70,9 @@ class ValuePlanner {
       if (refusals.contains(target)) value.formats[target].reset();
       add_recipe(expression, number, refusals.contains(target) ? BoundValue() : bound[number]);
     }
+    for (unsigned target = 0; target < value.formats.size(); ++target) {
+      if (value.shown && !wanted.key) value.ranked_titles[target] = value.title;
+    }
     for (unsigned number = 0; number < bound.size(); ++number) {
       if (bound[number].doubt.empty()) continue;
       plan_.notices.push_back(fmt::format("'{}' may mean nothing for {}: {}", expression.text,
@@ -79,6 +82,14 @@ class ValuePlanner {
     const auto untyped = std::ranges::find_if(bound, &BoundValue::is_untyped);
     if (untyped != bound.end())
       remark_on_width(expression, signature(untyped - bound.begin()), plan_);
+  }
+
+  /// For --explain: the integer and enum arguments, and a result that is an enum, as far as there
+  /// is room. Any other result is read anyway.
+  void add_unasked() {
+    constexpr unsigned kMaxArguments = 8;
+    for (unsigned position = 0; position < kMaxArguments; ++position) add_unasked(position);
+    add_unasked(std::nullopt);
   }
 
   /// Sites whose recipes are the same share them.
@@ -100,10 +111,54 @@ class ValuePlanner {
   }
 
  private:
-  const Signature& signature(size_t number) {
+  const Signature& signature(size_t number, bool needed = true) {
     auto& known = signatures_.at(number);
-    if (!known) known = signature_of(planning_, static_cast<unsigned>(number), true);
+    if (!known) known = signature_of(planning_, static_cast<unsigned>(number), needed);
     return *known;
+  }
+
+  /// The title of a site's argument, or with no `position` of its result, if it is worth reading.
+  std::optional<std::string> unasked_title(unsigned number, std::optional<unsigned> position) {
+    const site& place = plan_.sites[number];
+    if (!runs_in_thread(place)) return std::nullopt;
+    const Signature& own = signature(number, false);
+    if (position && *position >= own.arguments.size()) return std::nullopt;
+    const Argument& argument = position ? own.arguments[*position] : own.result;
+    const bool is_size = place.io.size_source == SIZE_VALUE && place.io.size == position;
+    if (argument.type->kind != Type::Kind::kInteger || !argument.obstacle.empty() ||
+        !argument.doubt.empty() || is_size || (!position && argument.type->enumerators.empty()))
+      return std::nullopt;
+    const auto plain = position ? fmt::format("arg{}", *position) : "ret";
+    const auto title = position && !argument.name.empty() && argument.name != plain
+                           ? "args." + escape_name(argument.name)
+                           : plain;
+    if (plan_.values.ranks(plain, place.target) || plan_.values.ranks(title, place.target))
+      return std::nullopt;
+    return title;
+  }
+
+  void add_unasked(std::optional<unsigned> position) {
+    if (plan_.values.values.size() == MAX_VALUES) return;
+    const WantedValue wanted{
+        parse_expression("--explain", position ? fmt::format("arg{}", *position) : "ret")};
+    PlannedValue value{.formats = decltype(PlannedValue::formats)(plan_.targets.size())};
+    std::vector<BoundValue> bound(plan_.sites.size());
+    settled_signs_.clear();
+    for (unsigned number = 0; number < bound.size(); ++number) {
+      const unsigned target = plan_.sites[number].target;
+      try {
+        const auto title = unasked_title(number, position);
+        if (!title) continue;
+        bound[number] = bind_at(wanted, number, value.formats[target]);
+        value.ranked_titles[target] = *title;
+      } catch (const Error&) {
+        bound[number] = {};  // Nobody has asked for it, so the site does without.
+      }
+    }
+    if (value.ranked_titles.empty()) return;
+    plan_.values.values.push_back(std::move(value));
+    for (unsigned number = 0; number < bound.size(); ++number)
+      add_recipe(wanted.expression, number, bound[number]);
   }
 
   /// `format` is that of the target, whose sites share their rows.
@@ -236,6 +291,14 @@ void remark_on_width(const Expression& expression, const Signature& signature, P
   plan.add_notice(text);
 }
 
+bool ValuePlan::ranks(const std::string& title, unsigned target) const {
+  return std::ranges::any_of(values, [&](const PlannedValue& value) {
+    const auto own = value.ranked_titles.find(target);
+    return own != value.ranked_titles.end() ? own->second == title
+                                            : value.shown && value.title == title;
+  });
+}
+
 bool is_late(const value_recipe& recipe) {
   const bool on_socket = recipe.form == FORM_PEER || recipe.form == FORM_PORT;
   return recipe.source == FROM_RESULT || (recipe.flags & RECIPE_CONSTANT) != 0 ||
@@ -245,12 +308,12 @@ bool is_late(const value_recipe& recipe) {
 void plan_values(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;
   if (wants_path_arguments(request)) plan_path_arguments(plan);
-  if ((request.slower_than || request.slowest > 0) && !request.only_sampled)
-    plan_user_results(planning);
-  const auto wanted = parse_values(request);
-  if (wanted.empty()) return;
+  if (request.wants_calls() && !request.only_sampled) plan_user_results(planning);
   ValuePlanner planner(planning);
-  for (const auto& value : wanted) planner.add(value);
+  for (const auto& value : parse_values(request)) planner.add(value);
+  // So many sites have room for their recipes, however much those differ.
+  if (request.explain && plan.sites.size() <= MAX_RECIPES / MAX_VALUES) planner.add_unasked();
+  if (plan.values.values.empty()) return;
   planner.finish();
   // The newest probe at a place runs first, and the entry's has to see the true return address.
   if (plan.has(CALL_STACKS)) {

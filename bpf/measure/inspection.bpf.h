@@ -1,0 +1,56 @@
+// For --explain: sends some calls of each cell to user space, which counts their values.
+//
+// The first calls of a cell are all sent, so those of a tail mostly are. After that, the share that
+// is drawn halves each time that the cell's count doubles, and each call says how many it stands for.
+#pragma once
+
+#include "core/frames.bpf.h"
+#include "measure/stacks.bpf.h"
+
+// In measure/slow_calls.bpf.h.
+static int fill_record(struct call_record* record, const struct slot* slot, struct frame* frame,
+                       const struct ending* ending);
+
+// By chance and not by turn, which could keep step with the program.
+static __always_inline bool is_drawn(const struct cell* cell, const struct ending* ending) {
+  return !(scramble(ending->start_ns) >> 48 & cell->passed_over);
+}
+
+// Returns how many calls this one stands for.
+static __always_inline __u32 take_draw(struct cell* cell, __u64 ns) {
+  // Sending a call costs a microsecond, which only a long one can spare often.
+  enum { LONG_NS = 16000, DRAWS_OF_SHORT = 64, DRAWS_OF_LONG = 512, MAX_WEIGHT = 1024 };
+  const __u64 weight = cell->passed_over + 1;
+  if (weight < MAX_WEIGHT && cell->count >= weight * (ns < LONG_NS ? DRAWS_OF_SHORT : DRAWS_OF_LONG))
+    cell->passed_over = 2 * weight - 1;
+  return weight;
+}
+
+// The stack that a call returns into is the one that it was made from, so it is taken only now.
+static __always_inline __u64 take_caller(struct inspected_call* event, const struct slot* slot) {
+  const __u32 kind = site_at(event->call.site)->kind;
+  if (kind >= SITE_SPAN || slot->task.context != IN_TASK || !has_user_part()) return 0;
+  const bpf_user_pt_regs_t* registers = user_registers();
+  const __u64 id = hash_callers(event->scratch, registers, kind == SITE_USER ? 1 : CALLER_WORDS, 0);
+  return send_stack(id, NULL, registers, &state.caller_stacks, MAX_CALLER_STACKS) ? id
+                                                                                  : KEY_GIVEN_UP;
+}
+
+static __noinline int inspect_call(const struct slot* slot, struct frame* frame,
+                                   const struct ending* ending, const struct cell_key* key,
+                                   struct cell* cell) {
+  struct inspected_call* event = reserve_routine_event(sizeof *event);
+  if (!event) {
+    atomic_add(&state.dropped_values, 1);
+    return 0;
+  }
+  event->cell = *key;
+  event->owner = slot->owner;
+  event->is_outermost = slot->depth == 0;
+  event->weight = is_drawn(cell, ending) ? take_draw(cell, ending->ns) : 0;
+  fill_record(&event->call, slot, frame, ending);
+  event->call.type = EVENT_INSPECTED;
+  event->caller = READ_ONCE(event->weight) ? take_caller(event, slot) : 0;
+  submit_routine_event(event);
+  return 0;
+}

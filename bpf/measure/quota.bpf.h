@@ -1,0 +1,57 @@
+// For --explain: how much of a wait for a CPU was owed to a cgroup's CPU quota.
+//
+// Each cgroup has a run queue on each CPU, which adds up the time for which it was throttled, by its
+// own quota or by an ancestor's. It does so when the throttling ends, before its tasks run again.
+#pragma once
+
+#include "core/globals.bpf.h"
+#include "io_types.h"
+
+static __always_inline bool has_quotas(void) {
+  return bpf_core_field_exists(((struct cfs_rq*)0)->throttle_count);
+}
+
+static __always_inline __u64 throttled_ns(struct cfs_rq* queue) {
+  if (bpf_core_field_exists(queue->throttled_clock_self_time))
+    return BPF_CORE_READ(queue, throttled_clock_self_time);
+  if (bpf_core_field_exists(queue->throttled_clock_pelt_time))
+    return BPF_CORE_READ(queue, throttled_clock_pelt_time);
+  return BPF_CORE_READ(queue, throttled_clock_task_time);
+}
+
+// Call it when a task has begun to wait in its run queue.
+static __always_inline void note_run_queue(struct thread_times* times, __u64 task) {
+  if (!has_quotas()) return;
+  struct cfs_rq* queue = BPF_CORE_READ((struct task_struct*)task, se.cfs_rq);
+  times->run_queue = (__u64)queue;
+  times->throttled_ns = throttled_ns(queue);
+}
+
+// The nearest cgroup that its own quota has throttled.
+static __always_inline void blame_quota(struct cfs_rq* queue, struct off_cpu* wait) {
+  enum { MAX_LEVELS = 16 };
+  struct task_group* group = BPF_CORE_READ(queue, tg);
+#pragma nounroll
+  for (int i = 0; i < MAX_LEVELS && group; i++) {
+    if (BPF_CORE_READ(group, cfs_bandwidth.throttled_time) &&
+        BPF_CORE_READ(group, cfs_bandwidth.quota) != ~0ULL)
+      break;
+    group = BPF_CORE_READ(group, parent);
+  }
+  struct cgroup* cgroup = BPF_CORE_READ(group, css.cgroup);
+  wait->actor.kind = ACTOR_QUOTA;
+  wait->object = BPF_CORE_READ(cgroup, kn, id);
+  if (wait->object)
+    wait->object_kind = BPF_CORE_READ(cgroup, root, hierarchy_id) ? OBJECT_CPU_CGROUP : OBJECT_CGROUP;
+}
+
+// Returns how much of a wait of `ns` the thread was throttled for, and if any, fills in `wait`.
+static __noinline __u64 throttled_part(const struct thread_times* times, __u64 ns,
+                                       struct off_cpu* wait) {
+  struct cfs_rq* queue = (struct cfs_rq*)times->run_queue;
+  if (!has_quotas() || !queue) return 0;
+  const __s64 more_ns = (__s64)(throttled_ns(queue) - times->throttled_ns);
+  if (more_ns <= 0) return 0;
+  blame_quota(queue, wait);
+  return (__u64)more_ns < ns ? more_ns : ns;
+}
