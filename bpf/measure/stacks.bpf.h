@@ -65,13 +65,13 @@ static __noinline int copy_user_stack(struct user_stack* stack,
 static __always_inline bool submit_stack(struct stack_event* event, __u64 id,
                                          const struct stack_scratch* scratch) {
   const __u8 sent = 1;
-  event->id = id;
-  const int result = insert_new(&sent_stacks, &event->id, &sent);
+  const int result = insert_new(&sent_stacks, &id, &sent);
   if (result != 0) {
     bpf_ringbuf_discard(event, BPF_RB_NO_WAKEUP);
     return result == -EEXIST;
   }
   event->type = EVENT_STACK;
+  event->id = id;
   event->pid = current_pid(current_task());
   event->kernel_frames = scratch ? scratch->frames : 0;
   if (scratch) bpf_probe_read_kernel(event->kernel, sizeof event->kernel, scratch->kernel);
