@@ -10,7 +10,7 @@ enum {
   BAND_BUCKETS = 2,
   MAX_CELLS = 32768,
   QUICK_CELLS = 4096,
-  WORTH_A_FILE_NS = 16000,  // The cell of a shorter call has no file.
+  WORTH_A_FILE_NS = 16000,          // The cell of a shorter call has no file.
   WAIT_PLACES = MAX_CELLS / 4 * 5,  // The size of the table of known_wait.
   WAIT_NUMBER_BITS = 16,
   MAX_WAIT_STACKS = 3072,  // Those with a user's part.
@@ -23,7 +23,7 @@ enum {
   USER_STACK_SIZE = 8192,
   DEEP_STACK_SIZE = 16384,
   SWAPPED_RETURNS = 8,
-  CALLER_WORDS = 32,  // So many words at the top of a stack tell its callers apart.
+  CALLER_WORDS = 32,         // So many words at the top of a stack tell its callers apart.
   SAMPLES_PER_SECOND = 499,  // A prime, so that it does not keep step with a program's timers.
 };
 

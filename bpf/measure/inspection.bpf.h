@@ -1,7 +1,8 @@
 // For --explain: sends some calls of each cell to user space, which counts their values.
 //
 // The first calls of a cell are all sent, so those of a tail mostly are. After that, the share that
-// is drawn halves each time that the cell's count doubles, and each call says how many it stands for.
+// is drawn halves each time that the cell's count doubles, and each call says how many it stands
+// for.
 #pragma once
 
 #include "core/frames.bpf.h"
@@ -21,7 +22,8 @@ static __always_inline __u32 take_draw(struct cell* cell, __u64 ns) {
   // Sending a call costs a microsecond, which only a long one can spare often.
   enum { LONG_NS = 16000, DRAWS_OF_SHORT = 64, DRAWS_OF_LONG = 512, MAX_WEIGHT = 1024 };
   const __u64 weight = cell->passed_over + 1;
-  if (weight < MAX_WEIGHT && cell->count >= weight * (ns < LONG_NS ? DRAWS_OF_SHORT : DRAWS_OF_LONG))
+  if (weight < MAX_WEIGHT &&
+      cell->count >= weight * (ns < LONG_NS ? DRAWS_OF_SHORT : DRAWS_OF_LONG))
     cell->passed_over = 2 * weight - 1;
   return weight;
 }

@@ -1,8 +1,8 @@
 // For --explain: which lock a thread waits for, and who had it meanwhile.
 //
 // Whoever wakes a waiter has just let go of the lock. But in a queue, most waiters are woken by the
-// waiter before them, who had the lock for an instant. So each wake-up ends one hold, which began at
-// the wake-up before it, and a wait is billed to the hold that covers most of it.
+// waiter before them, who had the lock for an instant. So each wake-up ends one hold, which began
+// at the wake-up before it, and a wait is billed to the hold that covers most of it.
 #pragma once
 
 #include "measure/stacks.bpf.h"
@@ -22,10 +22,10 @@ struct {
   __type(value, struct wanted_lock);
 } wanted_locks SEC(".maps");
 
-#define place_by_hash(map, word)                                \
-  ({                                                            \
-    const __u32 place = (scramble(word) >> 32) % LOCK_PLACES;   \
-    bpf_map_lookup_elem(map, &place);                           \
+#define place_by_hash(map, word)                              \
+  ({                                                          \
+    const __u32 place = (scramble(word) >> 32) % LOCK_PLACES; \
+    bpf_map_lookup_elem(map, &place);                         \
   })
 
 SEC("raw_tp/contention_begin")

@@ -1,7 +1,8 @@
 // For --explain: how much of a wait for a CPU was owed to a cgroup's CPU quota.
 //
-// Each cgroup has a run queue on each CPU, which adds up the time for which it was throttled, by its
-// own quota or by an ancestor's. It does so when the throttling ends, before its tasks run again.
+// Each cgroup has a run queue on each CPU, which adds up the time for which it was throttled, by
+// its own quota or by an ancestor's. It does so when the throttling ends, before its tasks run
+// again.
 #pragma once
 
 #include "core/globals.bpf.h"
@@ -42,7 +43,8 @@ static __always_inline void blame_quota(struct cfs_rq* queue, struct off_cpu* wa
   wait->actor.kind = ACTOR_QUOTA;
   wait->object = BPF_CORE_READ(cgroup, kn, id);
   if (wait->object)
-    wait->object_kind = BPF_CORE_READ(cgroup, root, hierarchy_id) ? OBJECT_CPU_CGROUP : OBJECT_CGROUP;
+    wait->object_kind =
+        BPF_CORE_READ(cgroup, root, hierarchy_id) ? OBJECT_CPU_CGROUP : OBJECT_CGROUP;
 }
 
 // Returns how much of a wait of `ns` the thread was throttled for, and if any, fills in `wait`.

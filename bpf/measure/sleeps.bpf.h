@@ -86,7 +86,8 @@ static __noinline int find_object(struct off_cpu* wait, enum activity activity) 
 // The lock that the current task passes on by waking `task`, or 0. `wait` is the woken task's, or
 // null if that is in no traced call.
 static __always_inline __u64 passed_lock(__u64 task, const struct off_cpu* wait) {
-  if (wait && wait->object_kind != OBJECT_FUTEX) return is_lock(wait->object_kind) ? wait->object : 0;
+  if (wait && wait->object_kind != OBJECT_FUTEX)
+    return is_lock(wait->object_kind) ? wait->object : 0;
   const void* registers = user_registers();
   if (current_syscall(registers) == NR_FUTEX) return wait ? wait->object : current_futex(registers);
   return wait ? 0 : kernel_lock_of(task);

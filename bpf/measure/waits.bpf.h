@@ -114,7 +114,8 @@ static __always_inline __u64 keep_wait(__u64* entries, int count, __u64 entry) {
   return displaced;
 }
 
-// User space keeps the wait until the call ends. It is global, so that the verifier follows it once.
+// User space keeps the wait until the call ends. It is global, so that the verifier follows it
+// once.
 __noinline int spill_wait(__u64 owner, __u64 start_ns, __u64 entry) {
   struct spilled_wait* event = reserve_routine_event(sizeof *event);
   if (!event) {

@@ -45,8 +45,7 @@ static __always_inline int syscall_exit(__u32 number, __s64 result) {
 SEC("raw_tp/sys_exit")
 int on_sys_exit(__u64* ctx) {
   if (is_done_by_earlier_copy(RELAY_END, IN_TASK)) return 0;
-  return is_ruled_out() ? 0
-                        : syscall_exit(syscall_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
+  return is_ruled_out() ? 0 : syscall_exit(syscall_number((struct pt_regs*)ctx[0]), (__s64)ctx[1]);
 }
 
 // Recent kernels can preempt the programs above, and then skip them for every other task on that

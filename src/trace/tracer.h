@@ -4,8 +4,8 @@
 
 #include "model/latency/report.h"
 #include "trace/load/attach.h"
-#include "trace/load/sample_clock.h"
 #include "trace/load/call_counters.h"
+#include "trace/load/sample_clock.h"
 #include "trace/no_calls.h"
 #include "trace/read/calls.h"
 #include "trace/read/in_flight.h"

@@ -8,10 +8,10 @@ namespace readlat::model {
 namespace {
 
 Step leaf_for(const Wait& wait) {
-  const std::string end = wait.frames.empty() ? ", stack not kept]" : "]";
-  if (wait.activity != Activity::kRunqueue) return {"[blocked" + end, NodeKind::kBlocked};
-  return {wait.waker.kind == "quota" ? "[CPU quota]" : "[waiting for a CPU" + end,
-          NodeKind::kRunqueue};
+  if (wait.activity == Activity::kRunqueue)
+    return {wait.waker.kind == "quota" ? "[CPU quota]" : "[waiting for a CPU]",
+            NodeKind::kRunqueue};
+  return {wait.frames.empty() ? "[blocked, stack not kept]" : "[blocked]", NodeKind::kBlocked};
 }
 
 /// Paths that have only their leaves so far, and the whole stack of each.

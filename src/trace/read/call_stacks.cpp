@@ -104,7 +104,7 @@ void CallStacks::add(std::string_view event) {
               .truncated = raw.end != STACK_WHOLE};
   for (size_t index = 0; index < raw.user_frames; ++index)
     stack.user.push_back(frame_at(raw, index));
-  if (stack.user.size() == 1 && !stack.user[0].module) 
+  if (stack.user.size() == 1 && !stack.user[0].module)
     stack.variable = space_with(raw, raw.user[0]).variable(raw.user[0]);
   stacks_[raw.id] = std::move(stack);
 }

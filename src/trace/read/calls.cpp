@@ -173,8 +173,7 @@ model::Call CallReader::describe(const call_record& record) {
   }
   if (waits_ && runs_in_thread(place)) {
     call.split = split_of(record.split);
-    if (record.longest_wait.activity != ON_CPU)
-      call.wait = waits_->describe(record.longest_wait);
+    if (record.longest_wait.activity != ON_CPU) call.wait = waits_->describe(record.longest_wait);
   }
   return call;
 }

@@ -45,7 +45,7 @@ void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits, Inspectio
                               .cause = static_cast<model::Activity>(key.cause),
                               .file = run.names.files().file(key.file),
                               .filetype = file_type_name(key.file_type),
- .on_lock = key.on_lock != 0}];
+                              .on_lock = key.on_lock != 0}];
   };
   const auto add_cell = [&](const cell_key& key, const cell& raw) {
     if (auto* total = raw.count == 0 ? nullptr : cell_for(key)) add_sums(*total, raw, run.counters);
@@ -56,11 +56,11 @@ void read_cells(const LoadedRun& run, const RowIds& ids, Waits& waits, Inspectio
                            add_cell(quick.key, quick.cell);
                          });
   kernel::for_each_entry<cell_key, cell>(engine.map_fd(&Maps::cells), add_cell);
-  kernel::for_each_entry<cell_wait_key, uint64_t>(
-      engine.map_fd(&Maps::cell_waits), [&](const cell_wait_key& key, uint64_t ns) {
-        if (auto* total = cell_for(key.cell))
-          total->waits[waits.describe(key.wait)] += ns;
-      });
+  kernel::for_each_entry<cell_wait_key, uint64_t>(engine.map_fd(&Maps::cell_waits),
+                                                  [&](const cell_wait_key& key, uint64_t ns) {
+                                                    if (auto* total = cell_for(key.cell))
+                                                      total->waits[waits.describe(key.wait)] += ns;
+                                                  });
   inspections.fill(cell_for, waits, report);
   for (auto& [id, row] : report.rows) {
     if (!row.breakdown) continue;

@@ -39,7 +39,8 @@ std::optional<model::Cgroup> Cgroups::look_up(uint64_t id, bool in_v1) {
   // The watch over all cgroups takes a thread, so it starts only if it may have an answer.
   if (in_v1 || !may_be_in_container(path)) return cgroup;
   if (!labels_) labels_.emplace(containers::Watch::shared(), containers::Labels::Options{});
-  if (auto label = labels_->of_cgroup(id); label.container != "(host)" && label.container != "(unknown)")
+  if (auto label = labels_->of_cgroup(id);
+      label.container != "(host)" && label.container != "(unknown)")
     cgroup.container = std::move(label.container);
   return cgroup;
 }

@@ -89,7 +89,8 @@ void Inspections::settle(const inspected_call& event, Sums& sums) {
   const cell_key quiet = without_interrupts(event);
   for (auto at = samples.rbegin(); at != samples.rend() && at->first >= start_ns; ++at) {
     if (at->first <= start_ns + event.call.ns)
-      add(sums.samples, std::pair(CellKey(quiet.kind, quiet.file), at->second), 1, dropped_samples_);
+      add(sums.samples, std::pair(CellKey(quiet.kind, quiet.file), at->second), 1,
+          dropped_samples_);
   }
   auto wait = waits.lower_bound({start_ns, 0});
   for (; wait != waits.end() && wait->first.first == start_ns; --pending_entries_) {

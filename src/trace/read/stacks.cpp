@@ -62,15 +62,18 @@ bool starts_with_one_of(std::string_view name, std::initializer_list<std::string
 bool is_uprobe_frame(std::string_view name) {
   return name.find("uprobe") != std::string_view::npos ||
          name.find("uretprobe") != std::string_view::npos ||
-         starts_with_one_of(name, {"asm_exc_int3", "asm_exc_debug", "el0_dbg", "el0_brk", "el0_softstp"});
+         starts_with_one_of(name,
+                            {"asm_exc_int3", "asm_exc_debug", "el0_dbg", "el0_brk", "el0_softstp"});
 }
 
 bool is_probe_frame(std::string_view name) {
   return starts_with_one_of(
-      name, {"bpf_prog_", "bpf_tramp_", "bpf_trace_", "traceiter_", "perf_syscall_", "perf_trace_",
-             "trace_call_bpf", "trace_sys", "syscall_trace_", "syscall_exit_work", "kprobe_",
-             "kretprobe_", "fprobe_", "ftrace_", "arch_ftrace_", "function_graph_", "rethook_",
-             "arch_rethook_", "arch_kretprobe_", "trampoline_handler", "optimized_callback"});
+      name, {"bpf_prog_",         "bpf_tramp_",        "bpf_trace_",      "traceiter_",
+             "perf_syscall_",     "perf_trace_",       "trace_call_bpf",  "trace_sys",
+             "syscall_trace_",    "syscall_exit_work", "kprobe_",         "kretprobe_",
+             "fprobe_",           "ftrace_",           "arch_ftrace_",    "function_graph_",
+             "rethook_",          "arch_rethook_",     "arch_kretprobe_", "trampoline_handler",
+             "optimized_callback"});
 }
 
 /// Whether one name is that of a part of the other, such as "parse.cold", or the same.
@@ -122,8 +125,7 @@ Stacks::Stack Stacks::unwind(std::string_view bytes, uint64_t fresh_ns) {
   Stack stack{.kernel = {event.kernel,
                          event.kernel + std::min<size_t>(event.kernel_frames, KERNEL_FRAMES)}};
   if (bytes.size() < sizeof event) return stack;
-  auto registers =
-      event.user.size == 0 || event.pid == 0 ? std::nullopt : registers_of(event.user);
+  auto registers = event.user.size == 0 || event.pid == 0 ? std::nullopt : registers_of(event.user);
   if (!registers) return stack;
   Process& process = process_of(event, registers->pc, fresh_ns);
   stack.space = process.space;
