@@ -127,6 +127,16 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
                        " found no room, so their stacks are missing or have only the kernel's "
                        "part. Trace fewer processes.");
   }
+  if (total.dropped_samples > 0) {
+    warnings.push_back(format_count(total.dropped_samples, "sample") +
+                       " found no room, so the time on the CPU is divided by the others. Trace "
+                       "fewer processes.");
+  }
+  if (total.dropped_values > 0) {
+    warnings.push_back(format_count(total.dropped_values, "value") +
+                       " of calls found no room, so one that sets the tail apart may be missed. "
+                       "Use --by for exact rows.");
+  }
   if (total.worker_requests > 0) {
     warnings.push_back(fmt::format(
         "kernel workers submitted {} for others, as for dm-crypt, io.max and writeback. readlat "

@@ -189,7 +189,14 @@ void add_load_options(Parser& parser, std::string& btf_path, bool& verbose) {
   });
 }
 
-void add_tail_option(Parser& parser, std::optional<model::Tail>& tail) {
+model::Tail TailOptions::applied_to(const model::Tail& earlier) const {
+  model::Tail result = tail.value_or(earlier);
+  result.idle = idle.value_or(earlier.idle);
+  return result;
+}
+
+void add_tail_options(Parser& parser, TailOptions& options) {
+  auto& tail = options.tail;
   parser.option("--tail", "FROM",
                 "which calls to explain: from p99 (the default), p99.9, or a time such as 5ms",
                 [&tail](const std::string& text) {
@@ -200,6 +207,12 @@ void add_tail_option(Parser& parser, std::optional<model::Tail>& tail) {
                   tail = model::parse_tail_percentile(to_lower(text));
                   if (!tail)
                     throw usage_error("'" + text + "' is not a percentile from p50 to p99.9999");
+                });
+  parser.option("--idle", "RULE",
+                "keep or drop the calls that wait for input, a timer or a condition (default auto)",
+                [&options](const std::string& name) {
+                  options.idle =
+                      static_cast<model::IdleRule>(parse_choice(name, {"auto", "keep", "drop"}));
                 });
   parser.after_parse([&parser, &tail] {
     if (!tail) return;

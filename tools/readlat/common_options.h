@@ -48,8 +48,19 @@ void add_output_options(Parser& parser, OutputOptions& output, render::Trait rep
 /// --btf and -v.
 void add_load_options(Parser& parser, std::string& btf_path, bool& verbose);
 
-/// --tail.
-void add_tail_option(Parser& parser, std::optional<model::Tail>& tail);
+struct TailOptions {
+  std::optional<model::Tail> tail;
+  std::optional<model::IdleRule> idle;
+
+  /// The name of one of the two that was given, or null.
+  const char* given() const { return tail ? "--tail" : (idle ? "--idle" : nullptr); }
+
+  /// `earlier`, with what these options change of it.
+  model::Tail applied_to(const model::Tail& earlier) const;
+};
+
+/// --tail and --idle.
+void add_tail_options(Parser& parser, TailOptions& options);
 
 /// The position of `value` in `choices`, or a usage error that lists them.
 size_t parse_choice(std::string_view value, const std::vector<std::string>& choices);

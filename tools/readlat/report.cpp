@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "base/console.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "commands.h"
+#include "invocation.h"
 #include "report_writer.h"
 #include "saved/load.h"
 #include "saved_options.h"
@@ -22,7 +24,8 @@ struct ReportRequest {
   saved::Grouping by;
   OutputOptions output;
   render::Style style;
-  std::optional<model::Tail> tail;
+  TailOptions tail;
+  render::Invocation invocation;
   bool intervals = false;
 };
 
@@ -31,7 +34,7 @@ std::optional<ReportRequest> parse_report_request(const Arguments& arguments) {
   Parser parser("readlat report FILE... [OPTIONS]",
                 "Renders saved runs, and merges them. It needs no privileges.", kReportFooter);
   add_row_options(parser, request.by, request.style.top);
-  add_tail_option(parser, request.tail);
+  add_tail_options(parser, request.tail);
   parser.flag("--intervals", "print one run's intervals too, in text, JSON or CSV",
               request.intervals);
   parser.flag("-u,--microseconds", "label the charts in microseconds",
@@ -59,15 +62,23 @@ std::optional<ReportRequest> parse_report_request(const Arguments& arguments) {
     throw usage_error("--intervals takes one FILE", "--format html draws many runs over time.");
   }
   protect_inputs(request.output, request.files);
+  request.invocation = invocation_of(parser);
+  // What came through a pipe cannot be read again.
+  const auto is_file = [](const std::string& file) {
+    std::error_code unused;
+    return file != "-" && std::filesystem::is_regular_file(file, unused);
+  };
+  if (std::ranges::all_of(request.files, is_file)) request.invocation.files = request.files;
   return request;
 }
 
-void move_tail(model::Runs& runs, const model::Tail& tail) {
+void move_tail(model::Runs& runs, const TailOptions& options) {
   const auto explained = [](const auto& row) { return row.second.breakdown.has_value(); };
   if (!runs.latency || std::ranges::none_of(runs.latency->rows, explained)) {
-    throw Error("--tail is for explained runs, and these are not", "Record them with --explain.");
+    throw Error(std::string(options.given()) + " is for explained runs, and these are not",
+                "Record them with --explain.");
   }
-  runs.latency->tail = tail;
+  runs.latency->tail = options.applied_to(runs.latency->tail);
 }
 
 }  // namespace
@@ -81,7 +92,9 @@ int report_command(const Arguments& arguments, const Inherited& /*inherited*/) {
     load.on_interval = [&](const model::Runs& interval) { writer.write(interval); };
   }
   auto runs = saved::load_runs(request->files, load);
-  if (request->tail) move_tail(runs, *request->tail);
+  if (request->tail.given() != nullptr) move_tail(runs, request->tail);
+  if (runs.latency)
+    choose_next_runs(*runs.latency, request->invocation, [](const Arguments&) { return true; });
   if (request->intervals && runs.sources.size() > 1) {
     throw Error("--intervals takes one run, and this file holds several",
                 "Leave out --intervals to merge them.");

@@ -7,10 +7,13 @@
 #include "base/units.h"
 #include "commands.h"
 #include "common_options.h"
+#include "invocation.h"
 #include "model/latency/merge.h"
 #include "render/words/labels.h"
 #include "report_writer.h"
 #include "trace/advice.h"
+#include "trace/load/machine.h"
+#include "trace/spec/target_names.h"
 #include "trace/tracer.h"
 #include "trace/validate.h"
 #include "trace_options.h"
@@ -46,21 +49,23 @@ struct TraceOptions {
   Timing timing;
   OutputOptions output;
   render::Style text;
-  std::optional<model::Tail> tail;
+  TailOptions tail;
+  render::Invocation invocation;
 };
 
 void add_why_options(Parser& parser, TraceOptions& options) {
   auto& request = options.request;
   parser.group("Why");
   parser.flag("--explain", "say why the slow calls are slow", request.explain);
-  add_tail_option(parser, options.tail);
+  add_tail_options(parser, options.tail);
   add_event_option(parser, request, "count these events in each call too");
   parser.option(
       "--slowest", "N", fmt::format("list the N slowest calls (at most {})", +MAX_SLOWEST),
       [&](const std::string& count) { request.slowest = parse_number(count, 1, MAX_SLOWEST); });
   add_threshold_option(parser, "print each call that takes this long, as it ends",
                        request.slower_than, options.timing);
-  parser.option("--show", "EXPR,...", "add a column to the calls of those two",
+  parser.option("--show", "EXPR,...",
+                "add a column to the calls of those two, and values for --explain to rank",
                 [&](const std::string& list) {
                   for (const auto text : split_list(list)) request.show.emplace_back(text);
                 });
@@ -99,6 +104,11 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
     remark_on_text_options(parser, options.output);
   });
   if (!parser.parse(arguments)) return false;
+  options.invocation = invocation_of(parser);
+  options.invocation.command = options.request.tasks.command;
+  // Locks are found along with the waits.
+  for (const trace::Key key : options.request.by)
+    options.request.explain |= options.request.title_of(key) == "lock";
   const bool only_stacks = options.output.format->has(render::kOnlyStacks);
   const bool shows_tree = only_stacks && options.request.explain;
   if (only_stacks && !shows_tree) options.request.add_key("stack");
@@ -107,8 +117,8 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
         fmt::format("--format {} has no room for intervals", options.output.format->name),
         "Leave out -i.");
   trace::validate(options.request);  // Before the output is opened.
-  if (options.tail && !options.request.explain)
-    throw usage_error("--tail is for --explain", "Add --explain.");
+  if (options.tail.given() != nullptr && !options.request.explain)
+    throw usage_error(fmt::format("{} is for --explain", options.tail.given()), "Add --explain.");
   std::vector<std::string> dropped;
   if (options.request.explain && !shows_tree) dropped.emplace_back("--explain");
   if (shows_tree && !options.request.by.empty()) dropped.emplace_back("--by");
@@ -124,6 +134,26 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   text.hint = !options.request.keys_need(FILES) && options.request.files.empty() &&
               !options.request.explain;
   return true;
+}
+
+/// Whether a command line that a verdict would suggest gets as far as a plan.
+bool can_be_traced(const Arguments& arguments) {
+  TraceOptions options;
+  Parser parser("", "", "");
+  add_request_options(parser, options.request);
+  add_duration_option(parser, options.timing);
+  add_why_options(parser, options);
+  try {
+    parser.parse_quietly(arguments);
+    trace::validate(options.request);
+    std::vector<std::string> notices;
+    const auto request = trace::with_names_sorted(options.request, notices);
+    trace::Machine machine(request.load);
+    trace::validate(request, trace::make_plan(request, machine));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::string tracing_line(const trace::Tracer& tracer, const Timing& timing) {
@@ -168,7 +198,7 @@ model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& write
   }
   auto total = tracer.stop();
   total.info = run.total();
-  total.tail = options.tail.value_or(model::Tail{});
+  total.tail = options.tail.applied_to({});
   progress.clear();
   write_slow_calls(tracer, run, writer);
   if (!options.timing.interval) {
@@ -177,6 +207,7 @@ model::LatencyReport follow(trace::Tracer& tracer, Run& run, ReportWriter& write
   } else if (!run.abandoned() && !writer.write(intervals.next(total, run.close_interval()))) {
     run.abandon();
   }
+  if (!run.abandoned()) choose_next_runs(total, options.invocation, can_be_traced);
   return total;
 }
 

@@ -38,7 +38,7 @@ std::optional<double> Mean::value() const {
   return sum / static_cast<double>(count);
 }
 
-void CallSet::add(const CellId& id, const Cell& cell) {
+void CallSet::add(const CellId& id, const Cell& cell, bool idle_calls) {
   if (cell.count == 0) return;
   from_ns = count == 0 ? bucket_min(id.band) : std::min(from_ns, bucket_min(id.band));
   to_ns = std::max(to_ns, bucket_max(id.band + kBandBuckets - 1) + 1);
@@ -50,13 +50,17 @@ void CallSet::add(const CellId& id, const Cell& cell) {
   for (const auto& [name, value] : cell.counters) counters[name].add(value, cell.count);
   for (const auto& [wait, time] : cell.waits) waits[wait] += time;
   for (const auto& [sample, number] : cell.samples) samples[sample] += number;
+  inspected += cell.inspected.seen;
+  has_arguments |= std::ranges::any_of(
+      cell.values, [](const auto& value) { return value.first.name.starts_with("arg"); });
   causes[cause_of(id.cause)] += cell.count;
   const auto add_to = [&cell](Amount& amount) {
     amount.count += cell.count;
     amount.ns += total_of(cell.ns);
   };
   if (id.file) add_to(files[*id.file]);
-  if (model::is_idle(id, cell)) add_to(idle);
+  if (idle_calls) add_to(idle);
+  add_to(bands[id.band]);
 }
 
 double CallSet::share_of(Cause cause) const {

@@ -32,6 +32,13 @@ struct Mean {
   std::optional<double> value() const;
 };
 
+/// A cell of a breakdown that outlives this, and whether its calls count as idle.
+struct JudgedCell {
+  const CellId& id;
+  const Cell& cell;
+  bool idle = false;
+};
+
 /// The calls of some cells, added up.
 struct CallSet {
   struct Amount {
@@ -52,9 +59,13 @@ struct CallSet {
   std::map<Sample, uint64_t> samples;
   std::map<std::string, Amount> files;
   std::map<Cause, uint64_t> causes;
+  std::map<Bucket, Amount> bands;
   Amount idle;
+  /// The calls whose values were looked at, and whether any of those was an argument.
+  uint64_t inspected = 0;
+  bool has_arguments = false;
 
-  void add(const CellId& id, const Cell& cell);
+  void add(const CellId& id, const Cell& cell, bool idle_calls = false);
 
   uint64_t total_ns() const { return total_of(ns); }
 

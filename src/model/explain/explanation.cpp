@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/explain/humps.h"
+#include "model/explain/idle.h"
 
 namespace readlat::model {
 namespace {
@@ -23,38 +24,29 @@ constexpr double kEnoughOfTail = 0.5;
 /// Absorbs the error of floating point in a share that is meant to give a whole number of calls.
 constexpr double kRoundingSlack = 1e-6;
 
-/// Idle waits with this share of the tail's time could be hiding slow calls among the others.
-constexpr double kHidingIdleShare = 0.1;
-/// A shorter call does not matter enough to take the verdict from an idle wait.
-constexpr uint64_t kNoticeableNs = 48'000;
-/// A cause needs this many slow calls to be more than an accident.
+/// Idle calls are left out if this many others took at least kNoticeableNs, which is a band's edge.
 constexpr uint64_t kFewestSlowCalls = 3;
-/// Any machine preempts or interrupts a few calls. Those causes need kFewestMinorCalls, unless they
-/// cost this share of what the idle waits do.
-constexpr double kRivalsIdleShare = 0.25;
-constexpr uint64_t kFewestMinorCalls = 12;
-/// Slow calls with less of the time of all the calls that were not idle are not the main problem.
-constexpr double kRealCauseShare = 0.25;
+constexpr uint64_t kNoticeableNs = 96'000;
 
 /// A hump is worth a line if it has this share of the calls, or this share of their time.
 constexpr double kCommonHumpShare = 0.005;
 constexpr double kCostlyHumpShare = 0.03;
 
+using Cells = std::vector<JudgedCell>;
+
 template <class Predicate>
-CallSet calls_where(const Breakdown& breakdown, Predicate wanted) {
+CallSet calls_where(const Cells& cells, Predicate wanted) {
   CallSet calls;
-  for (const auto& [id, cell] : breakdown.cells) {
-    if (wanted(id, cell)) calls.add(id, cell);
+  for (const auto& [id, cell, idle] : cells) {
+    if (wanted(id.band)) calls.add(id, cell, idle);
   }
   return calls;
 }
 
 /// The counts by band.
-Histogram bands_of(const Breakdown& breakdown) {
+Histogram bands_of(const Cells& cells) {
   Histogram bands;
-  for (const auto& [id, cell] : breakdown.cells) {
-    if (cell.count > 0) bands.buckets[id.band] += cell.count;
-  }
+  for (const auto& [id, cell, idle] : cells) bands.buckets[id.band] += cell.count;
   return bands;
 }
 
@@ -80,7 +72,7 @@ Bucket first_tail_band(const Histogram& bands, const Tail& tail) {
 }
 
 Finding finding_of(const Explanation& cut) {
-  if (cut.all.count < calls_needed(cut.asked)) return Finding::kTooFewCalls;
+  if (cut.all.count + cut.set_aside.count < calls_needed(cut.asked)) return Finding::kTooFewCalls;
   if (cut.tail.count == 0) return Finding::kNoTail;
   const double times = ratio(cut.tail.mean_ns(), cut.typical.mean_ns());
   const uint64_t jitter_ns = times < kBeyondJitterFactor ? kJitterNs : kLeastGapNs;
@@ -91,40 +83,59 @@ Finding finding_of(const Explanation& cut) {
   return cut.tail.is_simply_larger_than(cut.typical) ? Finding::kLarger : Finding::kSlow;
 }
 
-Explanation cut_at(const Breakdown& breakdown, const Tail& tail) {
-  const Histogram bands = bands_of(breakdown);
+void cut_into(Explanation& cut, const Cells& cells) {
+  const Histogram bands = bands_of(cells);
   const Bucket median = bands.percentile_bucket(0.5).value_or(0);
-  const Bucket first = first_tail_band(bands, tail);
+  const Bucket first = first_tail_band(bands, cut.asked);
   // A tail that begins below the median is set beside the calls that are not in it, if any.
   const bool all_in_tail = bands.empty() || bands.buckets.begin()->first >= first;
   const Bucket last_typical = first > median || all_in_tail ? median : first - 1;
-  Explanation cut{
-      .asked = tail,
-      .threshold_ns = bucket_min(first),
-      .all = calls_where(breakdown, [](const CellId&, const Cell&) { return true; }),
-      .typical = calls_where(
-          breakdown, [&](const CellId& id, const Cell&) { return id.band <= last_typical; }),
-      .tail =
-          calls_where(breakdown, [&](const CellId& id, const Cell&) { return id.band >= first; })};
+  cut.threshold_ns = bucket_min(first);
+  cut.all = calls_where(cells, [](Bucket) { return true; });
+  cut.typical = calls_where(cells, [&](Bucket band) { return band <= last_typical; });
+  cut.tail = calls_where(cells, [&](Bucket band) { return band >= first; });
   cut.finding = finding_of(cut);
-  return cut;
 }
 
-/// Whether the calls that were not idle, which `busy` holds, are slow for a reason of their own.
-bool has_real_cause(const Breakdown& busy, const Explanation& cut, uint64_t idle_ns) {
-  if (cut.asked.over_ns) return cut.tail.count > 0;
-  const auto slow = calls_where(busy, [&](const CellId& id, const Cell&) {
-    const uint64_t ns = bucket_min(id.band);
-    return ns >= kNoticeableNs &&
-           (cause_of(id.cause) == Cause::kBlocked || ns >= kSlowFactor * cut.typical.mean_ns());
+bool leaves_out_idle(const Cells& cells, const Tail& tail) {
+  uint64_t noticeable = 0;
+  for (const auto& [id, cell, idle] : cells) {
+    if (idle) continue;
+    if (tail.over_ns && id.band >= band_for(*tail.over_ns)) return true;
+    if (bucket_min(id.band) >= kNoticeableNs) noticeable += cell.count;
+  }
+  return tail.idle == IdleRule::kDrop || noticeable >= kFewestSlowCalls;
+}
+
+std::vector<CallSet> notable_humps(const Cells& cells, const CallSet& all) {
+  auto humps = find_humps(cells);
+  std::erase_if(humps, [&](const CallSet& hump) {
+    const bool common = hump.count > 1 && ratio(hump.count, all.count) >= kCommonHumpShare;
+    const bool costly =
+        hump.mean_ns() > kJitterNs && ratio(hump.total_ns(), all.total_ns()) >= kCostlyHumpShare;
+    return !common && !costly;
   });
-  const auto rivalling_ns = static_cast<uint64_t>(kRivalsIdleShare * static_cast<double>(idle_ns));
-  const uint64_t fewest_busy =
-      slow.total_ns() >= rivalling_ns ? kFewestSlowCalls : kFewestMinorCalls;
-  const bool enough = slow.calls_with(Cause::kBlocked) >= kFewestSlowCalls ||
-                      (slow.count >= fewest_busy &&
-                       ratio(slow.count, cut.all.count) >= kEnoughOfTail * cut.asked.share);
-  return enough && ratio(slow.total_ns(), cut.all.total_ns()) >= kRealCauseShare;
+  return humps;
+}
+
+/// Calls that were left out get a hump only where it does not cover one of the others.
+void add_idle_humps(Explanation& cut, const Cells& left_out) {
+  for (auto& idle : notable_humps(left_out, cut.all)) {
+    const auto overlaps = [&idle](const CallSet& hump) {
+      return hump.from_ns < idle.to_ns && idle.from_ns < hump.to_ns;
+    };
+    if (std::ranges::none_of(cut.humps, overlaps)) cut.humps.push_back(std::move(idle));
+  }
+  std::ranges::sort(cut.humps, {}, &CallSet::from_ns);
+}
+
+/// The greater, the worse.
+std::pair<int, uint64_t> severity_of(const Explanation& it) {
+  if (it.all.count == 0) return {0, 0};
+  if (it.subject().is_idle()) return {1, it.all.total_ns()};
+  if (!it.has_tail()) return {2, it.all.total_ns()};
+  const uint64_t usual_ns = it.tail.count * it.baseline().mean_ns();
+  return {3, it.tail.total_ns() - std::min(usual_ns, it.tail.total_ns())};
 }
 
 ValueCounts values_of(const Breakdown& breakdown, const Explanation& cut) {
@@ -166,29 +177,24 @@ bool Explanation::in_tail(const CellId& id) const {
 }
 
 Explanation explain(const Breakdown& breakdown, const Tail& tail, const Target& target) {
-  Explanation result = cut_at(breakdown, tail);
-  if (ratio(result.tail.idle.ns, result.tail.total_ns()) >= kHidingIdleShare) {
-    Breakdown busy = breakdown;
-    std::erase_if(busy.cells, [](const auto& cell) { return is_idle(cell.first, cell.second); });
-    if (auto rest = cut_at(busy, tail); has_real_cause(busy, rest, result.all.idle.ns)) {
-      result = std::move(rest);
-      for (const auto& [id, cell] : breakdown.cells) {
-        if (busy.cells.contains(id)) continue;
-        result.set_aside.add(id, cell);
-        result.cells_set_aside.insert(id);
-      }
-    }
+  Explanation result{.target = target, .asked = tail, .unexplained = breakdown.unexplained};
+  const bool may_idle = can_be_idle(target, tail.idle);
+  Cells cells;
+  for (const auto& [id, cell] : breakdown.cells) {
+    if (cell.count > 0) cells.push_back({id, cell, may_idle && mostly_idles(id, cell)});
   }
-  result.target = target;
+  const bool leave_out = leaves_out_idle(cells, tail);
+  Cells kept;
+  Cells left_out;
+  for (const auto& each : cells) (each.idle && leave_out ? left_out : kept).push_back(each);
+  for (const auto& [id, cell, idle] : left_out) {
+    result.set_aside.add(id, cell, idle);
+    result.cells_set_aside.insert(id);
+  }
+  cut_into(result, kept);
+  result.humps = notable_humps(kept, result.all);
+  add_idle_humps(result, left_out);
   if (result.has_tail()) result.standouts = values_of(breakdown, result).standouts();
-  result.unexplained = breakdown.unexplained;
-  result.humps = find_humps(breakdown);
-  std::erase_if(result.humps, [&](const CallSet& hump) {
-    const bool common = hump.count > 1 && ratio(hump.count, result.all.count) >= kCommonHumpShare;
-    const bool costly = hump.mean_ns() > kJitterNs &&
-                        ratio(hump.total_ns(), result.all.total_ns()) >= kCostlyHumpShare;
-    return !common && !costly;
-  });
   return result;
 }
 
@@ -214,8 +220,7 @@ std::vector<TargetExplanation> explain_targets(const LatencyReport& report) {
     targets.push_back(std::move(target));
   }
   std::ranges::stable_sort(targets, std::greater(), [](const TargetExplanation& target) {
-    const CallSet& all = target.explanation.all;
-    return std::pair(all.count > 0 && !all.is_idle(), all.total_ns());
+    return severity_of(target.explanation);
   });
   return targets;
 }

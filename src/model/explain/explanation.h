@@ -37,14 +37,14 @@ struct Explanation {
   Finding finding = Finding::kTooFewCalls;
   /// The band's edge at which the tail begins.
   uint64_t threshold_ns = 0;
-  /// Idle waits that would have hidden a real cause. `all`, `typical` and `tail` are without them.
+  /// The idle calls, if they are left out. `all`, `typical` and `tail` are without them.
   CallSet set_aside;
   std::set<CellId> cells_set_aside;
   CallSet all;
   /// The calls up to and including the median's band.
   CallSet typical;
   CallSet tail;
-  /// The humps with enough calls or time to matter, the fastest first.
+  /// The humps with enough calls or time to matter, the fastest first. No two overlap.
   std::vector<CallSet> humps;
   /// The values that set the tail apart, the best first. A target's take in the keys of its rows.
   std::vector<Standout> standouts;
@@ -60,6 +60,9 @@ struct Explanation {
 
   /// The calls that the tail is compared with. There are none if every call is in the tail.
   CallSet baseline() const { return tail.count == all.count ? CallSet{} : typical; }
+
+  /// What subject() is compared with.
+  CallSet subject_base() const { return has_tail() ? baseline() : CallSet{}; }
 
   /// It holds for that cell of each row that went into the breakdown, too.
   bool in_tail(const CellId& id) const;
@@ -78,7 +81,8 @@ struct TargetExplanation {
   Explanation explanation;
 };
 
-/// The targets that have a breakdown, the greatest total time first, and idle ones last.
+/// The targets that have a breakdown, the worst first: those with slow calls, by the time that
+/// these lose, then those with no tail, and last the idle ones.
 std::vector<TargetExplanation> explain_targets(const LatencyReport& report);
 
 }  // namespace readlat::model

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 namespace readlat::model {
 namespace {
@@ -11,14 +10,12 @@ namespace {
 constexpr uint64_t kValleyDepth = 3;
 /// After this many empty bands, two octaves, even one call is a hump.
 constexpr size_t kWideGap = 8;
-/// A cause with less of its hump's time is too small to be a hump, and joins the main cause.
-constexpr double kOwnCauseShare = 0.15;
 
 /// The first band of every hump but the first.
-std::set<Bucket> valleys(const Breakdown& breakdown) {
+std::set<Bucket> valleys(const std::vector<JudgedCell>& cells) {
   // A band's height takes in its two neighbours, so that chance alone makes no valley.
-  std::vector<uint64_t> heights(breakdown.cells.rbegin()->first.band / kBandBuckets + 2);
-  for (const auto& [id, cell] : breakdown.cells) {
+  std::vector<uint64_t> heights(cells.back().id.band / kBandBuckets + 2);
+  for (const auto& [id, cell, idle] : cells) {
     const size_t band = id.band / kBandBuckets;
     for (size_t i = band - std::min<size_t>(band, 1); i <= band + 1; ++i) heights[i] += cell.count;
   }
@@ -42,33 +39,15 @@ std::set<Bucket> valleys(const Breakdown& breakdown) {
 
 }  // namespace
 
-std::vector<CallSet> find_humps(const Breakdown& breakdown) {
-  if (breakdown.cells.empty()) return {};
-  const auto starts = valleys(breakdown);
-  const auto hump_of = [&](const CellId& id) {
-    return std::distance(starts.begin(), starts.upper_bound(id.band));
-  };
-  // The time of each hump's busy calls, by their causes.
-  std::map<ptrdiff_t, Split> times;
-  for (const auto& [id, cell] : breakdown.cells) {
-    if (!is_idle(id, cell)) times[hump_of(id)][static_cast<size_t>(id.cause)] += total_of(cell.ns);
+std::vector<CallSet> find_humps(const std::vector<JudgedCell>& cells) {
+  if (cells.empty()) return {};
+  const auto starts = valleys(cells);
+  std::vector<CallSet> humps(starts.size() + 1);
+  for (const auto& [id, cell, idle] : cells) {
+    const auto position = std::distance(starts.begin(), starts.upper_bound(id.band));
+    humps.at(static_cast<size_t>(position)).add(id, cell, idle);
   }
-  const auto group_of = [&](const CellId& id) {
-    const Split& time = times[hump_of(id)];
-    const Cause own = cause_of(id.cause);
-    if (ratio(time_in(time, own), total_of(time)) >= kOwnCauseShare) return own;
-    return std::ranges::max(kCauses, {}, [&](Cause cause) { return time_in(time, cause); });
-  };
-  std::map<std::tuple<ptrdiff_t, bool, Cause>, CallSet> groups;
-  for (const auto& [id, cell] : breakdown.cells) {
-    const bool idle = is_idle(id, cell);
-    groups[{hump_of(id), idle, idle ? Cause::kBlocked : group_of(id)}].add(id, cell);
-  }
-  std::vector<CallSet> humps;
-  for (auto& [key, calls] : groups) {
-    if (calls.count > 0) humps.push_back(std::move(calls));
-  }
-  std::ranges::stable_sort(humps, {}, &CallSet::mean_ns);
+  std::erase_if(humps, [](const CallSet& hump) { return hump.count == 0; });
   return humps;
 }
 

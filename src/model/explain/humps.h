@@ -6,8 +6,8 @@
 
 namespace readlat::model {
 
-/// The histogram's humps, the fastest first. A hump in which two causes overlap is given once for
-/// each, and idle waits are never put with other calls. Every call is in exactly one.
-std::vector<CallSet> find_humps(const Breakdown& breakdown);
+/// The histogram's humps, the fastest first. Every band is in exactly one. `cells` are in the order
+/// of their ids.
+std::vector<CallSet> find_humps(const std::vector<JudgedCell>& cells);
 
 }  // namespace readlat::model

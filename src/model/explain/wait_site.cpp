@@ -103,26 +103,6 @@ WaitKind kind_of(const Wait& wait, const std::optional<std::string>& filetype) {
   return stream && !is_sending(wait) ? WaitKind::kInput : WaitKind::kOther;
 }
 
-bool is_idle(const CellId& id, const Cell& cell) {
-  double known = 0;
-  double idle = 0;
-  for (const auto& [wait, ns] : cell.waits) {
-    if (wait.activity != Activity::kSleeping) continue;
-    known += static_cast<double>(ns);
-    if (is_idle(kind_of(wait, id.filetype))) idle += static_cast<double>(ns);
-  }
-  // A sleep whose wait was not kept is idle only if its file says so.
-  const double unknown =
-      std::max(0.0, static_cast<double>(time_in(cell.ns, Activity::kSleeping)) - known);
-  const double idle_ns = idle + (is_idle(kind_of({}, id.filetype)) ? unknown : 0);
-  const auto all_ns = static_cast<double>(total_of(cell.ns));
-  // On a busy machine, the wait for a CPU after the input came can be the longer one. So the idle
-  // time has to be most of the other time, and only this share of the whole.
-  constexpr double kLeastIdleShare = 0.1;
-  const auto queued_ns = static_cast<double>(time_in(cell.ns, Activity::kRunqueue));
-  return idle_ns > (all_ns - queued_ns) / 2 && idle_ns > kLeastIdleShare * all_ns;
-}
-
 bool passes_reclaim(std::span<const std::string> kernel_frames) {
   return passes_through(kernel_frames, kReclaimFrames);
 }

@@ -31,9 +31,6 @@ inline bool is_idle(WaitKind kind) {
   return kind == WaitKind::kInput || kind == WaitKind::kTimer || kind == WaitKind::kCondition;
 }
 
-/// Whether the cell's calls are long only because they were idle.
-bool is_idle(const CellId& id, const Cell& cell);
-
 /// Whether the thread is freeing memory, because the machine or its cgroup has too little.
 bool passes_reclaim(std::span<const std::string> kernel_frames);
 

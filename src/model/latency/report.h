@@ -29,6 +29,15 @@ struct Target {
   auto operator<=>(const Target&) const = default;
 };
 
+/// A span's name is its two points, with a comma between them.
+inline bool is_span(const Target& target) {
+  const size_t comma = target.name.find(',');
+  // A C++ or Rust function can have commas too, but only within brackets.
+  return comma != std::string::npos &&
+         (comma < target.name.find_first_of("(<[") || target.name.starts_with("func:") ||
+          target.name.starts_with("return:"));
+}
+
 /// In an overflow row: the part of the key whose values found no room.
 struct GivenUp {
   auto operator<=>(const GivenUp&) const = default;
@@ -178,17 +187,12 @@ struct LossyRow {
   std::string text() const;
 };
 
-/// The words of the command line that made a report, from which another can be put together.
-struct Invocation {
-  /// The options that chose the targets and their calls, and those that chose the tasks.
-  std::vector<std::string> targets;
-  std::vector<std::string> tasks;
-  /// The options of --explain that were given, other than --by.
-  std::vector<std::string> details;
-  std::optional<uint64_t> duration_ns;
-  std::vector<std::string> command;
-  /// For `readlat report`, which has none of the above: the files that it read.
-  std::vector<std::string> files;
+/// One more run that would tell more about a target.
+struct NextRun {
+  /// "To get more samples".
+  std::string purpose;
+  /// Quoted for a shell.
+  std::string command;
 };
 
 struct LatencyReport {
@@ -234,8 +238,8 @@ struct LatencyReport {
   std::optional<uint64_t> retired_calls;
   /// Which calls the renderers take for the tail of a row's breakdown.
   Tail tail;
-  /// It is not saved.
-  Invocation invocation;
+  /// By the name of an explained target. They are not read back from saved runs.
+  std::map<std::string, NextRun> next_runs;
 
   /// The rows, with the greatest total time first.
   std::vector<const Rows::value_type*> ranked() const;

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 #include <utility>
 
 #include "base/units.h"
+#include "model/explain/idle.h"
 #include "render/text/explain.h"
 #include "render/text/table.h"
 #include "render/words/labels.h"
@@ -90,10 +92,6 @@ std::string table_of(const std::vector<model::Call>& calls) {
   return table.text();
 }
 
-bool is_idle(const model::Call& call) {
-  return call.wait && model::is_idle(model::kind_of(*call.wait, call.filetype));
-}
-
 struct Alike {
   const model::Call* oldest = nullptr;
   uint64_t count = 0;
@@ -124,16 +122,24 @@ std::string slow_call_line(const model::Call& call, const CallColumns& more) {
 
 std::string slowest_text(const model::LatencyReport& report) {
   if (report.slowest.empty()) return "";
-  const auto table = table_of(report.slowest);
+  const auto is_idle = [&](const model::Call& call) {
+    return model::is_idle(call, report.tail.idle);
+  };
+  auto calls = report.slowest;
+  const size_t idle = std::ranges::stable_partition(calls, std::not_fn(is_idle)).size();
+  std::string remark = fmt::format(" (the last {} idle)", idle == 1 ? "one" : format_count(idle));
+  if (idle == calls.size()) remark = " (all idle)";
+  const auto table = table_of(calls);
   auto next_line = [&table, at = size_t{0}]() mutable {
     const size_t start = std::exchange(at, table.find('\n', at) + 1);
     return table.substr(start, at - start);
   };
-  std::string text = "\nThe slowest calls:\n" + next_line();
+  std::string text = fmt::format("\nThe slowest calls{}:\n{}", idle > 0 ? remark : "", next_line());
   const model::Wait* last = nullptr;
-  for (const auto& call : report.slowest) {
+  for (const auto& call : calls) {
     text += next_line();
-    if (call.split) text += wrapped(split_phrase(*call.split), kDetailIndent);
+    if (call.split)
+      text += wrapped((is_idle(call) ? "idle: " : "") + split_phrase(*call.split), kDetailIndent);
     if (!call.wait) continue;
     const bool repeated = last != nullptr && last->frames == call.wait->frames;
     text += wrapped(fmt::format("longest wait: {}{}", wait_phrase(*call.wait),
@@ -147,8 +153,12 @@ std::string slowest_text(const model::LatencyReport& report) {
 
 std::string running_text(const model::LatencyReport& report) {
   if (report.running.empty()) return "";
+  const auto is_idle = [&](const model::Call& call) {
+    return model::is_idle(call, report.tail.idle);
+  };
   auto groups = alike_calls(report.running);
-  std::ranges::stable_partition(groups, [](const Alike& calls) { return !is_idle(*calls.oldest); });
+  std::ranges::stable_partition(groups,
+                                [&](const Alike& calls) { return !is_idle(*calls.oldest); });
   groups.resize(std::min(groups.size(), kMaxRunning));
   std::string text = report.ledger.in_flight_at_most ? "\nCalls that were not seen to return:\n"
                                                      : "\nCalls that have not returned:\n";

@@ -6,7 +6,9 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "model/explain/locks.h"
 #include "render/text/table.h"
+#include "render/text/tree.h"
 #include "render/words/labels.h"
 #include "render/words/phrases.h"
 
@@ -19,22 +21,9 @@ using model::ratio;
 
 constexpr size_t kLineWidth = 100;
 constexpr size_t kMaxStacks = 4;
+constexpr size_t kMaxLocks = 5;
 /// A wait with less of the time is not shown.
 constexpr double kLeastWaitShare = 0.02;
-
-/// A long C++ name without what is between its angle brackets.
-std::string abridged(const std::string& frame) {
-  constexpr size_t kLongName = 40;
-  if (frame.size() <= kLongName || frame.find("operator") != std::string::npos) return frame;
-  std::string name;
-  int depth = 0;
-  for (const char letter : frame) {
-    if (letter == '>' && --depth == 0) name += "...";
-    if (depth == 0) name += letter;
-    if (letter == '<') ++depth;
-  }
-  return depth == 0 ? name : frame;
-}
 
 /// A run of frames that have no names, such as "libfoo.so+0x1a2b", is one, so that those with
 /// names get the room.
@@ -113,53 +102,68 @@ std::string humps_table(const Explanation& it) {
   return '\n' + table.text();
 }
 
-/// Waits that read alike, the longest first.
+/// Waits that read alike.
 struct WaitGroup {
   uint64_t ns = 0;
-  std::vector<std::pair<model::Wait, uint64_t>> waits;
+  CallSet calls;
 };
 
+/// Adds up the waits for which `strip` gives the same, the longest first.
+template <class Strip>
+std::vector<std::pair<model::Wait, uint64_t>> joined(const WaitGroup& group, Strip strip) {
+  CallSet sums;
+  for (const auto& [wait, ns] : group.calls.waits) sums.waits[strip(wait)] += ns;
+  return sums.ranked_waits();
+}
+
 /// A thread is preempted just anywhere, so only who had the CPU tells these waits apart.
-std::string holders_line(const WaitGroup& group, uint64_t all_ns) {
-  constexpr size_t kMaxHolders = 3;
-  if (ratio(group.waits.front().second, group.ns) >= 0.95)
-    return wait_phrase(group.waits.front().first) + '\n';
+std::string neighbours_line(const WaitGroup& group, uint64_t all_ns) {
+  constexpr size_t kMaxNeighbours = 3;
+  const auto neighbours = joined(group, [](const model::Wait& wait) {
+    return model::Wait{.waker = {wait.waker.kind, wait.waker.name}, .cgroup = wait.cgroup};
+  });
+  if (ratio(neighbours.front().second, group.ns) >= 0.95)
+    return wait_words(group.calls, model::Cause::kRunqueue, {}).what + '\n';
   std::string text = "waiting for a CPU held by";
-  for (size_t i = 0; i < std::min(kMaxHolders, group.waits.size()); ++i) {
-    const auto& [wait, ns] = group.waits[i];
-    text += fmt::format("{} {} ({})", i > 0 ? "," : "", wait.waker.name,
+  for (size_t i = 0; i < std::min(kMaxNeighbours, neighbours.size()); ++i) {
+    const auto& [wait, ns] = neighbours[i];
+    text += fmt::format("{} {}{} ({})", i > 0 ? "," : "", wait.waker.name,
+                        wait.cgroup ? " of " + cgroup_words(*wait.cgroup) : "",
                         format_share(ratio(ns, all_ns)));
   }
-  return text + (group.waits.size() > kMaxHolders ? " and others\n" : "\n");
+  return text + (neighbours.size() > kMaxNeighbours ? " and others\n" : "\n");
 }
 
 std::string sleep_lines(const WaitGroup& group, uint64_t all_ns) {
   constexpr size_t kIndent = 8;
-  const auto& [longest, longest_ns] = group.waits.front();
-  std::string text = wait_phrase(longest) + '\n';
-  if (ratio(longest_ns, group.ns) >= 0.9) return text + stack_lines(longest, kIndent);
-  for (const auto& [wait, ns] : group.waits) {
-    if (wait != longest && ratio(ns, group.ns) < 0.25) break;
-    text += fmt::format("{:{}}{} in this stack, of {}:\n{}", "", kIndent,
-                        format_share(ratio(ns, all_ns)), group.waits.size(),
-                        stack_lines(wait, kIndent));
+  const auto words = wait_words(group.calls, model::Cause::kBlocked, {});
+  std::string text = wrapped(words.what + words.held_by(), kIndent).substr(kIndent);
+  const auto stacks = joined(group, [](const model::Wait& wait) {
+    return model::Wait{.frames = wait.frames, .kernel_frames = wait.kernel_frames};
+  });
+  for (const auto& [stack, ns] : stacks) {
+    if (stack != stacks.front().first && ratio(ns, group.ns) < 0.25) break;
+    if (ratio(ns, group.ns) < 0.9) {
+      text += fmt::format("{:{}}{} in this stack, of {}:\n", "", kIndent,
+                          format_share(ratio(ns, all_ns)), stacks.size());
+    }
+    text += stack_lines(stack, kIndent);
   }
-  return text;
+  return text + frame_lines("holder", condensed(joined(group, model::holder_stack)[0].first.frames),
+                            kIndent);
 }
 
 std::string waits_text(const Explanation& it) {
-  const auto is_queued = [](const model::Wait& wait) {
-    return wait.activity == model::Activity::kRunqueue;
-  };
-  std::map<std::string, WaitGroup> by_phrase;
-  for (const auto& [wait, ns] : it.subject().ranked_waits()) {
-    auto& group = by_phrase[is_queued(wait) ? "" : wait_phrase(wait)];
+  std::map<std::string, WaitGroup> by_key;
+  for (const auto& [wait, ns] : it.subject().waits) {
+    const bool queued = wait.activity == model::Activity::kRunqueue && wait.waker.kind != "quota";
+    auto& group = by_key[queued ? "" : wait_key(wait)];
     group.ns += ns;
-    group.waits.emplace_back(wait, ns);
+    group.calls.waits[wait] = ns;
   }
   std::vector<WaitGroup> groups;
-  groups.reserve(by_phrase.size());
-  for (auto& [phrase, group] : by_phrase) groups.push_back(std::move(group));
+  groups.reserve(by_key.size());
+  for (auto& [key, group] : by_key) groups.push_back(std::move(group));
   std::ranges::stable_sort(groups, std::greater(), &WaitGroup::ns);
   groups.resize(std::min(groups.size(), kMaxStacks));
 
@@ -167,14 +171,42 @@ std::string waits_text(const Explanation& it) {
   std::string text;
   for (const auto& group : groups) {
     if (ratio(group.ns, all_ns) < kLeastWaitShare) break;
+    const bool queued = group.calls.waits.begin()->first.activity == model::Activity::kRunqueue;
     text += fmt::format("{:>6}  {}", format_share(ratio(group.ns, all_ns)),
-                        is_queued(group.waits.front().first) ? holders_line(group, all_ns)
-                                                             : sleep_lines(group, all_ns));
+                        queued ? neighbours_line(group, all_ns) : sleep_lines(group, all_ns));
   }
   if (text.empty()) return "";
-  return (&it.subject() == &it.tail ? "\nWhere the tail waited, as a share of its time:\n"
-                                    : "\nWhere the calls waited, as a share of their time:\n") +
+  return (it.has_tail() ? "\nWhere the tail waited, as a share of its time:\n"
+                        : "\nWhere the calls waited, as a share of their time:\n") +
          text;
+}
+
+std::string locks_table(const Explanation& it) {
+  auto locks = model::ranked_locks(it.subject());
+  const uint64_t all_ns = it.subject().total_ns();
+  if (locks.size() < 2 || ratio(locks.front().ns, all_ns) < kLeastWaitShare) return "";
+  locks.resize(std::min(locks.size(), kMaxLocks));
+  Table table({{"lock", kLeft},
+               {it.has_tail() ? "the tail waited" : "the calls waited"},
+               {"of the time"},
+               {"held by", kLeft}});
+  for (const auto& lock : locks) {
+    const auto in_function = lock.held_in.empty() ? "" : " in " + abridged(lock.held_in);
+    table.add({lock.name, format_ns(lock.ns), format_share(ratio(lock.ns, all_ns)),
+               lock.holder ? task_words(lock.holder->task) + in_function : "-"});
+  }
+  return '\n' + table.text();
+}
+
+std::string values_table(const Explanation& it) {
+  if (it.standouts.size() < 2) return "";
+  Table table({{"of the tail"}, {"of all calls"}, {"have", kLeft}});
+  for (const auto& value : it.standouts) {
+    const std::string about = value.estimated ? "~" : "";
+    table.add({about + format_share(value.tail_share), about + format_share(value.share),
+               value_words(value)});
+  }
+  return '\n' + table.text();
 }
 
 }  // namespace
@@ -202,7 +234,10 @@ std::string stack_lines(const model::Wait& wait, size_t indent) {
 
 std::string evidence_text(const Explanation& explanation) {
   if (explanation.all.count == 0) return "";
-  return comparison(explanation) + waits_text(explanation) + humps_table(explanation);
+  const Explanation& it = explanation;
+  const auto tree = model::time_tree(it.subject(), it.subject_base(), it.target);
+  return comparison(it) + tree_text(tree, it.has_tail() ? "tail" : "all") + waits_text(it) +
+         locks_table(it) + values_table(it) + humps_table(it);
 }
 
 }  // namespace readlat::render

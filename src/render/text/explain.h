@@ -13,7 +13,8 @@ std::string wrapped(const std::string& text, size_t indent = 0);
 /// A wait's kernel frames and its user frames, from the leaf outwards, a few lines at most.
 std::string stack_lines(const model::Wait& wait, size_t indent);
 
-/// The tail beside the typical call, the humps, and the stacks: the figures behind the verdict.
+/// The tail beside the typical call, the waits, locks, values and humps: the figures behind the
+/// verdict.
 std::string evidence_text(const model::Explanation& explanation);
 
 }  // namespace readlat::render

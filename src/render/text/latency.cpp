@@ -20,9 +20,12 @@ namespace readlat::render {
 namespace {
 
 using model::LatencyReport;
+using Explained = std::vector<model::TargetExplanation>;
 
 /// If there are more targets than this, they share one title.
 constexpr size_t kMaxTitles = 4;
+/// The same above a verdict, which has to end within the first 12 lines.
+constexpr size_t kMaxTitlesAboveVerdict = 3;
 /// This many targets get the evidence under their verdict. The others get only the verdict.
 constexpr size_t kMaxExplained = 3;
 constexpr size_t kWidestName = 32;
@@ -55,12 +58,27 @@ std::string family_subject(const std::vector<model::Target>& targets) {
   return fmt::format("{} ({})", format_count(targets.size(), "target"), how);
 }
 
-std::string titles(const LatencyReport& report, const Style& style) {
-  if (report.targets.size() > kMaxTitles) {
+bool is_explained(const LatencyReport& report) {
+  return std::ranges::any_of(report.rows,
+                             [](const RowEntry& row) { return row.second.breakdown.has_value(); });
+}
+
+bool shares_title(const LatencyReport& report) {
+  const size_t count = report.targets.size();
+  return count > kMaxTitles || (count > kMaxTitlesAboveVerdict && is_explained(report));
+}
+
+std::string titles(const LatencyReport& report, const Explained& explained, const Style& style) {
+  if (shares_title(report)) {
     return title(family_subject(report.targets), report.total(), report.info, style);
   }
   std::string text;
-  for (const auto& target : report.targets) {
+  auto targets = report.targets;
+  std::ranges::stable_sort(targets, {}, [&](const model::Target& target) {
+    return std::ranges::find(explained, target.substitute_for.value_or(target.name),
+                             &model::TargetExplanation::name);
+  });
+  for (const auto& target : targets) {
     const auto calls = report.total(&target);
     text += title(target_title(target), calls, report.info, style);
     if (!calls.empty()) text += percentiles_line(calls) + '\n';
@@ -91,7 +109,7 @@ std::vector<std::string> row_names(const model::RowId& id, const LatencyReport& 
   if (const auto position = stack_position(report))
     cells[*position] = short_stack(cells[*position]);
   if (!with_target) return cells;
-  const bool unexplained = id.target.substitute_for && report.targets.size() > kMaxTitles;
+  const bool unexplained = id.target.substitute_for && shares_title(report);
   cells.insert(cells.begin(),
                id.target.name + (unexplained ? " (for " + *id.target.substitute_for + ")" : ""));
   return cells;
@@ -128,15 +146,13 @@ std::string titled_chart(const std::vector<std::string>& names, const model::His
   return '\n' + heading + chart(calls, style.unit, style.colour);
 }
 
-using Explained = std::vector<model::TargetExplanation>;
-
 std::string row_verdict_text(const RowEntry& row, const std::string& name,
                              const Explained& targets) {
   const auto target = std::ranges::find_if(
       targets, [&](const auto& each) { return std::ranges::count(each.rows, &row) > 0; });
   if (target == targets.end()) return "";
-  const auto words =
-      row_verdict(model::explain(*row.second.breakdown, target->explanation.asked), *target);
+  const auto words = row_verdict(
+      model::explain(*row.second.breakdown, target->explanation.asked, row.first.target), *target);
   return words.empty() ? "" : wrapped(name + ": " + words);
 }
 
@@ -144,7 +160,7 @@ std::string rows_text(const LatencyReport& report, const Explained& targets, con
   auto rows = rows_with_calls(report);
   if (rows.empty()) return "";
   const bool with_target =
-      report.targets.size() > kMaxTitles || std::ranges::any_of(rows, [&](const RowEntry* row) {
+      shares_title(report) || std::ranges::any_of(rows, [&](const RowEntry* row) {
         return row->first.target != report.targets.front();
       });
   if (!with_target && report.by.empty()) {
@@ -178,6 +194,8 @@ std::string explanations_text(const LatencyReport& report, const Explained& targ
     words.pop_back();
     text += '\n' + emphasised(words, style) + '\n';
     for (const auto& note : notes) text += wrapped(note);
+    if (const auto next = report.next_runs.find(target.name); next != report.next_runs.end())
+      text += fmt::format("{}:\n  {}\n", next->second.purpose, next->second.command);
     if (shown <= kMaxExplained) text += evidence_text(target.explanation);
   }
   return text;
@@ -192,9 +210,7 @@ bool is_plain_vfs_read(const LatencyReport& report) {
     return key == "file" || key == "filetype" || key == "fs";
   };
   return std::ranges::all_of(report.targets, is_vfs_read) &&
-         std::ranges::none_of(report.by, tells_files_apart) &&
-         std::ranges::none_of(report.rows,
-                              [](const RowEntry& row) { return row.second.breakdown.has_value(); });
+         std::ranges::none_of(report.by, tells_files_apart) && !is_explained(report);
 }
 
 std::string idle_hint(const LatencyReport& report) {
@@ -220,7 +236,7 @@ std::string latency_text(const model::LatencyReport& report, const Style& style)
         format_time_of_day(report.info.start_ms + std::llround(report.info.seconds * 1000)) + '\n';
   }
   const auto explained = model::explain_targets(report);
-  text += titles(report, style) + explanations_text(report, explained, style) +
+  text += titles(report, explained, style) + explanations_text(report, explained, style) +
           rows_text(report, explained, style) + slowest_text(report) + running_text(report) + '\n' +
           ledger_line(report.ledger) + '\n';
   for (const auto& line : omissions(report)) text += line + '\n';

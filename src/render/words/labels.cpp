@@ -38,6 +38,25 @@ std::string short_stack(const std::string& key) {
   return "...;" + key.substr(frames[frames.size() - kFrames].data() - key.data());
 }
 
+std::string abridged(const std::string& frame) {
+  constexpr size_t kLongName = 40;
+  if (frame.size() <= kLongName || frame.find("operator") != std::string::npos) return frame;
+  std::string name;
+  int depth = 0;
+  for (const char letter : frame) {
+    if (letter == '>' && --depth == 0) name += "...";
+    if (depth == 0) name += letter;
+    if (letter == '<') ++depth;
+  }
+  return depth == 0 ? name : frame;
+}
+
+std::string without_file(const std::string& target) {
+  const size_t colon = target.find(':');
+  const bool has_file = colon != std::string::npos && !model::is_span({.name = target});
+  return has_file && target.compare(colon, 2, "::") != 0 ? target.substr(colon + 1) : target;
+}
+
 std::string target_title(const model::Target& target) {
   if (!target.substitute_for) return fmt::format("{} ({})", target.name, target.backend);
   return fmt::format("{} ({}, substitute for {}{})", target.name, target.backend,

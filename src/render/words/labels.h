@@ -18,6 +18,12 @@ std::vector<std::string> key_words(const model::RowId& id, const std::vector<std
 /// The last few frames of a value of the key "stack".
 std::string short_stack(const std::string& key);
 
+/// A long C++ name without what is between its angle brackets.
+std::string abridged(const std::string& frame);
+
+/// "parse" for the target "./app:parse". Any other name is left as it is.
+std::string without_file(const std::string& target);
+
 /// "vfs_read (fentry)", or what it stands in for and why.
 std::string target_title(const model::Target& target);
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "render/words/hot_code.h"
 #include "render/words/labels.h"
 
 namespace readlat::render {
@@ -14,101 +15,11 @@ namespace {
 using model::CallSet;
 using model::Cause;
 using model::ratio;
-using model::Wait;
 
-/// From this share on, a part is spoken of as the whole.
-constexpr double kNearlyAll = 0.85;
 /// A file with less of the time does not stand out enough to be named.
 constexpr double kMainFileShare = 0.3;
-
-/// What Go calls a goroutine that waits, and has no thread meanwhile.
-constexpr const char* kParked = "parked";
-
-/// Time by name.
-class Tally {
- public:
-  void add(const std::string& name, uint64_t ns) {
-    times_[name] += ns;
-    total_ += ns;
-  }
-
-  std::string top() const {
-    if (times_.empty()) return "";
-    return std::ranges::max_element(times_, {}, [](const auto& it) { return it.second; })->first;
-  }
-
-  /// The top name, in words that are true of its share.
-  std::string hedged() const {
-    auto name = top();
-    const double share = name.empty() ? 1 : ratio(times_.at(name), total_);
-    if (share >= kNearlyAll) return name;
-    return share >= 0.5 ? "mostly " + name : name + " among others";
-  }
-
- private:
-  std::map<std::string, uint64_t> times_;
-  uint64_t total_ = 0;
-};
-
-std::string waker_name(const model::Waker& waker) {
-  if (waker.kind == "task") return waker.name;
-  if (waker.kind != "interrupt" && waker.kind != "softirq") return "";
-  if (waker.name == "unknown") return "an interrupt";
-  return fmt::format("the {} {}", waker.name, waker.kind);
-}
-
-bool is_parked(const Wait& wait) {
-  return wait.waker.kind == "go" && wait.activity != model::Activity::kRunqueue;
-}
-
-/// "woken by cat", "held by gzip"; nothing if it is not known.
-std::string agent_of(const Wait& wait) {
-  const bool queued = wait.activity == model::Activity::kRunqueue;
-  if (queued && wait.waker.kind == "idle") return "coming out of idle";
-  if (queued && wait.waker.kind == "go") return "behind other goroutines";
-  const auto name = waker_name(wait.waker);
-  return name.empty() ? "" : (queued ? "held by " : "woken by ") + name;
-}
-
-/// "in pipe_read", "on a lock in do_unlinkat"; nothing if it is not known.
-std::string place_of(const Wait& wait) {
-  if (is_parked(wait)) {
-    const auto site = model::parking_site(wait);
-    return kParked + (site.empty() ? "" : " in " + site);
-  }
-  const auto site = model::site_of(wait);
-  if (site.empty() || wait.activity == model::Activity::kRunqueue) return "";
-  return (model::kind_of(wait) == model::WaitKind::kLock ? "on a lock in " : "in ") + site;
-}
-
-std::string off_cpu_phrase(Cause cause, const Tally& places, const Tally& agents) {
-  const bool queued = cause == Cause::kRunqueue;
-  std::string text = queued ? "waiting for a CPU" : "blocked";
-  if (places.top().starts_with(kParked)) {
-    text = places.hedged();
-  } else if (const auto place = places.hedged(); !place.empty()) {
-    text += ' ' + place;
-  }
-  if (const auto agent = agents.hedged(); !agent.empty()) {
-    text += (queued && !agent.starts_with("mostly") ? " " : ", ") + agent;
-  }
-  return text;
-}
-
-std::string off_cpu_phrase(const std::map<Wait, uint64_t>& waits, Cause cause) {
-  Tally places;
-  for (const auto& [wait, ns] : waits) {
-    if (model::cause_of(wait.activity) == cause) places.add(place_of(wait), ns);
-  }
-  const auto place = places.top();
-  Tally agents;
-  for (const auto& [wait, ns] : waits) {
-    if (model::cause_of(wait.activity) == cause && place_of(wait) == place) {
-      agents.add(agent_of(wait), ns);
-    }
-  }
-  return off_cpu_phrase(cause, places, agents);
-}
+/// Of fewer calls than this, a part is given as a count and not as a share.
+constexpr uint64_t kFewestForShare = 20;
 
 }  // namespace
 
@@ -132,10 +43,6 @@ std::string split_phrase(const model::Split& split) {
         fmt::format("{}{} {}", text.empty() ? "" : "; ", format_ns(ns), activity_label(activity));
   }
   return text;
-}
-
-std::string wait_phrase(const Wait& wait) {
-  return off_cpu_phrase({{wait, 1}}, model::cause_of(wait.activity));
 }
 
 std::string work_phrase(const CallSet& calls, const CallSet& base) {
@@ -166,10 +73,15 @@ std::string work_phrase(const CallSet& calls, const CallSet& base) {
   return text;
 }
 
+WaitWords cause_words(const CallSet& calls, Cause cause, const CallSet& base) {
+  if (cause == Cause::kIrq) return {.what = "in interrupts"};
+  if (cause != Cause::kOnCpu) return wait_words(calls, cause, base);
+  const auto reclaim = reclaim_phrase(calls);
+  return {.what = "on the CPU" + (reclaim.empty() ? work_phrase(calls, base) : reclaim)};
+}
+
 std::string cause_phrase(const CallSet& calls, Cause cause, const CallSet& base) {
-  if (cause == Cause::kIrq) return "in interrupts";
-  if (cause == Cause::kOnCpu) return "on the CPU" + work_phrase(calls, base);
-  return off_cpu_phrase(calls.waits, cause);
+  return cause_words(calls, cause, base).what;
 }
 
 const std::pair<const std::string, CallSet::Amount>* main_file(const CallSet& calls) {
@@ -191,15 +103,15 @@ std::string file_phrase(const CallSet& calls, const std::string& target) {
   const auto has = [&](const char* word) { return target.find(word) != std::string::npos; };
   const char* verb = has("read") ? "read" : (has("write") ? "wrote to" : "used");
   const auto who = calls.count == 1 ? "it" : portion(file->second.count, calls.count) + " of them";
-  // The file of a short call is not kept.
-  constexpr uint64_t kShortNs = 16'000;
-  const bool maybe_more = calls.from_ns < kShortNs && file->second.count < calls.count;
+  const bool maybe_more =
+      calls.from_ns < model::kShortestWithFileNs && file->second.count < calls.count;
   return fmt::format("{}{} {} {}", maybe_more ? "at least " : "", who, verb,
                      file_words(file->first));
 }
 
 std::string hump_phrase(const CallSet& hump, const CallSet& typical) {
-  std::string text = cause_phrase(hump, hump.causes_against({}).front(), typical);
+  const Cause cause = hump.causes_against({}).front();
+  std::string text = cause_phrase(hump, cause, cause == Cause::kOnCpu ? typical : CallSet{});
   if (hump.is_simply_larger_than(typical)) {
     text = fmt::format("simply larger ({} each)", format_bytes(*hump.bytes_asked.value()));
   }
@@ -209,11 +121,21 @@ std::string hump_phrase(const CallSet& hump, const CallSet& typical) {
 }
 
 std::string range_phrase(const CallSet& calls) {
-  return format_edge(calls.from_ns) + " to " + format_edge(calls.to_ns);
+  if (calls.bands.empty()) return "";
+  const auto mean_of = [](const CallSet::Amount& band) { return format_ns(band.ns / band.count); };
+  const auto first = mean_of(calls.bands.begin()->second);
+  const auto last = mean_of(calls.bands.rbegin()->second);
+  return first == last ? first : first + " to " + last;
+}
+
+std::string value_words(const model::Standout& value) {
+  return value.name + " = " + (value.name == "stack" ? short_stack(value.value) : value.value);
 }
 
 std::string portion(uint64_t part, uint64_t whole) {
-  return part == whole ? "all" : format_share(ratio(part, whole));
+  if (part == whole) return "all";
+  return part == 1 || whole < kFewestForShare ? format_count(part)
+                                              : format_share(ratio(part, whole));
 }
 
 std::string format_mean(const model::Mean& mean) {

@@ -3,6 +3,8 @@
 #include <string>
 
 #include "model/explain/call_set.h"
+#include "model/explain/standouts.h"
+#include "render/words/waits.h"
 
 /// The parts that verdicts and tables are put together from.
 namespace readlat::render {
@@ -13,11 +15,11 @@ const char* activity_label(model::Activity activity);
 /// "5.1ms blocked, interruptible; 12us on the CPU".
 std::string split_phrase(const model::Split& split);
 
-/// "blocked in pipe_read, woken by cat", "waiting for a CPU held by gzip".
-std::string wait_phrase(const model::Wait& wait);
-
 /// What `calls` do in their time of one cause: "blocked in pipe_read, woken by cat",
 /// "on the CPU, with 512 page faults each against 0". `base` is what they are set against.
+WaitWords cause_words(const model::CallSet& calls, model::Cause cause, const model::CallSet& base);
+
+/// The same without the program's function and a lock's holder.
 std::string cause_phrase(const model::CallSet& calls, model::Cause cause,
                          const model::CallSet& base);
 
@@ -36,10 +38,13 @@ std::string file_phrase(const model::CallSet& calls, const std::string& target);
 /// What a hump's calls do, and to which file.
 std::string hump_phrase(const model::CallSet& hump, const model::CallSet& typical);
 
-/// "4.1ms to 6.14ms".
+/// "4.3ms to 5.9ms": the mean call of the first band, and that of the last.
 std::string range_phrase(const model::CallSet& calls);
 
-/// "all", or "91%".
+/// "args.kind = KIND_SCAN".
+std::string value_words(const model::Standout& value);
+
+/// "all", "91%", or among few calls "3".
 std::string portion(uint64_t part, uint64_t whole);
 
 /// A mean of counts: "0", "0.02", "1.5", "2,048"; "-" if it was not measured.

@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/strings.h"
 #include "base/units.h"
+#include "model/explain/idle.h"
+#include "render/words/hot_code.h"
 #include "render/words/labels.h"
 #include "render/words/phrases.h"
 
@@ -17,6 +21,7 @@ using model::Explanation;
 using model::Finding;
 using model::ratio;
 
+constexpr size_t kMaxSentences = 3;
 /// A cause with this share of the time is too large to leave out of a verdict.
 constexpr double kLargeCauseShare = 0.2;
 /// A cause that most of the calls have is named from this share on, since it is no accident.
@@ -32,25 +37,28 @@ constexpr double kToldBlockedHumpShare = 0.02;
 /// Up to this many times the reading of an empty call, the probe is a large part of a latency.
 constexpr uint64_t kProbeFactor = 3;
 
+using Sentences = std::vector<std::string>;
+
 std::string after_semicolon(const std::string& clause) {
   return clause.empty() ? "" : "; " + clause;
 }
 
-/// "The slowest 1.2% (24 calls, over 4.1ms)".
+/// "The slowest 1.2% (24 calls, mean 4.6ms)".
 std::string tail_subject(const Explanation& it) {
-  const auto edge = format_edge(it.threshold_ns);
-  if (it.tail.count == 1) return fmt::format("The slowest call (over {})", edge);
-  if (it.tail.count == it.all.count) {
-    return fmt::format("All {} (over {})", format_count(it.tail.count, "call"), edge);
-  }
-  return fmt::format("The slowest {} ({}, over {})",
+  const auto mean = format_ns(it.tail.mean_ns());
+  const auto calls = format_count(it.tail.count, "call");
+  const bool some_idle = it.set_aside.count > 0;
+  if (it.tail.count == 1)
+    return fmt::format("The slowest call {}({})", some_idle ? "that was not idle " : "", mean);
+  if (it.tail.count == it.all.count)
+    return fmt::format("All {} {}(mean {})", calls, some_idle ? "that were not idle " : "", mean);
+  return fmt::format("The slowest {} {}({}, mean {})",
                      format_share(ratio(it.tail.count, it.all.count)),
-                     format_count(it.tail.count, "call"), edge);
+                     some_idle ? "of those not idle " : "", calls, mean);
 }
 
-/// The causes that a verdict names: the one that grew most, and another that is large too, or that
-/// most of the calls have.
-std::vector<Cause> named_causes(const CallSet& calls, const CallSet& base) {
+/// Beside the cause that grew most: another that is large too, or that most of the calls have.
+std::optional<Cause> second_cause(const CallSet& calls, const CallSet& base) {
   const auto order = calls.causes_against(base);
   for (size_t i = 1; i < order.size(); ++i) {
     const Cause cause = order.at(i);
@@ -58,61 +66,110 @@ std::vector<Cause> named_causes(const CallSet& calls, const CallSet& base) {
     const bool grew = calls.per_call(time_in(calls.ns, cause)) >
                       kGrowthFactor * base.per_call(time_in(base.ns, cause));
     const bool common = calls.calls_with(cause) > calls.count / 2;
-    if (grew && (share >= kLargeCauseShare || (common && share >= kCommonCauseShare)))
-      return {order.front(), cause};
+    if (grew && (share >= kLargeCauseShare || (common && share >= kCommonCauseShare))) return cause;
   }
-  return {order.front()};
+  return std::nullopt;
 }
 
-/// "spend 96% of their time blocked in ...".
-std::string spending(const CallSet& calls, const CallSet& base) {
-  std::string text;
-  for (const Cause cause : named_causes(calls, base)) {
-    const auto share = format_share(calls.share_of(cause));
-    if (!text.empty()) {
-      text += ", and " + share;
-    } else {
-      text = fmt::format(
-          fmt::runtime(calls.count == 1 ? "spends {} of its time" : "spend {} of their time"),
-          share);
-    }
-    text += ' ' + cause_phrase(calls, cause, base);
-    // A mean would hide that a quarter of the calls or fewer have most of this time.
-    const uint64_t few = calls.calls_with(cause);
-    if (few > 0 && few <= calls.count / 4 && calls.share_of(cause) >= 0.5) {
-      text += fmt::format(" (mainly in {})", format_count(few, "call"));
-    }
-  }
+/// "spend 96% of their time blocked in ...", for the cause that grew most. It lacks the holder.
+std::string spending(const CallSet& calls, Cause cause, const WaitWords& words) {
+  auto text = fmt::format(
+      fmt::runtime(calls.count == 1 ? "spends {} of its time {}" : "spend {} of their time {}"),
+      format_share(calls.share_of(cause) * words.share), words.placed());
+  // A mean would hide that a quarter of the calls or fewer have most of this time.
+  const uint64_t few = calls.calls_with(cause);
+  if (few > 0 && few <= calls.count / 4 && calls.share_of(cause) >= 0.5)
+    text += fmt::format(" (mainly in {})", format_count(few, "call"));
   return text;
 }
 
-const char* idle_words(const CallSet& calls) {
-  return main_wait_kind(calls) == model::WaitKind::kTimer ? "a sleep that the program asked for"
-                                                          : "an idle wait for input";
+/// The same with the holder and the file, to end a sentence with.
+std::string whole_spending(const CallSet& calls, const CallSet& base, const std::string& target) {
+  const Cause cause = calls.causes_against(base).front();
+  const auto words = cause_words(calls, cause, base);
+  return spending(calls, cause, words) + words.held_by() +
+         after_semicolon(file_phrase(calls, target));
 }
 
-std::string tail_sentence(const Explanation& it, const std::string& target,
-                          const std::string& whose) {
-  const auto details = after_semicolon(file_phrase(it.tail, target)) + after_semicolon(whose);
-  if (it.finding == Finding::kLarger) {
-    const double bytes = *it.tail.bytes_asked.value();
-    const double typical = *it.typical.bytes_asked.value();
-    // Any other count grows with the size as a matter of course.
-    const CallSet without_counters{
-        .count = it.typical.count, .ns = it.typical.ns, .page_faults = it.typical.page_faults};
-    const auto faults = work_phrase(it.tail, without_counters);
-    const bool slower =
-        ratio(it.tail.mean_ns(), it.typical.mean_ns()) > kSameCostFactor * bytes / typical;
-    return fmt::format("{} {} simply larger: {} against a typical {}, and {} slower per byte{}{}.",
-                       tail_subject(it), it.tail.count == 1 ? "is" : "are", format_bytes(bytes),
-                       format_bytes(typical), slower ? "little" : "no", faults, details);
+/// The cause of the calls that the verdict is about, and then its path or its lock's holder.
+Sentences cause_sentences(const Explanation& it, const std::string& subject,
+                          const std::string& target) {
+  const CallSet& calls = it.subject();
+  const CallSet base = it.subject_base();
+  const Cause cause = calls.causes_against(base).front();
+  const auto words = cause_words(calls, cause, base);
+  std::string first = subject + ' ' + spending(calls, cause, words);
+  std::string second;
+  // Where all calls are alike, no code is to blame.
+  if (cause == Cause::kOnCpu && it.finding != Finding::kNoTail) {
+    const HotCode code = hot_code(it);
+    if (reclaim_phrase(calls).empty()) first += hot_clause(code, it);
+    second = path_sentence(code);
+  } else if (!words.holder.empty()) {
+    second = fmt::format("It was {}held by {}.", words.holder_hedge, words.holder);
   }
-  return fmt::format("{} {}{}.", tail_subject(it), spending(it.tail, it.typical), details);
+  if (!words.names_peer && !(calls.is_idle() && !it.has_tail()))
+    first += after_semicolon(file_phrase(calls, target));
+  return {first + '.', second};
 }
 
-/// A slow hump that the first sentence does not account for. Real waits come before the rest.
+std::string second_cause_sentence(const CallSet& calls, const CallSet& base) {
+  const auto cause = second_cause(calls, base);
+  if (!cause) return "";
+  const auto words = cause_words(calls, *cause, base);
+  return fmt::format("Another {} is spent {}{}.",
+                     format_share(calls.share_of(*cause) * words.share), words.placed(),
+                     words.held_by());
+}
+
+std::string idle_sentence(const CallSet& calls) {
+  const auto kind = main_wait_kind(calls);
+  const char* words = kind == model::WaitKind::kCondition ? "an idle wait for another thread"
+                                                          : "an idle wait for input";
+  return fmt::format(
+      "That is {}, not slowness in the call itself.",
+      kind == model::WaitKind::kTimer ? "a sleep that the program asked for" : words);
+}
+
+std::string larger_sentence(const Explanation& it, const std::string& target) {
+  const double bytes = *it.tail.bytes_asked.value();
+  const double typical = *it.typical.bytes_asked.value();
+  // Any other count grows with the size as a matter of course.
+  const CallSet without_counters{
+      .count = it.typical.count, .ns = it.typical.ns, .page_faults = it.typical.page_faults};
+  const bool slower =
+      ratio(it.tail.mean_ns(), it.typical.mean_ns()) > kSameCostFactor * bytes / typical;
+  return fmt::format("{} {} simply larger: {} against a typical {}, and {} slower per byte{}{}.",
+                     tail_subject(it), it.tail.count == 1 ? "is" : "are", format_bytes(bytes),
+                     format_bytes(typical), slower ? "little" : "no",
+                     work_phrase(it.tail, without_counters),
+                     after_semicolon(file_phrase(it.tail, target)));
+}
+
+/// "All of them have args.kind = SCAN, against 2.0% of all calls.", for the best value that is not
+/// in what has been `said`.
+std::string value_sentence(const Explanation& it, const std::string& said) {
+  const auto is_new = [&](const model::Standout& value) {
+    if (value.name == "size") return it.finding != Finding::kLarger;
+    if (value.name == "file") return said.find(file_words(value.value)) == std::string::npos;
+    const bool names_place = is_one_of(value.name, "lock peer") || value.name.ends_with("caller");
+    return !names_place || said.find(value.value) == std::string::npos;
+  };
+  const auto best = std::ranges::find_if(it.standouts, is_new);
+  if (best == it.standouts.end()) return "";
+  const auto calls =
+      static_cast<uint64_t>(std::llround(best->tail_share * static_cast<double>(it.tail.count)));
+  const bool all = calls == it.tail.count;
+  return fmt::format("{}{} of them have {}, against {}{} of all calls{}.",
+                     best->estimated && !all ? "About " : "",
+                     all ? "All" : portion(calls, it.tail.count), value_words(*best),
+                     best->estimated ? "about " : "", format_share(best->share),
+                     it.set_aside.count > 0 ? " not idle" : "");
+}
+
+/// A slow hump that the other sentences do not account for. Real waits come before the rest.
 const CallSet* other_hump(const Explanation& it) {
-  const auto named = named_causes(it.tail, it.typical);
+  const auto second = second_cause(it.tail, it.baseline());
   const auto rank = [](const CallSet& hump) {
     return std::pair(hump.causes_against({}).front() == Cause::kBlocked, hump.total_ns());
   };
@@ -120,7 +177,9 @@ const CallSet* other_hump(const Explanation& it) {
   for (const auto& hump : it.humps) {
     const Cause cause = hump.causes_against({}).front();
     const bool blocked = cause == Cause::kBlocked;
-    const bool matters = (blocked || hump.mean_ns() >= model::kSlowFactor * it.typical.mean_ns()) &&
+    // The hump of the typical calls is what the tail is set against, whatever they wait for.
+    const uint64_t factor = blocked ? kGrowthFactor : model::kSlowFactor;
+    const bool matters = hump.mean_ns() >= factor * it.typical.mean_ns() &&
                          ratio(hump.total_ns(), it.all.total_ns()) >=
                              (blocked ? kToldBlockedHumpShare : kToldHumpShare);
     if (hump.is_idle() || !matters) continue;
@@ -130,7 +189,7 @@ const CallSet* other_hump(const Explanation& it) {
     const auto* named_file = main_file(it.tail);
     const bool new_file =
         file != nullptr && (named_file == nullptr || named_file->first != file->first);
-    const bool told = !new_file && std::ranges::count(named, cause) > 0 &&
+    const bool told = !new_file && (cause == it.cause() || cause == second) &&
                       (hump.to_ns > it.threshold_ns || words(hump) == words(it.tail));
     if (!told && (best == nullptr || rank(hump) > rank(*best))) best = &hump;
   }
@@ -141,73 +200,71 @@ std::string hump_sentence(const Explanation& it, const std::string& target) {
   const CallSet* hump = other_hump(it);
   if (hump == nullptr) return "";
   const auto subject =
-      fmt::format("{}, {} of {}", hump->from_ns >= it.threshold_ns ? "Among them" : "Besides",
-                  format_count(hump->count, "call"), range_phrase(*hump));
-  const auto file = after_semicolon(file_phrase(*hump, target));
+      fmt::format("{}, {} of {}{}", hump->from_ns >= it.threshold_ns ? "Among them" : "Besides",
+                  format_count(hump->count, "call"), hump->count > 1 ? "about " : "",
+                  format_ns(hump->mean_ns()));
   if (hump->is_simply_larger_than(it.typical)) {
-    return fmt::format(" {} {} simply larger ({}){}.", subject, hump->count == 1 ? "is" : "are",
-                       format_bytes(*hump->bytes_asked.value()), file);
+    return fmt::format("{} {} simply larger ({}){}.", subject, hump->count == 1 ? "is" : "are",
+                       format_bytes(*hump->bytes_asked.value()),
+                       after_semicolon(file_phrase(*hump, target)));
   }
-  return fmt::format(" {} {}{}.", subject, spending(*hump, {}), file);
+  return fmt::format("{} {}.", subject, whole_spending(*hump, {}, target));
 }
 
 std::string no_tail_sentence(const Explanation& it) {
+  const char* other = it.set_aside.count > 0 ? " that is not idle" : "";
   if (it.finding == Finding::kTooFewCalls) {
     return fmt::format("Too few calls to tell a tail: {}, where the slowest {:g}% needs {}.",
-                       format_count(it.all.count), it.asked.share * 100,
+                       format_count(it.all.count + it.set_aside.count), it.asked.share * 100,
                        format_count(model::calls_needed(it.asked)));
   }
   if (it.tail.count == 0) {
-    return fmt::format("There is no tail: no call took over {}.", format_edge(it.threshold_ns));
+    return fmt::format("There is no tail: no call{} took over {}.", other,
+                       format_edge(it.asked.over_ns.value_or(it.threshold_ns)));
   }
   return fmt::format(
       "There is no tail to speak of: the slowest calls take {}, and typical ones {}.",
       format_ns(it.tail.mean_ns()), format_ns(it.typical.mean_ns()));
 }
 
-std::string verdict_with(const Explanation& it, const std::string& target,
-                         const std::string& whose) {
-  if (it.all.count == 0) {
-    return it.unexplained > 0 ? "No call could be explained." : "Too few calls: none has returned.";
+Sentences without_tail(const Explanation& it, const std::string& target) {
+  if (it.set_aside.count > 0) {
+    const auto subject = fmt::format("The {} that {} not idle", format_count(it.all.count, "call"),
+                                     it.all.count == 1 ? "was" : "were");
+    auto sentences = cause_sentences(it, subject, target);
+    sentences.push_back(no_tail_sentence(it));
+    return sentences;
   }
-  if (it.finding <= Finding::kNoTail) {
-    return fmt::format("{} {} {}{}{}.", no_tail_sentence(it),
-                       it.all.count == 1 ? "The call" : "Together, the calls", spending(it.all, {}),
-                       it.all.is_idle() ? fmt::format(", which is {}", idle_words(it.all)) : "",
-                       after_semicolon(it.all.is_idle() ? "" : file_phrase(it.all, target)));
-  }
-  if (it.finding == Finding::kIdle && it.tail.share_of(Cause::kRunqueue) >= kLargeCauseShare) {
-    return fmt::format("{} The blocked time is {}, but the wait for a CPU is a real delay.",
-                       tail_sentence(it, target, whose), idle_words(it.tail));
-  }
-  if (it.finding == Finding::kIdle) {
-    return fmt::format("{} That is {}, not slowness in the call itself.",
-                       tail_sentence(it, target, whose), idle_words(it.tail));
-  }
-  return tail_sentence(it, target, whose) + hump_sentence(it, target);
+  auto sentences =
+      cause_sentences(it, it.all.count == 1 ? "The call" : "Together, the calls", target);
+  sentences.insert(sentences.begin(), no_tail_sentence(it));
+  if (it.all.is_idle()) sentences.push_back(idle_sentence(it.all));
+  sentences.push_back(second_cause_sentence(it.all, {}));
+  return sentences;
 }
 
-/// "all of them have comm dd", if one value of the first key has most of the tail's time.
-std::string key_phrase(const model::TargetExplanation& target, const model::LatencyReport& report) {
-  if (report.by.empty() || report.by.front() == "file" || report.by.front() == "stack") return "";
-  std::map<std::string, CallSet::Amount> by_value;
-  for (const auto* entry : target.rows) {
-    if (entry->first.has_given_up(0)) continue;
-    auto& amount = by_value[key_cells(entry->first, report.by.size()).front()];
-    for (const auto& [id, cell] : entry->second.breakdown->cells) {
-      if (!target.explanation.in_tail(id)) continue;
-      amount.count += cell.count;
-      amount.ns += model::total_of(cell.ns);
-    }
+Sentences with_tail(const Explanation& it, const std::string& target) {
+  const bool larger = it.finding == Finding::kLarger;
+  const bool idle = it.finding == Finding::kIdle;
+  auto sentences = larger ? Sentences{larger_sentence(it, target)}
+                          : cause_sentences(it, tail_subject(it), target);
+  if (idle) sentences.push_back(idle_sentence(it.tail));
+  sentences.push_back(value_sentence(it, sentences.front()));
+  if (!larger) sentences.push_back(second_cause_sentence(it.tail, it.baseline()));
+  if (!idle) sentences.push_back(hump_sentence(it, target));
+  return sentences;
+}
+
+/// All that there is to say, the cause first. What the verdict has no room for becomes a note.
+Sentences sentences_on(const Explanation& it, const std::string& target) {
+  if (it.all.count == 0) {
+    if (it.set_aside.count > 0) return {"Every call was idle."};
+    return {it.unexplained > 0 ? "No call could be explained."
+                               : "Too few calls: none has returned."};
   }
-  const CallSet& tail = target.explanation.tail;
-  for (const auto& [value, amount] : by_value) {
-    if (by_value.size() == 1 || amount.ns <= tail.total_ns() / 2) continue;
-    return fmt::format("{} {} {}",
-                       tail.count == 1 ? "it has" : portion(amount.count, tail.count) + " have",
-                       report.by.front(), value);
-  }
-  return "";
+  auto sentences = it.has_tail() ? with_tail(it, target) : without_tail(it, target);
+  std::erase(sentences, "");
+  return sentences;
 }
 
 /// A call that is not idle, and has already run for longer than any that returned.
@@ -215,7 +272,7 @@ std::string stuck_note(const model::TargetExplanation& target, const model::Late
   const auto& tail = target.explanation.tail;
   for (const auto& call : report.running) {
     if (call.target.substitute_for.value_or(call.target.name) != target.name) continue;
-    if (call.wait && model::is_idle(model::kind_of(*call.wait, call.filetype))) continue;
+    if (model::is_idle(call, report.tail.idle)) continue;
     if (call.latency_ns <= std::max(tail.to_ns, target.explanation.all.to_ns)) break;
     return fmt::format("The worst call {}: {} has been in it for {}{}.",
                        call.target.backend == "kprobe" || call.target.backend == "uprobe"
@@ -240,30 +297,40 @@ std::string probe_note(const model::TargetExplanation& target, const model::Late
 }  // namespace
 
 std::string verdict(const Explanation& explanation, const std::string& target) {
-  return verdict_with(explanation, target, "");
+  auto sentences = sentences_on(explanation, target);
+  sentences.resize(std::min(sentences.size(), kMaxSentences));
+  return join(sentences, " ");
 }
 
-std::string verdict(const model::TargetExplanation& target, const model::LatencyReport& report) {
-  return verdict_with(target.explanation, target.name, key_phrase(target, report));
+std::string verdict(const model::TargetExplanation& target,
+                    const model::LatencyReport& /*report*/) {
+  return verdict(target.explanation, target.name);
 }
 
 std::string row_verdict(const Explanation& row, const model::TargetExplanation& target) {
-  if (row.finding > Finding::kNoTail) return verdict(row, target.name);
+  if (row.has_tail()) return verdict(row, target.name);
   const Explanation& whole = target.explanation;
-  if (whole.finding != Finding::kSlow || row.typical.mean_ns() < whole.threshold_ns) return "";
-  return fmt::format(
-      "{} among the slowest, and {}{}.", row.all.count == 1 ? "The call is" : "These calls are",
-      spending(row.all, whole.typical), after_semicolon(file_phrase(row.all, target.name)));
+  if (whole.finding != Finding::kSlow || row.all.is_idle() ||
+      row.typical.mean_ns() < whole.threshold_ns)
+    return "";
+  return fmt::format("{} among the slowest, and {}.",
+                     row.all.count == 1 ? "The call is" : "These calls are",
+                     whole_spending(row.all, whole.typical, target.name));
 }
 
 std::vector<std::string> verdict_notes(const model::TargetExplanation& target,
                                        const model::LatencyReport& report) {
   const Explanation& it = target.explanation;
-  std::vector<std::string> notes = {stuck_note(target, report)};
+  auto notes = sentences_on(it, target.name);
+  notes.erase(notes.begin(), notes.begin() + std::min<ptrdiff_t>(std::ssize(notes), kMaxSentences));
+  notes.push_back(stuck_note(target, report));
   if (it.set_aside.count > 0) {
+    const auto words = wait_words(it.set_aside, Cause::kBlocked, {});
     notes.push_back(fmt::format(
-        "Left out as idle, not slow: {} ({} in all) {}.", format_count(it.set_aside.count, "call"),
-        format_ns(it.set_aside.total_ns()), cause_phrase(it.set_aside, Cause::kBlocked, {})));
+        "Left out as idle, not slow: {} ({} in all) {}{}. --idle keep "
+        "takes {} in.",
+        format_count(it.set_aside.count, "call"), format_ns(it.set_aside.total_ns()),
+        words.share < 1 ? "mostly " : "", words.placed(), it.set_aside.count == 1 ? "it" : "them"));
   }
   if (it.unexplained > 0) {
     notes.push_back(fmt::format("In the histogram, but not explained: {} ({}).",

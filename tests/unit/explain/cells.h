@@ -44,6 +44,11 @@ struct Calls {
   std::optional<uint64_t> bytes;
   uint64_t faults = 0;
   std::optional<uint64_t> misses;
+  /// The samples in all of these calls together.
+  std::map<model::Sample, uint64_t> samples;
+  std::vector<model::NamedValue> values;
+  /// How many of the calls had their values looked at, if not all.
+  std::optional<uint64_t> seen;
 };
 
 inline model::Row row_of(const std::vector<Calls>& all) {
@@ -60,15 +65,19 @@ inline model::Row row_of(const std::vector<Calls>& all) {
     if (calls.wait) cell.waits[*calls.wait] = waited * count;
     if (calls.bytes) cell.bytes_asked = *calls.bytes * count;
     if (calls.misses) cell.counters["cache-misses"] = *calls.misses * count;
-    row.breakdown->cells[{model::band_for(calls.ns), cause, calls.file, calls.filetype}].merge(
-        cell);
+    cell.samples = calls.samples;
+    if (!calls.values.empty()) cell.inspected = {calls.seen.value_or(count), count};
+    for (const auto& value : calls.values) cell.values[value] = cell.inspected;
+    const bool on_lock = calls.wait && calls.wait->lock;
+    row.breakdown->cells[{model::band_for(calls.ns), cause, calls.file, calls.filetype, on_lock}]
+        .merge(cell);
     row.latency.record(calls.ns, count);
   }
   return row;
 }
 
-inline model::LatencyReport report_of(const std::vector<Calls>& all) {
-  const model::Target target{"vfs_read", "fentry"};
+inline model::LatencyReport report_of(const std::vector<Calls>& all,
+                                      const model::Target& target = {"vfs_read", "fentry"}) {
   model::LatencyReport report{.targets = {target}, .rows = {{{target}, row_of(all)}}};
   report.ledger.entered = report.ledger.recorded = report.total().count();
   return report;

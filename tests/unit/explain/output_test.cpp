@@ -49,7 +49,7 @@ TEST(Text, HasTheVerdictFirstAndThenItsEvidence) {
   EXPECT_THAT(text, ContainsRegex("blocked, uninterruptible +0 +5.0ms"));
   EXPECT_THAT(text, HasSubstr("kernel  folio_wait_bit < filemap_read < vfs_read\n"));
   EXPECT_THAT(text, HasSubstr("user    pread < load_page < main\n"));
-  EXPECT_THAT(text, ContainsRegex("4.1ms to 5.12ms +20 +100ms +blocked in folio_wait_bit"));
+  EXPECT_THAT(text, ContainsRegex("\n5.0ms +20 +100ms +blocked in folio_wait_bit"));
 }
 
 TEST(Text, GivesAStacksRoomToFramesWithNames) {
@@ -71,7 +71,7 @@ model::LatencyReport by_comm(const std::map<std::string, std::vector<Calls>>& ro
 TEST(Text, SaysWhyARowOfFewSlowCallsIsSlow) {
   const auto text = text_of(by_comm({{"cat", {{995, kUs}}}, {"db", {{5, kMs, disk_wait()}}}}));
   EXPECT_THAT(text, HasSubstr("db: These calls are among the slowest, and spend 99.9% of their "
-                              "time blocked in folio_wait_bit"));
+                              "time in load_page, blocked in"));
   EXPECT_THAT(text, testing::Not(HasSubstr("cat: These")));
 }
 
@@ -82,7 +82,7 @@ TEST(Text, BillsAKeyOnlyTheCallsThatAreInTheTail) {
                                {"db", {{20, kMs, disk_wait()}, {3, 90 * kMs, futex}}}});
   EXPECT_THAT(
       json::parse(render::latency_json(report))["explanations"][0]["verdict"].get<std::string>(),
-      EndsWith("all have comm db."));
+      HasSubstr("All of them have comm = db, against"));
 }
 
 TEST(Text, HasOneVerdictForAllRowsOfASubstitute) {
@@ -96,7 +96,8 @@ TEST(Text, HasOneVerdictForAllRowsOfASubstitute) {
   const auto out = json::parse(render::latency_json(report));
   ASSERT_EQ(out["explanations"].size(), 1);
   EXPECT_EQ(out["explanations"][0]["target"], "vfs_read");
-  EXPECT_THAT(out["explanations"][0]["verdict"].get<std::string>(), EndsWith("all have comm db."));
+  EXPECT_THAT(out["explanations"][0]["verdict"].get<std::string>(),
+              HasSubstr("All of them have comm = db, against"));
   for (const auto& row : out["rows"]) EXPECT_TRUE(row.contains("explain"));
   EXPECT_LT(text_of(report).find("The slowest 2.0%"), text_of(report).find("of tail"));
 }
@@ -127,6 +128,36 @@ TEST(Text, ListsRunningCallsWithTheStuckBeforeTheIdle) {
   EXPECT_LT(text.find("3.0s  app[7] in vfs_read"), text.find("9.0s  app[7] in vfs_read"));
   EXPECT_THAT(text, HasSubstr("(and 1 like it)"));
   EXPECT_THAT(text, HasSubstr("... and 2 more"));
+}
+
+TEST(Text, ListsTheSlowestCallsThatAreIdleLast) {
+  auto report = disk_report();
+  auto idle = slow_call();
+  idle.latency_ns = 900 * kMs;
+  idle.split = {kUs, 0, 900 * kMs - kUs};
+  idle.wait = pipe_wait();
+  report.slowest = {idle, slow_call()};
+  const auto text = render::slowest_text(report);
+  EXPECT_THAT(text, HasSubstr("The slowest calls (the last one idle):"));
+  EXPECT_LT(text.find("12ms"), text.find("idle: 900ms"));
+  report.tail.idle = model::IdleRule::kKeep;
+  EXPECT_THAT(render::slowest_text(report), Not(HasSubstr("idle")));
+}
+
+TEST(Text, HasTheWorstTargetsVerdictInItsFirstLines) {
+  model::LatencyReport report;
+  const auto add = [&report](const std::string& name, const std::vector<Calls>& calls) {
+    report.targets.push_back({name, "tracepoint"});
+    report.rows[{report.targets.back()}] = row_of(calls);
+  };
+  add("fsync", {{980, 2 * kUs}, {20, 5 * kMs, disk_wait()}});
+  for (const char* name : {"close", "dup", "epoll_wait", "fcntl"}) {
+    add(name, {{1000, 9 * kMs}});
+    const auto text = text_of(report);
+    const auto before = text.substr(0, text.find("per call"));
+    EXPECT_THAT(before, HasSubstr("\nfsync: The slowest 2.0%"));
+    EXPECT_LE(std::ranges::count(before, '\n'), 12) << text;
+  }
 }
 
 TEST(Text, HintsAtIdlePipesOnlyWhereNothingElseTells) {

@@ -2,7 +2,6 @@
 
 #include "cells.h"
 #include "model/explain/explanation.h"
-#include "model/explain/humps.h"
 #include "render/words/verdict.h"
 
 namespace readlat::test {
@@ -63,7 +62,7 @@ TEST(Cut, FollowsTheTailThatIsAskedFor) {
   EXPECT_EQ(explained(calls).cause(), Cause::kBlocked);
   EXPECT_EQ(explained(calls, {.share = 0.001}).tail.count, 10);
   EXPECT_EQ(explained(calls, Tail::over(5 * kMs)).cause(), Cause::kRunqueue);
-  EXPECT_THAT(verdict_on(calls, Tail::over(20 * kMs)), HasSubstr("no call took over 16.4ms"));
+  EXPECT_THAT(verdict_on(calls, Tail::over(20 * kMs)), HasSubstr("no call took over 20ms"));
 }
 
 TEST(Cut, BelowTheMedianIsNotSetBesideItself) {
@@ -81,11 +80,12 @@ TEST(Cut, BlamesWhatGrowsAndNotWhatIsLargest) {
 }
 
 TEST(Verdict, NamesTheWaitTheWakerAndTheFile) {
-  EXPECT_EQ(verdict_on({{990, 2 * kUs},
-                        {9, 5 * kMs, disk_wait(), "/srv/data.db"},
-                        {1, 5 * kMs, disk_wait(), "/etc/hosts"}}),
-            "The slowest 1.0% (10 calls, over 4.1ms) spend >99.9% of their time blocked in "
-            "folio_wait_bit, woken by the virtio0 interrupt; 90% of them read /srv/data.db.");
+  EXPECT_EQ(
+      verdict_on({{990, 2 * kUs},
+                  {9, 5 * kMs, disk_wait(), "/srv/data.db"},
+                  {1, 5 * kMs, disk_wait(), "/etc/hosts"}}),
+      "The slowest 1.0% (10 calls, mean 5.0ms) spend >99.9% of their time in load_page, blocked in "
+      "folio_wait_bit, woken by the virtio0 interrupt; 9 of them read /srv/data.db.");
 }
 
 TEST(Verdict, NamesWhoHadTheCpu) {
@@ -130,8 +130,8 @@ TEST(Verdict, DoesWithoutStacks) {
 
 TEST(Verdict, GivesTwoCausesInTheTail) {
   const auto words = verdict_on({{990, kUs}, {6, 5 * kMs, disk_wait()}, {4, 5 * kMs, cpu_wait()}});
-  EXPECT_THAT(words, HasSubstr("60% of their time blocked in folio_wait_bit"));
-  EXPECT_THAT(words, HasSubstr("and 40% waiting for a CPU held by hog"));
+  EXPECT_THAT(words, HasSubstr("60% of their time in load_page, blocked in folio_wait_bit"));
+  EXPECT_THAT(words, HasSubstr("Another 40% is spent waiting for a CPU held by hog"));
 }
 
 TEST(Verdict, NamesAnotherHumpsFileEvenIfTheCauseIsTheSame) {
@@ -178,18 +178,49 @@ TEST(Idle, IsExplainedWhenItIsTheOnlyTail) {
   EXPECT_THAT(verdict_on(calls), HasSubstr("an idle wait for input"));
 }
 
-TEST(Idle, IsNotDisplacedByAFewStallsInAShortRun) {
-  EXPECT_EQ(explained({{290, 4 * kUs}, {4, kMs}, {6, 40 * kMs, pipe_wait()}}).finding,
-            Finding::kIdle);
-  EXPECT_EQ(explained({{290, 4 * kUs}, {4, 30 * kMs}, {6, 40 * kMs, pipe_wait()}}).finding,
-            Finding::kSlow);
+TEST(Idle, IsLeftOutOnceThreeOtherCallsTook96Microseconds) {
+  const auto left_out = [](const Calls& others, const Tail& tail = {}) {
+    return explained({{290, 4 * kUs}, others, {6, 40 * kMs, pipe_wait()}}, tail).set_aside.count;
+  };
+  EXPECT_EQ(left_out({2, 30 * kMs}), 0);
+  EXPECT_EQ(left_out({50, 95 * kUs}), 0);
+  EXPECT_EQ(left_out({3, 96 * kUs}), 6);
+  EXPECT_EQ(left_out({1, 30 * kMs}, Tail::over(10 * kMs)), 6);
+  EXPECT_EQ(left_out({3, kMs}, {.idle = model::IdleRule::kKeep}), 0);
+  EXPECT_EQ(left_out({1, kUs}, {.idle = model::IdleRule::kDrop}), 6);
+}
+
+TEST(Idle, IsNeverInAUserFunctionOrASpanUnlessDropped) {
+  const auto breakdown = *row_of({{980, kUs}, {3, kMs}, {20, 40 * kMs, pipe_wait()}}).breakdown;
+  for (const model::Target& target : {model::Target{":handle", "uprobe"},
+                                      {"sys_enter_read,sys_exit_write", "tracepoint"},
+                                      {"func:vfs_read,func:vfs_write", "fentry"}}) {
+    const auto it = model::explain(breakdown, {}, target);
+    EXPECT_EQ(it.finding, Finding::kSlow) << target.name;
+    EXPECT_EQ(it.tail.count, 20);
+    EXPECT_FALSE(it.humps.back().is_idle());
+    EXPECT_EQ(model::explain(breakdown, {.idle = model::IdleRule::kDrop}, target).set_aside.count,
+              20);
+  }
+}
+
+TEST(Idle, CanBeAllThereIs) {
+  EXPECT_EQ(verdict_on({{200, kMs, pipe_wait()}}, {.idle = model::IdleRule::kDrop}),
+            "Every call was idle.");
 }
 
 TEST(Idle, DoesNotExcuseAWaitForACpuAfterIt) {
   auto breakdown = *row_of({{980, kUs}, {20, 5 * kMs, pipe_wait()}}).breakdown;
-  breakdown.cells.rbegin()->second.ns.at(static_cast<size_t>(Activity::kRunqueue)) = 60 * kMs;
+  auto& queued_ns =
+      breakdown.cells.rbegin()->second.ns.at(static_cast<size_t>(Activity::kRunqueue));
+  queued_ns = 60 * kMs;
   EXPECT_THAT(render::verdict(model::explain(breakdown, {}), "read"),
-              HasSubstr("the wait for a CPU is a real delay"));
+              HasSubstr("Another 38% is spent waiting for a CPU."));
+  queued_ns = 110 * kMs;
+  const auto it = model::explain(breakdown, {});
+  EXPECT_EQ(it.finding, Finding::kSlow);
+  EXPECT_EQ(it.cause(), Cause::kRunqueue);
+  EXPECT_FALSE(it.humps.back().is_idle());
 }
 
 TEST(Idle, IsNotBlamedBesideARealCause) {
@@ -245,7 +276,21 @@ TEST(Humps, ASlopeIsOneHump) {
   for (uint64_t ns = kUs, count = 4000; count > 0; ns += ns / 5, count = count * 2 / 3) {
     calls.push_back({count, ns});
   }
-  EXPECT_EQ(model::find_humps(*row_of(calls).breakdown).size(), 1);
+  EXPECT_EQ(explained(calls).humps.size(), 1);
+}
+
+TEST(Humps, DoNotOverlapAndAreNotIdleWhereTheVerdictIs) {
+  const auto it = explained({{900, kUs},
+                             {30, 4 * kMs},
+                             {30, 5 * kMs, disk_wait()},
+                             {200, 5 * kMs, pipe_wait()},
+                             {50, 900 * kMs, pipe_wait()}});
+  ASSERT_EQ(it.humps.size(), 3);
+  EXPECT_LE(it.humps[0].to_ns, it.humps[1].from_ns);
+  EXPECT_LE(it.humps[1].to_ns, it.humps[2].from_ns);
+  EXPECT_EQ(it.humps[1].count, 60);
+  EXPECT_FALSE(it.humps[1].is_idle());
+  EXPECT_TRUE(it.humps[2].is_idle());
 }
 
 TEST(Merging, IsExactAndCountsCallsWithoutABreakdown) {
