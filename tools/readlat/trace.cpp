@@ -107,8 +107,7 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
   options.invocation = invocation_of(parser);
   options.invocation.command = options.request.tasks.command;
   // Locks are found along with the waits.
-  for (const trace::Key key : options.request.by)
-    options.request.explain |= options.request.title_of(key) == "lock";
+  options.request.explain |= options.request.keyed_by(BY_LOCK);
   const bool only_stacks = options.output.format->has(render::kOnlyStacks);
   const bool shows_tree = only_stacks && options.request.explain;
   if (only_stacks && !shows_tree) options.request.add_key("stack");
