@@ -21,6 +21,7 @@ enum {
   KERNEL_FRAMES = 48,
   USER_REGISTERS = 33,
   USER_STACK_SIZE = 8192,
+  SHALLOW_STACK_SIZE = 2048,
   DEEP_STACK_SIZE = 16384,
   SWAPPED_RETURNS = 8,
   CALLER_WORDS = 32,         // So many words at the top of a stack tell its callers apart.
@@ -199,7 +200,7 @@ struct user_stack {
   __u8 bytes[DEEP_STACK_SIZE];
 };
 
-// A stack that has not been seen before, or a sample. It may end before `user`.
+// A stack that has not been seen before, or a sample. It may end before `user`, or in its bytes.
 struct stack_event {
   __u32 type;  // EVENT_STACK or EVENT_SAMPLE
   __u32 pid;

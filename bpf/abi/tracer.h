@@ -24,6 +24,8 @@
 #define PATCH_PREEMPT_OFFSET 0x5174e009U
 #define PATCH_INTERRUPT_BITS 0x5174e00aU
 
+enum { EVENT_RING_SIZE = 4 << 20 };
+
 enum { SERVING_SOFTIRQ = 0x100 };
 
 // The most targets and keys that the lost calls are told apart by.

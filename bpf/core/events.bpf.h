@@ -10,21 +10,22 @@ static __always_inline void submit_event(void* event) {
   bpf_ringbuf_submit(event, has(EXPLAIN) ? BPF_RB_FORCE_WAKEUP : 0);
 }
 
-// Routine events are those that keep coming, such as samples. They leave half of the ring to the
-// others, and are read in batches, because each wake-up of the reader takes a CPU from somebody.
+// Routine events are those that keep coming, such as samples. They leave room for the others, and
+// are read in batches, because each wake-up of the reader takes a CPU from somebody.
 
-static __always_inline bool is_ring_fuller_than(__u64 one_part_in) {
-  return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) * one_part_in >
-         bpf_ringbuf_query(&events, BPF_RB_RING_SIZE);
+static __always_inline bool is_ring_fuller_than(__u64 eighths) {
+  return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) > EVENT_RING_SIZE / 8 * eighths;
 }
 
-#define reserve_routine_event(size) (is_ring_fuller_than(2) ? NULL : reserve_event(size))
+// The large ones give way first.
+#define reserve_routine_event(size) \
+  (is_ring_fuller_than((size) > SHALLOW_STACK_SIZE ? 4 : 6) ? NULL : reserve_event(size))
 
 // It is global, so that the verifier follows it once.
 __noinline long routine_wakeup(void) {
   enum { BATCH_NS = 20000000, HURRIED_BATCH_NS = 200000 };
   const __u64 now_ns = bpf_ktime_get_ns();
-  if (now_ns - state.reader_woken_ns < (is_ring_fuller_than(8) ? HURRIED_BATCH_NS : BATCH_NS))
+  if (now_ns - state.reader_woken_ns < (is_ring_fuller_than(1) ? HURRIED_BATCH_NS : BATCH_NS))
     return BPF_RB_NO_WAKEUP;
   state.reader_woken_ns = now_ns;
   return BPF_RB_FORCE_WAKEUP;

@@ -129,10 +129,12 @@ static __always_inline void end_explain(struct slot* slot, struct frame* frame, 
   struct cell_wait_key key;
   // Through memory, or the verifier would follow the rest once for each way to a bucket.
   slot->found = bucket_of(ns);
-  const bool was_away = own->switches | own->away_ns[INTERRUPTED - 1];
+  const __u64 band = READ_ONCE(slot->found) / BAND_BUCKETS * BAND_BUCKETS;
+  // Whether it was ever away waits in the slot too, since the stack is full.
+  const __u32 was_away = own->switches | own->away_ns[INTERRUPTED - 1];
+  slot->found = was_away;
   __u64 cause = ON_CPU;
   if (was_away) cause = settle_times(own, ns) | own->switches / FRAME_ON_LOCK << 7;
-  const __u64 band = READ_ONCE(slot->found) / BAND_BUCKETS * BAND_BUCKETS;
   const __u64 kind = *row.number | band << 32 | cause << 48 | (__u64)io->file_type << 56;
   key.cell.kind = kind;
   key.cell.file = ns < WORTH_A_FILE_NS ? 0 : io->file;
@@ -143,11 +145,7 @@ static __always_inline void end_explain(struct slot* slot, struct frame* frame, 
   if (quick->key.kind != kind || !quick->taken || key.cell.file)
     cell = find_cell(&key.cell, quick, ns);
   if (!cell) return;
-  if (was_away) ns = add_times_away(cell, &key, own, ns);
-  if (unlikely(is_drawn(cell, ending) || (was_away && own->switches & FRAME_HAS_EVENTS))) {
-    const struct ending copy = *ending;
-    inspect_call(slot, frame, &copy, &key.cell, cell);
-  }
+  if (READ_ONCE(slot->found)) ns = add_times_away(cell, &key, own, ns);
   atomic_add(&cell->ns[ON_CPU], ns);
   if (own->faults) atomic_add(&cell->faults, own->faults);
   if (has(COUNTERS)) add_cell_counters(cell, counters_of(frame));
@@ -156,6 +154,8 @@ static __always_inline void end_explain(struct slot* slot, struct frame* frame, 
     atomic_add(&cell->bytes_asked, io->size);
   }
   atomic_add(&cell->count, 1);
+  if (unlikely(is_drawn(cell, ending) || own->switches & FRAME_HAS_EVENTS))
+    inspect_call(slot, frame, ending, &key.cell, cell);
 }
 
 static __always_inline void describe_explain(struct frame* frame, struct call_record* record) {

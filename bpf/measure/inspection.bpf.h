@@ -38,15 +38,10 @@ static __always_inline __u64 take_caller(struct inspected_call* event, const str
                                                                                   : KEY_GIVEN_UP;
 }
 
-static __noinline int inspect_call(const struct slot* slot, struct frame* frame,
-                                   const struct ending* ending, const struct cell_key* key,
-                                   struct cell* cell) {
-  struct inspected_call* event = reserve_routine_event(sizeof *event);
-  if (!event) {
-    atomic_add(&state.dropped_values, 1);
-    return 0;
-  }
-  event->cell = *key;
+// The ending is in the event's scratch.
+static __noinline int send_inspection(struct inspected_call* event, const struct slot* slot,
+                                      struct frame* frame, struct cell* cell) {
+  const struct ending* ending = (const struct ending*)event->scratch;
   event->owner = slot->owner;
   event->is_outermost = slot->depth == 0;
   event->weight = is_drawn(cell, ending) ? take_draw(cell, ending->ns) : 0;
@@ -55,4 +50,25 @@ static __noinline int inspect_call(const struct slot* slot, struct frame* frame,
   event->caller = READ_ONCE(event->weight) ? take_caller(event, slot) : 0;
   submit_routine_event(event);
   return 0;
+}
+
+// Null if there is no room.
+static __noinline struct inspected_call* reserve_inspection(const struct cell_key* key) {
+  struct inspected_call* event = reserve_routine_event(sizeof *event);
+  if (event) {
+    event->cell = *key;
+  } else {
+    atomic_add(&state.dropped_values, 1);
+  }
+  return event;
+}
+
+// In two steps, since the programs have no room on their stack for a copy of the ending.
+static __always_inline void inspect_call(const struct slot* slot, struct frame* frame,
+                                         const struct ending* ending, const struct cell_key* key,
+                                         struct cell* cell) {
+  struct inspected_call* event = reserve_inspection(key);
+  if (!event) return;
+  *(struct ending*)event->scratch = *ending;
+  send_inspection(event, slot, frame, cell);
 }

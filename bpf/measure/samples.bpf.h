@@ -4,29 +4,53 @@
 
 #include "measure/scheduler.bpf.h"
 
-// Returns a bit for the site_kind of each of the slot's calls.
-static __noinline __u32 mark_sampled(struct slot* slot) {
-  __u32 kinds = 0;
+// How much of the stack a sample needs is told by the highest address that is wanted.
+enum { NO_CALL, KERNEL_STACK_ONLY };
+#define WHOLE_STACK (~0ULL)
+
+// Only the frames below a call matter. A span has no frame, and a goroutine's is not told by its
+// address.
+static __always_inline __u64 stack_wanted_by(const struct frame* frame) {
+  const __u32 kind = site_at(frame->site)->kind;
+  if (kind < SITE_USER) return KERNEL_STACK_ONLY;
+  return kind == SITE_USER && !has(GOROUTINES) ? frame->stack_pointer + sizeof(__u64) : WHOLE_STACK;
+}
+
+// Marks the calls of an owner as sampled, and returns how much of the stack they want. It is global,
+// so that the verifier follows it once.
+__noinline long mark_sampled(__u64 owner) {
+  struct slot* slot = has(EXPLAIN) ? find_slot(owner) : NULL;
+  __u64 wanted = NO_CALL;
 #pragma nounroll
-  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+  for (__u32 i = 0; slot && i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
     if (!frame || frame->start_ns <= FRAME_MUTED) continue;
     frame_times_of(frame)->switches |= FRAME_HAS_EVENTS;
-    kinds |= 1 << (site_at(frame->site)->kind & 7);
+    const __u64 own = stack_wanted_by(frame);
+    if (own > wanted) wanted = own;
   }
-  return kinds;
+  return (long)wanted;
 }
 
-// Marks the calls of the current thread, or with a `lane` from 1 on, those of a goroutine on it.
-// Returns their owner in `*owner`, and what mark_sampled() does.
-static __noinline __u32 mark_lane(__u32 lane, __u64* owner) {
+// Gives the owners of the calls that are on the current thread, and how much of the stack they want.
+static __always_inline __u64 mark_calls(__u64 owners[1 + LANES]) {
   const __u64 task = bpf_get_current_task();
-  struct slot* slot = lane == 0 ? slot_in_call(task) : goroutine_in_call(task, lane - 1);
-  *owner = slot ? slot->owner : 0;
-  return slot ? mark_sampled(slot) : 0;
+  __u64 wanted = NO_CALL;
+  const struct slot* slot = slot_in_call(task);
+  if (slot) wanted = mark_sampled(owners[0] = slot->owner);
+  if (!has(GOROUTINES)) return wanted;
+#pragma nounroll
+  for (int lane = 0; lane < LANES; lane++) {
+    slot = goroutine_in_call(task, lane);
+    if (!slot) continue;
+    owners[1 + lane] = slot->owner;
+    const __u64 own = mark_sampled(slot->owner);
+    if (own > wanted) wanted = own;
+  }
+  return wanted;
 }
 
-static __always_inline void fill_sample(struct stack_event* event, void* ctx, const __u64* owners) {
+static __noinline int fill_sample(struct stack_event* event, void* ctx, const __u64* owners) {
   event->type = EVENT_SAMPLE;
   event->pid = current_pid(current_task());
   event->time_ns = bpf_ktime_get_ns();
@@ -34,6 +58,32 @@ static __always_inline void fill_sample(struct stack_event* event, void* ctx, co
   event->cgroup = bpf_get_current_cgroup_id();
   const long size = bpf_get_stack(ctx, event->kernel, sizeof event->kernel, 0);
   event->kernel_frames = size > 0 ? (__u64)size / sizeof event->kernel[0] : 0;
+  return 0;
+}
+
+// False if there is no room.
+static __always_inline bool send_sample(void* ctx, const __u64* owners, __u64 wanted) {
+  enum { SHALLOW_EVENT_SIZE = __builtin_offsetof(struct stack_event, user.bytes) + SHALLOW_STACK_SIZE };
+  const bpf_user_pt_regs_t* registers = user_registers();
+  const __u64 top = read_word(&registers->sp);
+  __u64 size = wanted - top;
+  barrier_var(size);
+  struct stack_event* event = NULL;
+  if (wanted == KERNEL_STACK_ONLY || !has_user_part()) {
+    event = reserve_routine_event(KERNEL_STACK_EVENT_SIZE);
+  } else if (size <= SHALLOW_STACK_SIZE) {
+    event = reserve_routine_event(SHALLOW_EVENT_SIZE);
+    if (!event) return false;
+    event->user.size = bpf_probe_read_user(event->user.bytes, size, (void*)top) == 0 ? size : 0;
+    describe_user_stack(&event->user, registers);
+  } else {
+    event = reserve_routine_event(sizeof *event);
+    if (event) copy_user_stack(&event->user, registers);
+  }
+  if (!event) return false;
+  fill_sample(event, ctx, owners);
+  submit_routine_event(event);
+  return true;
 }
 
 // It runs in the timer's interrupt. Time in a softirq below that is not the call's time on the CPU.
@@ -42,21 +92,7 @@ int on_sample(void* ctx) {
   const struct serving* cpu = this_cpu_serving();
   if (!cpu || cpu->since_ns[SOFT]) return 0;
   __u64 owners[1 + LANES] = {};
-  __u32 kinds = mark_lane(0, owners);
-  if (has(GOROUTINES)) {
-    for (int lane = 1; lane <= LANES; lane++) kinds |= mark_lane(lane, owners + lane);
-  }
-  if (kinds == 0) return 0;
-  // Only the kernel's frames lie below a system call or a kernel function.
-  const bool with_user = kinds >> SITE_USER && has_user_part();
-  struct stack_event* event = with_user ? reserve_routine_event(sizeof *event)
-                                        : reserve_routine_event(KERNEL_STACK_EVENT_SIZE);
-  if (!event) {
-    atomic_add(&state.dropped_samples, 1);
-    return 0;
-  }
-  fill_sample(event, ctx, owners);
-  if (with_user) copy_user_stack(&event->user, user_registers());
-  submit_routine_event(event);
+  const __u64 wanted = mark_calls(owners);
+  if (wanted != NO_CALL && !send_sample(ctx, owners, wanted)) atomic_add(&state.dropped_samples, 1);
   return 0;
 }

@@ -37,9 +37,9 @@ static __always_inline void copy_swapped_returns(struct user_stack* stack,
   }
 }
 
-static __noinline int copy_user_stack(struct user_stack* stack,
-                                      const bpf_user_pt_regs_t* registers) {
-  enum { PAGE = 4096 };
+// Fills in all but the bytes.
+static __always_inline void describe_user_stack(struct user_stack* stack,
+                                                const bpf_user_pt_regs_t* registers) {
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
   stack->space = BPF_CORE_READ(task, mm, start_stack);
   copy_swapped_returns(stack, task);
@@ -47,6 +47,12 @@ static __noinline int copy_user_stack(struct user_stack* stack,
       stack->registers,
       sizeof *registers < sizeof stack->registers ? sizeof *registers : sizeof stack->registers,
       registers);
+}
+
+static __always_inline int copy_user_stack(struct user_stack* stack,
+                                           const bpf_user_pt_regs_t* registers) {
+  enum { PAGE = 4096 };
+  describe_user_stack(stack, registers);
   // A page at a time, because the stack may end before the buffer does.
   const __u64 top = read_word(&registers->sp);
   __u64 size = PAGE - top % PAGE;

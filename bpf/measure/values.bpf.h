@@ -189,6 +189,13 @@ static __always_inline bool take_values(struct slot* slot, __u32 site, const voi
   return true;
 }
 
+// Out of line, because its caller has no stack to spare.
+static __noinline int read_late_string(__u64* word, __u32 index,
+                                       const volatile struct value_recipe* recipe) {
+  read_any_string(word, index, recipe);
+  return 0;
+}
+
 static __always_inline void settle_value(struct values* values, __u32 index, __u32 site,
                                          __s64 result) {
   const volatile struct value_recipe* recipe = recipe_for(site, index);
@@ -199,7 +206,7 @@ static __always_inline void settle_value(struct values* values, __u32 index, __u
   } else if (has(TEXTS) && recipe->flags & RECIPE_CONSTANT) {
     // After an execve, the address is one in another program.
     if (site_at(site)->flags & SITE_CHANGES_NUMBER && result == 0) *word = 0;
-    read_any_string(word, index, recipe);
+    read_late_string(word, index, recipe);
   } else if (is_of_socket(index) && result >= 0) {
     *word = read_sender(recipe->socket.address, recipe->form);
   }

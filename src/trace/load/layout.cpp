@@ -113,7 +113,7 @@ size_t texts_in_key(const Request& request, const Plan& plan) {
 
 void size_optional_maps(const Request& request, const Plan& plan, size_t keys, size_t cpus,
                         Layout& layout) {
-  constexpr size_t kRecentTexts = 4096, kRejected = 65536, kBios = 16384, kRingBytes = 4 << 20;
+  constexpr size_t kRecentTexts = 4096, kRejected = 65536, kBios = 16384;
   const bool has_texts = (plan.features & TEXT_FEATURES) != 0;
   const bool walks = has_texts || plan.has(CALL_STACKS);
   const size_t kept = keys * texts_in_key(request, plan) +
@@ -147,7 +147,7 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
        {&Maps::counters, plan.has(COUNTERS) ? cpus * MAX_COUNTERS : 0, sizeof(__u64)},
        {&Maps::slowest, plan.has(SLOWEST) ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
        {&Maps::sampled, request.only_sampled ? size_t{SAMPLED_THREADS} : 0, sizeof(__u64)},
-       {&Maps::events, sends_events(plan) ? kRingBytes : static_cast<size_t>(getpagesize()), 1}});
+       {&Maps::events, sends_events(plan) ? size_t{EVENT_RING_SIZE} : static_cast<size_t>(getpagesize()), 1}});
 }
 
 }  // namespace

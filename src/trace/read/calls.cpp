@@ -79,6 +79,7 @@ std::optional<int64_t> user_result(int64_t word, const ResultShape& shape) {
 CallReader::CallReader(const LoadedRun& run) : run_(run) {
   run_.names.values().wait_with([this] { receive(); });
   if (run_.plan.has(EXPLAIN)) {
+    stacks_.kernel().table();  // Now, since the ring would fill up while it is read.
     waits_.emplace(run_.engine, run_.names, stacks_, cgroups_);
     inspections_.emplace(run_, stacks_, cgroups_, [this](const call_record& record) {
       model::Call call;

@@ -124,7 +124,7 @@ Stacks::Stack Stacks::unwind(std::string_view bytes, uint64_t fresh_ns) {
   std::memcpy(&event, bytes.data(), std::min(bytes.size(), sizeof event));
   Stack stack{.kernel = {event.kernel,
                          event.kernel + std::min<size_t>(event.kernel_frames, KERNEL_FRAMES)}};
-  if (bytes.size() < sizeof event) return stack;
+  if (bytes.size() <= offsetof(stack_event, user)) return stack;
   auto registers = event.user.size == 0 || event.pid == 0 ? std::nullopt : registers_of(event.user);
   if (!registers) return stack;
   Process& process = process_of(event, registers->pc, fresh_ns);
@@ -189,7 +189,7 @@ model::Sample Stacks::sample(std::string_view event) {
     if (frame.place.module && frame.place.module->path() == "[uprobes]") return {};
     sample.frames.push_back(frame.name);
   }
-  if (stack.user.empty() && event.size() >= sizeof(stack_event))
+  if (stack.user.empty() && event.size() > offsetof(stack_event, user))
     sample.frames.emplace_back(kUnknownFrame);
   return sample;
 }
