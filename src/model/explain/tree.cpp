@@ -4,11 +4,18 @@
 #include <cmath>
 #include <span>
 
+#include "base/strings.h"
+#include "model/explain/frame_names.h"
+
 namespace readlat::model {
 namespace {
 
 /// The typical calls are hardly ever in a frame that has at most this share of their time.
 constexpr double kHardlyEverShare = 0.05;
+/// The C library's functions that take time on the CPU, and whose names do not give them away.
+constexpr std::string_view kLibcLeaves =
+    "clock_gettime gettimeofday time malloc calloc realloc free cfree memcpy memmove memset memcmp "
+    "strlen strcmp qsort qsort_r";
 
 uint64_t samples_in(const std::vector<TimePath>& paths) {
   uint64_t samples = 0;
@@ -56,8 +63,17 @@ void sort_children(TimeNode& node) {
 }
 
 bool is_hardly_typical(const TimeNode& node, const TimeNode& root) {
-  if (node.typical_ns) return *node.typical_ns <= kHardlyEverShare * root.typical_ns.value_or(0);
-  return node.typical_samples == 0;
+  return node.typical_ns && *node.typical_ns <= kHardlyEverShare * root.typical_ns.value_or(0);
+}
+
+/// The position of the deepest function below the target that is not a library's wrapper.
+std::optional<size_t> deepest_of_program(const std::vector<Step>& frames) {
+  for (size_t i = frames.size() - 1; i > 0; --i) {
+    if (frames[i].kind != NodeKind::kUser || !frames[i].is_named()) continue;
+    const std::string& name = frames[i].name;
+    if (!is_one_of(name, kLibcLeaves) && !program_function({&name, 1}).empty()) return i;
+  }
+  return std::nullopt;
 }
 
 std::optional<HotPath> heaviest_path(const TimeNode& tree, double TimeNode::* excess) {
@@ -85,6 +101,7 @@ std::optional<HotPath> heaviest_path(const TimeNode& tree, double TimeNode::* ex
       path.only_in_tail = path.frames.size();
     path.frames.push_back({node->name, node->kind});
   }
+  if (!path.only_in_tail && !last->typical_ns) path.only_in_tail = deepest_of_program(path.frames);
   return path;
 }
 

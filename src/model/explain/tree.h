@@ -53,6 +53,7 @@ struct HotPath {
   bool sampled = false;
   /// The position in `frames` of the first one with a name in which the typical calls were hardly
   /// ever seen. This is the slow helper, where the last frame is only something that it calls.
+  /// If the typical calls have too few samples to tell, it is the program's deepest function.
   std::optional<size_t> only_in_tail;
 
   bool has_too_few_samples() const { return sampled && samples < kFewestSamples; }

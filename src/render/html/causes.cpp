@@ -10,6 +10,7 @@
 #include "model/latency/stacks.h"
 #include "render/html/parts.h"
 #include "render/profile.h"
+#include "render/words/waits.h"
 
 namespace readlat::render::html {
 namespace {
@@ -49,8 +50,8 @@ class TreeTable {
           tree_.samples < model::kFewestSamples ? ", which are too few to trust" : "");
     }
     if (has_unknown_) {
-      text += fmt::format(" A ? means that the typical calls have only {}.",
-                          format_count(tree_.typical_samples, "sample"));
+      text += fmt::format(" A ? means that the typical calls have too few samples ({}).",
+                          format_count(tree_.typical_samples));
     }
     return text;
   }
@@ -92,13 +93,8 @@ class TreeTable {
 
 std::string holder_words(const model::LockTime& lock) {
   if (!lock.holder) return "";
-  const model::Waker& task = lock.holder->task;
-  std::string words = ", held by " + task.name;
-  if (task.pid) {
-    words +=
-        fmt::format(" (pid {}{})", *task.pid, task.tid ? fmt::format(", tid {}", *task.tid) : "");
-  }
-  return lock.held_in.empty() ? words : words + " in " + lock.held_in;
+  const auto words = ", held by " + task_words(lock.holder->task);
+  return words + (lock.held_in.empty() ? "" : " in " + lock.held_in);
 }
 
 model::Wait stack_of_holder(const model::LockTime& lock, const model::CallSet& calls) {

@@ -72,7 +72,7 @@ Json hot_path_json(const model::HotPath& path) {
   object["share"] = share_json(path.share);
   object["samples"] = path.samples;
   object["too_few_samples"] = path.has_too_few_samples();
-  object["only_in_tail"] = path.only_in_tail ? Json(path.frames[*path.only_in_tail].name) : Json();
+  object["helper"] = path.only_in_tail ? Json(path.frames[*path.only_in_tail].name) : Json();
   return object;
 }
 

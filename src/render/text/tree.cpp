@@ -116,12 +116,12 @@ std::string samples_note(const TimeNode& tree, const std::vector<Branch>& branch
   };
   std::vector<std::string> notes;
   if (tree.samples < model::kFewestSamples && any([](auto& node) { return node.samples > 0; })) {
-    notes.push_back(fmt::format("Too few samples ({}) to trust the split of CPU time.",
-                                format_count(tree.samples)));
+    notes.push_back(
+        fmt::format("Too few samples ({}) to divide CPU time.", format_count(tree.samples)));
   }
   if (any([](auto& node) { return !node.typical_ns; })) {
-    notes.push_back(fmt::format("?: typical calls have only {}.",
-                                format_count(tree.typical_samples, "sample")));
+    notes.push_back(fmt::format("?: too few samples of typical calls ({}).",
+                                format_count(tree.typical_samples)));
   }
   return notes.empty() ? "" : join(notes, " ") + '\n';
 }

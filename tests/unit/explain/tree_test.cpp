@@ -150,6 +150,9 @@ TEST(HotPath, LeadsThroughTheHelperThatOnlyTheTailCalls) {
   EXPECT_EQ(path.samples, 80U);
   EXPECT_EQ(path.only_in_tail, 2U);
   EXPECT_FALSE(path.has_too_few_samples());
+  const auto without_typical_samples =
+      model::time_tree(tail, sampled_calls(kUs, {}), handle_target());
+  EXPECT_EQ(model::hot_path(without_typical_samples)->only_in_tail, 2U);
 }
 
 TEST(HotPath, FollowsTheDifferenceAndNotTheLargestFrame) {
@@ -188,7 +191,7 @@ TEST(TimeTree, NeverGivesZeroForWhatWasNotSampled) {
   EXPECT_EQ(tree.children[0].typical_ns, std::nullopt);
   EXPECT_EQ(tree.children[1].typical_ns, 2 * kUs);
   EXPECT_THAT(render::tree_text(tree), testing::ContainsRegex(R"(\? +1.0ms +100% +50 +slow)"));
-  EXPECT_THAT(render::tree_text(tree), testing::HasSubstr("only 2 samples"));
+  EXPECT_THAT(render::tree_text(tree), testing::HasSubstr("samples of typical calls (2)"));
 
   const auto unsampled = model::time_tree(sampled_calls(kMs, {}), typical, handle_target());
   EXPECT_EQ(leaves_of(unsampled), (std::map<std::string, double>{{model::kNotSampledLeaf, kMs}}));
