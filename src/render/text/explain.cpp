@@ -235,9 +235,10 @@ std::string stack_lines(const model::Wait& wait, size_t indent) {
 std::string evidence_text(const Explanation& explanation) {
   if (explanation.all.count == 0) return "";
   const Explanation& it = explanation;
-  const auto tree = model::time_tree(it.subject(), it.subject_base(), it.target);
-  return comparison(it) + tree_text(tree, it.has_tail() ? "tail" : "all") + waits_text(it) +
-         locks_table(it) + values_table(it) + humps_table(it);
+  const auto tree = tree_text(model::time_tree(it.subject(), it.subject_base(), it.target),
+                              it.has_tail() ? "tail" : "all");
+  return comparison(it) + (tree.empty() ? "" : '\n' + tree) + waits_text(it) + locks_table(it) +
+         values_table(it) + humps_table(it);
 }
 
 }  // namespace readlat::render

@@ -34,6 +34,8 @@ constexpr double kSameCostFactor = 1.1;
 /// stack and a waker to act on.
 constexpr double kToldHumpShare = 0.1;
 constexpr double kToldBlockedHumpShare = 0.02;
+/// A hump with the tail's cause and no file of its own needs this share of the tail's time.
+constexpr double kRivalHumpShare = 0.25;
 /// Up to this many times the reading of an empty call, the probe is a large part of a latency.
 constexpr uint64_t kProbeFactor = 3;
 
@@ -189,8 +191,9 @@ const CallSet* other_hump(const Explanation& it) {
     const auto* named_file = main_file(it.tail);
     const bool new_file =
         file != nullptr && (named_file == nullptr || named_file->first != file->first);
+    const bool minor = ratio(hump.total_ns(), it.tail.total_ns()) < kRivalHumpShare;
     const bool told = !new_file && (cause == it.cause() || cause == second) &&
-                      (hump.to_ns > it.threshold_ns || words(hump) == words(it.tail));
+                      (minor || hump.to_ns > it.threshold_ns || words(hump) == words(it.tail));
     if (!told && (best == nullptr || rank(hump) > rank(*best))) best = &hump;
   }
   return best;
@@ -326,11 +329,12 @@ std::vector<std::string> verdict_notes(const model::TargetExplanation& target,
   notes.push_back(stuck_note(target, report));
   if (it.set_aside.count > 0) {
     const auto words = wait_words(it.set_aside, Cause::kBlocked, {});
-    notes.push_back(fmt::format(
-        "Left out as idle, not slow: {} ({} in all) {}{}. --idle keep "
-        "takes {} in.",
-        format_count(it.set_aside.count, "call"), format_ns(it.set_aside.total_ns()),
-        words.share < 1 ? "mostly " : "", words.placed(), it.set_aside.count == 1 ? "it" : "them"));
+    notes.push_back(
+        fmt::format("Left out as idle, not slow: {} ({} in all) {}{}. --idle keep "
+                    "takes {} in.",
+                    format_count(it.set_aside.count, "call"), format_ns(it.set_aside.total_ns()),
+                    words.share < kNearlyAll ? "mostly " : "", words.placed(),
+                    it.set_aside.count == 1 ? "it" : "them"));
   }
   if (it.unexplained > 0) {
     notes.push_back(fmt::format("In the histogram, but not explained: {} ({}).",

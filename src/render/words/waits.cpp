@@ -15,9 +15,6 @@ using model::CallSet;
 using model::Cause;
 using model::Wait;
 
-/// From this share on, a part is spoken of as the whole.
-constexpr double kNearlyAll = 0.85;
-
 /// What Go calls a goroutine that waits, and has no thread meanwhile.
 constexpr const char* kParked = "parked";
 
@@ -191,7 +188,6 @@ WaitWords wait_words(const CallSet& calls, Cause cause, const CallSet& base) {
     words.function = maker.trait;
     words.share *= maker.share;
   }
-  if (words.share >= kNearlyAll) words.share = 1;
   const auto peer_of = [](const Wait& wait) { return wait.peer.value_or(""); };
   if (const auto peer = suspects.pick(peer_of); !peer.trait.empty() && peer.of_growth > 0.5) {
     suspects.keep(peer_of, peer.trait);

@@ -8,6 +8,9 @@
 /// Waits in words. Those that differ only in ids or in stacks are added up.
 namespace readlat::render {
 
+/// From this share on, a part is spoken of as the whole.
+constexpr double kNearlyAll = 0.85;
+
 /// What the waits of one cause have most in common.
 struct WaitWords {
   /// The share of the cause's time that the words are about.

@@ -157,6 +157,13 @@ TEST(Locks, AreRankedInTheEvidenceWithTheHoldersStack) {
   EXPECT_THAT(text, says("holder  libc.so.6+0x8612 < pthread_mutex_unlock < flush < start_thread"));
 }
 
+TEST(Locks, ThatAreHotButHarmlessAreNotNamed) {
+  EXPECT_THAT(told({{800, kUs},
+                    {190, 150 * kUs, held_lock("stats_lock", "count")},
+                    {10, 20 * kMs, held_lock("table_lock", "flush")}}),
+              testing::AllOf(says("table_lock"), testing::Not(says("stats_lock"))));
+}
+
 TEST(Locks, KeepTheVerdictFromAPoolsTimeouts) {
   const auto words =
       told({{20'000, 3 * kUs},
