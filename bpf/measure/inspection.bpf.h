@@ -52,23 +52,18 @@ static __noinline int send_inspection(struct inspected_call* event, const struct
   return 0;
 }
 
-// Null if there is no room.
-static __noinline struct inspected_call* reserve_inspection(const struct cell_key* key) {
-  struct inspected_call* event = reserve_routine_event(sizeof *event);
-  if (event) {
-    event->cell = *key;
-  } else {
-    atomic_add(&state.dropped_values, 1);
-  }
-  return event;
+// Null if there is no room. Only the caller tests that: 5.10 loses track after a second test.
+static __noinline struct inspected_call* reserve_inspection(void) {
+  return reserve_routine_event(sizeof(struct inspected_call));
 }
 
 // In two steps, since the programs have no room on their stack for a copy of the ending.
 static __always_inline void inspect_call(const struct slot* slot, struct frame* frame,
                                          const struct ending* ending, const struct cell_key* key,
                                          struct cell* cell) {
-  struct inspected_call* event = reserve_inspection(key);
-  if (!event) return;
+  struct inspected_call* event = reserve_inspection();
+  if (!event) return atomic_add(&state.dropped_values, 1);
+  event->cell = *key;
   *(struct ending*)event->scratch = *ending;
   send_inspection(event, slot, frame, cell);
 }

@@ -16,8 +16,8 @@ static __always_inline __u64 stack_wanted_by(const struct frame* frame) {
   return kind == SITE_USER && !has(GOROUTINES) ? frame->stack_pointer + sizeof(__u64) : WHOLE_STACK;
 }
 
-// Marks the calls of an owner as sampled, and returns how much of the stack they want. It is global,
-// so that the verifier follows it once.
+// Marks the calls of an owner as sampled, and returns how much of the stack they want. It is
+// global, so that the verifier follows it once.
 __noinline long mark_sampled(__u64 owner) {
   struct slot* slot = has(EXPLAIN) ? find_slot(owner) : NULL;
   __u64 wanted = NO_CALL;
@@ -32,7 +32,8 @@ __noinline long mark_sampled(__u64 owner) {
   return (long)wanted;
 }
 
-// Gives the owners of the calls that are on the current thread, and how much of the stack they want.
+// Gives the owners of the calls that are on the current thread, and how much of the stack they
+// want.
 static __always_inline __u64 mark_calls(__u64 owners[1 + LANES]) {
   const __u64 task = bpf_get_current_task();
   __u64 wanted = NO_CALL;
@@ -63,7 +64,9 @@ static __noinline int fill_sample(struct stack_event* event, void* ctx, const __
 
 // False if there is no room.
 static __always_inline bool send_sample(void* ctx, const __u64* owners, __u64 wanted) {
-  enum { SHALLOW_EVENT_SIZE = __builtin_offsetof(struct stack_event, user.bytes) + SHALLOW_STACK_SIZE };
+  enum {
+    SHALLOW_EVENT_SIZE = __builtin_offsetof(struct stack_event, user.bytes) + SHALLOW_STACK_SIZE
+  };
   const bpf_user_pt_regs_t* registers = user_registers();
   const __u64 top = read_word(&registers->sp);
   __u64 size = wanted - top;
@@ -71,6 +74,7 @@ static __always_inline bool send_sample(void* ctx, const __u64* owners, __u64 wa
   struct stack_event* event = NULL;
   if (wanted == KERNEL_STACK_ONLY || !has_user_part()) {
     event = reserve_routine_event(KERNEL_STACK_EVENT_SIZE);
+    if (!event) return false;
   } else if (size <= SHALLOW_STACK_SIZE) {
     event = reserve_routine_event(SHALLOW_EVENT_SIZE);
     if (!event) return false;
@@ -78,9 +82,9 @@ static __always_inline bool send_sample(void* ctx, const __u64* owners, __u64 wa
     describe_user_stack(&event->user, registers);
   } else {
     event = reserve_routine_event(sizeof *event);
-    if (event) copy_user_stack(&event->user, registers);
+    if (!event) return false;
+    copy_user_stack(&event->user, registers);
   }
-  if (!event) return false;
   fill_sample(event, ctx, owners);
   submit_routine_event(event);
   return true;

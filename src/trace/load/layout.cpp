@@ -147,7 +147,8 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
        {&Maps::counters, plan.has(COUNTERS) ? cpus * MAX_COUNTERS : 0, sizeof(__u64)},
        {&Maps::slowest, plan.has(SLOWEST) ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
        {&Maps::sampled, request.only_sampled ? size_t{SAMPLED_THREADS} : 0, sizeof(__u64)},
-       {&Maps::events, sends_events(plan) ? size_t{EVENT_RING_SIZE} : static_cast<size_t>(getpagesize()), 1}});
+       {&Maps::events,
+        sends_events(plan) ? size_t{EVENT_RING_SIZE} : static_cast<size_t>(getpagesize()), 1}});
 }
 
 }  // namespace

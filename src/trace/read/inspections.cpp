@@ -18,14 +18,23 @@ cell_key as_key(const std::pair<uint64_t, uint64_t>& words) {
 }
 
 /// The timer's interrupt makes the call that it samples longer. Left in the call's own cell, the
-/// samples of short and typical calls would all be taken for the tail's.
+/// samples of short and typical calls would all be taken for the tail's. In a virtual machine, the
+/// way into the interrupt and back, which is not measured, takes about as long as the rest.
 cell_key without_interrupts(const inspected_call& event) {
   cell_key key = event.cell;
-  const uint64_t ns = event.call.ns - event.call.split[INTERRUPTED];
+  const uint64_t ns = event.call.ns - std::min(event.call.ns, 2 * event.call.split[INTERRUPTED]);
   key.band = static_cast<__u16>(model::band_for(ns));
   if (key.cause == INTERRUPTED) key.cause = ON_CPU;
   if (ns < WORTH_A_FILE_NS) key.file = 0;
   return key;
+}
+
+/// The first cell that has calls, from `key` up to the band `last`; or null.
+model::Cell* nearest_cell(const Inspections::FindCell& find, cell_key key, unsigned last) {
+  for (; key.band <= last; key.band += BAND_BUCKETS) {
+    if (model::Cell* cell = find(key); cell->count > 0) return cell;
+  }
+  return nullptr;
 }
 
 /// A number that is so far from 0 is most likely an address, which is not for reports.
@@ -199,8 +208,8 @@ void Inspections::fill(const FindCell& find, Waits& waits, model::LatencyReport&
     model::Cell* cell = find(as_key(key));
     if (cell == nullptr) continue;
     for (const auto& [place, count] : sums.samples) {
-      model::Cell* quiet = find(as_key(place.first));
-      (quiet->count > 0 ? quiet : cell)->samples[*samples_.at(place.second)] += count;
+      model::Cell* quiet = nearest_cell(find, as_key(place.first), as_key(key).band);
+      (quiet != nullptr ? quiet : cell)->samples[*samples_.at(place.second)] += count;
     }
     for (const auto& [number, ns] : sums.waits) cell->waits[waits.describe(number)] += ns;
     cell->inspected.merge(sums.inspected);
