@@ -20,10 +20,13 @@ class Planted : public testing::TestWithParam<std::string> {
                            const Argv& together = {"pipe", "hog", "faults", "larger", "flat"}) {
     const std::string& way = GetParam();
     const bool locks = cause == "mutex";
-    if (way == "syscall") return explain_planted({"--syscall", locks ? "futex" : "read"}, cause);
     if (way == "uprobe") return explain_planted({"--func", workload("planted") + ":handle"}, cause);
-    const Argv options{"--func", locks ? "futex_wait" : "vfs_read", "--backend", way};
-    if (locks) return explain_planted(options, cause);
+    // The waits for a pipe would be left out as idle once the machine had held up three calls.
+    const Argv options =
+        Argv{"--idle", "keep"} +
+        (way == "syscall" ? Argv{"--syscall", locks ? "futex" : "read"}
+                          : Argv{"--func", locks ? "futex_wait" : "vfs_read", "--backend", way});
+    if (locks || way == "syscall") return explain_planted(options, cause);
     static std::map<Argv, Trace> runs;
     const Argv key = options + together;
     if (!runs.contains(key)) runs.emplace(key, trace_planted(options, together));
@@ -69,10 +72,7 @@ void expect_as_planted(const Explained& run, const char* name, double ns, Figure
   for (const auto& call : run.own) {
     if (call.slow) figures.push_back(std::invoke(figure, call));
   }
-  // A stall in a planted call's sleep can make it idle, and then a quick call takes its place.
-  const double kept =
-      static_cast<double>(figures.size()) - run.it.at("idle_left_out").get<double>();
-  const double share = std::min(kept / run.tail("count"), 1.0);
+  const double share = std::min(static_cast<double>(figures.size()) / run.tail("count"), 1.0);
   EXPECT_GE(ns, share * std::ranges::min(figures) - tolerance(run)) << name << ' ' << run;
   EXPECT_LE(ns, std::ranges::max(figures) + tolerance(run)) << name << ' ' << run;
 }
@@ -117,8 +117,9 @@ bool undisturbed(const Explained& run) {
 TEST_P(Planted, LateWriter) {
   const auto run = planted("pipe");
   EXPECT_EQ(run.it.at("cause"), "blocked") << run;
-  EXPECT_EQ(run.it.at("finding"), "idle") << run;
-  EXPECT_THAT(run.verdict, HasSubstr("pipe_read, woken by producer"));
+  EXPECT_EQ(run.it.at("finding"), "slow") << run;
+  EXPECT_THAT(run.verdict, HasSubstr("producer"));
+  EXPECT_THAT(run.top_frames(), HasSubstr("pipe_read "));
   EXPECT_EQ(run.tail("uninterruptible_ns"), 0);
   EXPECT_GE(run.tail("context_switches"), 0.5);
   EXPECT_THAT(run.top_frames(), HasSubstr("vfs_read "));

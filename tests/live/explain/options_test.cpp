@@ -13,7 +13,8 @@ TEST(Explain, SaysWhenCallsAreTooFew) {
 }
 
 TEST(Explain, CutsWhereTailSays) {
-  const auto timed = explain_planted({"--syscall", "read", "--tail", "35ms"}, "pipe");
+  const auto timed =
+      explain_planted({"--syscall", "read", "--tail", "35ms", "--idle", "keep"}, "pipe");
   EXPECT_EQ(timed.it.at("threshold_ns"), 32'768'000);
   EXPECT_EQ(timed.tail("count"),
             timed.trace.total.row("read", {{"comm", "p-pipe"}}).at_least(32'768'000));
@@ -28,7 +29,8 @@ TEST(Explain, RefusesATailThatIsNone) {
 }
 
 TEST(Explain, GivesTheSlowestCallsWithTheirWaits) {
-  const auto run = explain_planted({"--syscall", "read", "--slowest", "3"}, "pipe");
+  const auto run =
+      explain_planted({"--syscall", "read", "--slowest", "3", "--idle", "keep"}, "pipe");
   const auto& slowest = run.total.at("slowest");
   ASSERT_EQ(slowest.size(), 3);
   EXPECT_EQ(slowest[0].at("latency_ns"), *run.trace.total.row("read", {{"comm", "p-pipe"}}).max_ns);
@@ -92,8 +94,8 @@ TEST(MixGuest, NamesTheSlowFileAndNotTheIdlePipe) {
 
 // Per-CPU counters see every process, so they are opened in guests only.
 TEST(CountersGuest, StayRightAcrossSleeps) {
-  const auto run =
-      explain_planted({"--func", "vfs_read", "-e", "context-switches,cpu-clock"}, "hog");
+  const auto run = explain_planted(
+      {"--func", "vfs_read", "-e", "context-switches,cpu-clock", "--idle", "keep"}, "hog");
   const auto& counters = run.it.at("tail").at("counters");
   // While the call waits, the hog runs up both counts on the same CPU.
   EXPECT_LT(counters.at("cpu-clock"), run.tail("mean_ns") / 4) << run;

@@ -1,4 +1,4 @@
-// Debian's PostgreSQL, nginx and runc, with readlat's counts held against their own.
+// Debian's PostgreSQL, Redis, nginx and runc, with readlat's figures held against their own.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
@@ -6,6 +6,7 @@
 #include <csignal>
 #include <deque>
 #include <set>
+#include <thread>
 
 #include "base/file.h"
 #include "base/strings.h"
@@ -74,9 +75,8 @@ class PostgreSql : public testing::Test {
 
 TEST_F(PostgreSql, ItsProbesNameASlowStatementAndWhyItIsSlow) {
   const std::string slow = "select pg_sleep(0.2)";
-  // The sleep counts as idle, so without --tail a few preempted statements could take the verdict.
   Tracer tracer(words("--span usdt::query__start,usdt::query__done --by str(arg0) --children "
-                      "--explain --tail 150ms") +
+                      "--explain") +
                 server_.option());
   std::string script;
   for (int i = 0; i < 49; ++i) script += "select 1;\n";
@@ -89,6 +89,39 @@ TEST_F(PostgreSql, ItsProbesNameASlowStatementAndWhyItIsSlow) {
   const Json explanation = json_lines(result.out).back().at("explanations").at(0);
   EXPECT_THAT(explanation.at("verdict").get<std::string>(), testing::HasSubstr(slow));
   EXPECT_THAT(explanation.at("stacks").at(0).at("frames"), testing::Contains("pg_sleep"));
+}
+
+TEST_F(PostgreSql, AWaitForARowIsPutDownToTheBackendThatLockedIt) {
+  // When the timer that looks for deadlocks goes off, it would end the wait and begin another.
+  ask("alter database postgres set deadlock_timeout = '1min'");
+  ask("create table stock as select 1 as id, 0 as sold");
+  const std::string sell = "update stock set sold = sold + 1";
+  const Argv psql{bin_ + "/psql", "-XAt", "-h", folder_.path(), "-U", "test", "postgres"};
+  Process holder(psql);
+  holder.send("begin; " + sell + "; select 'holder=' || pg_backend_pid();\n");
+  holder.await_out("holder=");
+  holder.send("\\echo locked\n");
+  const int holder_pid = std::stoi(said(holder.await_out("locked"), "holder"));
+
+  Tracer tracer(words("--span usdt::query__start,usdt::query__done --children --explain") +
+                server_.option());
+  Process waiter(psql + Argv{"-c", sell});
+  while (ask("select count(*) from pg_locks where not granted") == "0") continue;
+  client("pgbench -n -t 150 -f " + folder_.write("script", "select sold from stock"));
+  std::this_thread::sleep_for(std::chrono::seconds(2));
+  holder.send("commit;\n");
+  EXPECT_EQ(waiter.finish().out, "UPDATE 1\n");
+
+  const Json explanation = json_lines(tracer.stop().out).back().at("explanations").at(0);
+  const std::string verdict = explanation.at("verdict");
+  EXPECT_EQ(explanation.at("finding"), "slow") << verdict;
+  EXPECT_EQ(explanation.at("idle_left_out"), 0);
+  EXPECT_THAT(verdict,
+              testing::ContainsRegex("XactLockTableWait|WaitOnLock|ProcSleep|LockAcquire"));
+  EXPECT_THAT(verdict, testing::HasSubstr(std::to_string(holder_pid)));
+  const Json& wait = explanation.at("stacks").at(0);
+  EXPECT_THAT(wait.at("frames"), testing::Contains("XactLockTableWait")) << wait;
+  EXPECT_EQ(wait.at("waker").value("pid", 0), holder_pid) << wait;
 }
 
 TEST_F(PostgreSql, EachStatementOfEachBackendIsCountedOnce) {
@@ -105,6 +138,38 @@ TEST_F(PostgreSql, EachStatementOfEachBackendIsCountedOnce) {
     EXPECT_EQ(result.total.count(target), statements) << target << result;
   EXPECT_EQ(result.total.rows.size(), 3u * 4);
   for (const auto& row : result.total.rows) EXPECT_GE(row.min_ns, 20 * kMillisecond) << row.target;
+}
+
+// Its priority keeps the tests that run beside this one from taking its CPU.
+TEST(Redis, ASlowCommandIsNamedAmongQuickOnes) {
+  const TempDir folder;
+  Server server(
+      fmt::format("exec nice -n -20 redis-server --port 0 --unixsocket {0}/socket --dir {0} "
+                  "--save '' --enable-debug-command local",
+                  folder.path()),
+      SIGTERM);
+  server.await_out("eady to accept connections");
+  const std::string cli = "redis-cli -s " + folder / "socket";
+  output_of(cli + " debug populate 200000 && " + cli + " config resetstat");
+  std::string script;
+  for (int i = 0; i < 1000; ++i) script += i % 50 == 0 ? "keys nobody*\n" : "get key:1\n";
+
+  Tracer tracer(words("--func :call --explain") + server.option());
+  output_of(cli + " <" + folder.write("script", script));
+  const Json explanation = json_lines(tracer.stop().out).back().at("explanations").at(0);
+  const std::string verdict = explanation.at("verdict");
+  EXPECT_EQ(explanation.at("cause"), "on_cpu") << verdict;
+  EXPECT_THAT(explanation.at("hot_path").at("frames"), testing::Contains("keysCommand")) << verdict;
+  EXPECT_THAT(verdict, testing::HasSubstr("keysCommand"));
+  EXPECT_THAT(verdict, testing::Not(testing::HasSubstr("getCommand")));
+
+  // The tail is the slower part of the 20 commands that Redis has timed itself.
+  const std::string mean_us =
+      output_of(cli + " info commandstats | sed -n 's/^cmdstat_keys.*usec_per_call=//p'");
+  const Json& tail = explanation.at("tail");
+  EXPECT_GT(tail.at("mean_ns"), std::stod(mean_us) * 1000 * 0.9);
+  EXPECT_LT(tail.at("mean_ns").get<double>() * tail.at("count").get<double>(),
+            std::stod(mean_us) * 1000 * 20 * 1.1 + 100 * kMillisecond);
 }
 
 TEST(Nginx, EachRequestOfOldAndNewWorkersIsCountedOnce) {

@@ -174,19 +174,17 @@ NAMED void shrink(struct call* call) {
 
 // Dirty pages.
 
-static const size_t kLogBurst = 4 << 20;
-static char* log_text;
+static const size_t kLogBurst = 6 << 20;
 
 /// A cgroup may dirty a fifth of its memory, which is less than a burst.
 static void limit_writes(void) {
   file = open_own(".data", O_TRUNC);
-  log_text = calloc(1, kLogBurst);
   struct stat status;
-  require(log_text != NULL && fstat(file, &status) == 0, "fstat");
+  require(fstat(file, &status) == 0, "fstat");
   char limit[kMaxText];
-  snprintf(limit, sizeof limit, "%u:%u wbps=8000000", major(status.st_dev), minor(status.st_dev));
+  snprintf(limit, sizeof limit, "%u:%u wbps=16000000", major(status.st_dev), minor(status.st_dev));
   set(case_name, "io.max", limit);
-  set(case_name, "memory.max", "12M");
+  set(case_name, "memory.max", "16M");
 }
 
 static void drop_burst(struct call* call, bool rare) {
@@ -196,9 +194,10 @@ static void drop_burst(struct call* call, bool rare) {
 }
 
 NAMED void write_log(struct call* call) {
-  const size_t size = call->planted ? kLogBurst : kPage;
-  require(pwrite(file, log_text, size, 0) == (ssize_t)size, "pwrite");
-  NO_TAIL_CALL();
+  static char record[1 << 14];
+  for (size_t at = 0; at < (call->planted ? kLogBurst : sizeof record); at += sizeof record) {
+    require(pwrite(file, record, sizeof record, (off_t)at) == sizeof record, "pwrite");
+  }
 }
 
 const struct culprit kCgroupCulprits[] = {

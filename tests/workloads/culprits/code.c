@@ -69,6 +69,11 @@ NAMED void answer(struct call* call) {
   call->cause_ns = now_ns() - start;
 }
 
+/// Quick enough for very many calls, which fall in many bands.
+NAMED void answer_quickly(struct call* call) {
+  burn(call->planted ? 100 * kMicrosecond : now_ns() % (8 * kMicrosecond));
+}
+
 static void mark_kind(struct call* call, bool rare) {
   if (rare) call->kind = KIND_SCAN;
 }
@@ -93,6 +98,7 @@ const struct culprit kCodeCulprits[] = {
     {.name = "helper", .call = run_helpers},
     {.name = "path", .call = stat_path, .start = make_long_path},
     {.name = "kind", .call = answer, .prepare = mark_kind},
+    {.name = "ids", .call = answer_quickly, .prepare = mark_kind},
     {.name = "tenant", .call = answer, .prepare = mark_tenant},
     {.name = "token", .call = answer, .prepare = mark_token},
     {.name = "caller", .call = answer, .prepare = mark_caller},

@@ -12,6 +12,7 @@
 //   helper                lookup > rebuild_index                     checksum, hot in every call
 //   path                  statx of a long path: link_path_walk
 //   kind, tenant          kind is KIND_SCAN; tenant is 42            KIND_GET; tenant 7; unique ids
+//   ids                   like kind, with calls of microseconds      the same
 //   token, caller, result token is "s3cret-slow"; the caller is      the same
 //                         nightly_job; the result is -5
 //   tcp, poll, unix, pipe ask_backend waits 40 ms for "backend"      ask_cache, which is quick
@@ -191,6 +192,8 @@ int main(int argc, char** argv) {
     is_control = strncmp(case_name, "no-", 3) == 0;
     culprit = find_culprit(case_name + (is_control ? 3 : 0));
     if ((culprit->in_cgroup ? with_cgroups(play_in_child) : play_in_child()) != 0) return 1;
+    // On a single CPU, a real-time case has kept the tracer from reading its events.
+    if (getenv("READLAT_GUEST")) nap(500 * kMillisecond);
   }
   return 0;
 }
