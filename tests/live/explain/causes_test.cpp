@@ -131,7 +131,8 @@ TEST_P(Planted, ContendedMutex) {
   const auto run = planted("mutex");
   EXPECT_EQ(run.it.at("cause"), "blocked") << run;
   EXPECT_EQ(run.it.at("finding"), "slow") << run;
-  EXPECT_THAT(run.verdict, HasSubstr("in futex_wait, woken by holder"));
+  EXPECT_THAT(run.verdict, HasSubstr("by holder"));
+  EXPECT_EQ(run.it.at("stacks").at(0).at("holder").at("name"), "holder") << run;
   EXPECT_THAT(run.top_frames(), HasSubstr("mutex_lock"));
   expect_split_of_woken(run);
 }
