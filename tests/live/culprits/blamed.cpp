@@ -83,9 +83,11 @@ void Blamed::expect_share_of_cause(double share) const {
 void Blamed::expect_nothing_blamed() const {
   EXPECT_THAT(it.at("values"), IsEmpty()) << *this;
   EXPECT_THAT(verdict, Not(ContainsRegex("rebuild_index|compact|table_lock|quota"))) << *this;
-  // Outside a guest the machine can give any program a tail, and readlat is right to say so.
+  // Other work can give the workload a tail, and readlat is right to say so. In a guest that
+  // happens only to the cases in a cgroup, which have no real-time priority.
+  const bool is_exposed = guest_series().empty() || own.contains("cgroup");
   const double slowest_ns = own.at("slowest").at(0).at(0).get<double>() * 1000;
-  if (guest_series().empty() && slowest_ns > 1.9 * own.at("median_ns").get<double>()) return;
+  if (is_exposed && slowest_ns > 1.9 * own.at("median_ns").get<double>()) return;
   EXPECT_EQ(it.at("finding"), "no_tail") << *this;
   EXPECT_EQ(it.at("hot_path"), nullptr) << *this;
 }

@@ -94,6 +94,9 @@ static void start_quota(void) {
 NAMED void render(struct call* call) {
   (void)call;
   burn(kMillisecond);
+  // Reading this clock makes the kernel check the quota. Otherwise the next reading, which is
+  // between two calls, would be where the thread is throttled.
+  clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void run_bursts(void) {
