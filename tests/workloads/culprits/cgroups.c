@@ -22,19 +22,27 @@ static const char* path_of(const char* cgroup, const char* file) {
   return path;
 }
 
-static void set(const char* cgroup, const char* file, const char* value) {
-  const int fd = open(path_of(cgroup, file), O_WRONLY);
-  require(fd >= 0 && write(fd, value, strlen(value)) > 0, path_of(cgroup, file));
+static void write_text(const char* path, const char* text) {
+  const int fd = open(path, O_WRONLY);
+  require(fd >= 0 && write(fd, text, strlen(text)) > 0, path);
   close(fd);
 }
 
-static const char* get(const char* cgroup, const char* file) {
+static const char* read_text(const char* path) {
   static char text[kMaxText];
   memset(text, 0, sizeof text);
-  const int fd = open(path_of(cgroup, file), O_RDONLY);
-  require(fd >= 0 && read(fd, text, sizeof text - 1) >= 0, path_of(cgroup, file));
+  const int fd = open(path, O_RDONLY);
+  require(fd >= 0 && read(fd, text, sizeof text - 1) >= 0, path);
   close(fd);
   return text;
+}
+
+static void set(const char* cgroup, const char* file, const char* value) {
+  write_text(path_of(cgroup, file), value);
+}
+
+static const char* get(const char* cgroup, const char* file) {
+  return read_text(path_of(cgroup, file));
 }
 
 int with_cgroups(int (*play)(void)) {
@@ -53,7 +61,10 @@ int with_cgroups(int (*play)(void)) {
   set("", "cgroup.subtree_control", "+cpu +memory +io");
   require(mkdir(path_of(case_name, ""), 0755) == 0 && mkdir(path_of(kOther, ""), 0755) == 0,
           "mkdir");
+  char dirty_ratio[kMaxText];
+  snprintf(dirty_ratio, sizeof dirty_ratio, "%s", read_text("/proc/sys/vm/dirty_ratio"));
   const int status = play();
+  write_text("/proc/sys/vm/dirty_ratio", dirty_ratio);  // This also clears dirty_bytes.
   require(rmdir(path_of(case_name, "")) == 0 && rmdir(path_of(kOther, "")) == 0, "rmdir");
   set("", "cgroup.subtree_control", undo);
   return status;
@@ -179,7 +190,8 @@ NAMED void shrink(struct call* call) {
 
 static const size_t kLogBurst = 6 << 20;
 
-/// A cgroup may dirty a fifth of its memory, which is less than a burst.
+/// The limit is the whole machine's, because newer kernels count a cgroup's dirty pages too late
+/// for a burst this short.
 static void limit_writes(void) {
   file = open_own(".data", O_TRUNC);
   struct stat status;
@@ -187,7 +199,7 @@ static void limit_writes(void) {
   char limit[kMaxText];
   snprintf(limit, sizeof limit, "%u:%u wbps=16000000", major(status.st_dev), minor(status.st_dev));
   set(case_name, "io.max", limit);
-  set(case_name, "memory.max", "16M");
+  write_text("/proc/sys/vm/dirty_bytes", "2000000");
 }
 
 static void drop_burst(struct call* call, bool rare) {

@@ -67,7 +67,7 @@ extern bool is_control;
 /// Adds a field to the line that is printed at the end.
 __attribute__((format(printf, 2, 3))) void fact(const char* name, const char* format, ...);
 
-/// Runs `play` in the cgroup /CASE, and leaves the cgroup tree as it was. Returns play's result.
+/// Runs `play` in the cgroup /CASE, and restores the cgroups and settings. Returns play's result.
 int with_cgroups(int (*play)(void));
 void enter_own_cgroup(void);
 
