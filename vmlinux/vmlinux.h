@@ -96,6 +96,7 @@ struct mm_struct {
 
 struct rq {
   unsigned int nr_pinned;
+  struct task_struct* curr;
 };
 
 struct cfs_rq {

@@ -205,8 +205,8 @@ struct stack_event {
   __u32 type;  // EVENT_STACK or EVENT_SAMPLE
   __u32 pid;
   __u64 id;
-  // Of a sample: the owners of the slots whose calls it is in, and the thread's cgroup.
   __u64 time_ns;
+  // Of a sample: the owners of the slots whose calls it is in, and the thread's cgroup.
   __u64 owners[1 + LANES];
   __u64 cgroup;
   __u64 kernel_frames;

@@ -22,10 +22,10 @@ static __always_inline __u64 throttled_ns(struct cfs_rq* queue) {
 
 // Call it when a task has begun to wait in its run queue.
 static __always_inline void note_run_queue(struct thread_times* times, __u64 task) {
-  if (!has_quotas()) return;
+  if (!bpf_core_field_exists(((struct sched_entity*)0)->cfs_rq)) return;
   struct cfs_rq* queue = BPF_CORE_READ((struct task_struct*)task, se.cfs_rq);
   times->run_queue = (__u64)queue;
-  times->throttled_ns = throttled_ns(queue);
+  if (has_quotas()) times->throttled_ns = throttled_ns(queue);
 }
 
 // The nearest cgroup that its own quota has throttled.

@@ -3,6 +3,7 @@
 
 #include "core/context.bpf.h"
 #include "measure/goroutines.bpf.h"
+#include "measure/neighbours.bpf.h"
 #include "measure/quota.bpf.h"
 #include "measure/sleeps.bpf.h"
 
@@ -156,19 +157,22 @@ static __always_inline enum activity current_activity(bool preempted) {
                                                                                     : SLEEPING;
 }
 
-// The current task is the last that had the CPU for which `task` has waited.
-static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u64 ns) {
-  enum { WORTH_DETAILS_NS = 100000 };
+static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u64 ready_ns,
+                                             __u64 now_ns) {
+  const struct thread_times* times = times_of(slot);
   struct off_cpu queued = {};
-  const bool is_long = ns >= WORTH_DETAILS_NS;
-  const __u64 throttled = is_long ? throttled_part(times_of(slot), ns, &queued) : 0;
-  if (throttled) add_wait(slot, &queued, IN_RUNQUEUE, throttled, false);
-  describe_current_task(&queued.actor, is_long);
-  const __u64 cgroup = is_long && queued.actor.kind == ACTOR_TASK ? bpf_get_current_cgroup_id() : 0;
-  const bool is_own =
-      cgroup && cgroup == BPF_CORE_READ((struct task_struct*)task, cgroups, dfl_cgrp, kn, id);
-  set_object(&queued, OBJECT_CGROUP, is_own ? 0 : cgroup);
-  add_wait(slot, &queued, IN_RUNQUEUE, ns - throttled, true);
+  __u64 ns = now_ns - ready_ns;
+  if (ns < LONG_TURN_NS) {
+    describe_current_task(&queued.actor, false);
+  } else {
+    const __u64 throttled = throttled_part(times, ns, &queued);
+    if (throttled) add_wait(slot, &queued, IN_RUNQUEUE, throttled, false);
+    ns -= throttled;
+    set_object(&queued, OBJECT_CGROUP,
+               blame_neighbour((struct task_struct*)task, (struct cfs_rq*)times->run_queue,
+                               now_ns - ns, now_ns, &queued.actor));
+  }
+  add_wait(slot, &queued, IN_RUNQUEUE, ns, true);
 }
 
 // It takes the slot by its owner, and is global, so that the verifier follows it once.
@@ -187,7 +191,7 @@ __noinline int switch_in(__u64 owner, __u64 task) {
     if (woken_ns > ready_ns) ready_ns = woken_ns;
     add_wait(slot, &times->wait, times->off_activity, ready_ns - times->off_since_ns, false);
   }
-  add_wait_for_cpu(slot, task, now_ns - ready_ns);
+  add_wait_for_cpu(slot, task, ready_ns, now_ns);
   times->off_since_ns = times->woken_at_ns = times->run_queue = 0;
   times->wait.object = times->wait.object_kind = times->wait.holder = 0;
   return 0;
@@ -210,5 +214,6 @@ int on_switch(__u64* ctx) {
 
   for_calls_on(ctx[1], leaving, switch_out(leaving, ctx));
   for_calls_on(ctx[2], coming, switch_in(coming->owner, ctx[2]));
+  end_turn();
   return 0;
 }

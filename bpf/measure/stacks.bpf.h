@@ -78,6 +78,7 @@ static __always_inline bool submit_stack(struct stack_event* event, __u64 id,
   }
   event->type = EVENT_STACK;
   event->id = id;
+  event->time_ns = bpf_ktime_get_ns();
   event->pid = current_pid(current_task());
   event->kernel_frames = scratch ? scratch->frames : 0;
   if (scratch) bpf_probe_read_kernel(event->kernel, sizeof event->kernel, scratch->kernel);

@@ -73,9 +73,10 @@ void Tracer::list_targets() {
 /// A trace that goes on for good gives up its privileges, and so reads first what takes them.
 void Tracer::watch_mappings(std::optional<pid_t> command) {
   if (retirement_) names_.values().read_kernel_symbols();
+  const TaskFilter& tasks = request_.tasks;
+  if (plan_.has(EXPLAIN) && tasks.follows_command()) calls_->stacks().log().follow(command.value());
   CallStacks* stacks = names_.values().stacks();
   if (stacks == nullptr) return;
-  const TaskFilter& tasks = request_.tasks;
   if (tasks.follows_command()) {
     stacks->log().follow(command.value());
   } else if (!tasks.by_id() || tasks.children || retirement_) {

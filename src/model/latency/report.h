@@ -208,6 +208,8 @@ struct LatencyReport {
 
   /// With --slowest, the slowest first.
   std::vector<Call> slowest;
+  /// With --explain too: as many of the slowest calls that are not idle, if `slowest` lacks some.
+  std::vector<Call> slowest_not_idle;
   /// With --explain, the oldest of the calls that have not returned, the oldest first.
   std::vector<Call> running;
   /// With --explain, what each backend reads for a call that does nothing, where it was measured.

@@ -32,6 +32,8 @@ class CallReader {
   /// The oldest few.
   std::vector<model::Call> running(uint64_t now_ns);
 
+  Stacks& stacks() { return stacks_; }
+
   /// With --explain: gives each row of `report` that it covers its breakdown.
   void add_breakdowns(const RowIds& ids, model::LatencyReport& report);
 

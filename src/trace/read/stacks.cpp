@@ -7,7 +7,6 @@
 #include "model/profile/profile.h"
 #include "symbols/demangle.h"
 #include "symbols/unwind.h"
-#include "trace/read/in_flight.h"
 
 namespace readlat::trace {
 namespace {
@@ -84,7 +83,7 @@ bool is_same_function(std::string_view one, std::string_view other) {
 }  // namespace
 
 /// The process is read anew when its record is older than `fresh_ns`, since it may have loaded
-/// more. The last record serves if it has ended.
+/// more. If it has ended and the log does not cover it, the last record serves.
 Stacks::Process& Stacks::process_of(const stack_event& event, uint64_t pc, uint64_t fresh_ns) {
   constexpr size_t kMaxProcesses = 1024;
   constexpr uint64_t kRetryNs = 10'000'000;
@@ -93,11 +92,15 @@ Stacks::Process& Stacks::process_of(const stack_event& event, uint64_t pc, uint6
   Process& process = processes_[pid];
   if (process.space_id != event.user.space) process = {.space_id = event.user.space};
   if (!process.space || process.space->find(pc) == nullptr) fresh_ns = std::min(fresh_ns, kRetryNs);
-  const uint64_t now_ns = monotonic_now_ns();
-  if (process.read_ns != 0 && now_ns - process.read_ns < fresh_ns) return process;
-  process.read_ns = now_ns;
-  if (auto now = symbols::AddressSpace::snapshot(pid, modules_); !now.empty()) {
-    process.space = std::make_shared<symbols::AddressSpace>(std::move(now));
+  log_.update();
+  if (process.read_ns != 0 && event.time_ns < process.read_ns + fresh_ns &&
+      !log_.maps_between(pid, process.read_ns, event.time_ns))
+    return process;
+  process.read_ns = event.time_ns;
+  auto space = std::make_shared<symbols::AddressSpace>(pid);
+  for (const auto& mapping : log_.mappings_at(pid, event.time_ns)) space->add(mapping, modules_);
+  if (!space->empty()) {
+    process.space = std::move(space);
     process.instructions.clear();
   }
   return process;

@@ -13,7 +13,7 @@
 namespace readlat::trace {
 
 /// Unwinds and names the stacks of --explain: those of waits, of callers and of samples. Give it an
-/// event soon, since the user's part can be named only while its process lives.
+/// event soon, since a process that the log does not follow can be named only while it lives.
 class Stacks {
  public:
   struct UserFrame {
@@ -40,6 +40,7 @@ class Stacks {
   /// The kernel's frames from the first one that is named `innermost` on, and then the user's.
   model::Sample frames_of(uint64_t id, std::string_view innermost);
 
+  MappingLog& log() { return log_; }
   KernelFrames& kernel() { return kernel_; }
 
  private:
@@ -61,6 +62,7 @@ class Stacks {
   static const Instruction& instruction_at(Process& process, uint64_t address);
 
   std::map<uint64_t, Stack> stacks_;
+  MappingLog log_;
   symbols::Modules modules_;
   std::map<pid_t, Process> processes_;
   KernelFrames kernel_;
