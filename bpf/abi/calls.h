@@ -6,6 +6,9 @@
 
 enum { MAX_SLOWEST = 100, SLOWEST_LISTS = 4, SAMPLED_THREADS = 16384 };
 
+// With --explain, the slowest calls that may be idle are kept apart, or they would be all there is.
+enum slowest_kind { SLOWEST_BUSY, SLOWEST_ASLEEP, SLOWEST_KINDS };
+
 struct call_record {
   __u32 type;  // EVENT_CALL
   __u32 site;

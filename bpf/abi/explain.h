@@ -109,7 +109,10 @@ struct thread_times {
 
 // These are above the count in frame_times.switches.
 #define FRAME_ON_LOCK (1U << 31)
-#define FRAME_HAS_EVENTS (1U << 30)  // User space has samples or waits for it, and needs its end.
+#define FRAME_HAS_EVENTS (1U << 30)   // User space has samples or waits for it, and needs its end.
+#define FRAME_WAS_AWAY (1U << 29)     // So far only its leaving the CPU may have been seen.
+#define FRAME_UNEXPLAINED (1U << 28)  // The kernel did not report its return to the CPU.
+#define FRAME_SWITCHES (FRAME_UNEXPLAINED - 1)
 
 // What has happened to a call so far.
 struct frame_times {
@@ -206,9 +209,10 @@ struct stack_event {
   __u32 pid;
   __u64 id;
   __u64 time_ns;
-  // Of a sample: the owners of the slots whose calls it is in, and the thread's cgroup.
+  // Of a sample: the owners of the slots whose calls it is in.
   __u64 owners[1 + LANES];
-  __u64 cgroup;
+  __u64 oldest_ns;  // No call of the first owner that has not ended began before this.
+  __u64 cgroup;     // The thread's.
   __u64 kernel_frames;
   __u64 kernel[KERNEL_FRAMES];
   struct user_stack user;

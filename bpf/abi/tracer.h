@@ -68,7 +68,8 @@ struct settings {
   __u32 only_sampled;     // Send only the slow calls during which the sampler saw their thread.
   __u32 slowest;
   __u32 counters;
-  __u32 never;  // Always 0, for code that the verifier must see and never follow.
+  __u32 user_reads_lock;  // See kernel::user_reads_take_lock().
+  __u32 never;            // Always 0, for code that the verifier must see and never follow.
   __u32 value_count;
   __u32 condition_count;          // Those values come first.
   __u32 late_values;              // A bit for each that can be pending.
@@ -97,7 +98,8 @@ struct state {
   __u32 registers_offset;  // Of a task's user registers in its kernel stack; see
                            // measure/arguments.bpf.h.
   __u64 slowest_floor_ns;  // A call that is no slower than this is not among the slowest.
-  __u64 pad2[6];           // Every call reads the cache line above, and what follows is written.
+  __u64 slowest_floors_ns[SLOWEST_KINDS];  // The same for each kind.
+  __u64 pad2[4];  // Every call reads the cache line above, and what follows is written.
   __u64 lost[LOSS_COUNT];
   __u64 entered_without_slot;
   __u64 unmatched_returns;

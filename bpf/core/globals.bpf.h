@@ -61,13 +61,6 @@ static __always_inline __u64 read_word(const void* address) {
   return word;
 }
 
-// All ones if `distance` is below `limit`, and else 0, with no branch for the verifier to follow.
-static __always_inline __u64 mask_if_below(__u64 distance, __u64 limit) {
-  __s64 sign = (__s64)((distance - limit) & ~distance);
-  barrier_var(sign);
-  return sign >> 63;
-}
-
 static __always_inline void count_loss(enum loss reason) {
   atomic_add(&state.lost[reason], 1);
 }

@@ -29,6 +29,13 @@ struct {
   __type(value, __u8);
 } sent_call_stacks SEC(".maps");
 
+// All ones if `distance` is below `limit`, and else 0, with no branch for the verifier to follow.
+static __always_inline __u64 mask_if_below(__u64 distance, __u64 limit) {
+  __s64 sign = (__s64)((distance - limit) & ~distance);
+  barrier_var(sign);
+  return sign >> 63;
+}
+
 // Adds a frame to the stack's id. Its code is known by the program, by its distance from the start
 // of that or of the libraries, and, since those can be laid out in another way, by its bytes.
 static __always_inline void identify_code(struct walk* walk, __u64 address) {

@@ -103,7 +103,7 @@ static __noinline __u64 add_times_away(struct cell* cell, struct cell_wait_key* 
   for (int i = 0; i < FRAME_WAITS; i++) {
     if (own->waits[i]) add_cell_wait(key, own->waits[i], ns);
   }
-  atomic_add(&cell->switches, own->switches % FRAME_HAS_EVENTS);
+  atomic_add(&cell->switches, own->switches & FRAME_SWITCHES);
   for (int i = IN_RUNQUEUE; i < ACTIVITY_COUNT; i++) {
     const __u64 part = own->away_ns[i - 1];
     if (part) atomic_add(&cell->ns[i], part);
@@ -118,7 +118,8 @@ static __noinline int add_cell_counters(struct cell* cell, const struct counter_
   return 0;
 }
 
-// A call that finds no room shows in user space, as the gap between a row and its cells.
+// A call that finds no room, or whose times are in doubt, shows in user space, as the gap between a
+// row and its cells.
 static __always_inline void end_explain(struct slot* slot, struct frame* frame, struct row_ref row,
                                         const struct ending* ending) {
   if (slot->of_object) return;
@@ -134,7 +135,11 @@ static __always_inline void end_explain(struct slot* slot, struct frame* frame, 
   const __u32 was_away = own->switches | own->away_ns[INTERRUPTED - 1];
   slot->found = was_away;
   __u64 cause = ON_CPU;
-  if (was_away) cause = settle_times(own, ns) | own->switches / FRAME_ON_LOCK << 7;
+  if (was_away) {
+    if (unlikely(times_of(slot)->off_since_ns)) doubt_times(slot, own);
+    if (unlikely(own->switches & FRAME_UNEXPLAINED)) return;
+    cause = settle_times(own, ns) | own->switches / FRAME_ON_LOCK << 7;
+  }
   const __u64 kind = *row.number | band << 32 | cause << 48 | (__u64)io->file_type << 56;
   key.cell.kind = kind;
   key.cell.file = ns < WORTH_A_FILE_NS ? 0 : io->file;

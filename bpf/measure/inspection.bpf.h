@@ -20,7 +20,7 @@ static __always_inline bool is_drawn(const struct cell* cell, const struct endin
 // Returns how many calls this one stands for.
 static __always_inline __u32 take_draw(struct cell* cell, __u64 ns) {
   // Sending a call costs a microsecond, which only a long one can spare often.
-  enum { LONG_NS = 16000, DRAWS_OF_SHORT = 64, DRAWS_OF_LONG = 512, MAX_WEIGHT = 1024 };
+  enum { LONG_NS = 16000, DRAWS_OF_SHORT = 32, DRAWS_OF_LONG = 512, MAX_WEIGHT = 1024 };
   const __u64 weight = cell->passed_over + 1;
   if (weight < MAX_WEIGHT &&
       cell->count >= weight * (ns < LONG_NS ? DRAWS_OF_SHORT : DRAWS_OF_LONG))

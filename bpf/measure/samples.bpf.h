@@ -2,7 +2,10 @@
 // not known yet, so user space keeps each sample until the call has ended.
 #pragma once
 
-#include "measure/scheduler.bpf.h"
+#include "core/context.bpf.h"
+#include "measure/goroutines.bpf.h"
+#include "measure/stacks.bpf.h"
+#include "measure/waits.bpf.h"
 
 // How much of the stack a sample needs is told by the highest address that is wanted.
 enum { NO_CALL, KERNEL_STACK_ONLY };
@@ -56,10 +59,18 @@ static __noinline int fill_sample(struct stack_event* event, void* ctx, const __
   event->pid = current_pid(current_task());
   event->time_ns = bpf_ktime_get_ns();
   for (int i = 0; i <= LANES; i++) event->owners[i] = owners[i];
+  struct slot* slot = slot_in_call(bpf_get_current_task());
+  const __u64 start_ns = slot && slot->depth == 1 ? first_frame(slot)->start_ns : 0;
+  event->oldest_ns = start_ns & FRAME_IN_DOUBT ? 0 : start_ns;
   event->cgroup = bpf_get_current_cgroup_id();
   const long size = bpf_get_stack(ctx, event->kernel, sizeof event->kernel, 0);
   event->kernel_frames = size > 0 ? (__u64)size / sizeof event->kernel[0] : 0;
   return 0;
+}
+
+// Some kernels take a spinlock to read a program's memory, which the interrupted code may hold.
+static __always_inline bool may_read_user_stack(struct bpf_perf_event_data* ctx) {
+  return has_user_part() && (!settings.user_reads_lock || (__s64)PT_REGS_IP(&ctx->regs) >= 0);
 }
 
 // False if there is no room.
@@ -72,7 +83,7 @@ static __always_inline bool send_sample(void* ctx, const __u64* owners, __u64 wa
   __u64 size = wanted - top;
   barrier_var(size);
   struct stack_event* event = NULL;
-  if (wanted == KERNEL_STACK_ONLY || !has_user_part()) {
+  if (wanted == KERNEL_STACK_ONLY || !may_read_user_stack(ctx)) {
     event = reserve_routine_event(KERNEL_STACK_EVENT_SIZE);
     if (!event) return false;
   } else if (size <= SHALLOW_STACK_SIZE) {
@@ -93,8 +104,7 @@ static __always_inline bool send_sample(void* ctx, const __u64* owners, __u64 wa
 // It runs in the timer's interrupt. Time in a softirq below that is not the call's time on the CPU.
 SEC("perf_event")
 int on_sample(void* ctx) {
-  const struct serving* cpu = this_cpu_serving();
-  if (!cpu || cpu->since_ns[SOFT]) return 0;
+  if (preempt_count() & SERVING_SOFTIRQ) return 0;
   __u64 owners[1 + LANES] = {};
   const __u64 wanted = mark_calls(owners);
   if (wanted != NO_CALL && !send_sample(ctx, owners, wanted)) atomic_add(&state.dropped_samples, 1);

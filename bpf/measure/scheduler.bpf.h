@@ -22,10 +22,6 @@ struct {
   __type(value, struct serving);
 } serving SEC(".maps");
 
-static __always_inline struct thread_times* times_of(struct slot* slot) {
-  return slot_part(slot, EXPLAIN);
-}
-
 static __always_inline struct serving* this_cpu_serving(void) {
   const __u32 only = 0;
   return bpf_map_lookup_elem(&serving, &only);
@@ -176,13 +172,13 @@ static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u6
 }
 
 // It takes the slot by its owner, and is global, so that the verifier follows it once.
-__noinline int switch_in(__u64 owner, __u64 task) {
+__noinline int switch_in(__u64 owner, __u64 task, __u64 now_ns) {
   struct slot* slot = has(EXPLAIN) ? find_slot(owner) : NULL;
   if (!slot) return 0;
   struct thread_times* times = times_of(slot);
-  const __u64 now_ns = bpf_ktime_get_ns();
   __u64 ready_ns = times->off_since_ns;
-  if (ready_ns == 0 || now_ns < ready_ns) return 0;
+  if (ready_ns == 0) return 0;
+  if (now_ns < ready_ns) now_ns = ready_ns;  // The fast clock can step back between CPUs.
   if (times->off_activity != IN_RUNQUEUE) {
     // A wake-up can come just before the switch that it ends.
     __u64 woken_ns = times->woken_at_ns;
@@ -197,14 +193,18 @@ __noinline int switch_in(__u64 owner, __u64 task) {
   return 0;
 }
 
-static __always_inline void switch_out(struct slot* slot, __u64* ctx) {
+static __always_inline void switch_out(struct slot* slot, __u64* ctx, __u64 now_ns) {
   struct thread_times* times = times_of(slot);
-  times->off_since_ns = bpf_ktime_get_ns();
+  if (unlikely(times->off_since_ns)) doubt_times(slot, NULL);
+  struct frame* innermost = frame_at(slot, (__u64)slot->depth - 1);
+  if (innermost) frame_times_of(innermost)->switches |= FRAME_WAS_AWAY;
+  times->off_since_ns = now_ns;
   times->off_activity = current_activity((__u8)ctx[0]);
   times->wait.stack = 0;
   if (READ_ONCE(times->off_activity) == IN_RUNQUEUE) return note_run_queue(times, ctx[1]);
   times->wait.stack = current_stack(ctx);
-  find_object(&times->wait, READ_ONCE(times->off_activity));
+  find_object(&times->wait, READ_ONCE(times->off_activity),
+              innermost ? io_of(innermost)->file_type : TYPE_NONE);
 }
 
 SEC("raw_tp/sched_switch")
@@ -212,8 +212,9 @@ int on_switch(__u64* ctx) {
   struct serving* cpu = this_cpu_serving();
   if (cpu) cpu->since_ns[SOFT] = cpu->since_ns[HARD] = 0;  // In case an exit was skipped.
 
-  for_calls_on(ctx[1], leaving, switch_out(leaving, ctx));
-  for_calls_on(ctx[2], coming, switch_in(coming->owner, ctx[2]));
-  end_turn();
+  const __u64 now_ns = bpf_ktime_get_ns();
+  for_calls_on(ctx[1], leaving, switch_out(leaving, ctx, now_ns));
+  for_calls_on(ctx[2], coming, switch_in(coming->owner, ctx[2], now_ns));
+  end_turn(now_ns);
   return 0;
 }

@@ -52,7 +52,7 @@ static __always_inline void set_object(struct off_cpu* wait, enum object_kind ki
   wait->object_kind = exists ? kind : OBJECT_NONE;
 }
 
-static __always_inline void find_object_of_syscall(struct off_cpu* wait) {
+static __always_inline void find_object_of_syscall(struct off_cpu* wait, __u32 file_type) {
   const void* registers = user_registers();
   const __u32 number = current_syscall(registers);
   if (number == NR_FUTEX) {
@@ -62,6 +62,7 @@ static __always_inline void find_object_of_syscall(struct off_cpu* wait) {
   if (waits_for_file_lock(registers, number)) {
     set_object(wait, OBJECT_FILE_LOCK, name_locked_file(argument(registers, IN_SYSCALL, 0)));
   } else {
+    if (file_type != TYPE_NONE && file_type != TYPE_SOCKET) return;
     const __s32 descriptor = awaited_descriptor(registers, number);
     if (descriptor < 0) return;
     set_object(wait, OBJECT_PEER, read_socket(descriptor, IN_DESCRIPTOR, NO_ADDRESS, FORM_PEER));
@@ -71,13 +72,13 @@ static __always_inline void find_object_of_syscall(struct off_cpu* wait) {
 }
 
 // An uninterruptible sleep may be reclaim or the throttling of dirty pages, which only its stack
-// tells. So each gets the thread's cgroup.
-static __noinline int find_object(struct off_cpu* wait, enum activity activity) {
+// tells. So each gets the thread's cgroup. `file_type` is that of the innermost call.
+static __noinline int find_object(struct off_cpu* wait, enum activity activity, __u32 file_type) {
   set_object(wait, OBJECT_KERNEL_LOCK, kernel_lock_of(bpf_get_current_task()));
   if (!wait->object && activity == BLOCKED) {
     set_object(wait, OBJECT_CGROUP, bpf_get_current_cgroup_id());
   } else if (!wait->object) {
-    find_object_of_syscall(wait);
+    find_object_of_syscall(wait, file_type);
   }
   if (is_lock(READ_ONCE(wait->object_kind))) watch_lock(wait->object);
   return 0;

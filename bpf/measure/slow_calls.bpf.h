@@ -73,10 +73,26 @@ static __noinline int send_slow_call(const struct slot* slot, struct frame* fram
   return 0;
 }
 
-static __noinline struct slowest_list* lock_slowest_list(void) {
+static __always_inline enum slowest_kind kind_of_slow(struct frame* frame, __u64 ns) {
+  if (!has(EXPLAIN)) return SLOWEST_BUSY;
+  const struct frame_times* own = frame_times_of(frame);
+  return own->away_ns[SLEEPING - 1] > ns / 2 && !(own->switches & FRAME_ON_LOCK) ? SLOWEST_ASLEEP
+                                                                                 : SLOWEST_BUSY;
+}
+
+// No call that is quicker than the floors of both kinds needs to be looked at. Where no call
+// sleeps, that leaves only the test in rank_slow_call().
+static __always_inline void raise_floor(__u32 kind, __u64 ns) {
+  __u64* floors = state.slowest_floors_ns;
+  if (ns > floors[kind]) floors[kind] = ns;
+  const bool sleeps_are_lower = has(EXPLAIN) && floors[SLOWEST_ASLEEP] < floors[SLOWEST_BUSY];
+  state.slowest_floor_ns = floors[sleeps_are_lower ? SLOWEST_ASLEEP : SLOWEST_BUSY];
+}
+
+static __noinline struct slowest_list* lock_slowest_list(__u32 kind) {
 #pragma nounroll
   for (__u32 i = 0; i < 4 * SLOWEST_LISTS; i++) {
-    const __u32 index = i % SLOWEST_LISTS;
+    const __u32 index = kind * SLOWEST_LISTS + i % SLOWEST_LISTS;
     struct slowest_list* list = bpf_map_lookup_elem(&slowest, &index);
     if (list && try_lock(&list->lock)) return list;
   }
@@ -85,7 +101,9 @@ static __noinline struct slowest_list* lock_slowest_list(void) {
 
 static __noinline int rank_slow_call(const struct slot* slot, struct frame* frame,
                                      const struct ending* ending) {
-  struct slowest_list* list = lock_slowest_list();
+  const __u32 kind = kind_of_slow(frame, ending->ns);
+  if (ending->ns <= state.slowest_floors_ns[kind]) return 0;
+  struct slowest_list* list = lock_slowest_list(kind);
   if (!list) return 0;
   __u64 least = list->least;
   barrier_var(least);
@@ -100,7 +118,7 @@ static __noinline int rank_slow_call(const struct slot* slot, struct frame* fram
       list->least_ns = list->calls[i].ns;
       list->least = i;
     }
-    if (list->least_ns > state.slowest_floor_ns) state.slowest_floor_ns = list->least_ns;
+    raise_floor(kind, list->least_ns);
   }
   unlock(&list->lock);
   return 0;

@@ -133,14 +133,12 @@ static __noinline __u64 hash_callers(__u64* words, const bpf_user_pt_regs_t* reg
   const __u64 start = field_of(has_typed_task(), memory, start_code);
   const __u64 size = field_of(has_typed_task(), memory, end_code) - start;
   __u64 hash = mix(mix(instruction + link, top & by_depth), raw_pid(task));
-#pragma nounroll
+#pragma unroll
   for (__u32 i = 0; i < CALLER_WORDS; i++) {
     const __u64 word = words[i];
-    const __u64 is_code =
-        mask_if_below(word - start, size) | mask_if_below(word - instruction + NEAR / 2, NEAR);
-    hash = scramble(hash + 1) ^ (word & is_code);
+    if (word - start < size || word - instruction + NEAR / 2 < NEAR) hash = mix(hash, word);
   }
-  return mix(hash, 0);
+  return hash;
 }
 
 // 0 if there is no room.

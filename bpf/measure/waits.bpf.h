@@ -12,6 +12,10 @@ struct {
   __uint(value_size, sizeof(struct known_wait));
 } known_waits SEC(".maps");
 
+static __always_inline struct thread_times* times_of(struct slot* slot) {
+  return slot_part(slot, EXPLAIN);
+}
+
 static __always_inline struct frame_times* frame_times_of(struct frame* frame) {
   return frame_part(frame, EXPLAIN);
 }
@@ -28,9 +32,9 @@ static __always_inline __u32 wait_number(__u64 entry) {
 enum { WAIT_IS_NEW = 1 << WAIT_NUMBER_BITS };
 
 // The number of the wait that has this hash, plus WAIT_IS_NEW if it has just got it; or WAIT_PLACES
-// if there is no room. CPUs that race may give one wait two numbers, which user space adds up. It
-// is global, so that the verifier follows its loop once.
-__noinline long place_wait(__u64 identity) {
+// if there is no room, or if it has none and `may_add` is false. CPUs that race may give one wait
+// two numbers, which user space adds up. It is global, so that the verifier follows its loop once.
+__noinline long place_wait(__u64 identity, __u32 may_add) {
   enum { TRIES = 24 };
   __u64 hash = identity;
 #pragma nounroll
@@ -40,30 +44,40 @@ __noinline long place_wait(__u64 identity) {
     struct known_wait* known = bpf_map_lookup_elem(&known_waits, &number);
     if (!known) break;
     if (known->hash == identity) return number;
+    if (!may_add && !known->taken) break;
     if (!try_lock(&known->taken)) continue;
     known->hash = identity;
     atomic_add(&state.known_waits, 1);
     return number | WAIT_IS_NEW;
   }
-  atomic_add(&state.dropped_waits, 1);
+  if (may_add) atomic_add(&state.dropped_waits, 1);
   return WAIT_PLACES;
 }
 
-// As the tables fill up, waits lose the details that make them many: first the ids, then the rest.
+static __noinline __u64 hash_wait(const struct off_cpu* wait) {
+  const __u64* words = (const __u64*)wait;
+  __u64 hash = 1;
+  for (__u32 i = 0; i < sizeof *wait / sizeof *words; i++) hash = mix(hash, words[i]);
+  return hash | 1;
+}
+
+// As the tables fill up, new waits lose the details that make them many: first the ids, and then
+// the rest, which counts as a drop.
 static __always_inline void simplify_wait(struct off_cpu* wait) {
   const __u32 used = state.known_waits > state.cell_waits ? state.known_waits : state.cell_waits;
-  if (likely(used < MAX_CELLS / 2)) return;
+  if (likely(used < MAX_CELLS / 2) || place_wait(hash_wait(wait), false) != WAIT_PLACES) return;
   wait->actor.pid = wait->actor.tid = 0;
-  if (used >= MAX_CELLS / 4 * 3) wait->object = wait->object_kind = wait->holder = 0;
+  if (used < MAX_CELLS / 4 * 3 || !wait->object ||
+      place_wait(hash_wait(wait), false) != WAIT_PLACES)
+    return;
+  wait->object = wait->object_kind = wait->holder = 0;
+  atomic_add(&state.dropped_waits, 1);
 }
 
 // WAIT_PLACES if there is no room.
 static __noinline __u32 number_wait(struct off_cpu* wait) {
   simplify_wait(wait);
-  const __u64* words = (const __u64*)wait;
-  __u64 hash = 1;
-  for (__u32 i = 0; i < sizeof *wait / sizeof *words; i++) hash = mix(hash, words[i]);
-  const __u32 place = place_wait(hash | 1);
+  const __u32 place = place_wait(hash_wait(wait), true);
   const __u32 number = place % WAIT_IS_NEW;
   struct known_wait* known =
       place & WAIT_IS_NEW ? bpf_map_lookup_elem(&known_waits, &number) : NULL;
@@ -159,6 +173,21 @@ static __noinline int add_time_away(struct slot* slot, enum activity activity, _
     if (!frame || frame->start_ns == FRAME_MUTED) continue;
     frame_times_of(frame)->away_ns[part] += ns;
     frame_times_of(frame)->switches += switches;
+  }
+  return 0;
+}
+
+// Call it when the thread runs though its slot says that it is off the CPU. `ended` is of a call
+// that has just ended, or null.
+static __noinline int doubt_times(struct slot* slot, struct frame_times* ended) {
+  struct thread_times* times = times_of(slot);
+  times->off_since_ns = times->woken_at_ns = 0;
+  times->wait.object = times->wait.object_kind = times->wait.holder = 0;
+  if (ended) ended->switches |= FRAME_UNEXPLAINED;
+#pragma nounroll
+  for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
+    struct frame* frame = frame_at(slot, i);
+    if (frame) frame_times_of(frame)->switches |= FRAME_UNEXPLAINED;
   }
   return 0;
 }

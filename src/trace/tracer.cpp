@@ -92,7 +92,7 @@ void Tracer::start(std::optional<pid_t> command) {
   probes_->attach_in_processes(command);
   list_targets();
   if (plan_.has(EXPLAIN)) {
-    const auto obstacle = sample_clock_.emplace(*engine_).obstacle();
+    const auto obstacle = sample_clock_.emplace(*engine_, request_.tasks.cpus).obstacle();
     if (obstacle) notices_.push_back(*obstacle);
   }
   missed_at_start_ = probes_->kernel_missed();
@@ -131,7 +131,7 @@ model::LatencyReport Tracer::read_totals() {
 
 void Tracer::add_details(model::LatencyReport& report) {
   slow_calls_ = take_slow_calls();  // For the stacks that come with them.
-  report.slowest = calls_->slowest();
+  calls_->add_slowest(report);
   report.running = calls_->running(now_ns());
   report.unended_spans = explain_unended_spans(loaded(), report);
   report.empty_call_ns = empty_call_ns_;

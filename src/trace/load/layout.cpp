@@ -27,6 +27,7 @@ void copy_settings(const Request& request, const Plan& plan, struct settings& se
   if (request.slower_than)
     settings.slower_than_ns = std::max<int64_t>(request.slower_than->count(), 1);
   settings.slow_per_second = request.limits.slow_per_second;
+  settings.user_reads_lock = plan.user_reads_lock;
   settings.only_sampled = request.only_sampled;
   settings.preempt_source = plan.preempt_count.source;
   settings.hardirq_shift = plan.preempt_count.hardirq_shift;
@@ -145,7 +146,8 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
        hash<__u64, __u64>(&Maps::lost_restarts,
                           plan.has(GOROUTINES) ? with_lru_batches(1024, cpus) : 0),
        {&Maps::counters, plan.has(COUNTERS) ? cpus * MAX_COUNTERS : 0, sizeof(__u64)},
-       {&Maps::slowest, plan.has(SLOWEST) ? size_t{SLOWEST_LISTS} : 0, sizeof(slowest_list)},
+       {&Maps::slowest, plan.has(SLOWEST) ? size_t{SLOWEST_LISTS} * SLOWEST_KINDS : 0,
+        sizeof(slowest_list)},
        {&Maps::sampled, request.only_sampled ? size_t{SAMPLED_THREADS} : 0, sizeof(__u64)},
        {&Maps::events,
         sends_events(plan) ? size_t{EVENT_RING_SIZE} : static_cast<size_t>(getpagesize()), 1}});

@@ -12,6 +12,7 @@
 #include "kernel/preemption.h"
 #include "kernel/probes.h"
 #include "kernel/selection.h"
+#include "kernel/version.h"
 #include "symbols/mapping.h"
 #include "trace/names/words.h"
 #include "trace/spec/user_query.h"
@@ -88,6 +89,8 @@ bool Machine::try_capability(Capability capability) {
       return types().member_offset("bpf_prog", "active").has_value();
     case kPreemptibleTracepoints:
       return types().member_offset("tracepoint_ext", "faultable").has_value();
+    case kLockingUserReads:
+      return kernel::user_reads_take_lock();
     case kPrivateStacks:
       return types().member_offset("bpf_prog_aux", "priv_stack_ptr").has_value();
   }

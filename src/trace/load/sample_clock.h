@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cpus.h"
 #include "base/fd.h"
 #include "trace/load/engine.h"
 
@@ -13,7 +14,8 @@ namespace readlat::trace {
 /// the current thread, which reads the samples, from preempting others whenever it is woken.
 class SampleClock {
  public:
-  explicit SampleClock(const Engine& engine);
+  /// CPUs that are set apart for undisturbed work get a timer only if they are among `chosen`.
+  SampleClock(const Engine& engine, const CpuList& chosen);
 
   /// A notice, if there will be no samples. The run can do without them.
   const std::optional<std::string>& obstacle() const { return obstacle_; }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "model/explain/idle.h"
 #include "model/explain/wait_site.h"
 #include "trace/read/in_flight.h"
 #include "trace/read/orphans.h"
@@ -206,23 +207,29 @@ void CallReader::add_result(const call_record& record, model::Call& call) const 
   if (failed || result >= 0 || place.result_size == 4) call.result = result;
 }
 
-std::vector<model::Call> CallReader::slowest() {
+void CallReader::add_slowest(model::LatencyReport& report) {
   const size_t wanted = run_.engine.layout().settings.slowest;
-  if (wanted == 0) return {};
+  if (wanted == 0) return;
   std::vector<call_record> records;
   kernel::for_each_value(
-      run_.engine.map_fd(&Maps::slowest), sizeof(slowest_list), SLOWEST_LISTS,
-      [&](const std::byte* value) {
+      run_.engine.map_fd(&Maps::slowest), sizeof(slowest_list),
+      size_t{SLOWEST_LISTS} * SLOWEST_KINDS, [&](const std::byte* value) {
         for (const auto& record : reinterpret_cast<const slowest_list*>(value)->calls) {
           if (record.ns > 0) records.push_back(record);
         }
       });
   std::ranges::sort(records, std::greater(), &call_record::ns);
-  records.resize(std::min(records.size(), wanted));
-  std::vector<model::Call> calls;
-  calls.reserve(records.size());
-  for (const auto& record : records) calls.push_back(describe_ended(record));
-  return calls;
+  bool has_idle = false;
+  for (const auto& record : records) {
+    if (report.slowest_not_idle.size() == wanted) break;
+    const auto call = describe_ended(record);
+    const bool idle = model::is_idle(call, model::IdleRule::kDrop);
+    if (!idle) report.slowest_not_idle.push_back(call);
+    if (report.slowest.size() == wanted) continue;
+    report.slowest.push_back(call);
+    has_idle = has_idle || idle;
+  }
+  if (!has_idle) report.slowest_not_idle.clear();
 }
 
 std::vector<model::Call> CallReader::running(uint64_t now_ns) {

@@ -27,7 +27,7 @@ class CallReader {
   /// Takes in what the programs have sent, and keeps the slow calls for drain().
   void receive();
 
-  std::vector<model::Call> slowest();
+  void add_slowest(model::LatencyReport& report);
 
   /// The oldest few.
   std::vector<model::Call> running(uint64_t now_ns);

@@ -10,7 +10,8 @@ namespace {
 constexpr size_t kMaxPlaces = 32'768;
 constexpr size_t kMaxPending = 1'000'000;
 constexpr size_t kMaxEntries = 250'000;
-/// A value that is common in a cell is among the first of its kind that the cell sees.
+constexpr const char* kNoRoomFrame = "[no room]";
+/// Past so many values of one kind, a cell takes only those that other cells have seen again.
 constexpr size_t kMaxValuesOfKind = 128;
 
 cell_key as_key(const std::pair<uint64_t, uint64_t>& words) {
@@ -40,7 +41,9 @@ model::Cell* nearest_cell(const Inspections::FindCell& find, cell_key key, unsig
 /// A number that is so far from 0 is most likely an address, which is not for reports.
 bool may_be_address(uint64_t word) {
   constexpr uint64_t kLargestNumber = uint64_t{1} << 40;
-  return word > kLargestNumber && -word > kLargestNumber;
+  // The kernel's code is in the last 2 GiB.
+  constexpr uint64_t kLargestNegative = uint64_t{1} << 23;
+  return word > kLargestNumber && -word > kLargestNegative;
 }
 
 }  // namespace
@@ -49,15 +52,29 @@ Inspections::Inspections(const LoadedRun& run, Stacks& stacks, Cgroups& cgroups,
                          DescribeCall describe)
     : run_(run), stacks_(stacks), cgroups_(cgroups), describe_(std::move(describe)) {}
 
+/// Nothing is sent at the end of a call that is lost, or that a condition drops at its return.
+void Inspections::forget_before(uint64_t owner, uint64_t time_ns) {
+  const auto found = pending_.find(owner);
+  if (found == pending_.end()) return;
+  auto& [samples, waits] = found->second;
+  pending_entries_ -= samples.size() + waits.size();
+  while (!samples.empty() && samples.front().first < time_ns) samples.pop_front();
+  waits.erase(waits.begin(), waits.lower_bound({time_ns, 0}));
+  pending_entries_ += samples.size() + waits.size();
+  if (samples.empty() && waits.empty()) pending_.erase(found);
+}
+
 void Inspections::add_sample(std::string_view event) {
   const auto field = [event](size_t offset) { return load_unaligned<uint64_t>(&event[offset]); };
   auto sample = stacks_.sample(event);
   if (model::passes_reclaim(std::span(sample.frames).first(sample.kernel_frames)))
     sample.cgroup = cgroups_.name(field(offsetof(stack_event, cgroup)));
-  if (pending_entries_ >= kMaxPending ||
-      (places_.size() >= kMaxPlaces && !places_.contains(sample))) {
+  forget_before(field(offsetof(stack_event, owners)), field(offsetof(stack_event, oldest_ns)));
+  const bool is_full = pending_entries_ >= kMaxPending;
+  if (is_full || (places_.size() >= kMaxPlaces && !places_.contains(sample))) {
     ++dropped_samples_;
-    return;
+    if (is_full) return;
+    sample = {.frames = {kNoRoomFrame}};
   }
   const auto [place, added] = places_.try_emplace(std::move(sample), samples_.size());
   if (added) samples_.push_back(&place->first);
@@ -106,17 +123,17 @@ void Inspections::settle(const inspected_call& event, Sums& sums) {
     add(sums.waits, wait->first.second, wait->second, dropped_waits_);
     wait = waits.erase(wait);
   }
-  if (event.is_outermost == 0) return;
-  pending_entries_ -= samples.size() + waits.size();
-  pending_.erase(found);
+  if (event.is_outermost != 0) forget_before(event.owner, UINT64_MAX);
 }
 
 /// A kind of value that has filled its room in a cell is one of which most calls have their own,
-/// such as an offset. That is no overflow, since none of those can stand out.
+/// such as an offset. That is no overflow: a value that can stand out comes back in the tail's
+/// cells, and from then on every cell counts it.
 void Inspections::count(const Word& word, uint32_t weight, Sums& sums) {
   auto& values = sums.values[word.source];
   if (!values.contains(word)) {
-    if (values.size() >= kMaxValuesOfKind) return;
+    const auto seen = seen_.find(word);
+    if (values.size() >= kMaxValuesOfKind && (seen == seen_.end() || seen->second < 2)) return;
     if (value_entries_ >= kMaxEntries) {
       ++dropped_values_;
       return;
@@ -124,6 +141,7 @@ void Inspections::count(const Word& word, uint32_t weight, Sums& sums) {
     ++value_entries_;
   }
   values[word].merge({1, weight});
+  ++seen_[word];
 }
 
 void Inspections::count_values(const inspected_call& event, Sums& sums) {
@@ -197,13 +215,6 @@ const std::optional<model::NamedValue>& Inspections::name(const Word& word) {
 }
 
 void Inspections::fill(const FindCell& find, Waits& waits, model::LatencyReport& report) {
-  // Many values come only once, and would make a saved run large for nothing.
-  std::map<Word, uint64_t> seen;
-  for (const auto& [key, sums] : sums_) {
-    for (const auto& [source, values] : sums.values) {
-      for (const auto& [word, calls] : values) seen[word] += calls.seen;
-    }
-  }
   for (const auto& [key, sums] : sums_) {
     model::Cell* cell = find(as_key(key));
     if (cell == nullptr) continue;
@@ -215,7 +226,8 @@ void Inspections::fill(const FindCell& find, Waits& waits, model::LatencyReport&
     cell->inspected.merge(sums.inspected);
     for (const auto& [source, values] : sums.values) {
       for (const auto& [word, calls] : values) {
-        if (seen.at(word) == 1 && source != kCaller) continue;
+        // Many values come only once, and would make a saved run large for nothing.
+        if (seen_.at(word) == 1 && source != kCaller) continue;
         if (const auto& named = name(word)) cell->values[*named].merge(calls);
       }
     }

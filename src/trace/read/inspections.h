@@ -58,6 +58,7 @@ class Inspections {
     std::map<int32_t, std::map<Word, model::Inspected>> values;
   };
 
+  void forget_before(uint64_t owner, uint64_t time_ns);
   void settle(const inspected_call& event, Sums& sums);
   void count_values(const inspected_call& event, Sums& sums);
   void count(const Word& word, uint32_t weight, Sums& sums);
@@ -72,6 +73,8 @@ class Inspections {
   std::vector<const model::Sample*> samples_;
   std::unordered_map<uint64_t, Pending> pending_;
   std::map<CellKey, Sums> sums_;
+  /// How often each value was counted, in any cell.
+  std::map<Word, uint64_t> seen_;
   std::map<Word, std::optional<model::NamedValue>> names_;
   /// The entries of `pending_`, and those of `sums_` for values and for the rest.
   size_t pending_entries_ = 0;

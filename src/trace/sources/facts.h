@@ -47,6 +47,8 @@ enum class Capability {
   kInitialPidNamespace,
   /// The JIT may keep a program's stack in a per-CPU area (6.13).
   kPrivateStacks,
+  /// See kernel::user_reads_take_lock().
+  kLockingUserReads,
 };
 
 /// Where the programs find the preempt count; see core/context.bpf.h.

@@ -6,6 +6,7 @@ namespace {
 
 void plan_explain(Facts& facts, Plan& plan) {
   plan.features |= FEATURE(EXPLAIN) | FEATURE(FILE_IO);  // A cell is for one file.
+  plan.user_reads_lock = facts.has(Capability::kLockingUserReads);
   plan.add_tracepoint(&Programs::on_switch, "sched_switch");
   plan.add_tracepoint(&Programs::on_waking, "sched_waking");
   plan.add_tracepoint(&Programs::on_wakeup, "sched_wakeup");

@@ -110,6 +110,7 @@ struct Plan {
   PreemptCount preempt_count;
   bool private_stacks = false;
   bool lazy_maps = false;
+  bool user_reads_lock = false;
 
   /// These return the new one's number, and throw past the limit.
   __u16 add_target(PlannedTarget target);
