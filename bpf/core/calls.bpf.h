@@ -169,7 +169,8 @@ static __always_inline void record(struct slot* slot, struct frame* frame, struc
     const struct ending copy = ending;
     keep_slow_call(slot, frame, &copy);
   }
-  add_to_row(row.row, ending.ns);
+  // end_explain() has worked out the bucket.
+  add_to_row(row.row, ending.ns, REQUIRED_FEATURES & FEATURE(EXPLAIN) ? &slot->found : NULL);
 }
 
 // The frame is freed before the call is recorded, and counted before it is filled. So while any

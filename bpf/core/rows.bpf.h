@@ -107,13 +107,14 @@ static __noinline int widen_extremes(struct row* row, __u64 ns) {
 }
 
 // The adds are atomic even in a CPU's own row, because a program can be preempted or interrupted.
-// The bucket comes last: to user space, that is the moment when the call is recorded.
-static __always_inline void add_to_row(struct row* row, __u64 ns) {
+// The bucket comes last: to user space, that is the moment when the call is recorded. The
+// lower half of `*known` is the bucket, unless the pointer is null.
+static __always_inline void add_to_row(struct row* row, __u64 ns, const __u32* known) {
   if (unlikely(ns > row->extremes[0].max_ns || ~ns > row->extremes[0].inverted_min_ns)) {
     widen_extremes(row, ns);
   }
   atomic_add(&row->sum_ns, ns);
-  __u64 bucket = bucket_of(ns);
+  __u64 bucket = known ? (__u16)READ_ONCE(*known) : bucket_of(ns);
   barrier_var(bucket);
   if (unlikely(bucket >= BUCKET_COUNT)) return;
   // clang would spend three more instructions on the address.

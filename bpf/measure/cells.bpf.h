@@ -122,24 +122,24 @@ static __noinline int add_cell_counters(struct cell* cell, const struct counter_
 // row and its cells.
 static __always_inline void end_explain(struct slot* slot, struct frame* frame, struct row_ref row,
                                         const struct ending* ending) {
+  // The bucket goes through memory, or the verifier would follow the rest once for each way to one.
+  // So does this flag above it, since the stack is full.
+  enum { WAS_AWAY = 1 << 16 };
+  slot->found = bucket_of(ending->ns);
   if (slot->of_object) return;
   struct frame_times* own = frame_times_of(frame);
   const struct io* io = io_of(frame);
   __u64 ns = ending->ns;
   own->faults = page_faults() - own->faults;
   struct cell_wait_key key;
-  // Through memory, or the verifier would follow the rest once for each way to a bucket.
-  slot->found = bucket_of(ns);
-  const __u64 band = READ_ONCE(slot->found) / BAND_BUCKETS * BAND_BUCKETS;
-  // Whether it was ever away waits in the slot too, since the stack is full.
-  const __u32 was_away = own->switches | own->away_ns[INTERRUPTED - 1];
-  slot->found = was_away;
   __u64 cause = ON_CPU;
-  if (was_away) {
+  if (own->switches | own->away_ns[INTERRUPTED - 1]) {
+    slot->found |= WAS_AWAY;
     if (unlikely(times_of(slot)->off_since_ns)) doubt_times(slot, own);
     if (unlikely(own->switches & FRAME_UNEXPLAINED)) return;
     cause = settle_times(own, ns) | own->switches / FRAME_ON_LOCK << 7;
   }
+  const __u64 band = READ_ONCE(slot->found) & (WAS_AWAY - BAND_BUCKETS);
   const __u64 kind = *row.number | band << 32 | cause << 48 | (__u64)io->file_type << 56;
   key.cell.kind = kind;
   key.cell.file = ns < WORTH_A_FILE_NS ? 0 : io->file;
@@ -150,7 +150,7 @@ static __always_inline void end_explain(struct slot* slot, struct frame* frame, 
   if (quick->key.kind != kind || !quick->taken || key.cell.file)
     cell = find_cell(&key.cell, quick, ns);
   if (!cell) return;
-  if (READ_ONCE(slot->found)) ns = add_times_away(cell, &key, own, ns);
+  if (READ_ONCE(slot->found) >= WAS_AWAY) ns = add_times_away(cell, &key, own, ns);
   atomic_add(&cell->ns[ON_CPU], ns);
   if (own->faults) atomic_add(&cell->faults, own->faults);
   if (has(COUNTERS)) add_cell_counters(cell, counters_of(frame));

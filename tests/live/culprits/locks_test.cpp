@@ -31,7 +31,7 @@ TEST_P(Mutex, IsBilledToItsHolderAndNotToThoseWhoPassedItOn) {
   const Names frames = expect_held_by_compactor(run);
   EXPECT_THAT(frames, Contains("maintain")) << run;
   // A function that unlocks in a tail call has left the stack by then.
-  const char* function = GetParam() == "tailcall" ? "maintain|compact_and_leave" : "compact_table";
+  const char* function = GetParam() == "tailcall" ? "compact_and_leave" : "compact_table";
   EXPECT_THAT(run.verdict, ContainsRegex(function)) << run;
   run.expect_share_of_cause(run.wait_share("/lock", run.fact("lock")));
   run.expect_share_of_cause(run.wait_share("/holder/tid", run.own.at("culprit_tid")));

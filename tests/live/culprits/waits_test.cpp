@@ -18,8 +18,12 @@ TEST_P(Backend, IsNamedAndIsNotIdle) {
   run.expect_share_of_cause(run.tree_share("ask_backend"));
 
   const Json& wait = run.longest_wait();
-  EXPECT_EQ(wait.at("waker").value("pid", Json()), run.own.at("culprit_pid")) << run;
-  EXPECT_EQ(wait.at("waker").value("tid", Json()), run.own.at("culprit_tid")) << run;
+  if (GetParam() == "tcp" || GetParam() == "poll") {
+    EXPECT_EQ(wait.at("waker").at("name"), "NET_RX") << run;
+  } else {
+    EXPECT_EQ(wait.at("waker").value("pid", Json()), run.own.at("culprit_pid")) << run;
+    EXPECT_EQ(wait.at("waker").value("tid", Json()), run.own.at("culprit_tid")) << run;
+  }
   EXPECT_THAT(wait.at("frames"), Contains("main")) << run;
   EXPECT_FALSE(wait.contains("lock")) << run;
   if (GetParam() == "pipe") {

@@ -3,6 +3,7 @@
 
 #include "kernel/preemption.h"
 #include "kernel/tracefs.h"
+#include "kernel/version.h"
 
 namespace readlat::kernel {
 namespace {
@@ -25,6 +26,15 @@ TEST(Preemption, IsReadFromTheBestSignThatThereIs) {
   EXPECT_TRUE(is_preemptible(signs));
   signs.modes = "none (voluntary) full \n";
   EXPECT_FALSE(is_preemptible(signs));
+}
+
+TEST(UserReads, TakeALockOnlyBetweenTheFaultAndItsFix) {
+  for (const char* safe : {"5.10.0", "5.18.19-arch1", "6.1.39", "6.5.0-rc1", "7.3.0", ""})
+    EXPECT_FALSE(user_reads_take_lock(safe, "#1 SMP")) << safe;
+  for (const char* unsafe : {"5.19.0-46-generic", "6.1.38", "6.2.16", "6.4"})
+    EXPECT_TRUE(user_reads_take_lock(unsafe, "#1 SMP")) << unsafe;
+  EXPECT_TRUE(user_reads_take_lock("6.1.0-9-amd64", "#1 SMP Debian 6.1.27-1 (2023-05-08)"));
+  EXPECT_FALSE(user_reads_take_lock("6.1.0-18-amd64", "#1 SMP Debian 6.1.76-1 (2024-02-01)"));
 }
 
 TEST(TraceEvents, HaveTheirFirstFieldAfterThoseThatAllHave) {

@@ -16,10 +16,17 @@ static int orders[2];
 static int replies[2];
 static void (*hold)(void);
 
+NAMED void compact_and_leave(void);
+
+/// Only a direct call shows which function has left the stack by a tail call.
 NAMED void maintain(void) {
   for (;;) {
     receive_byte(orders[0]);
-    hold();
+    if (hold == NULL) {
+      compact_and_leave();
+    } else {
+      hold();
+    }
   }
 }
 
@@ -116,7 +123,7 @@ static void start_mutex(void) {
 
 static void start_tailcall(void) {
   fact("lock", "\"table_lock\"");
-  start_table(compact_and_leave);
+  start_table(NULL);
 }
 
 static void start_heap(void) {
