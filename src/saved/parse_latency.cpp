@@ -185,6 +185,8 @@ model::LatencyReport parse_latency(const Field& object) {
   if (const auto where = object.find("where")) report.ledger.dropped = parse_dropped(*where);
   for (const auto& call : object.optional_items("slowest"))
     report.slowest.push_back(parse_call(call));
+  for (const auto& call : object.optional_items("slowest_not_idle"))
+    report.slowest_not_idle.push_back(parse_call(call));
   for (const auto& call : object.optional_items("running"))
     report.running.push_back(parse_call(call));
   for (const auto& row : object.optional_items("lossy_rows"))

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "commands.h"
 #include "invocation.h"
+#include "render/words/labels.h"
 #include "report_writer.h"
 #include "saved/load.h"
 #include "saved_options.h"
@@ -102,6 +103,9 @@ int report_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   for (const auto& note : runs.notes) notice(note);
   writer.write(runs);
   for (const auto& note : render::omissions(*request->output.format, runs)) notice(note);
+  if (runs.latency) {
+    for (const auto& warning : render::overflow_warnings(*runs.latency)) warn(warning);
+  }
   return 0;
 }
 

@@ -27,6 +27,8 @@ constexpr double kRoundingSlack = 1e-6;
 /// Idle calls are left out if this many others took at least kNoticeableNs, which is a band's edge.
 constexpr uint64_t kFewestSlowCalls = 3;
 constexpr uint64_t kNoticeableNs = 96'000;
+/// Calls that are that long only for the machine's noise count if they are this share of all.
+constexpr double kLeastDelayedShare = 0.01;
 
 /// A hump is worth a line if it has this share of the calls, or this share of their time.
 constexpr double kCommonHumpShare = 0.005;
@@ -98,12 +100,17 @@ void cut_into(Explanation& cut, const Cells& cells) {
 }
 
 bool leaves_out_idle(const Cells& cells, const Tail& tail) {
+  uint64_t all = 0;
   uint64_t noticeable = 0;
+  uint64_t delayed = 0;
   for (const auto& [id, cell, idle] : cells) {
+    all += cell.count;
     if (idle) continue;
     if (tail.over_ns && id.band >= band_for(*tail.over_ns)) return true;
-    if (bucket_min(id.band) >= kNoticeableNs) noticeable += cell.count;
+    if (bucket_min(id.band) < kNoticeableNs) continue;
+    (own_time_ns(id, cell) / cell.count >= kNoticeableNs ? noticeable : delayed) += cell.count;
   }
+  if (ratio(delayed, all) >= kLeastDelayedShare) noticeable += delayed;
   return tail.idle == IdleRule::kDrop || noticeable >= kFewestSlowCalls;
 }
 

@@ -58,6 +58,11 @@ constexpr std::string_view kLibcCalls =
     "clock_nanosleep sched_yield pause wait waitpid waitid wait4 sigwait sigwaitinfo sigtimedwait "
     "sigsuspend semop semtimedop msgrcv msgsnd fread fwrite fgets fputs fflush fclose fopen getline "
     "getdelim new_do_write memcpy memmove memset";
+constexpr std::string_view kThreadStarts = "main start_thread thread_start start clone clone3";
+/// What lies between the start of a thread and its function. A stripped libc has no names there.
+const NamePatterns kThreadLaunchers = {
+    "libc.so*", "libpthread*", "libstdc++*", "ld-musl*", "execute_native_thread_routine", "std::*",
+    "core::*", "<alloc::*", "runtime.goexit", "runtime.main"};
 // clang-format on
 
 std::string_view without_underscores(std::string_view name) {
@@ -68,6 +73,14 @@ std::string_view without_underscores(std::string_view name) {
 std::string_view public_name(std::string_view frame) {
   frame = without_underscores(frame);
   return frame.starts_with("GI_") ? without_underscores(frame.substr(2)) : frame;
+}
+
+bool is_programs(const std::string& frame) {
+  return !fits_any(kWrappers, frame) && !is_one_of(frame, kLibcCalls);
+}
+
+bool starts_thread(const std::string& frame) {
+  return is_one_of(without_underscores(frame), kThreadStarts);
 }
 
 }  // namespace
@@ -97,10 +110,29 @@ Primitive primitive_of(FrameNames user_frames) {
 }
 
 std::string program_function(FrameNames user_frames) {
-  const auto own = std::ranges::find_if(user_frames, [](const std::string& frame) {
-    return !fits_any(kWrappers, frame) && !is_one_of(frame, kLibcCalls);
-  });
+  const auto own = std::ranges::find_if(user_frames, is_programs);
   return own == user_frames.end() ? "" : *own;
+}
+
+std::string distinct_function(FrameNames user_frames, FrameNames other) {
+  auto theirs = other.begin();
+  for (const auto& frame : user_frames) {
+    if (!is_programs(frame)) continue;
+    if (starts_thread(frame)) break;
+    theirs = std::find_if(theirs, other.end(), is_programs);
+    if (theirs == other.end() || *theirs++ != frame) return frame;
+  }
+  return program_function(user_frames);
+}
+
+bool is_outermost(FrameNames user_frames) {
+  if (user_frames.empty()) return false;
+  if (starts_thread(user_frames.front())) return true;
+  for (const auto& caller : user_frames.subspan(1)) {
+    if (starts_thread(caller)) return true;
+    if (!fits_any(kThreadLaunchers, caller)) return false;
+  }
+  return user_frames.size() > 1;
 }
 
 }  // namespace readlat::model

@@ -24,4 +24,11 @@ Primitive primitive_of(FrameNames user_frames);
 /// lock or a wait. It is empty if there is none.
 std::string program_function(FrameNames user_frames);
 
+/// The same past those functions that `other` begins with too, such as a helper that both locks
+/// and unlocks. It is program_function() if nothing but the thread's start remains.
+std::string distinct_function(FrameNames user_frames, FrameNames other);
+
+/// Whether the first frame is main, or was called by main or by the start of a thread.
+bool is_outermost(FrameNames user_frames);
+
 }  // namespace readlat::model

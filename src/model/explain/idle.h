@@ -12,7 +12,11 @@ bool can_be_idle(const Target& target, IdleRule rule);
 /// Whether the cell's calls sleep for more than half of their time in waits of an idle kind.
 bool mostly_idles(const CellId& id, const Cell& cell);
 
-/// The same for one call, by its longest wait or the one that it is in.
+/// The cell's time without its idle sleep, and without what any busy machine adds: interrupts, and
+/// waits for a CPU that no quota caused.
+uint64_t own_time_ns(const CellId& id, const Cell& cell);
+
+/// mostly_idles() for one call, by its longest wait or the one that it is in.
 bool is_idle(const Call& call, IdleRule rule);
 
 }  // namespace readlat::model

@@ -77,7 +77,7 @@ std::optional<size_t> deepest_of_program(const std::vector<Step>& frames) {
 }
 
 std::optional<HotPath> heaviest_path(const TimeNode& tree, double TimeNode::* excess) {
-  if (tree.*excess <= 0) return std::nullopt;
+  if (tree.*excess <= 0 || tree.excess_ns <= 0) return std::nullopt;
   std::vector<const TimeNode*> nodes{&tree};
   while (!nodes.back()->children.empty()) {
     const TimeNode& child = *std::ranges::max_element(nodes.back()->children, {}, excess);
@@ -93,7 +93,7 @@ std::optional<HotPath> heaviest_path(const TimeNode& tree, double TimeNode::* ex
   if (!is_own_time) last = nodes.back();
   if (last == &tree) return std::nullopt;
 
-  HotPath path{.share = std::min(1.0, last->*excess / tree.*excess),
+  HotPath path{.share = std::clamp(last->excess_ns / tree.excess_ns, 0.0, 1.0),
                .samples = last->samples,
                .sampled = last->cpu_excess_ns > last->*excess / 2};
   for (const TimeNode* node : nodes) {
@@ -151,7 +151,9 @@ TimeNode time_tree(const CallSet& calls, const CallSet& base, const Target& targ
 }
 
 std::optional<HotPath> hot_path(const TimeNode& tree) {
-  return heaviest_path(tree, &TimeNode::excess_ns);
+  auto path = heaviest_path(tree, &TimeNode::excess_ns);
+  if (path && path->is_nameless()) path.reset();
+  return path;
 }
 
 std::optional<HotPath> hot_cpu_path(const TimeNode& tree) {

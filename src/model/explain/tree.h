@@ -57,12 +57,18 @@ struct HotPath {
   std::optional<size_t> only_in_tail;
 
   bool has_too_few_samples() const { return sampled && samples < kFewestSamples; }
+
+  /// It ends where stacks could not be named or kept, so it says nothing of the code.
+  bool is_nameless() const {
+    return frames.back().name == "[unknown]" || frames.back().name == "[no room]";
+  }
 };
 
 /// Nothing if the tail is no longer, or if no frame is known to hold most of the difference.
 std::optional<HotPath> hot_path(const TimeNode& tree);
 
-/// The same for the time on the CPU alone. `share` is then of the difference in that time.
+/// The same by the time on the CPU alone, though `share` is still of the whole difference. This
+/// path can be nameless.
 std::optional<HotPath> hot_cpu_path(const TimeNode& tree);
 
 }  // namespace readlat::model

@@ -158,7 +158,7 @@ Wait holder_stack(const Wait& wait) {
 std::string holding_function(const Wait& wait) {
   const Wait stack = holder_stack(wait);
   const auto site = site_of(stack);
-  return site.empty() ? program_function(user_frames_of(stack)) : site;
+  return site.empty() ? distinct_function(user_frames_of(stack), user_frames_of(wait)) : site;
 }
 
 std::string parking_site(const Wait& wait) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "model/explain/idle.h"
+
 namespace readlat::model {
 namespace {
 
@@ -39,6 +41,14 @@ void keep_longest(std::vector<Call>& calls, const std::vector<Call>& more, size_
   calls.insert(calls.end(), more.begin(), more.end());
   std::ranges::stable_sort(calls, std::greater(), &Call::latency_ns);
   calls.resize(std::min(calls.size(), most));
+}
+
+std::vector<Call> not_idle_calls(const LatencyReport& report) {
+  if (!report.slowest_not_idle.empty()) return report.slowest_not_idle;
+  const IdleRule rule = report.tail.idle == IdleRule::kDrop ? IdleRule::kDrop : IdleRule::kAuto;
+  auto calls = report.slowest;
+  std::erase_if(calls, [rule](const Call& call) { return is_idle(call, rule); });
+  return calls;
 }
 
 /// For --tail and for --idle, the first run that has the option decides.
@@ -143,6 +153,8 @@ void LatencySum::add_calls(const LatencyReport& report) {
     most_slowest_ = std::min(most_slowest_, report.slowest.size());
   }
   keep_longest(sum_.slowest, report.slowest, most_slowest_);
+  lists_not_idle_ |= !report.slowest_not_idle.empty();
+  keep_longest(sum_.slowest_not_idle, not_idle_calls(report), most_slowest_);
   keep_longest(sum_.running, report.running, kMaxRunningCalls);
 }
 
@@ -193,6 +205,7 @@ Target LatencySum::described(Target identity) const {
 LatencyReport LatencySum::result(const RunInfo& info) const {
   LatencyReport report = sum_;
   report.info = info;
+  if (!lists_not_idle_) report.slowest_not_idle.clear();
   report.rows.clear();
   for (auto& target : report.targets) target = described(target);
   for (const auto& [id, row] : sum_.rows) {

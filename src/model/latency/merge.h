@@ -57,6 +57,8 @@ class LatencySum {
   uint64_t all_ns_ = 0;
   /// The length of the shortest list of slowest calls. Past it, a report may lack a slower call.
   size_t most_slowest_ = SIZE_MAX;
+  /// Whether any report had `slowest_not_idle`.
+  bool lists_not_idle_ = false;
 };
 
 }  // namespace readlat::model

@@ -95,7 +95,7 @@ std::string rows_section(const LatencyReport& report) {
 
   const auto all = report.total();
   const Scale scale(all);
-  const auto columns = row_columns(rows, all);
+  const auto columns = row_columns(rows, report);
   std::vector<std::string> titles(columns.size());
   std::ranges::transform(columns, titles.begin(), &RowColumn::id);
   Table table(keys, titles, {format_ns(all.min_ns) + " to " + format_ns(all.max_ns)});
@@ -111,12 +111,13 @@ std::string rows_section(const LatencyReport& report) {
     }
     table.add(cells);
   }
-  return section(
-      keys.empty() ? "All calls" : "By " + model::list_briefly(keys),
-      format_count(rows.size(), "row"),
-      table.html() +
-          element("p", "“Of tail” is a row's share of the calls above the overall p99.") +
-          small_charts(report, rows, scale));
+  return section(keys.empty() ? "All calls" : "By " + model::list_briefly(keys),
+                 format_count(rows.size(), "row"),
+                 table.html() +
+                     element("p",
+                             "“Of tail” is a row's share of the calls above the overall p99, or of "
+                             "its verdict's tail where a verdict covers several rows.") +
+                     small_charts(report, rows, scale));
 }
 
 std::string stacks_section(const LatencyReport& report) {
@@ -142,9 +143,10 @@ std::string ledger_section(const model::Ledger& ledger) {
 
 std::string latency_sections(const LatencyReport& report, const model::HeatMap& heat_map) {
   const auto [verdicts, evidence] = explain_sections(report);
+  const auto slowest = slowest_calls(report);
   return verdicts + summary_sections(report, heat_map) + evidence + stacks_section(report) +
          rows_section(report) + calls_section("Calls that have not returned", report.running) +
-         calls_section("The slowest calls", report.slowest) + ledger_section(report.ledger);
+         calls_section(slowest.title, slowest.calls) + ledger_section(report.ledger);
 }
 
 std::vector<std::string> latency_warnings(const LatencyReport& report) {
@@ -155,6 +157,7 @@ std::vector<std::string> latency_warnings(const LatencyReport& report) {
         target.name + " for " + *target.substitute_for);
   }
   auto warnings = omissions(report);
+  std::ranges::move(overflow_warnings(report), std::back_inserter(warnings));
   for (const auto& [reason, names] : substitutes) {
     warnings.push_back(
         fmt::format("a substitute was timed ({}){}", model::list_briefly(names), reason));

@@ -128,6 +128,8 @@ std::string latency_json(const model::LatencyReport& report) {
   if (!report.empty_call_ns.empty()) object["empty_call_ns"] = report.empty_call_ns;
   for (const auto& call : report.running) object["running"].push_back(call_json(call));
   for (const auto& call : report.slowest) object["slowest"].push_back(call_json(call));
+  for (const auto& call : report.slowest_not_idle)
+    object["slowest_not_idle"].push_back(call_json(call));
   if (report.slow_calls_skipped) object["slow_calls_skipped"] = *report.slow_calls_skipped;
   for (const auto& row : report.lossy_rows) object["lossy_rows"].push_back(lossy_row_json(row));
   for (const auto& gap : model::kGaps) {

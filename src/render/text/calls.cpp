@@ -125,7 +125,8 @@ std::string slowest_text(const model::LatencyReport& report) {
   const auto is_idle = [&](const model::Call& call) {
     return model::is_idle(call, report.tail.idle);
   };
-  auto calls = report.slowest;
+  const auto slowest = slowest_calls(report);
+  auto calls = slowest.calls;
   const size_t idle = std::ranges::stable_partition(calls, std::not_fn(is_idle)).size();
   std::string remark = fmt::format(" (the last {} idle)", idle == 1 ? "one" : format_count(idle));
   if (idle == calls.size()) remark = " (all idle)";
@@ -134,7 +135,7 @@ std::string slowest_text(const model::LatencyReport& report) {
     const size_t start = std::exchange(at, table.find('\n', at) + 1);
     return table.substr(start, at - start);
   };
-  std::string text = fmt::format("\nThe slowest calls{}:\n{}", idle > 0 ? remark : "", next_line());
+  std::string text = fmt::format("\n{}{}:\n{}", slowest.title, idle > 0 ? remark : "", next_line());
   const model::Wait* last = nullptr;
   for (const auto& call : calls) {
     text += next_line();

@@ -141,16 +141,20 @@ std::string sleep_lines(const WaitGroup& group, uint64_t all_ns) {
   const auto stacks = joined(group, [](const model::Wait& wait) {
     return model::Wait{.frames = wait.frames, .kernel_frames = wait.kernel_frames};
   });
-  for (const auto& [stack, ns] : stacks) {
-    if (stack != stacks.front().first && ratio(ns, group.ns) < 0.25) break;
-    if (ratio(ns, group.ns) < 0.9) {
-      text += fmt::format("{:{}}{} in this stack, of {}:\n", "", kIndent,
-                          format_share(ratio(ns, all_ns)), stacks.size());
+  const bool several = ratio(stacks.front().second, group.ns) < 0.9;
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    const auto& [stack, ns] = stacks[i];
+    if (i > 0 && ratio(ns, group.ns) < 0.25) break;
+    if (several) {
+      text += fmt::format("{:{}}stack {} of {}, with {} of the time:\n", "", kIndent, i + 1,
+                          stacks.size(), format_share(ratio(ns, all_ns)));
     }
     text += stack_lines(stack, kIndent);
   }
-  return text + frame_lines("holder", condensed(joined(group, model::holder_stack)[0].first.frames),
-                            kIndent);
+  const auto holder = condensed(joined(group, model::holder_stack)[0].first.frames);
+  if (several && !holder.empty())
+    text += fmt::format("{:{}}for all {} stacks:\n", "", kIndent, stacks.size());
+  return text + frame_lines("holder", holder, kIndent);
 }
 
 std::string waits_text(const Explanation& it) {

@@ -117,7 +117,7 @@ std::vector<std::string> row_names(const model::RowId& id, const LatencyReport& 
 
 std::string table(const LatencyReport& report, const std::vector<const RowEntry*>& rows,
                   bool with_target) {
-  const auto figures = row_columns(rows, report.total());
+  const auto figures = row_columns(rows, report);
   std::vector<Table::Column> columns;
   if (with_target) columns.push_back({"target", kLeft});
   for (const auto& name : report.by) columns.push_back({name, kLeft});

@@ -77,10 +77,15 @@ std::vector<size_t> by_importance(const std::vector<const TimeNode*>& chain,
   return order;
 }
 
+/// A line that ends on the CPU bears the name and the figures of its last frame.
+size_t shown_length(const std::vector<const TimeNode*>& chain) {
+  return chain.size() - (chain.size() > 1 && chain.back()->name == model::kOnCpuLeaf ? 1 : 0);
+}
+
 /// "parse > ... > memcpy".
 std::string chain_text(std::vector<const TimeNode*> chain, const std::string& helper,
                        size_t width) {
-  if (chain.size() > 1 && chain.back()->name == model::kOnCpuLeaf) chain.pop_back();
+  chain.resize(shown_length(chain));
   std::vector<std::string> names;
   names.reserve(chain.size());
   for (const TimeNode* node : chain) names.push_back(node->name);
@@ -137,7 +142,7 @@ std::string tree_text(const TimeNode& tree, const std::string& calls) {
   const auto helper = hot && hot->only_in_tail ? hot->frames[*hot->only_in_tail].name : "";
   Table table({{"typical"}, {calls}, {"difference"}, {"samples"}, {"", kLeft}});
   for (const auto& [depth, chain] : branches) {
-    const TimeNode& node = *chain.back();
+    const TimeNode& node = *chain[shown_length(chain) - 1];
     table.add({tree.typical_ns == 0 ? "" : mean_text(node.typical_ns), mean_text(node.tail_ns),
                difference_text(node, tree), node.samples > 0 ? format_count(node.samples) : "",
                std::string(2 * depth, ' ') + chain_text(chain, helper, kBranchWidth - 2 * depth)});

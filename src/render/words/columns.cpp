@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "model/explain/explanation.h"
 #include "render/words/labels.h"
 #include "render/words/phrases.h"
 
@@ -53,11 +54,40 @@ bool events_miss_calls(const Row& row) {
   return row.events && row.events->calls < row.latency.count();
 }
 
+/// Each row's share of the tail that its target's verdict is about. That would be all of it where
+/// several targets have one row each, so those are set against the overall p99, as without
+/// verdicts.
+RowColumn tail_column(const model::LatencyReport& report, const model::Histogram& all) {
+  const auto targets = model::explain_targets(report);
+  if (targets.empty() || (targets.size() > 1 && report.by.empty())) {
+    const model::Bucket p99 = all.percentile_bucket(0.99).value_or(0);
+    return {"of tail", [p99, tail = all.count_above(p99)](const Row& row) {
+              return share_figure(row.latency.count_above(p99), tail);
+            }};
+  }
+  std::map<const Row*, MaybeFigure> shares;
+  for (const auto& target : targets) {
+    for (const RowEntry* row : target.rows) {
+      uint64_t calls = 0;
+      for (const auto& [id, cell] : row->second.breakdown->cells)
+        calls += target.explanation.in_tail(id) ? cell.count : 0;
+      shares[&row->second] = share_figure(calls, target.explanation.tail.count);
+    }
+  }
+  return {"of tail", [shares = std::move(shares)](const Row& row) {
+            return shares.contains(&row) ? shares.at(&row) : std::nullopt;
+          }};
+}
+
 }  // namespace
 
 std::vector<const RowEntry*> rows_with_calls(const model::LatencyReport& report) {
   auto rows = report.ranked();
   std::erase_if(rows, [](const RowEntry* row) { return row->second.latency.empty(); });
+  const auto lock = static_cast<size_t>(std::ranges::find(report.by, "lock") - report.by.begin());
+  std::ranges::stable_partition(rows, [lock](const RowEntry* row) {
+    return row->first.has_given_up(lock) || model::key_text(row->first.key[lock]).has_value();
+  });
   return rows;
 }
 
@@ -66,9 +96,8 @@ bool has_events(const RowEntry* row) {
 }
 
 std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
-                                   const model::Histogram& all) {
-  const model::Bucket p99 = all.percentile_bucket(0.99).value_or(0);
-  const uint64_t tail = all.count_above(p99);
+                                   const model::LatencyReport& report) {
+  const auto all = report.total();
   const uint64_t all_ns = all.sum_ns;
   std::vector<RowColumn> columns{
       {"calls", calls_figure},
@@ -80,7 +109,7 @@ std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
       {"p50", [](const Row& row) { return time_figure(row.latency.percentile_ns(0.5)); }},
       {"p99", [](const Row& row) { return time_figure(row.latency.percentile_ns(0.99)); }},
       {"max", [](const Row& row) { return time_figure(row.latency.max_ns); }},
-      {"of tail", [=](const Row& row) { return share_figure(row.latency.count_above(p99), tail); }},
+      tail_column(report, all),
       {"bytes", [](const Row& row) { return bytes_figure(row.bytes); }, has_bytes},
       {"speed", [](const Row& row) { return bytes_figure(row.bytes_per_second(), "/s"); },
        has_bytes}};
@@ -99,6 +128,14 @@ std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
     return column.needed_by && std::ranges::none_of(rows, column.needed_by, &RowEntry::second);
   });
   return columns;
+}
+
+SlowestCalls slowest_calls(const model::LatencyReport& report) {
+  const auto leaves_out = [](const auto& target) { return target.explanation.set_aside.count > 0; };
+  if (!report.slowest_not_idle.empty() &&
+      std::ranges::any_of(model::explain_targets(report), leaves_out))
+    return {"The slowest calls that were not idle", report.slowest_not_idle};
+  return {"The slowest calls", report.slowest};
 }
 
 void CallColumns::add(const model::Call& call) {

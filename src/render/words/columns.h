@@ -31,15 +31,24 @@ struct RowColumn {
 
 using RowEntry = model::LatencyReport::Rows::value_type;
 
-/// The rows that have calls, with the greatest total time first.
+/// The rows that have calls, with the greatest total time first. With the key `lock`, those
+/// without a lock come last.
 std::vector<const RowEntry*> rows_with_calls(const model::LatencyReport& report);
 
 /// Whether a row has -e events, which only the table shows.
 bool has_events(const RowEntry* row);
 
-/// The columns to show for `rows`. Shares are of `all`, which has the calls of the whole report.
+/// The columns to show for `rows`. Shares are of the whole report, which has those rows.
 std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
-                                   const model::Histogram& all);
+                                   const model::LatencyReport& report);
+
+struct SlowestCalls {
+  const char* title;
+  const std::vector<model::Call>& calls;
+};
+
+/// What to list for --slowest: the calls that are not idle, if a verdict leaves idle ones out.
+SlowestCalls slowest_calls(const model::LatencyReport& report);
 
 /// What a table of calls has a column for, besides what all calls have.
 struct CallColumns {

@@ -50,7 +50,8 @@ HotCode hot_code(const model::Explanation& it) {
   const bool was_sampled = !it.all.samples.empty() || it.all.inspected > 0;
   code.too_few_samples =
       was_sampled && (code.path ? code.path->samples : code.samples) < model::kFewestSamples;
-  if (code.too_few_samples || !was_sampled) code.path.reset();
+  code.nameless = code.path && code.path->is_nameless();
+  if (code.too_few_samples || code.nameless || !was_sampled) code.path.reset();
   return code;
 }
 
@@ -58,6 +59,7 @@ std::string hot_clause(const HotCode& code, const model::Explanation& it) {
   const auto samples = format_count(code.samples, "sample");
   if (code.too_few_samples) return fmt::format(" ({}, too few to say where)", samples);
   if (code.samples == 0) return "";
+  if (code.nameless) return fmt::format(", in stacks that could not be named ({})", samples);
   if (!code.path) return fmt::format(", but in no one function ({})", samples);
   const auto& frames = code.path->frames;
   const auto where = frames.size() > 1
@@ -66,7 +68,7 @@ std::string hot_clause(const HotCode& code, const model::Explanation& it) {
                                        format_count(code.path->samples, "sample"));
   const bool has_base = it.has_tail() && it.tail.count < it.all.count;
   return fmt::format(", and {} of {} is in {}", format_share(code.path->share),
-                     has_base ? "the extra CPU time" : "that", where);
+                     has_base ? "the difference from typical calls" : "all the time", where);
 }
 
 std::string path_sentence(const HotCode& code) {

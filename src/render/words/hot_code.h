@@ -16,12 +16,14 @@ struct HotCode {
   uint64_t samples = 0;
   /// It is false for a run that took no samples.
   bool too_few_samples = false;
+  /// Most of that time is in stacks that could not be named or kept.
+  bool nameless = false;
 };
 
 HotCode hot_code(const model::Explanation& it);
 
-/// What follows "on the CPU": ", and 91% of the extra time is in parse", " (3 samples, too few to
-/// say where)", or nothing.
+/// What follows "on the CPU": ", and 91% of the difference from typical calls is in parse",
+/// " (3 samples, too few to say where)", or nothing.
 std::string hot_clause(const HotCode& code, const model::Explanation& it);
 
 /// "The path is handle > lookup > parse (412 samples).", or nothing.

@@ -21,6 +21,22 @@ using Words = Invocation::Words;
 constexpr double kWantedSamples = 5 * model::kFewestSamples;
 constexpr double kMostTimesLonger = 20;
 
+/// `line` is made of shell_word()s. Only a "--" outside quotes ends readlat's own options.
+std::string without_traced_command(const std::string& line) {
+  bool quoted = false;
+  bool escapes = true;
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (!quoted && line.compare(at, 4, " -- ") == 0) return line.substr(0, at) + " -- COMMAND";
+    if (line[at] == '\\' && escapes) {
+      ++at;
+    } else if (line[at] == '\'') {
+      quoted = !quoted;
+      escapes = !quoted || (at > 0 && line[at - 1] == '$');
+    }
+  }
+  return line;
+}
+
 class Adviser {
  public:
   Adviser(const model::Explanation& it, const model::LatencyReport& report, const Invocation& ran)
@@ -122,7 +138,11 @@ class Adviser {
     if (locks.empty() || locks[0].ns <= blocked_ns / 2 || locks[0].held_in.empty()) return;
     const auto& function = locks[0].held_in;
     if (function == without_file(it_.target.name)) return;
-    add_function(function, function != model::program_function(user_frames_of(*locks[0].holder)));
+    const auto user = user_frames_of(*locks[0].holder);
+    const auto frame = std::ranges::find(user, function);
+    const bool in_kernel = frame == user.end();
+    // A thread's outermost function does not return while the thread works.
+    if (in_kernel || !model::is_outermost({frame, user.end()})) add_function(function, in_kernel);
   }
 
   void add_key() {
@@ -151,7 +171,8 @@ class Adviser {
       if (const auto own = std::find_if(frames.rbegin(), frames.rend(), is_own);
           own != frames.rend())
         add_function(own->name, false);
-      if (frames.back().kind == model::NodeKind::kKernel) add_function(frames.back().name, true);
+      if (frames.back().kind == model::NodeKind::kKernel && frames.back().is_named())
+        add_function(frames.back().name, true);
     }
     if (it_.standouts.empty() && it_.all.inspected > 0 && !it_.all.has_arguments &&
         it_.target.backend == "uprobe")
@@ -180,7 +201,9 @@ std::vector<Suggestion> suggestions(const model::TargetExplanation& target,
 std::optional<std::string> next_command(const model::TargetExplanation& target,
                                         const model::LatencyReport& report) {
   const auto found = report.next_runs.find(target.name);
-  return found == report.next_runs.end() ? std::nullopt : std::optional(found->second.command);
+  return found == report.next_runs.end()
+             ? std::nullopt
+             : std::optional(without_traced_command(found->second.command));
 }
 
 }  // namespace readlat::render

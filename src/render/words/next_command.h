@@ -39,7 +39,8 @@ struct Suggestion {
 std::vector<Suggestion> suggestions(const model::TargetExplanation& target,
                                     const model::LatencyReport& report, const Invocation& ran);
 
-/// The command that was chosen for the target from those, if any.
+/// The command that was chosen for the target from those, if any, for reports that are passed on.
+/// It has COMMAND in place of the traced command, whose words can hold secrets.
 std::optional<std::string> next_command(const model::TargetExplanation& target,
                                         const model::LatencyReport& report);
 

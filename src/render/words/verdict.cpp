@@ -240,8 +240,10 @@ Sentences without_tail(const Explanation& it, const std::string& target) {
   }
   auto sentences =
       cause_sentences(it, it.all.count == 1 ? "The call" : "Together, the calls", target);
-  sentences.insert(sentences.begin(), no_tail_sentence(it));
   if (it.all.is_idle()) sentences.push_back(idle_sentence(it.all));
+  // That there is no tail is an answer. That the calls are too few to tell is only a caveat.
+  sentences.insert(it.finding == Finding::kTooFewCalls ? sentences.end() : sentences.begin(),
+                   no_tail_sentence(it));
   sentences.push_back(second_cause_sentence(it.all, {}));
   return sentences;
 }

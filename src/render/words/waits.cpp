@@ -57,6 +57,12 @@ std::string function_of(const Wait& wait) {
   return is_queued(wait) ? "" : model::program_function(model::user_frames_of(wait));
 }
 
+/// The same past a helper that the lock's holder was in too.
+std::string function_beside_holder(const Wait& wait) {
+  if (!wait.holder) return function_of(wait);
+  return model::distinct_function(model::user_frames_of(wait), model::user_frames_of(*wait.holder));
+}
+
 /// The thread that a wait is billed to.
 const model::Waker& task_of(const Wait& wait) {
   return wait.holder ? wait.holder->task : wait.waker;
@@ -195,6 +201,10 @@ WaitWords wait_words(const CallSet& calls, Cause cause, const CallSet& base) {
     words.names_peer = true;
   }
   add_agent(words, suspects);
+  if (!words.function.empty() && !words.holder.empty()) {
+    const auto caller = suspects.pick(function_beside_holder);
+    if (caller.share >= kNearlyAll) words.function = caller.trait;
+  }
   return words;
 }
 

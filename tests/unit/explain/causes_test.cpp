@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "cells.h"
+#include "model/explain/tree.h"
 #include "render/text/latency.h"
 #include "render/words/next_command.h"
 #include "render/words/verdict.h"
@@ -40,7 +41,7 @@ model::Wait held_lock(const std::string& name, const std::string& function, int6
   wait.lock = name;
   wait.holder = {{"task", "flusher", 7, 9},
                  {"try_to_wake_up", "futex_wake", "libc.so.6+0x8612", "pthread_mutex_unlock",
-                  function, "start_thread"},
+                  function, "maintain", "start_thread"},
                  2};
   return wait;
 }
@@ -98,7 +99,8 @@ TEST(Code, IsNamedWithItsPathAndItsSamples) {
   EXPECT_EQ(
       told(slow_helper(210)),
       "The slowest 2.0% (20 calls, mean 21ms) spend 100% of their time on the CPU, and 100% of "
-      "the extra CPU time is in rebuild. The path is handle > lookup > rebuild (210 samples).");
+      "the difference from typical calls is in rebuild. The path is handle > lookup > rebuild (210 "
+      "samples).");
 }
 
 TEST(Code, IsNotNamedFromTooFewSamplesOrFromNone) {
@@ -154,7 +156,7 @@ TEST(Locks, AreRankedInTheEvidenceWithTheHoldersStack) {
                                                    handler()),
                                          {});
   EXPECT_THAT(text, ContainsRegex("b_lock +300ms +75% +flusher .pid 7, tid 9. in flush\na_lock"));
-  EXPECT_THAT(text, says("holder  libc.so.6+0x8612 < pthread_mutex_unlock < flush < start_thread"));
+  EXPECT_THAT(text, says("holder  libc.so.6+0x8612 < pthread_mutex_unlock < flush < maintain"));
 }
 
 TEST(Locks, ThatAreHotButHarmlessAreNotNamed) {
@@ -270,6 +272,62 @@ TEST(NextRun, GetsMoreSamplesOrAnotherCut) {
   EXPECT_THAT(advice({{980, kUs}, {20, kMs, pipe_wait()}}, saved, {"read", "tracepoint"}),
               ElementsAre("readlat report 'my run.json' --idle drop"));
   EXPECT_THAT(advice({{40, kUs}, {2, kMs}}, {}), IsEmpty());
+}
+
+TEST(Code, HasTheShareThatTheTreeShows) {
+  auto calls = slow_helper(200);
+  calls[1].samples[{{"memcpy", "rebuild", "lookup", "handle", "main"}}] = 5;
+  calls.push_back({5, 21 * kMs, cpu_wait()});
+  EXPECT_THAT(told(calls), says("84% of the difference from typical calls is in rebuild."));
+  EXPECT_THAT(render::latency_text(report_of(calls, handler()), {}),
+              ContainsRegex(" 84% +205 +lookup > rebuild\n"));
+}
+
+TEST(Code, WithoutANameIsNeitherBlamedNorTraced) {
+  const model::Target target{"vfs_read", "fentry"};
+  for (const char* frame : {"[unknown]", "[no room]"}) {
+    const std::vector<Calls> calls = {
+        {980, kUs}, {.count = 20, .ns = 9 * kMs, .samples = {{{{frame}, 1}, 90}}}};
+    EXPECT_THAT(told(calls, target), EndsWith("in stacks that could not be named (90 samples)."));
+    EXPECT_THAT(advice(calls, {.targets = {"--func", "vfs_read"}}, target), IsEmpty());
+    const auto it = model::explain(*row_of(calls).breakdown, {}, target);
+    EXPECT_FALSE(model::hot_path(model::time_tree(it.tail, it.typical, target)));
+  }
+}
+
+std::vector<Calls> file_locked_in(const Names& holder) {
+  auto wait = wait_in(Activity::kSleeping, {"locks_lock_inode_wait"}, {},
+                      {"flock", "set_lock", "lock_files", "handle", "main"});
+  wait.lock = "/db.lock";
+  wait.holder = {{"task", "compactor"}, holder};
+  return {{980, kUs}, {20, kMs, wait}};
+}
+
+TEST(Locks, AreHeldAndWantedPastAHelperThatBothSidesUse) {
+  EXPECT_THAT(told(file_locked_in({"flock", "set_lock", "rewrite_file", "maintain"})),
+              EndsWith("in lock_files, blocked on the lock of /db.lock. It was held by compactor "
+                       "in rewrite_file."));
+  EXPECT_THAT(told(file_locked_in({"flock", "set_lock", "lock_files", "handle", "main"})),
+              EndsWith("in set_lock, blocked on the lock of /db.lock. It was held by compactor in "
+                       "set_lock."));
+}
+
+TEST(NextRun, DoesNotTraceAThreadsOutermostFunction) {
+  const render::Invocation ran{.targets = {"--func", ":handle"}};
+  for (const char* start : {"start_thread", "main", "libc.so.6+0x891f5"})
+    EXPECT_THAT(advice(file_locked_in({"flock", "maintain", start}), ran), IsEmpty()) << start;
+  EXPECT_THAT(advice(file_locked_in({"flock", "set_lock", "rewrite", "maintain", "main"}), ran),
+              testing::Contains("readlat --func :rewrite --explain"));
+}
+
+TEST(Locks, HaveOneHolderForAllTheirStacks) {
+  auto other = held_lock("a_lock", "flush");
+  other.frames.back() = "serve";
+  const auto text = render::latency_text(
+      report_of({{980, kUs}, {12, 20 * kMs, held_lock("a_lock", "flush")}, {8, 20 * kMs, other}}),
+      {});
+  EXPECT_THAT(text, says("stack 1 of 2, with 60% of the time:\n"));
+  EXPECT_THAT(text, ContainsRegex("serve\n +for all 2 stacks:\n +holder "));
 }
 
 }  // namespace

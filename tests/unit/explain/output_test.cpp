@@ -6,6 +6,7 @@
 #include "render/json/latency.h"
 #include "render/text/calls.h"
 #include "render/text/latency.h"
+#include "render/words/next_command.h"
 
 namespace readlat::test {
 namespace {
@@ -210,6 +211,27 @@ TEST(Json, HasNullForWhatNoCallMeasured) {
   EXPECT_TRUE(it["cause"].is_null());
   EXPECT_TRUE(it["threshold_ns"].is_null());
   EXPECT_TRUE(it["tail"]["on_cpu_ns"].is_null());
+}
+
+TEST(Text, RanksLocksFirstWithTheirShareOfTheVerdictsTail) {
+  const model::Target futex{"futex", "tracepoint"};
+  const model::LatencyReport report{
+      .targets = {futex},
+      .by = {"lock"},
+      .rows = {{{futex, false, {model::KeyValue()}}, row_of({{980, kMs}})},
+               {{futex, false, {"table_lock"}}, row_of({{20, 9 * kMs, disk_wait()}})}}};
+  EXPECT_THAT(text_of(report), ContainsRegex("of tail\ntable_lock [^\n]* 100%\n[^\n]* 980 "));
+}
+
+TEST(Json, LeavesTheTracedCommandOutOfTheNextOne) {
+  auto report = disk_report();
+  for (const char* option : {"x", "it's -- \\", "\n' -- "}) {
+    const auto line = render::Suggestion{.arguments = {"--comm", option}}.command();
+    report.next_runs["vfs_read"] = {"To see", line + " -- env PGPASSWORD=x"};
+    EXPECT_EQ(json::parse(render::latency_json(report))["explanations"][0]["next"],
+              line + " -- COMMAND");
+  }
+  EXPECT_THAT(text_of(report), HasSubstr("-- env PGPASSWORD=x\n"));
 }
 
 }  // namespace

@@ -179,7 +179,7 @@ TEST(HotPath, OfAWaitNeedsNoSamplesAndLeavesTheCpuItsOwn) {
             (Names{"vfs_read", "filemap_read", "folio_wait_bit"}));
   EXPECT_FALSE(model::hot_path(tree)->has_too_few_samples());
   EXPECT_EQ(names_on(*model::hot_cpu_path(tree)), (Names{"vfs_read", "copy"}));
-  EXPECT_EQ(model::hot_cpu_path(tree)->share, 1);
+  EXPECT_DOUBLE_EQ(model::hot_cpu_path(tree)->share, 0.1);
 }
 
 TEST(TimeTree, NeverGivesZeroForWhatWasNotSampled) {

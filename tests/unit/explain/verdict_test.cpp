@@ -146,7 +146,9 @@ TEST(Verdict, SaysWhenOneCallHasTheTime) {
 
 TEST(Verdict, TooFewCalls) {
   EXPECT_THAT(verdict_on({{40, kUs}, {2, kMs, disk_wait()}}),
-              StartsWith("Too few calls to tell a tail: 42, where the slowest 1% needs 100."));
+              testing::AllOf(
+                  StartsWith("Together, the calls spend 98% of their time in load_page"),
+                  HasSubstr("Too few calls to tell a tail: 42, where the slowest 1% needs 100.")));
   EXPECT_EQ(explained({{40, kUs}, {2, kMs, disk_wait()}}, Tail::over(500 * kUs)).finding,
             Finding::kSlow);
   EXPECT_EQ(verdict_on({}), "Too few calls: none has returned.");
@@ -188,6 +190,15 @@ TEST(Idle, IsLeftOutOnceThreeOtherCallsTook96Microseconds) {
   EXPECT_EQ(left_out({1, 30 * kMs}, Tail::over(10 * kMs)), 6);
   EXPECT_EQ(left_out({3, kMs}, {.idle = model::IdleRule::kKeep}), 0);
   EXPECT_EQ(left_out({1, kUs}, {.idle = model::IdleRule::kDrop}), 6);
+}
+
+TEST(Idle, IsLeftOutForAQuotaOrAHogButNotForNoise) {
+  const auto left_out = [](const Calls& others) {
+    return explained({{1200, 4 * kUs}, others, {12, 40 * kMs, pipe_wait()}}).set_aside.count;
+  };
+  EXPECT_EQ(left_out({5, 800 * kUs, cpu_wait()}), 0);
+  EXPECT_EQ(left_out({20, 800 * kUs, cpu_wait()}), 12);
+  EXPECT_EQ(left_out({3, 50 * kMs, model::Wait{Activity::kRunqueue, {"quota", "quota"}}}), 12);
 }
 
 TEST(Idle, IsNeverInAUserFunctionOrASpanUnlessDropped) {

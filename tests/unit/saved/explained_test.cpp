@@ -133,5 +133,42 @@ TEST(ExplainedRun, ThatIsDamagedGetsTheFieldNamed) {
   }
 }
 
+TEST(ExplainedRun, MergesAndListsTheSlowestCallsThatWereNotIdle) {
+  const auto run_on = [](const char* host) {
+    auto run = report_of({{980, kUs}, {20, kMs, disk_wait()}, {5, 90 * kMs, pipe_wait()}});
+    run.info = info_at(host);
+    return run;
+  };
+  auto a = run_on("a"), b = run_on("b");
+  const auto call = [&a](const char* comm, uint64_t ns, const model::Wait& wait) {
+    return model::Call{.target = a.targets[0], .latency_ns = ns, .comm = comm, .wait = wait};
+  };
+  a.slowest = {call("sleeper", 90 * kMs, pipe_wait())};
+  a.slowest_not_idle = {call("reader", kMs, disk_wait())};
+  b.slowest = {call("slower_reader", 2 * kMs, disk_wait())};
+  EXPECT_EQ(rendered(load({render::latency_json(a)})), render::latency_json(a));
+  EXPECT_TRUE(load({render::latency_json(b)}).latency->slowest_not_idle.empty());
+  auto sum = *load({render::latency_json(a), render::latency_json(b)}).latency;
+  for (const char* format : {"text", "html"}) {
+    EXPECT_THAT(written(format, sum),
+                testing::AllOf(testing::HasSubstr("The slowest calls that were not idle"),
+                               testing::HasSubstr("slower_reader"),
+                               testing::Not(testing::HasSubstr("sleeper"))));
+  }
+  sum.tail.idle = model::IdleRule::kKeep;
+  EXPECT_THAT(written("text", sum), testing::HasSubstr("sleeper"));
+}
+
+TEST(ExplainedRun, WarnsOfOverflowAndKeepsTheCommandOffThePage) {
+  auto run = run_with_causes("a");
+  run.dropped_samples = 2;
+  run.dropped_values = 3;
+  run.next_runs["app:handle"] = {"To see", "readlat --explain -- env PGPASSWORD=x"};
+  const auto page = written("html", run);
+  for (const char* part : {"2 samples found no room", "3 values found no room", "-- COMMAND"})
+    EXPECT_THAT(page, testing::HasSubstr(part));
+  EXPECT_THAT(page, testing::Not(testing::HasSubstr("PGPASSWORD")));
+}
+
 }  // namespace
 }  // namespace readlat::test
