@@ -71,6 +71,11 @@ enum feature {
    FEATURE(BY_EXPRESSION4))
 #define TEXT_FEATURES (FEATURE(PATHS) | FEATURE(BY_FS) | FEATURE(TEXTS))
 #define FILE_FEATURES (FEATURE(FILE_IO) | FEATURE(FILES) | FEATURE(PATHS) | FEATURE(RESULTS))
+#define EXPLAIN_FEATURES                                                                        \
+  (FILE_FEATURES | FEATURE(EXPLAIN) | FEATURE(FILE_TYPES) | FEATURE(SIZES) | FEATURE(BY_COMM) | \
+   FEATURE(BY_PID) | FEATURE(BY_TID))
+#define EXPLAIN_OPTIONS \
+  (COMMON_FEATURES | FEATURE(UNTYPED_POINTERS) | FEATURE(UNTYPED_PREEMPT_COUNT))
 
 // Each build's name, the features that a run must have to use it, and those that it may have
 // besides. CMake compiles one object for each line.
@@ -87,9 +92,8 @@ enum feature {
     COMMON_FEATURES | FAMILY_FEATURES | FEATURE(UNTYPED_POINTERS))                                \
   X(values, FEATURE(VALUES),                                                                      \
     COMMON_FEATURES | EXPRESSION_KEYS | FEATURE(BY_OP) | FEATURE(TEXTS) | FEATURE(RESULTS))       \
-  X(explain, FILE_FEATURES | FEATURE(EXPLAIN) | FEATURE(FILE_TYPES) | FEATURE(SIZES) |            \
-             FEATURE(BY_COMM) | FEATURE(BY_PID) | FEATURE(BY_TID),                                \
-    COMMON_FEATURES | FEATURE(UNTYPED_POINTERS) | FEATURE(UNTYPED_PREEMPT_COUNT))                 \
+  X(explain, EXPLAIN_FEATURES, EXPLAIN_OPTIONS)                                                   \
+  X(arguments, EXPLAIN_FEATURES | FEATURE(VALUES), EXPLAIN_OPTIONS)                               \
   X(general, 0, FEATURE(FEATURE_COUNT) - 1)
 // clang-format on
 

@@ -148,7 +148,7 @@ struct Cell {
   /// The bytes asked for, where the target has a size.
   std::optional<uint64_t> bytes_asked;
   EventCounts counters;
-  /// The time in each wait. A call keeps only its longest few, so these may not add up to `ns`.
+  /// The time in each wait. Those that found no room are missing, so these may not add up to `ns`.
   std::map<Wait, uint64_t> waits;
   /// The number of samples at each place.
   std::map<Sample, uint64_t> samples;

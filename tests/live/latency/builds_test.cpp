@@ -41,12 +41,15 @@ void expect_builds_agree(const Argv& target, const Argv& more, const std::string
       {"chosen", {"--by", "comm"}},
       {"keys", {"--by", "comm,pid,tid,cgroup,errno"}},
       {"explain", {"--by", "comm", "--explain"}},
+      {"arguments", {"--by", "comm", "--explain", "--show", "arg2"}},
       {"families", {"--by", "comm,pid,tid"}},
       {"files", {"--by", "comm,file"}},
       {"values", {"--by", "comm,arg2", "--where", "ret >= 0"}}};
   for (const std::string build : {BUILDS(BUILD_NAME)}) {
     // The build `comm` is for the whole machine, and has a test of its own.
     if (build == "general" || build == "comm") continue;
+    // --explain reads the descriptor that a system call takes, which needs the build `arguments`.
+    if (build == "explain" && target.front() == "--syscall") continue;
     const Argv options = (build == "families" ? target + more : target) + uses_all_of.at(build);
     const auto general = figures_under("general", options, script);
     EXPECT_THAT(general, testing::Contains(HasSubstr(one_row))) << build;

@@ -78,6 +78,17 @@ void expect_kept(const Json& saved, const Json& read, const std::string& place) 
   }
 }
 
+/// That release took a user function's wait for input for an idle one.
+void correct_idle_verdict(Json& explanation) {
+  EXPECT_EQ(explanation.at("finding"), "idle");
+  explanation["finding"] = "slow";
+  explanation["verdict"] =
+      "The slowest 2.0% (4 calls, mean 40ms) spend 99.9% of their time in (anonymous "
+      "namespace)::read_all, blocked in anon_pipe_read, woken by producer.";
+  explanation.at("humps").at(1).update(
+      {{"idle", false}, {"summary", "blocked in anon_pipe_read, woken by producer"}});
+}
+
 /// The types that occur at each path, such as "latency.rows[].count". Null is no type.
 using FieldTypes = std::map<std::string, std::set<std::string>>;
 
@@ -134,6 +145,10 @@ TEST(Released, SavedRunsOpenWhole) {
     auto saved = json_lines(released_output(command));
     // These lines are a log beside the run, which a report does not repeat.
     std::erase_if(saved, [](const Json& line) { return line.at("kind") == "slow_call"; });
+    if (command.label == "explain.json") {
+      correct_idle_verdict(saved.at(0).at("explanations").at(0));
+      correct_idle_verdict(saved.at(0).at("rows").at(0).at("explain"));
+    }
     const auto result =
         run_readlat(Argv{"report", released_path("output/" + command.label), "--format", "json"} +
                     (saved.size() > 1 ? Argv{"--intervals"} : Argv{}));
