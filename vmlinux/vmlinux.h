@@ -97,6 +97,7 @@ struct mm_struct {
 struct rq {
   unsigned int nr_pinned;
   struct task_struct* curr;
+  __u64 clock;
 };
 
 struct cfs_rq {
@@ -111,6 +112,10 @@ struct cfs_rq {
 
 struct sched_entity {
   struct cfs_rq* cfs_rq;
+};
+
+struct sched_info {
+  __u64 last_arrival;
 };
 
 #define PF_EXITING 0x00000004
@@ -128,6 +133,7 @@ struct task_struct {
   void* stack;
   struct mm_struct* mm;
   struct sched_entity se;
+  struct sched_info sched_info;
   unsigned short migration_disabled;
   unsigned long min_flt;
   unsigned long maj_flt;

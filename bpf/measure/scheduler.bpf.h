@@ -158,7 +158,9 @@ static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u6
   const struct thread_times* times = times_of(slot);
   struct off_cpu queued = {};
   __u64 ns = now_ns - ready_ns;
-  if (ns < LONG_TURN_NS) {
+  if (!task) {
+    queued.actor.kind = ACTOR_UNKNOWN;
+  } else if (ns < LONG_TURN_NS) {
     describe_current_task(&queued.actor, false);
   } else {
     const __u64 throttled = throttled_part(times, ns, &queued);
@@ -171,7 +173,8 @@ static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u6
   add_wait(slot, &queued, IN_RUNQUEUE, ns, true);
 }
 
-// It takes the slot by its owner, and is global, so that the verifier follows it once.
+// `task` is 0 for a switch that was not seen when it happened. It takes the slot by its owner, and
+// is global, so that the verifier follows it once.
 __noinline int switch_in(__u64 owner, __u64 task, __u64 now_ns) {
   struct slot* slot = has(EXPLAIN) ? find_slot(owner) : NULL;
   if (!slot) return 0;
@@ -193,9 +196,21 @@ __noinline int switch_in(__u64 owner, __u64 task, __u64 now_ns) {
   return 0;
 }
 
+// The kernel has not reported the switch that gave the current task its CPU. While the task leaves
+// it, the scheduler's own statistics say when that was.
+static __noinline int make_up_switch_in(struct slot* slot, __u64 now_ns) {
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  if (!bpf_core_field_exists(task->sched_info) || !bpf_core_field_exists(task->se.cfs_rq))
+    return doubt_times(slot, NULL);
+  const __u64 ran_ns =
+      BPF_CORE_READ(task, se.cfs_rq, rq, clock) - BPF_CORE_READ(task, sched_info.last_arrival);
+  if (ran_ns > now_ns - times_of(slot)->off_since_ns) return doubt_times(slot, NULL);
+  return switch_in(slot->owner, 0, now_ns - ran_ns);
+}
+
 static __always_inline void switch_out(struct slot* slot, __u64* ctx, __u64 now_ns) {
   struct thread_times* times = times_of(slot);
-  if (unlikely(times->off_since_ns)) doubt_times(slot, NULL);
+  if (unlikely(times->off_since_ns)) make_up_switch_in(slot, now_ns);
   struct frame* innermost = frame_at(slot, (__u64)slot->depth - 1);
   if (innermost) frame_times_of(innermost)->switches |= FRAME_WAS_AWAY;
   times->off_since_ns = now_ns;

@@ -60,22 +60,22 @@ std::vector<Standout> ValueCounts::standouts() const {
     if (whole.tail == 0 || whole.rest == 0) return;
     const uint64_t seen = whole.tail_seen + whole.rest_seen;
     for (const auto& [value, own] : values) {
-      const Standout it{.name = value.name,
-                        .value = value.value,
-                        .tail_share = own.tail / whole.tail,
-                        .share = (own.tail + own.rest) / (whole.tail + whole.rest),
-                        .estimated = seen < all_.tail_seen + all_.rest_seen,
-                        .is_key = &values == &keys_};
-      const double time_share = own.tail_ns / std::max(whole.tail_ns, 1.0);
+      Standout it{.name = value.name,
+                  .value = value.value,
+                  .tail_share = own.tail / whole.tail,
+                  .share = (own.tail + own.rest) / (whole.tail + whole.rest),
+                  .estimated = seen < all_.tail_seen + all_.rest_seen,
+                  .is_key = &values == &keys_};
+      it.time_share = own.tail_ns / std::max(whole.tail_ns, 1.0);
       // A value that few inspected calls had may be more common than it seems.
       const double usual = std::max(it.share, ratio(1, seen));
       if (own.tail_seen < kFewestWithValue || it.tail_share <= usual ||
-          (it.tail_share < kLargePartOfTail && time_share <= 0.5) ||
+          (it.tail_share < kLargePartOfTail && it.time_share <= 0.5) ||
           it.tail_share < kStandoutFactor * own.rest / whole.rest ||
           tried * chance_of(it.tail_share, whole.tail_seen, usual) > kChance)
         continue;
       const double handicap = it.name == "ret" ? kResultHandicap : 0;
-      found.emplace_back((it.tail_share + time_share) / 2 - it.share - handicap, it);
+      found.emplace_back((it.tail_share + it.time_share) / 2 - it.share - handicap, it);
     }
   };
   judge(keys_, all_);

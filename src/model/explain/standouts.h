@@ -19,6 +19,8 @@ struct Standout {
   bool estimated = false;
   /// It is a value of a --by key.
   bool is_key = false;
+  /// The share of the tail's time.
+  double time_share = 0;
 };
 
 /// Counts the calls that have each value, in the tail and outside it.

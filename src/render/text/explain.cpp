@@ -127,7 +127,8 @@ std::string neighbours_line(const WaitGroup& group, uint64_t all_ns) {
   std::string text = "waiting for a CPU held by";
   for (size_t i = 0; i < std::min(kMaxNeighbours, neighbours.size()); ++i) {
     const auto& [wait, ns] = neighbours[i];
-    text += fmt::format("{} {}{} ({})", i > 0 ? "," : "", wait.waker.name,
+    text += fmt::format("{} {}{} ({})", i > 0 ? "," : "",
+                        wait.waker.kind == "idle" ? "the idle task" : wait.waker.name,
                         wait.cgroup ? " of " + cgroup_words(*wait.cgroup) : "",
                         format_share(ratio(ns, all_ns)));
   }

@@ -168,9 +168,12 @@ class Adviser {
         return step.kind == model::NodeKind::kUser &&
                !model::program_function(std::span(&step.name, 1)).empty();
       };
-      if (const auto own = std::find_if(frames.rbegin(), frames.rend(), is_own);
-          own != frames.rend())
-        add_function(own->name, false);
+      // The innermost function is often called in a loop, which a probe would slow down a lot.
+      const auto innermost = std::find_if(frames.rbegin(), frames.rend(), is_own);
+      if (innermost != frames.rend()) {
+        const auto caller = std::find_if(innermost + 1, frames.rend(), is_own);
+        add_function((caller != frames.rend() ? caller : innermost)->name, false);
+      }
       if (frames.back().kind == model::NodeKind::kKernel && frames.back().is_named())
         add_function(frames.back().name, true);
     }

@@ -162,9 +162,13 @@ std::string value_sentence(const Explanation& it, const std::string& said) {
   const auto calls =
       static_cast<uint64_t>(std::llround(best->tail_share * static_cast<double>(it.tail.count)));
   const bool all = calls == it.tail.count;
-  return fmt::format("{}{} of them have {}, against {}{} of all calls{}.",
+  constexpr double kNotablyMore = 0.2;
+  const auto time = best->time_share > best->tail_share + kNotablyMore
+                        ? fmt::format(", with {} of their time,", format_share(best->time_share))
+                        : "";
+  return fmt::format("{}{} of them{} have {}, against {}{} of all calls{}.",
                      best->estimated && !all ? "About " : "",
-                     all ? "All" : portion(calls, it.tail.count), value_words(*best),
+                     all ? "All" : portion(calls, it.tail.count), time, value_words(*best),
                      best->estimated ? "about " : "", format_share(best->share),
                      it.set_aside.count > 0 ? " not idle" : "");
 }

@@ -246,6 +246,14 @@ Names advice(const std::vector<Calls>& calls, const render::Invocation& ran,
   return commands;
 }
 
+TEST(Standouts, GiveTheirShareOfTheTimeWhereThatSaysMore) {
+  const auto row =
+      row_of({having(980, kUs, {{"arg0", "1"}}), having(12, 100 * kUs, {{"arg0", "1"}}),
+              having(8, 20 * kMs, {{"arg0", "7"}})});
+  EXPECT_THAT(render::verdict(model::explain(*row.breakdown, {}), "f"),
+              testing::HasSubstr("40% of them, with 99% of their time, have arg0 = 7"));
+}
+
 TEST(NextRun, FollowsTheValueTheHolderOrTheCode) {
   const render::Invocation ran{.targets = {"--func", "./app:handle"},
                                .filters = {"--where", "ret < 0"},
@@ -257,7 +265,7 @@ TEST(NextRun, FollowsTheValueTheHolderOrTheCode) {
   EXPECT_EQ(advice({{980, kUs}, {20, kMs, held_lock("lock", "flush")}}, ran).at(0),
             "readlat --func ./app:flush --explain -- ./app 'a b'");
   EXPECT_EQ(advice(slow_helper(200), ran).at(0),
-            "readlat --func ./app:rebuild --explain -- ./app 'a b'");
+            "readlat --func ./app:lookup --explain -- ./app 'a b'");
   EXPECT_THAT(advice({slow_helper(0).front()}, ran), IsEmpty());
 }
 
