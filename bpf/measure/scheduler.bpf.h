@@ -208,18 +208,24 @@ static __noinline int make_up_switch_in(struct slot* slot, __u64 now_ns) {
   return switch_in(slot->owner, 0, now_ns - ran_ns);
 }
 
+// Notes that the innermost call has left the CPU, and returns the type of its file.
+static __noinline __u32 mark_innermost(struct slot* slot) {
+  struct frame* frame = frame_at(slot, (__u64)slot->depth - 1);
+  if (!frame) return TYPE_NONE;
+  frame_times_of(frame)->switches |= FRAME_WAS_AWAY;
+  return io_of(frame)->file_type;
+}
+
 static __always_inline void switch_out(struct slot* slot, __u64* ctx, __u64 now_ns) {
   struct thread_times* times = times_of(slot);
   if (unlikely(times->off_since_ns)) make_up_switch_in(slot, now_ns);
-  struct frame* innermost = frame_at(slot, (__u64)slot->depth - 1);
-  if (innermost) frame_times_of(innermost)->switches |= FRAME_WAS_AWAY;
+  const __u32 file_type = mark_innermost(slot);
   times->off_since_ns = now_ns;
   times->off_activity = current_activity((__u8)ctx[0]);
   times->wait.stack = 0;
   if (READ_ONCE(times->off_activity) == IN_RUNQUEUE) return note_run_queue(times, ctx[1]);
   times->wait.stack = current_stack(ctx);
-  find_object(&times->wait, READ_ONCE(times->off_activity),
-              innermost ? io_of(innermost)->file_type : TYPE_NONE);
+  find_object(&times->wait, READ_ONCE(times->off_activity), file_type);
 }
 
 SEC("raw_tp/sched_switch")
