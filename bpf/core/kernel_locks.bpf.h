@@ -2,7 +2,8 @@
 //
 // A span's tracepoint can fire inside them, and contention_end does so with the lock already held.
 // A program that then asked for the same lock would hang the CPU. So whoever is inside such a
-// helper says so here, and a span that begins or ends meanwhile is counted as lost.
+// helper says so here, and a span that begins or ends meanwhile is counted as lost. Likewise,
+// --explain inspects no call that ends there, such as one of the function that took the lock.
 #pragma once
 
 #include "core/globals.bpf.h"
@@ -15,13 +16,15 @@ static __always_inline __u32* own_locking_count(void) {
   return &locking[scramble(bpf_get_current_task()) >> (64 - LOCKING_BITS)];
 }
 
-#define with_kernel_lock(call)                              \
-  ({                                                        \
-    __u32* count = has(SPANS) ? own_locking_count() : NULL; \
-    if (has(SPANS)) atomic_add(count, 1);                   \
-    const typeof(call) outcome = (call);                    \
-    if (has(SPANS)) atomic_add(count, -1);                  \
-    outcome;                                                \
+#define tracks_locks() (has(SPANS) || has(EXPLAIN))
+
+#define with_kernel_lock(call)                                  \
+  ({                                                            \
+    __u32* count = tracks_locks() ? own_locking_count() : NULL; \
+    if (tracks_locks()) atomic_add(count, 1);                   \
+    const typeof(call) outcome = (call);                        \
+    if (tracks_locks()) atomic_add(count, -1);                  \
+    outcome;                                                    \
   })
 
 // 0, or a negative errno. As an int: before 6.4 the upper half of the result is not its sign.

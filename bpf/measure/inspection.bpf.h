@@ -32,6 +32,7 @@ static __always_inline __u32 take_draw(struct cell* cell, __u64 ns) {
 static __always_inline __u64 take_caller(struct inspected_call* event, const struct slot* slot) {
   const __u32 kind = site_at(event->call.site)->kind;
   if (kind >= SITE_SPAN || slot->task.context != IN_TASK || !has_user_part()) return 0;
+  if (kind == SITE_KERNEL && settings.user_reads_lock) return 0;  // Its caller may hold that lock.
   const bpf_user_pt_regs_t* registers = user_registers();
   const __u64 id = hash_callers(event->scratch, registers, kind == SITE_USER ? 1 : CALLER_WORDS, 0);
   return send_stack(id, NULL, registers, &state.caller_stacks, MAX_CALLER_STACKS) ? id
@@ -54,7 +55,7 @@ static __noinline int send_inspection(struct inspected_call* event, const struct
 
 // Null if there is no room. Only the caller tests that: 5.10 loses track after a second test.
 static __noinline struct inspected_call* reserve_inspection(void) {
-  return reserve_routine_event(sizeof(struct inspected_call));
+  return *own_locking_count() ? NULL : reserve_routine_event(sizeof(struct inspected_call));
 }
 
 // In two steps, since the programs have no room on their stack for a copy of the ending.
