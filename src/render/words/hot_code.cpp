@@ -12,12 +12,6 @@
 namespace readlat::render {
 namespace {
 
-uint64_t samples_of(const model::CallSet& calls) {
-  uint64_t samples = 0;
-  for (const auto& [sample, number] : calls.samples) samples += number;
-  return samples;
-}
-
 /// A long path keeps its ends, the frame at which the tail parts from the typical calls, and the
 /// one at which it enters the kernel.
 std::string short_path(const model::HotPath& path) {
@@ -42,6 +36,12 @@ std::string short_path(const model::HotPath& path) {
 }
 
 }  // namespace
+
+uint64_t samples_of(const model::CallSet& calls) {
+  uint64_t samples = 0;
+  for (const auto& [sample, number] : calls.samples) samples += number;
+  return samples;
+}
 
 HotCode hot_code(const model::Explanation& it) {
   HotCode code{.samples = samples_of(it.subject())};

@@ -20,6 +20,8 @@ struct HotCode {
   bool nameless = false;
 };
 
+uint64_t samples_of(const model::CallSet& calls);
+
 HotCode hot_code(const model::Explanation& it);
 
 /// What follows "on the CPU": ", and 91% of the difference from typical calls is in parse",

@@ -293,6 +293,15 @@ std::string stuck_note(const model::TargetExplanation& target, const model::Late
   return "";
 }
 
+/// An interrupt can make a short call several times as long, and so put it in the tail.
+std::string sampling_note(const Explanation& it) {
+  if (!it.has_tail() || it.all.samples.empty() ||
+      (it.cause() != Cause::kIrq && second_cause(it.tail, it.baseline()) != Cause::kIrq))
+    return "";
+  return fmt::format("Up to {} of those interrupts may be readlat's own, for its samples.",
+                     format_count(samples_of(it.all)));
+}
+
 std::string probe_note(const model::TargetExplanation& target, const model::LatencyReport& report) {
   const auto empty = report.empty_call_ns.find(target.rows.front()->first.target.backend);
   const auto median = target.latency.percentile_ns(0.5);
@@ -347,6 +356,7 @@ std::vector<std::string> verdict_notes(const model::TargetExplanation& target,
                                 format_count(it.unexplained, "call"),
                                 format_share(ratio(it.unexplained, target.latency.count()))));
   }
+  notes.push_back(sampling_note(it));
   notes.push_back(probe_note(target, report));
   std::erase(notes, "");
   return notes;

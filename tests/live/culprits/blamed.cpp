@@ -88,6 +88,8 @@ void Blamed::expect_nothing_blamed() const {
   const bool is_exposed = guest_series().empty() || own.contains("cgroup");
   const double slowest_ns = own.at("slowest").at(0).at(0).get<double>() * 1000;
   if (is_exposed && slowest_ns > 1.9 * own.at("median_ns").get<double>()) return;
+  // A timer's interrupt can make a call of a few microseconds a tail anywhere.
+  if (it.at("cause") == "irq" && it.at("tail").at("irq_ns") < 50'000) return;
   EXPECT_EQ(it.at("finding"), "no_tail") << *this;
   EXPECT_EQ(it.at("hot_path"), nullptr) << *this;
 }

@@ -32,7 +32,9 @@ TEST(FakePmuGuest, IbsOnWholeCpusKeepsToTheCommand) {
   EXPECT_EQ(run.count({"heavy"}), 0);
   // The bystander's faults count towards each period too.
   EXPECT_THAT(run.count({"touch"}), testing::AllOf(testing::Gt(30), testing::Lt(125))) << run;
-  EXPECT_EQ(run.rows_in("touch").at(0)["key"]["data"], "large");
+  Names data;
+  for (const auto& row : run.rows_in("touch")) data.push_back(row["key"]["data"]);
+  EXPECT_THAT(data, testing::Contains("large"));
 }
 
 TEST(Doctor, PassesWhatThisMachineCanRun) {

@@ -105,6 +105,12 @@ TEST(Plugins, AWrongFileIsAnErrorBeforeTheCommandRuns) {
   EXPECT_FALSE(path_exists(folder / "ran"));
 }
 
+/// In glibc these are two names of one function, and each tool picks its own.
+std::string without_alias(std::string name) {
+  constexpr std::string_view kAlias = "__memmove_";
+  return name.starts_with(kAlias) ? name.replace(0, kAlias.size(), "__memcpy_") : name;
+}
+
 /// Each of the three functions that either tool puts first has nearly that share in the other.
 void expect_the_same_top_functions(const Argv& command) {
   const Argv event{"-e", "cpu-clock:u", "-c", "250000"};
@@ -112,7 +118,7 @@ void expect_the_same_top_functions(const Argv& command) {
   const auto script = perf(event + command, {"script", "-F", "ip,sym"});
   const auto lines = lines_with(script.out, " ");
   for (const auto& line : lines)
-    theirs[line.substr(line.rfind(' ') + 1)] += 1 / double(lines.size());
+    theirs[without_alias(line.substr(line.rfind(' ') + 1))] += 1 / double(lines.size());
   theirs.erase("[unknown]");
 
   std::map<std::string, double> ours;
@@ -120,7 +126,7 @@ void expect_the_same_top_functions(const Argv& command) {
   for (const auto& row : run.json["rows"]) {
     const std::string leaf = row["frames"][0];
     const double share = row["count"].get<double>() / run.json["samples"].get<double>();
-    if (leaf.find("+0x") == std::string::npos) ours[leaf] += share;
+    if (leaf.find("+0x") == std::string::npos) ours[without_alias(leaf)] += share;
   }
 
   const auto top = [](const std::map<std::string, double>& shares) {

@@ -254,6 +254,17 @@ TEST(Standouts, GiveTheirShareOfTheTimeWhereThatSaysMore) {
               testing::HasSubstr("40% of them, with 99% of their time, have arg0 = 7"));
 }
 
+TEST(Notes, OwnUpToTheInterruptsOfSamples) {
+  auto report = report_of({computing(980, 2 * kUs, {{{"vfs_read"}, 7}}), {20, 30 * kUs}});
+  const auto notes = [&report] {
+    return render::verdict_notes(model::explain_targets(report).at(0), report);
+  };
+  EXPECT_THAT(notes(), IsEmpty());
+  auto& tail = report.rows.begin()->second.breakdown->cells.rbegin()->second;
+  std::swap(tail.ns.front(), tail.ns.back());
+  EXPECT_THAT(notes(), ElementsAre(testing::StartsWith("Up to 7 of those interrupts may be")));
+}
+
 TEST(NextRun, FollowsTheValueTheHolderOrTheCode) {
   const render::Invocation ran{.targets = {"--func", "./app:handle"},
                                .filters = {"--where", "ret < 0"},
