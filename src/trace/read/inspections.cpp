@@ -31,7 +31,7 @@ cell_key without_interrupts(const inspected_call& event) {
 }
 
 /// The first cell that has calls, from `key` up to the band `last`; or null.
-model::Cell* nearest_cell(const Inspections::FindCell& find, cell_key key, unsigned last) {
+model::Cell* nearest_cell(const Inspections::FindCell& find, cell_key key, __u16 last) {
   for (; key.band <= last; key.band += BAND_BUCKETS) {
     if (model::Cell* cell = find(key); cell->count > 0) return cell;
   }

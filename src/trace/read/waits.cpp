@@ -18,7 +18,9 @@ model::Waker waker_of(const actor& who) {
                                  "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
   const auto* bytes = reinterpret_cast<const char*>(who.name);
   const auto name = escape_name({bytes, strnlen(bytes, sizeof who.name)});
-  const auto id = [](int64_t number) { return number == 0 ? std::nullopt : std::optional(number); };
+  const auto id = [](uint32_t number) {
+    return number == 0 ? std::nullopt : std::optional<int64_t>(number);
+  };
   switch (who.kind) {
     case ACTOR_TASK:
       return {"task", name, id(who.pid), id(who.tid)};

@@ -129,9 +129,9 @@ class ValuePlanner {
         !argument.doubt.empty() || is_size || (!position && argument.type->enumerators.empty()))
       return std::nullopt;
     const auto plain = position ? fmt::format("arg{}", *position) : "ret";
-    const auto title = position && !argument.name.empty() && argument.name != plain
-                           ? "args." + escape_name(argument.name)
-                           : plain;
+    auto title = position && !argument.name.empty() && argument.name != plain
+                     ? "args." + escape_name(argument.name)
+                     : plain;
     if (plan_.values.ranks(plain, place.target) || plan_.values.ranks(title, place.target))
       return std::nullopt;
     return title;
