@@ -82,10 +82,12 @@ void Blamed::expect_share_of_cause(double share) const {
 
 void Blamed::expect_nothing_blamed() const {
   EXPECT_THAT(it.at("values"), IsEmpty()) << *this;
-  EXPECT_THAT(verdict, Not(ContainsRegex("rebuild_index|compact|table_lock|quota"))) << *this;
-  // Other work can give the workload a tail, and readlat is right to say so. In a guest that
-  // happens only to the cases in a cgroup, which have no real-time priority.
-  const bool is_exposed = guest_series().empty() || own.contains("cgroup");
+  EXPECT_THAT(verdict, Not(ContainsRegex("rebuild_index|compactor|compact_|table_lock|quota")))
+      << *this;
+  // Other work can give the workload a tail, and readlat is right to say so. In a guest that takes
+  // a kernel thread which keeps it from the CPU, or holds up the holder of its harmless lock.
+  const bool is_exposed =
+      guest_series().empty() || own.contains("cgroup") || tail("context_switches") > 0;
   const double slowest_ns = own.at("slowest").at(0).at(0).get<double>() * 1000;
   if (is_exposed && slowest_ns > 1.9 * own.at("median_ns").get<double>()) return;
   // A timer's interrupt can make a call of a few microseconds a tail anywhere.

@@ -37,11 +37,16 @@ TEST_P(GoExplain, BillsNoRivalsWork) {
   const uint64_t rivals = printed(traced, "spin_ns") - ran;
   ASSERT_GT(rivals, ran / 2);
   const GoTimes spin(traced, ":main.recoverAndSpin"), nap(traced, ":main.nap");
-  EXPECT_GT(spin.ran, ran * 3 / 4) << traced;
+  // A call in which the kernel did not report a switch is left out of these sums, which say so.
+  const uint64_t calls = spin.it.at("count");
+  const uint64_t explained = calls - spin.it.at("explain").at("unexplained").get<uint64_t>();
+  const uint64_t covered = spin.it.at("events").at("calls");
+  ASSERT_GT(std::min(explained, covered), 0) << traced;
+  EXPECT_GT(spin.ran, ran * explained / calls * 3 / 4) << traced;
   EXPECT_LT(spin.ran, ran + rivals / 2) << traced;
-  EXPECT_GT(spin.queued, rivals / 3) << traced;
+  EXPECT_GT(spin.queued, rivals * explained / calls / 3) << traced;
   const uint64_t counted = spin.it.at("events").at("sums").at("task-clock");
-  EXPECT_GT(counted, ran * 3 / 4) << traced;
+  EXPECT_GT(counted, ran * covered / calls * 3 / 4) << traced;
   EXPECT_LT(counted, ran + rivals / 2) << traced;
   EXPECT_LT(nap.ran, printed(traced, "nap_ns") / 4) << traced;
   EXPECT_THAT(nap.it.at("explain").at("waits").dump(), HasSubstr(R"("time.Sleep","main.nap")"));
