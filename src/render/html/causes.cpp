@@ -124,7 +124,7 @@ std::string tree_figures(const model::TargetExplanation& target,
   const auto [tree, calls] = model::shown_tree(it);
   const auto is_frame = [](const TimeNode& node) { return model::is_frame(node.kind); };
   if (std::ranges::none_of(tree.children, is_frame)) return "";
-  const TreeTable table(tree, &it.subject() == &it.tail ? model::hot_path(tree) : std::nullopt);
+  const TreeTable table(tree, it.has_tail() ? model::hot_path(tree) : std::nullopt);
   const auto flames = flame_graph_element(model::explained_profile(report, {&target, 1}));
   return figure("Below " + target.name, table.html(calls), table.caption()) +
          figure("The same as a flame graph", "<div class=\"flames\">" + flames + "</div>", "");

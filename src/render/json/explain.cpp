@@ -79,7 +79,7 @@ Json hot_path_json(const model::HotPath& path) {
 void add_tree(Json& object, const model::Explanation& it) {
   const auto tree = model::time_tree(it.tail, it.baseline(), it.target);
   // Without a tail, the difference between the two sets is noise.
-  const auto path = &it.subject() == &it.tail ? model::hot_path(tree) : std::nullopt;
+  const auto path = it.has_tail() ? model::hot_path(tree) : std::nullopt;
   object["tree"] = it.tail.count > 0 ? tree_json(tree) : Json();
   object["hot_path"] = path ? hot_path_json(*path) : Json();
   object["samples"]["tail"] = tree.samples;

@@ -67,7 +67,7 @@ void Inspections::forget_before(uint64_t owner, uint64_t time_ns) {
 void Inspections::add_sample(std::string_view event) {
   const auto field = [event](size_t offset) { return load_unaligned<uint64_t>(&event[offset]); };
   auto sample = stacks_.sample(event);
-  if (model::passes_reclaim(std::span(sample.frames).first(sample.kernel_frames)))
+  if (model::passes_reclaim(model::kernel_frames_of(sample)))
     sample.cgroup = cgroups_.name(field(offsetof(stack_event, cgroup)));
   forget_before(field(offsetof(stack_event, owners)), field(offsetof(stack_event, oldest_ns)));
   const bool is_full = pending_entries_ >= kMaxPending;

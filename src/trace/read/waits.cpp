@@ -86,7 +86,7 @@ model::Wait Waits::describe(const off_cpu& wait) {
                         .kernel_frames = stack.kernel_frames};
   if (is_lock(wait.object_kind) != 0) name_lock(wait, described);
   if (wait.object_kind == OBJECT_PEER) described.peer = names_.values().peer(wait.object);
-  const auto in_kernel = std::span(described.frames).first(described.kernel_frames);
+  const auto in_kernel = model::kernel_frames_of(described);
   if (wait.object_kind >= OBJECT_CGROUP &&
       (wait.activity == IN_RUNQUEUE || model::passes_reclaim(in_kernel) ||
        model::passes_dirty_throttling(in_kernel)))
