@@ -97,7 +97,7 @@ TEST_F(SavedRun, KeepsAnExplanationWholeAndMovesItsTail) {
     readlat --syscall read --syscall nanosleep --by file --explain --slowest 3 --slower-than 1ms \
       --format json -o run.json -- "$CALLS" read=300 repeat=200 [ sleep=0 ] repeat=10 [ sleep=5 ]
     # The next command of a report reads the saved run, and that of the run traces again.
-    without_next() { sed -E 's/"next":"[^"]*"//g'; }
+    without_next() { sed -E 's/"next":(null|"[^"]*")//g'; }
     readlat report run.json --format json | without_next | cmp - <(tail -n 1 run.json | without_next))");
   expect_schema("run.json");
   EXPECT_EQ(shell("readlat report run.json --tail 4ms --format json | jq .tail.over_ns"),
