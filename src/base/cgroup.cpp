@@ -20,10 +20,15 @@ bool is_folder_on(const std::string& path, long magic) {
 
 }  // namespace
 
-Mount cgroup_mount() {
+std::optional<Mount> find_cgroup_mount() {
   for (auto& mount : own_mounts()) {
     if (mount.type == "cgroup2" && is_folder_on(mount.point, CGROUP2_SUPER_MAGIC)) return mount;
   }
+  return std::nullopt;
+}
+
+Mount cgroup_mount() {
+  if (auto mount = find_cgroup_mount()) return *std::move(mount);
   throw Error("cgroup v2 is not mounted here, and readlat cannot follow cgroup v1",
               "Boot with systemd.unified_cgroup_hierarchy=1, or choose processes with -p.");
 }

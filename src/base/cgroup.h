@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "base/mounts.h"
 
 namespace readlat {
 
-/// Where cgroup v2 is mounted. Throws on a machine that has only v1.
+/// Where cgroup v2 is mounted.
+std::optional<Mount> find_cgroup_mount();
+
+/// The same, but it throws on a machine that has only v1.
 Mount cgroup_mount();
 
 /// The folder of a cgroup, given as that folder or as /proc/PID/cgroup shows it.

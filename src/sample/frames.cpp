@@ -39,7 +39,7 @@ std::string Frames::file_at(const Place& place) const {
 model::Frame Frames::describe(const Place& place) const {
   if (place.guest) return {.function = "[guest]", .file = "[guest]"};
   if (!place.module && place.position == symbols::kSkippedCaller)
-    return {"[unknown caller]", "[unknown]"};
+    return {"[unknown caller]", model::kUnknownFrame};
   model::Frame frame{.file = escape_name(file_at(place)), .kernel = place.kernel};
   if (place.module) {
     frame.function = escape_name(place.module->name(place.position));
@@ -48,7 +48,7 @@ model::Frame Frames::describe(const Place& place) const {
   } else {
     frame.function = fmt::format("[{}]+{:#x}", place.kernel ? "kernel" : "unknown", place.position);
   }
-  if (frame.file.empty()) frame.file = "[unknown]";
+  if (frame.file.empty()) frame.file = model::kUnknownFrame;
   if (with_lines_ && place.module) {
     if (const auto line = place.module->source_line(place.position)) {
       frame.source = escape_name(line->file);

@@ -198,7 +198,7 @@ model::LatencyReport parse_latency(const Field& object) {
   report.slow_calls_skipped = object.optional_count("slow_calls_skipped");
   for (const auto& gap : model::kGaps)
     report.*gap.count = object.optional_count(gap.name).value_or(0);
-  for (const auto& [count, name] : model::kOverflows)
+  for (const auto& [count, name, noun, effect] : model::kOverflows)
     report.*count = object.optional_count(name).value_or(0);
   return report;
 }

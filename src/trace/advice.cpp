@@ -122,21 +122,7 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
             ? ""
             : fmt::format(", which leaves {} short", format_count(total.partial_rows(), "row"))));
   }
-  if (total.dropped_waits > 0) {
-    warnings.push_back(format_count(total.dropped_waits, "wait") +
-                       " found no room, so their stacks are missing or have only the kernel's "
-                       "part. Trace fewer processes.");
-  }
-  if (total.dropped_samples > 0) {
-    warnings.push_back(format_count(total.dropped_samples, "sample") +
-                       " found no room, so the time on the CPU is divided by the others. Trace "
-                       "fewer processes.");
-  }
-  if (total.dropped_values > 0) {
-    warnings.push_back(format_count(total.dropped_values, "value") +
-                       " of calls found no room, so one that sets the tail apart may be missed. "
-                       "Use --by for exact rows.");
-  }
+  std::ranges::move(model::describe_overflows(total), std::back_inserter(warnings));
   if (total.worker_requests > 0) {
     warnings.push_back(fmt::format(
         "kernel workers submitted {} for others, as for dm-crypt, io.max and writeback. readlat "

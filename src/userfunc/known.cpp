@@ -1,22 +1,16 @@
 #include "userfunc/known.h"
 
 #include <algorithm>
-#include <initializer_list>
 
+#include "base/name_patterns.h"
 #include "base/strings.h"
 
 namespace readlat::userfunc {
 namespace {
 
-using Names = std::initializer_list<std::string_view>;
-
-bool starts_with_any(std::string_view name, Names prefixes) {
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
-}
-
 /// "__memcpy_chk" is "memcpy".
 std::string_view bare(std::string_view name) {
-  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  name = without_underscores(name);
   if (name.ends_with("_chk")) name.remove_suffix(4);
   return name;
 }
@@ -54,9 +48,10 @@ bool needs_return_address(std::string_view name) {
 }
 
 bool unwinds_stack(std::string_view name) {
-  return starts_with_any(name, {"_Unwind_", "__cxa_throw", "__cxa_rethrow", "__gxx_personality",
-                                "_ULx86_64_", "_ULaarch64_", "unw_"}) ||
-         name == "backtrace" || name == "pthread_exit" || name == "thrd_exit";
+  return fits_any(
+      {"_Unwind_*", "__cxa_throw*", "__cxa_rethrow*", "__gxx_personality*", "_ULx86_64_*",
+       "_ULaarch64_*", "unw_*", "backtrace", "pthread_exit", "thrd_exit"},
+      name);
 }
 
 bool switches_stacks(std::string_view name) {
@@ -77,10 +72,10 @@ bool may_install_filter(std::string_view name) {
 }
 
 bool is_runtime_file(std::string_view path) {
-  return starts_with_any(
-      path.substr(path.rfind('/') + 1),
-      {"libc.so", "libc-2.", "libm.so", "libm-2.", "ld-linux", "ld-2.", "ld-musl", "libpthread.so",
-       "libpthread-2.", "libdl.so", "libdl-2.", "librt.so", "librt-2.", "libgcc_s"});
+  return fits_any({"libc.so*", "libc-2.*", "libm.so*", "libm-2.*", "ld-linux*", "ld-2.*",
+                   "ld-musl*", "libpthread.so*", "libpthread-2.*", "libdl.so*", "libdl-2.*",
+                   "librt.so*", "librt-2.*", "libgcc_s*"},
+                  path.substr(path.rfind('/') + 1));
 }
 
 }  // namespace readlat::userfunc

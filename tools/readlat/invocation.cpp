@@ -42,7 +42,7 @@ void choose_next_runs(model::LatencyReport& report, const render::Invocation& ra
   for (size_t i = 0; i < std::min(targets.size(), kMaxAdvised); ++i) {
     const auto all = render::suggestions(targets[i], report, ran);
     const auto best = std::ranges::find_if(all, works, &render::Suggestion::arguments);
-    if (best != all.end()) report.next_runs[targets[i].name] = {best->purpose, best->command()};
+    if (best != all.end()) report.next_runs[targets[i].name] = best->next_run();
   }
 }
 

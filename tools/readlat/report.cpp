@@ -104,7 +104,7 @@ int report_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   writer.write(runs);
   for (const auto& note : render::omissions(*request->output.format, runs)) notice(note);
   if (runs.latency) {
-    for (const auto& warning : render::overflow_warnings(*runs.latency)) warn(warning);
+    for (const auto& warning : model::describe_overflows(*runs.latency)) warn(warning);
   }
   return 0;
 }

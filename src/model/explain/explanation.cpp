@@ -205,7 +205,7 @@ Explanation explain(const Breakdown& breakdown, const Tail& tail, const Target& 
   return result;
 }
 
-std::vector<TargetExplanation> explain_targets(const LatencyReport& report) {
+TargetExplanations explain_targets(const LatencyReport& report) {
   std::map<std::string, TargetExplanation> by_name;
   for (const auto& entry : report.rows) {
     const Target& target = entry.first.target;

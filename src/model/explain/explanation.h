@@ -81,8 +81,10 @@ struct TargetExplanation {
   Explanation explanation;
 };
 
+using TargetExplanations = std::vector<TargetExplanation>;
+
 /// The targets that have a breakdown, the worst first: those with slow calls, by the time that
 /// these lose, then those with no tail, and last the idle ones.
-std::vector<TargetExplanation> explain_targets(const LatencyReport& report);
+TargetExplanations explain_targets(const LatencyReport& report);
 
 }  // namespace readlat::model

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/name_patterns.h"
 #include "base/strings.h"
 
 namespace readlat::model {
@@ -11,6 +12,15 @@ namespace {
 constexpr size_t kPrimitiveDepth = 10;
 
 // clang-format off
+const NamePatterns kProbeParts = {
+    "bpf_prog_*", "bpf_tramp_*", "bpf_trace_*", "traceiter_*", "perf_syscall_*", "perf_trace_*",
+    "trace_call_bpf*", "trace_sys*", "syscall_trace_*", "syscall_exit_work*", "kprobe_*",
+    "kretprobe_*", "fprobe_*", "ftrace_*", "arch_ftrace_*", "function_graph_*", "rethook_*",
+    "arch_rethook_*", "arch_kretprobe_*", "trampoline_handler*", "optimized_callback*"};
+const NamePatterns kUprobeParts = {
+    "*uprobe*", "*uretprobe*", "asm_exc_int3*", "asm_exc_debug*", "el0_dbg*", "el0_brk*",
+    "el0_softstp*"};
+
 /// Locks that sleep on a futex of their own.
 const NamePatterns kFutexLocks = {
     // glibc and musl
@@ -65,10 +75,6 @@ const NamePatterns kThreadLaunchers = {
     "core::*", "<alloc::*", "runtime.goexit", "runtime.main"};
 // clang-format on
 
-std::string_view without_underscores(std::string_view name) {
-  return name.substr(std::min(name.find_first_not_of('_'), name.size()));
-}
-
 /// Without glibc's prefixes: "__GI___lll_lock_wait" is "lll_lock_wait".
 std::string_view public_name(std::string_view frame) {
   frame = without_underscores(frame);
@@ -85,16 +91,12 @@ bool starts_thread(const std::string& frame) {
 
 }  // namespace
 
-bool fits_any(NamePatterns patterns, std::string_view name) {
-  return std::ranges::any_of(patterns, [name](std::string_view pattern) {
-    const bool any_start = pattern.starts_with('*');
-    const bool any_end = pattern.ends_with('*');
-    pattern.remove_prefix(any_start ? 1 : 0);
-    pattern.remove_suffix(any_end ? 1 : 0);
-    if (any_start && any_end) return name.find(pattern) != std::string_view::npos;
-    if (any_start) return name.ends_with(pattern);
-    return any_end ? name.starts_with(pattern) : name == pattern;
-  });
+bool runs_probe(std::string_view kernel_frame) {
+  return fits_any(kProbeParts, without_underscores(kernel_frame));
+}
+
+bool runs_uprobe(std::string_view kernel_frame) {
+  return fits_any(kUprobeParts, kernel_frame);
 }
 
 Primitive primitive_of(FrameNames user_frames) {

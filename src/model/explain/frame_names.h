@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,10 +9,11 @@ namespace readlat::model {
 
 using FrameNames = std::span<const std::string>;
 
-/// Function names. A '*' at either end matches anything.
-using NamePatterns = std::initializer_list<std::string_view>;
+/// Whether a kernel function is a part of a probe: readlat's programs, or what calls them.
+bool runs_probe(std::string_view kernel_frame);
 
-bool fits_any(NamePatterns patterns, std::string_view name);
+/// The same for a uprobe. The user's registers may then show a call half made or half ended.
+bool runs_uprobe(std::string_view kernel_frame);
 
 enum class Primitive { kUnknown, kLock, kCondition };
 

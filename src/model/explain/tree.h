@@ -6,6 +6,7 @@
 
 #include "model/explain/call_set.h"
 #include "model/explain/tree_paths.h"
+#include "model/profile/profile.h"
 
 /// The time of two sets of calls, top-down from their target.
 namespace readlat::model {
@@ -60,7 +61,7 @@ struct HotPath {
 
   /// It ends where stacks could not be named or kept, so it says nothing of the code.
   bool is_nameless() const {
-    return frames.back().name == "[unknown]" || frames.back().name == "[no room]";
+    return frames.back().name == kUnknownFrame || frames.back().name == kNoRoomFrame;
   }
 };
 

@@ -4,6 +4,8 @@
 #include <set>
 #include <string_view>
 
+#include "base/name_patterns.h"
+#include "model/explain/frame_names.h"
 #include "model/profile/profile.h"
 
 namespace readlat::model {
@@ -21,23 +23,16 @@ using Words = std::initializer_list<std::string_view>;
 const Words kCopySuffixes = {
     ".isra.", ".constprop.", ".part.", ".cold.", ".lto_priv.", ".llvm.", ".localalias.", ".avx2.",
     ".avx512f.", ".default.", ".abi0."};
-const Words kSyscallWrappers = {
-    "__x64_sys_", "__arm64_sys_", "__ia32_sys_", "__ia32_compat_sys_", "__arm64_compat_sys_",
-    "__se_sys_", "__do_sys_"};
+const NamePatterns kSyscallWrappers = {
+    "__x64_sys_*", "__arm64_sys_*", "__ia32_sys_*", "__ia32_compat_sys_*", "__arm64_compat_sys_*",
+    "__se_sys_*", "__do_sys_*"};
 /// The kernel's ways to take the CPU from a thread. What they call is not the thread's doing.
-const Words kPreemptionEntries = {
-    "asm_sysvec_", "asm_common_interrupt", "el1h_64_irq", "irqentry_exit", "exit_to_user_mode",
-    "syscall_exit_to_user_mode", "do_notify_resume"};
-/// These run readlat's probes on a user function.
-const Words kUprobeEntries = {
-    "uprobe_", "arch_uprobe_", "asm_exc_int3", "__x64_sys_uprobe", "__x64_sys_uretprobe"};
+const NamePatterns kPreemptionEntries = {
+    "asm_sysvec_*", "asm_common_interrupt*", "el1h_64_irq*", "irqentry_exit*", "exit_to_user_mode*",
+    "syscall_exit_to_user_mode*", "do_notify_resume*"};
 /// glibc's other names for a function.
 const Words kAliasPrefixes = {"GI_", "libc_", "IO_"};
 // clang-format on
-
-bool begins_with_any(std::string_view name, Words prefixes) {
-  return std::ranges::any_of(prefixes, [name](auto prefix) { return name.starts_with(prefix); });
-}
 
 /// "foo.isra.0 [ext4]" is "foo [ext4]".
 std::string without_copy_suffix(const std::string& name) {
@@ -60,11 +55,10 @@ std::string without_copy_suffix(const std::string& name) {
 /// module or leading underscores. "<db::Bin<T> as db::Store>::get" is "db::Bin::get".
 std::string function_key(const std::string& spelling) {
   const std::string whole = without_copy_suffix(spelling);
-  std::string_view name = whole;
-  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  std::string_view name = without_underscores(whole);
   for (const auto prefix : kAliasPrefixes) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-    name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+    name = without_underscores(name);
   }
   std::string key;
   int depth = 0;
@@ -85,21 +79,11 @@ std::string function_key(const std::string& spelling) {
   return key;
 }
 
-/// A span's name is its two points, with a comma between them.
-bool names_a_span(std::string_view name) {
-  int depth = 0;
-  return std::ranges::any_of(name, [&depth](char letter) {
-    if (letter == '(' || letter == '<' || letter == '[') ++depth;
-    if (letter == ')' || letter == '>' || letter == ']') --depth;
-    return letter == ',' && depth <= 0;
-  });
-}
-
 /// The frame that a target has on a stack.
 class TargetFrame {
  public:
   explicit TargetFrame(const Target& target)
-      : is_span_(names_a_span(target.name)),
+      : is_span_(is_span(target)),
         is_syscall_(!is_span_ && target.backend == "tracepoint"),
         kind_(target.backend == "uprobe" ? NodeKind::kUser : NodeKind::kKernel),
         // What comes before a colon is a file or a module.
@@ -110,7 +94,7 @@ class TargetFrame {
 
   bool is(const Step& step) {
     if (is_span_ || step.kind != kind_) return false;
-    if (is_syscall_) return begins_with_any(step.name, kSyscallWrappers);
+    if (is_syscall_) return fits_any(kSyscallWrappers, step.name);
     const auto [known, is_new] = answers_.try_emplace(step.name);
     if (is_new) known->second = step.is_named() && function_key(step.name) == key_;
     return known->second;
@@ -177,7 +161,7 @@ struct Unplaced {
 
 /// "libfoo.so+0x1a2b" is "[libfoo.so]", so that the places in one file add up.
 std::string name_in_tree(const std::string& frame) {
-  if (frame.empty() || frame.starts_with("0x")) return "[unknown]";
+  if (frame.empty() || frame.starts_with("0x")) return kUnknownFrame;
   const size_t offset = frame.rfind("+0x");
   if (offset == std::string::npos) return without_copy_suffix(frame);
   const auto file = frame.substr(0, offset);
@@ -201,10 +185,9 @@ Steps steps_of(const Wait& wait) {
     if (!frame->starts_with("[uprobes")) steps.push_back({*frame, NodeKind::kUser});
   }
   const auto kernel = kernel_path(wait);
-  const auto is_probe = [](const auto& frame) { return begins_with_any(frame, kUprobeEntries); };
-  if (std::ranges::any_of(kernel, is_probe)) return steps;
+  if (std::ranges::any_of(kernel, runs_uprobe)) return steps;
   for (auto frame = kernel.rbegin(); frame != kernel.rend(); ++frame) {
-    if (wait.activity == Activity::kRunqueue && begins_with_any(*frame, kPreemptionEntries)) break;
+    if (wait.activity == Activity::kRunqueue && fits_any(kPreemptionEntries, *frame)) break;
     steps.push_back({*frame, NodeKind::kKernel});
   }
   return steps;

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/name_patterns.h"
 #include "model/explain/frame_names.h"
 
 namespace readlat::model {
@@ -13,9 +14,8 @@ namespace {
 using Patterns = NamePatterns;
 
 // clang-format off
-const Patterns kProbeFrames = {
-    "bpf_prog_*", "bpf_trace_*", "bpf_trampoline*", "traceiter_*", "kretprobe_trampoline",
-    "arch_rethook_trampoline", "return_to_handler"};
+/// These stand between a probed function and its caller.
+const Patterns kTrampolines = {"bpf_trampoline*", "return_to_handler"};
 const Patterns kEntryFrames = {
     "entry_SYSCALL*", "do_syscall_64", "x64_sys_call", "el0*", "do_el0_svc", "invoke_syscall",
     "ret_from_fork*"};
@@ -53,7 +53,7 @@ const Patterns kStreamTypes = {"pipe", "socket", "tty"};
 
 /// Drops what the compiler or the symbol table adds to a name: "__foo.isra.0 [ext4]" is "foo".
 std::string_view plain_name(std::string_view frame) {
-  frame.remove_prefix(std::min(frame.find_first_not_of('_'), frame.size()));
+  frame = without_underscores(frame);
   return frame.substr(0, frame.find_first_of(". +"));
 }
 
@@ -79,9 +79,7 @@ WaitKind kind_in_program(const Wait& wait) {
 /// Whether the wait is in a write. Such a thread is held up by its reader, and is not idle.
 bool is_sending(const Wait& wait) {
   return std::ranges::any_of(kernel_frames_of(wait), [](const std::string& frame) {
-    return std::ranges::any_of(Patterns{"write", "send", "connect"}, [&](std::string_view word) {
-      return frame.find(word) != std::string::npos;
-    });
+    return fits_any({"*write*", "*send*", "*connect*"}, frame);
   });
 }
 
@@ -114,7 +112,8 @@ bool passes_dirty_throttling(std::span<const std::string> kernel_frames) {
 std::vector<std::string> kernel_path(const Wait& wait) {
   std::vector<std::string> path;
   for (const auto& frame : kernel_frames_of(wait)) {
-    if (is_among(kProbeFrames, frame) || is_among(kEntryFrames, frame)) continue;
+    if (runs_probe(frame) || is_among(kTrampolines, frame) || is_among(kEntryFrames, frame))
+      continue;
     if (!path.empty() || !is_among(kSchedulerFrames, frame)) path.push_back(frame);
   }
   // Under fexit a function is on the stack twice.
@@ -164,9 +163,8 @@ std::string holding_function(const Wait& wait) {
 std::string parking_site(const Wait& wait) {
   std::string site;
   for (const std::string_view frame : user_path(wait)) {
-    const auto is_in = [frame](std::string_view package) { return frame.starts_with(package); };
-    const bool only_waits = std::ranges::any_of(
-        Patterns{"runtime.", "internal/", "sync.", "time.", "net.", "os."}, is_in);
+    const bool only_waits =
+        fits_any({"runtime.*", "internal/*", "sync.*", "time.*", "net.*", "os.*"}, frame);
     if (!only_waits || frame == "runtime.goexit") break;
     site = frame;
   }

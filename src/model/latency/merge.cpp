@@ -181,7 +181,8 @@ void LatencySum::add(const LatencyReport& report) {
   merge_ledger(sum_.ledger, report.ledger, parts_);
   add_calls(report);
   merge_tail(sum_.tail, report.tail);
-  for (const auto& [count, name] : kOverflows) add_exactly(sum_.*count, report.*count);
+  for (const auto& [count, name, noun, effect] : kOverflows)
+    add_exactly(sum_.*count, report.*count);
   // The least, so that what is said of the probe's share holds for every run.
   for (const auto& [backend, ns] : report.empty_call_ns) {
     uint64_t& least = sum_.empty_call_ns.try_emplace(backend, ns).first->second;

@@ -129,6 +129,15 @@ size_t LatencyReport::partial_rows() const {
   return std::ranges::count_if(rows, [](const auto& row) { return row.second.partial; });
 }
 
+std::vector<std::string> describe_overflows(const LatencyReport& report) {
+  std::vector<std::string> lines;
+  for (const Overflow& overflow : kOverflows) {
+    if (const uint64_t count = report.*overflow.count)
+      lines.push_back(format_count(count, overflow.noun) + " found no room, so " + overflow.effect);
+  }
+  return lines;
+}
+
 std::vector<std::string> describe_gaps(const LatencyReport& report) {
   std::vector<std::string> lines;
   for (const auto& gap : kGaps) {

@@ -191,8 +191,10 @@ struct LossyRow {
 struct NextRun {
   /// "To get more samples".
   std::string purpose;
-  /// Quoted for a shell.
+  /// readlat and its options, quoted for a shell.
   std::string command;
+  /// What follows them after "--", if anything. It can hold secrets.
+  std::string traced;
 };
 
 struct LatencyReport {
@@ -271,11 +273,26 @@ inline constexpr Gap kGaps[] = {
     {&LatencyReport::worker_requests, "worker_requests",
      "disk requests from kernel workers that could not be billed to the tasks behind them"}};
 
-/// The counts of what --explain had no room for, with their names in JSON.
-inline constexpr std::pair<uint64_t LatencyReport::*, const char*> kOverflows[] = {
-    {&LatencyReport::dropped_waits, "dropped_waits"},
-    {&LatencyReport::dropped_samples, "dropped_samples"},
-    {&LatencyReport::dropped_values, "dropped_values"}};
+/// A count of things that --explain had no room for.
+struct Overflow {
+  uint64_t LatencyReport::* count;
+  /// Its name in JSON.
+  const char* name;
+  const char* noun;
+  /// What follows from it, and the remedy.
+  const char* effect;
+};
+
+inline constexpr Overflow kOverflows[] = {
+    {&LatencyReport::dropped_waits, "dropped_waits", "wait",
+     "stacks, ids, locks or peers are missing. Trace fewer processes."},
+    {&LatencyReport::dropped_samples, "dropped_samples", "sample",
+     "the time on the CPU is divided by the others. Trace fewer processes."},
+    {&LatencyReport::dropped_values, "dropped_values", "value",
+     "one that sets the tail apart may be missed. Use --by for exact rows."}};
+
+/// A line for each overflow that the report has.
+std::vector<std::string> describe_overflows(const LatencyReport& report);
 
 /// Keeps the few that lost the most calls, in that order.
 void keep_worst(std::vector<LossyRow>& rows);

@@ -22,7 +22,7 @@ bool shows_tail(const Explanation& it) {
 
 uint32_t add_frame(Profile& profile, std::string name, bool kernel) {
   profile.frames.push_back({.function = std::move(name),
-                            .file = kernel ? "[kernel.kallsyms]" : "[unknown]",
+                            .file = kernel ? "[kernel.kallsyms]" : kUnknownFrame,
                             .kernel = kernel});
   return static_cast<uint32_t>(profile.frames.size() - 1);
 }

@@ -14,6 +14,10 @@ namespace readlat::model {
 
 /// Stands at the outer end of a stack whose callers are not all known.
 constexpr const char* kTruncatedFrame = "[truncated]";
+/// Stands for code, or a file, that has no name.
+constexpr const char* kUnknownFrame = "[unknown]";
+/// Stands for the stacks that were not kept.
+constexpr const char* kNoRoomFrame = "[no room]";
 
 /// A function, or one line of it. All text is escaped.
 struct Frame {

@@ -138,14 +138,14 @@ std::string wait_details(const model::Wait& wait, const std::string& prefix, boo
   return stack_details(prefix + wait_phrase(wait), wait, open);
 }
 
-Explained explain_sections(const model::LatencyReport& report) {
-  const auto targets = model::explain_targets(report);
+Explained explain_sections(const model::LatencyReport& report,
+                           const model::TargetExplanations& targets) {
   Explained sections;
   for (size_t i = 0; i < std::min(targets.size(), kMaxVerdicts); ++i) {
     const auto& target = targets[i];
     const auto& it = target.explanation;
     sections.verdicts +=
-        element("strong", (targets.size() > 1 ? target.name + ": " : "") + verdict(target, report));
+        element("strong", (targets.size() > 1 ? target.name + ": " : "") + verdict(target));
     for (const auto& note : verdict_notes(target, report)) sections.verdicts += element("p", note);
     if (const auto next = next_command(target, report))
       sections.verdicts += "<p>To learn more: " + element("code", *next) + "</p>";

@@ -87,7 +87,7 @@ std::string small_charts(const LatencyReport& report, const std::vector<const Ro
   return markup + "</div>";
 }
 
-std::string rows_section(const LatencyReport& report) {
+std::string rows_section(const LatencyReport& report, const model::TargetExplanations& explained) {
   const auto rows = rows_with_calls(report);
   auto keys = report.by;
   if (report.targets.size() > 1) keys.insert(keys.begin(), "target");
@@ -95,7 +95,7 @@ std::string rows_section(const LatencyReport& report) {
 
   const auto all = report.total();
   const Scale scale(all);
-  const auto columns = row_columns(rows, report);
+  const auto columns = row_columns(rows, report, explained);
   std::vector<std::string> titles(columns.size());
   std::ranges::transform(columns, titles.begin(), &RowColumn::id);
   Table table(keys, titles, {format_ns(all.min_ns) + " to " + format_ns(all.max_ns)});
@@ -142,10 +142,12 @@ std::string ledger_section(const model::Ledger& ledger) {
 }  // namespace
 
 std::string latency_sections(const LatencyReport& report, const model::HeatMap& heat_map) {
-  const auto [verdicts, evidence] = explain_sections(report);
-  const auto slowest = slowest_calls(report);
+  const auto explained = model::explain_targets(report);
+  const auto [verdicts, evidence] = explain_sections(report, explained);
+  const auto slowest = slowest_calls(report, explained);
   return verdicts + summary_sections(report, heat_map) + evidence + stacks_section(report) +
-         rows_section(report) + calls_section("Calls that have not returned", report.running) +
+         rows_section(report, explained) +
+         calls_section("Calls that have not returned", report.running) +
          calls_section(slowest.title, slowest.calls) + ledger_section(report.ledger);
 }
 
@@ -157,7 +159,7 @@ std::vector<std::string> latency_warnings(const LatencyReport& report) {
         target.name + " for " + *target.substitute_for);
   }
   auto warnings = omissions(report);
-  std::ranges::move(overflow_warnings(report), std::back_inserter(warnings));
+  std::ranges::move(model::describe_overflows(report), std::back_inserter(warnings));
   for (const auto& [reason, names] : substitutes) {
     warnings.push_back(
         fmt::format("a substitute was timed ({}){}", model::list_briefly(names), reason));

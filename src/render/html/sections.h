@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/explain/explanation.h"
 #include "model/runs.h"
 
 /// The page's sections, for each kind of report.
@@ -14,7 +15,8 @@ struct Explained {
   std::string verdicts;
   std::string evidence;
 };
-Explained explain_sections(const model::LatencyReport& report);
+Explained explain_sections(const model::LatencyReport& report,
+                           const model::TargetExplanations& targets);
 
 /// A line that opens on the wait's stack.
 std::string wait_details(const model::Wait& wait, const std::string& prefix = "",

@@ -173,13 +173,13 @@ void add_explanations(Json& object, const model::LatencyReport& report) {
   }
   if (report.tail.idle != model::IdleRule::kAuto)
     object["tail"]["idle"] = report.tail.idle == model::IdleRule::kKeep ? "keep" : "drop";
-  for (const auto& [count, name] : model::kOverflows) {
+  for (const auto& [count, name, noun, effect] : model::kOverflows) {
     if (report.*count > 0) object[name] = report.*count;
   }
   for (const auto& target : targets) {
     Json& entry = object["explanations"].emplace_back();
     entry["target"] = target.name;
-    entry.update(explanation_json(target.explanation, verdict(target, report)));
+    entry.update(explanation_json(target.explanation, verdict(target)));
     entry["notes"] = verdict_notes(target, report);
     entry["next"] = or_null(next_command(target, report));
   }

@@ -28,12 +28,12 @@ void append_frame(std::string& text, const model::SampleLine::Place& place, bool
   const auto& [frame, position, distance] = place;
   const auto out = std::back_inserter(text);
   const bool named = distance || frame->function == model::kTruncatedFrame;
-  fmt::format_to(out, "\t{:16x} {}", position, named ? frame->function : "[unknown]");
+  fmt::format_to(out, "\t{:16x} {}", position, named ? frame->function : model::kUnknownFrame);
   if (distance) fmt::format_to(out, "+{:#x}", *distance);
   fmt::format_to(out, " ({})\n", frame->file);
   if (!frame->source.empty()) {
     fmt::format_to(out, "  {}:{}\n", frame->source, frame->line);
-  } else if (with_lines && (named || frame->file != "[unknown]")) {
+  } else if (with_lines && (named || frame->file != model::kUnknownFrame)) {
     fmt::format_to(out, "  {}[{:x}]\n", frame->file.substr(frame->file.rfind('/') + 1), position);
   }
 }
@@ -73,7 +73,7 @@ std::string script_sample(const model::Sampling& sampling, const model::SampleLi
   text += '\n';
   for (const auto& place : sample.places) append_frame(text, place, sample.with_lines);
   if (sample.truncated) {
-    const model::Frame end{.function = model::kTruncatedFrame, .file = "[unknown]"};
+    const model::Frame end{.function = model::kTruncatedFrame, .file = model::kUnknownFrame};
     append_frame(text, {&end, 0}, sample.with_lines);
   }
   return text + "\n";

@@ -52,7 +52,7 @@ class PprofWriter {
         mapping(frame);
     }
     for (const auto& frame : profile_.frames) add_location(frame);
-    add_location({.function = model::kTruncatedFrame, .file = "[unknown]"});
+    add_location({.function = model::kTruncatedFrame, .file = model::kUnknownFrame});
     for (const auto& row : profile_.rows) add_sample(row);
     for (const auto* string : table_) out_.add_string(kStringTable, *string);
     return std::move(data_);

@@ -120,12 +120,13 @@ std::string slow_call_line(const model::Call& call, const CallColumns& more) {
   return fixed_line(call_cells(call, more), false);
 }
 
-std::string slowest_text(const model::LatencyReport& report) {
+std::string slowest_text(const model::LatencyReport& report,
+                         const model::TargetExplanations& explained) {
   if (report.slowest.empty()) return "";
   const auto is_idle = [&](const model::Call& call) {
     return model::is_idle(call, report.tail.idle);
   };
-  const auto slowest = slowest_calls(report);
+  const auto slowest = slowest_calls(report, explained);
   auto calls = slowest.calls;
   const size_t idle = std::ranges::stable_partition(calls, std::not_fn(is_idle)).size();
   std::string remark = fmt::format(" (the last {} idle)", idle == 1 ? "one" : format_count(idle));

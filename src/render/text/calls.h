@@ -15,7 +15,8 @@ std::string slow_call_header(const CallColumns& more);
 std::string slow_call_line(const model::Call& call, const CallColumns& more = {});
 
 /// A section for the report's `slowest`; nothing if it has none.
-std::string slowest_text(const model::LatencyReport& report);
+std::string slowest_text(const model::LatencyReport& report,
+                         const model::TargetExplanations& explained);
 
 /// The same for its `running`. Calls that wait in the same way share their lines.
 std::string running_text(const model::LatencyReport& report);

@@ -14,13 +14,14 @@
 #include "render/text/table.h"
 #include "render/words/columns.h"
 #include "render/words/labels.h"
+#include "render/words/next_command.h"
 #include "render/words/verdict.h"
 
 namespace readlat::render {
 namespace {
 
 using model::LatencyReport;
-using Explained = std::vector<model::TargetExplanation>;
+using Explained = model::TargetExplanations;
 
 /// If there are more targets than this, they share one title.
 constexpr size_t kMaxTitles = 4;
@@ -115,9 +116,9 @@ std::vector<std::string> row_names(const model::RowId& id, const LatencyReport& 
   return cells;
 }
 
-std::string table(const LatencyReport& report, const std::vector<const RowEntry*>& rows,
-                  bool with_target) {
-  const auto figures = row_columns(rows, report);
+std::string table(const LatencyReport& report, const Explained& targets,
+                  const std::vector<const RowEntry*>& rows, bool with_target) {
+  const auto figures = row_columns(rows, report, targets);
   std::vector<Table::Column> columns;
   if (with_target) columns.push_back({"target", kLeft});
   for (const auto& name : report.by) columns.push_back({name, kLeft});
@@ -164,13 +165,13 @@ std::string rows_text(const LatencyReport& report, const Explained& targets, con
         return row->first.target != report.targets.front();
       });
   if (!with_target && report.by.empty()) {
-    return (has_events(rows[0]) ? '\n' + table(report, rows, false) : "") +
+    return (has_events(rows[0]) ? '\n' + table(report, targets, rows, false) : "") +
            titled_chart({}, rows[0]->second.latency, style);
   }
 
   const size_t hidden = rows.size() - std::min(rows.size(), style.top);
   rows.resize(rows.size() - hidden);
-  std::string text = '\n' + table(report, rows, with_target);
+  std::string text = '\n' + table(report, targets, rows, with_target);
   if (hidden > 0) text += fmt::format("... and {} (see --top)\n", format_count(hidden, "more row"));
   for (const RowEntry* row : rows) {
     const auto names = row_names(row->first, report, with_target);
@@ -190,12 +191,12 @@ std::string explanations_text(const LatencyReport& report, const Explained& targ
     const auto notes = verdict_notes(target, report);
     if (named && target.latency.empty() && notes.empty()) continue;
     if (++shown > style.top) break;
-    auto words = wrapped((named ? target.name + ": " : "") + verdict(target, report));
+    auto words = wrapped((named ? target.name + ": " : "") + verdict(target));
     words.pop_back();
     text += '\n' + emphasised(words, style) + '\n';
     for (const auto& note : notes) text += wrapped(note);
     if (const auto next = report.next_runs.find(target.name); next != report.next_runs.end())
-      text += fmt::format("{}:\n  {}\n", next->second.purpose, next->second.command);
+      text += fmt::format("{}:\n  {}\n", next->second.purpose, whole_command(next->second));
     if (shown <= kMaxExplained) text += evidence_text(target.explanation);
   }
   return text;
@@ -237,8 +238,8 @@ std::string latency_text(const model::LatencyReport& report, const Style& style)
   }
   const auto explained = model::explain_targets(report);
   text += titles(report, explained, style) + explanations_text(report, explained, style) +
-          rows_text(report, explained, style) + slowest_text(report) + running_text(report) + '\n' +
-          ledger_line(report.ledger) + '\n';
+          rows_text(report, explained, style) + slowest_text(report, explained) +
+          running_text(report) + '\n' + ledger_line(report.ledger) + '\n';
   for (const auto& line : omissions(report)) text += line + '\n';
   return style.hint ? text + idle_hint(report) : text;
 }

@@ -57,8 +57,8 @@ bool events_miss_calls(const Row& row) {
 /// Each row's share of the tail that its target's verdict is about. That would be all of it where
 /// several targets have one row each, so those are set against the overall p99, as without
 /// verdicts.
-RowColumn tail_column(const model::LatencyReport& report, const model::Histogram& all) {
-  const auto targets = model::explain_targets(report);
+RowColumn tail_column(const model::LatencyReport& report, const model::TargetExplanations& targets,
+                      const model::Histogram& all) {
   if (targets.empty() || (targets.size() > 1 && report.by.empty())) {
     const model::Bucket p99 = all.percentile_bucket(0.99).value_or(0);
     return {"of tail", [p99, tail = all.count_above(p99)](const Row& row) {
@@ -96,7 +96,8 @@ bool has_events(const RowEntry* row) {
 }
 
 std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
-                                   const model::LatencyReport& report) {
+                                   const model::LatencyReport& report,
+                                   const model::TargetExplanations& explained) {
   const auto all = report.total();
   const uint64_t all_ns = all.sum_ns;
   std::vector<RowColumn> columns{
@@ -109,7 +110,7 @@ std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
       {"p50", [](const Row& row) { return time_figure(row.latency.percentile_ns(0.5)); }},
       {"p99", [](const Row& row) { return time_figure(row.latency.percentile_ns(0.99)); }},
       {"max", [](const Row& row) { return time_figure(row.latency.max_ns); }},
-      tail_column(report, all),
+      tail_column(report, explained, all),
       {"bytes", [](const Row& row) { return bytes_figure(row.bytes); }, has_bytes},
       {"speed", [](const Row& row) { return bytes_figure(row.bytes_per_second(), "/s"); },
        has_bytes}};
@@ -130,10 +131,10 @@ std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
   return columns;
 }
 
-SlowestCalls slowest_calls(const model::LatencyReport& report) {
+SlowestCalls slowest_calls(const model::LatencyReport& report,
+                           const model::TargetExplanations& explained) {
   const auto leaves_out = [](const auto& target) { return target.explanation.set_aside.count > 0; };
-  if (!report.slowest_not_idle.empty() &&
-      std::ranges::any_of(model::explain_targets(report), leaves_out))
+  if (!report.slowest_not_idle.empty() && std::ranges::any_of(explained, leaves_out))
     return {"The slowest calls that were not idle", report.slowest_not_idle};
   return {"The slowest calls", report.slowest};
 }

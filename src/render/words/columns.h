@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/latency/report.h"
+#include "model/explain/explanation.h"
 
 /// The columns of the tables of rows and of calls, for every format that draws them.
 namespace readlat::render {
@@ -40,7 +40,8 @@ bool has_events(const RowEntry* row);
 
 /// The columns to show for `rows`. Shares are of the whole report, which has those rows.
 std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
-                                   const model::LatencyReport& report);
+                                   const model::LatencyReport& report,
+                                   const model::TargetExplanations& explained);
 
 struct SlowestCalls {
   const char* title;
@@ -48,7 +49,8 @@ struct SlowestCalls {
 };
 
 /// What to list for --slowest: the calls that are not idle, if a verdict leaves idle ones out.
-SlowestCalls slowest_calls(const model::LatencyReport& report);
+SlowestCalls slowest_calls(const model::LatencyReport& report,
+                           const model::TargetExplanations& explained);
 
 /// What a table of calls has a column for, besides what all calls have.
 struct CallColumns {

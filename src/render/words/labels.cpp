@@ -110,18 +110,6 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
   return lines;
 }
 
-std::vector<std::string> overflow_warnings(const model::LatencyReport& report) {
-  std::vector<std::string> lines;
-  const auto add = [&lines](uint64_t count, const char* noun, const char* effect) {
-    if (count > 0)
-      lines.push_back(fmt::format("{} found no room, so {}", format_count(count, noun), effect));
-  };
-  add(report.dropped_waits, "wait", "stacks, ids, locks or peers are missing");
-  add(report.dropped_samples, "sample", "the time on the CPU is divided by the others");
-  add(report.dropped_values, "value", "one that sets the tail apart may be missed");
-  return lines;
-}
-
 std::string ledger_line(const model::Ledger& ledger) {
   const auto carried_over =
       ledger.carried_over > 0 ? " and " + format_count(ledger.carried_over) + " carried over" : "";

@@ -39,9 +39,6 @@ std::string format_bytes(double bytes);
 /// A line for each thing that the report leaves out, beyond those in the ledger.
 std::vector<std::string> omissions(const model::LatencyReport& report);
 
-/// A line for each kind of thing that --explain had no room for.
-std::vector<std::string> overflow_warnings(const model::LatencyReport& report);
-
 /// "1,045 entered: 1,043 recorded, 2 still running, 0 lost", and more where there is more to say.
 std::string ledger_line(const model::Ledger& ledger);
 

@@ -21,19 +21,9 @@ using Words = Invocation::Words;
 constexpr double kWantedSamples = 5 * model::kFewestSamples;
 constexpr double kMostTimesLonger = 20;
 
-/// `line` is made of shell_word()s. Only a "--" outside quotes ends readlat's own options.
-std::string without_traced_command(const std::string& line) {
-  bool quoted = false;
-  bool escapes = true;
-  for (size_t at = 0; at < line.size(); ++at) {
-    if (!quoted && line.compare(at, 4, " -- ") == 0) return line.substr(0, at) + " -- COMMAND";
-    if (line[at] == '\\' && escapes) {
-      ++at;
-    } else if (line[at] == '\'') {
-      quoted = !quoted;
-      escapes = !quoted || (at > 0 && line[at - 1] == '$');
-    }
-  }
+std::string shell_line(const Words& words) {
+  std::string line;
+  for (const auto& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
   return line;
 }
 
@@ -63,9 +53,7 @@ class Adviser {
     }
     words.insert(words.end(), more.begin(), more.end());
     words.insert(words.end(), ran_.scope.begin(), ran_.scope.end());
-    if (!ran_.command.empty()) words.emplace_back("--");
-    words.insert(words.end(), ran_.command.begin(), ran_.command.end());
-    found_.push_back({std::move(purpose), std::move(words)});
+    found_.push_back({std::move(purpose), std::move(words), ran_.command});
   }
 
   Words explaining(Words targets) const {
@@ -190,10 +178,19 @@ class Adviser {
 
 }  // namespace
 
-std::string Suggestion::command() const {
-  std::string line = "readlat";
-  for (const auto& word : arguments) line += ' ' + shell_word(word);
-  return line;
+std::vector<std::string> Suggestion::arguments() const {
+  Words words = options;
+  if (!traced.empty()) words.emplace_back("--");
+  words.insert(words.end(), traced.begin(), traced.end());
+  return words;
+}
+
+model::NextRun Suggestion::next_run() const {
+  return {purpose, "readlat " + shell_line(options), shell_line(traced)};
+}
+
+std::string whole_command(const model::NextRun& run) {
+  return run.traced.empty() ? run.command : run.command + " -- " + run.traced;
 }
 
 std::vector<Suggestion> suggestions(const model::TargetExplanation& target,
@@ -204,9 +201,8 @@ std::vector<Suggestion> suggestions(const model::TargetExplanation& target,
 std::optional<std::string> next_command(const model::TargetExplanation& target,
                                         const model::LatencyReport& report) {
   const auto found = report.next_runs.find(target.name);
-  return found == report.next_runs.end()
-             ? std::nullopt
-             : std::optional(without_traced_command(found->second.command));
+  if (found == report.next_runs.end()) return std::nullopt;
+  return found->second.command + (found->second.traced.empty() ? "" : " -- COMMAND");
 }
 
 }  // namespace readlat::render

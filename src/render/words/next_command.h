@@ -28,12 +28,16 @@ struct Invocation {
 struct Suggestion {
   /// "To see the idle calls".
   std::string purpose;
-  /// What follows "readlat".
-  std::vector<std::string> arguments;
+  std::vector<std::string> options;
+  std::vector<std::string> traced;
 
-  /// Quoted for a shell.
-  std::string command() const;
+  /// What follows "readlat".
+  std::vector<std::string> arguments() const;
+  model::NextRun next_run() const;
 };
+
+/// With the traced command, for the user who typed that.
+std::string whole_command(const model::NextRun& run);
 
 /// The best first. Only the tracer can tell which of those that name a function or a value work.
 std::vector<Suggestion> suggestions(const model::TargetExplanation& target,

@@ -320,8 +320,7 @@ std::string verdict(const Explanation& explanation, const std::string& target) {
   return join(sentences, " ");
 }
 
-std::string verdict(const model::TargetExplanation& target,
-                    const model::LatencyReport& /*report*/) {
+std::string verdict(const model::TargetExplanation& target) {
   return verdict(target.explanation, target.name);
 }
 

@@ -12,7 +12,7 @@ namespace readlat::render {
 std::string verdict(const model::Explanation& explanation, const std::string& target);
 
 /// The same for all of a target's rows.
-std::string verdict(const model::TargetExplanation& target, const model::LatencyReport& report);
+std::string verdict(const model::TargetExplanation& target);
 
 /// The verdict on one of the target's rows, if that has a tail or lies in the target's.
 std::string row_verdict(const model::Explanation& row, const model::TargetExplanation& target);

@@ -27,28 +27,16 @@ unwind_rule rule_at(const CallStacks::UserFrame& frame) {
 
 CallStacks::CallStacks(int rules_map) : rules_(rules_map, 0, UNWIND_RULES * sizeof(learnt_rule)) {}
 
-/// Libraries come and go, so what was read serves only the stacks of about that time, and only if
-/// it has the address.
-const symbols::AddressSpace& CallStacks::space_with(const call_stack& stack, uint64_t address) {
-  constexpr size_t kMaxSpaces = 1024;
-  constexpr uint64_t kFreshNs = 10'000'000;
-  if (const auto known = spaces_.find(stack.space); known != spaces_.end()) {
-    const auto& [read_ns, space] = known->second;
-    const bool is_fresh = stack.time_ns < read_ns + kFreshNs &&
-                          !log_.maps_between(static_cast<pid_t>(stack.pid), read_ns, stack.time_ns);
-    if (read_ns == stack.time_ns || (is_fresh && space.find(address) != nullptr)) return space;
-  }
-  if (spaces_.size() == kMaxSpaces) spaces_.clear();
-  const auto pid = static_cast<pid_t>(stack.pid);
-  symbols::AddressSpace space(pid);
-  for (const auto& mapping : log_.mappings_at(pid, stack.time_ns)) space.add(mapping, modules_);
-  return spaces_.insert_or_assign(stack.space, std::pair(stack.time_ns, std::move(space)))
-      .first->second.second;
+std::shared_ptr<const symbols::AddressSpace> CallStacks::space_with(const call_stack& stack,
+                                                                    uint64_t address) {
+  return spaces_.at({stack.pid, stack.space, stack.time_ns}, address,
+                    {.with_address_ns = 10'000'000});
 }
 
 CallStacks::UserFrame CallStacks::frame_at(const call_stack& stack, size_t index) {
   const uint64_t address = instruction_of(stack, index);
-  const auto* region = space_with(stack, address).find(address);
+  const auto space = space_with(stack, address);
+  const auto* region = space->find(address);
   if (region == nullptr) return {nullptr, stack.user[index]};
   return {region->module, region->position_of(address)};
 }
@@ -96,7 +84,7 @@ void CallStacks::add(std::string_view event) {
   copied_call_stack copied{};
   std::memcpy(&copied, event.data(), std::min(event.size(), sizeof copied));
   const call_stack& raw = copied.stack;
-  log_.update();
+  spaces_.log().update();
   if (raw.end == STACK_UNLEARNT) finish_unwinding(copied);
   Stack stack{.site = raw.site,
               .kernel = {raw.kernel, raw.kernel + raw.kernel_frames},
@@ -105,7 +93,7 @@ void CallStacks::add(std::string_view event) {
   for (size_t index = 0; index < raw.user_frames; ++index)
     stack.user.push_back(frame_at(raw, index));
   if (stack.user.size() == 1 && !stack.user[0].module)
-    stack.variable = space_with(raw, raw.user[0]).variable(raw.user[0]);
+    stack.variable = space_with(raw, raw.user[0])->variable(raw.user[0]);
   stacks_[raw.id] = std::move(stack);
 }
 

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <map>
 #include <unordered_map>
 
 #include "kernel/mapping.h"
-#include "symbols/address_space.h"
-#include "trace/read/mapping_log.h"
+#include "trace/read/address_spaces.h"
 #include "trace/sources/plan.h"
 
 namespace readlat::trace {
@@ -34,7 +32,7 @@ class CallStacks {
 
   explicit CallStacks(int rules_map);
 
-  MappingLog& log() { return log_; }
+  MappingLog& log() { return spaces_.log(); }
 
   /// `event` is a call_stack, or a copied_call_stack. Call it soon: until then, each call with
   /// these frames is sent with a copy of its stack, or finds no room.
@@ -44,16 +42,14 @@ class CallStacks {
   const Stack* find(uint64_t id) const;
 
  private:
-  const symbols::AddressSpace& space_with(const call_stack& stack, uint64_t address);
+  std::shared_ptr<const symbols::AddressSpace> space_with(const call_stack& stack,
+                                                          uint64_t address);
   UserFrame frame_at(const call_stack& stack, size_t index);
   void teach(uint64_t key, const unwind_rule& rule);
   void finish_unwinding(copied_call_stack& event);
 
   kernel::Mapping rules_;
-  MappingLog log_;
-  symbols::Modules modules_;
-  /// By call_stack::space, with the time of the stack for which each was read.
-  std::map<uint64_t, std::pair<uint64_t, symbols::AddressSpace>> spaces_;
+  AddressSpaces spaces_;
   std::unordered_map<uint64_t, Stack> stacks_;
 };
 

@@ -8,11 +8,10 @@
 namespace readlat::trace {
 namespace {
 
-std::optional<Mount> hierarchy(bool in_v1) {
+std::optional<Mount> v1_cpu_mount() {
   for (auto& mount : own_mounts()) {
-    const auto file = mount.point + (in_v1 ? "/cpu.cfs_quota_us" : "/cgroup.controllers");
-    if (mount.type == (in_v1 ? "cgroup" : "cgroup2") && access(file.c_str(), F_OK) == 0)
-      return mount;
+    const auto quota = mount.point + "/cpu.cfs_quota_us";
+    if (mount.type == "cgroup" && access(quota.c_str(), F_OK) == 0) return mount;
   }
   return std::nullopt;
 }
@@ -29,7 +28,7 @@ bool may_be_in_container(std::string_view path) {
 
 std::optional<model::Cgroup> Cgroups::look_up(uint64_t id, bool in_v1) {
   if (!paths_.contains(in_v1)) {
-    const auto mount = hierarchy(in_v1);
+    const auto mount = in_v1 ? v1_cpu_mount() : find_cgroup_mount();
     if (!mount) return std::nullopt;
     paths_.try_emplace(in_v1, *mount);
   }

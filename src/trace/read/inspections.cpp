@@ -1,7 +1,9 @@
 #include "trace/read/inspections.h"
 
 #include "base/bytes.h"
+#include "model/explain/call_set.h"
 #include "model/explain/wait_site.h"
+#include "model/profile/profile.h"
 #include "trace/read/stack_names.h"
 
 namespace readlat::trace {
@@ -10,9 +12,10 @@ namespace {
 constexpr size_t kMaxPlaces = 32'768;
 constexpr size_t kMaxPending = 1'000'000;
 constexpr size_t kMaxEntries = 250'000;
-constexpr const char* kNoRoomFrame = "[no room]";
 /// Past so many values of one kind, a cell takes only those that other cells have seen again.
 constexpr size_t kMaxValuesOfKind = 128;
+
+static_assert(WORTH_A_FILE_NS == model::kShortestWithFileNs);
 
 cell_key as_key(const std::pair<uint64_t, uint64_t>& words) {
   return {.kind = words.first, .file = words.second};
@@ -74,7 +77,7 @@ void Inspections::add_sample(std::string_view event) {
   if (is_full || (places_.size() >= kMaxPlaces && !places_.contains(sample))) {
     ++dropped_samples_;
     if (is_full) return;
-    sample = {.frames = {kNoRoomFrame}};
+    sample = {.frames = {model::kNoRoomFrame}};
   }
   const auto [place, added] = places_.try_emplace(std::move(sample), samples_.size());
   if (added) samples_.push_back(&place->first);

@@ -3,14 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/escape.h"
+#include "base/name_patterns.h"
 #include "model/latency/stacks.h"
 
 namespace readlat::trace {
 namespace {
-
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts, [name](auto start) { return name.starts_with(start); });
-}
 
 std::string user_frame_name(const CallStacks::UserFrame& frame) {
   return frame.module ? escape_name(frame.module->name(frame.position))
@@ -39,7 +36,7 @@ std::vector<std::string> kernel_callers(const CallStacks::Stack& stack, const Pl
     const auto name = kernel.name(address);
     in_probe =
         in_probe &&
-        (!name || starts_with_any(*name, {"[kernel]", "bpf_", "__bpf_", "__traceiter_", "trace_"}));
+        (!name || fits_any({"[kernel]*", "bpf_*", "__bpf_*", "__traceiter_*", "trace_*"}, *name));
     if (name && !in_probe) names.push_back(*name);
   }
   return names;
@@ -50,13 +47,13 @@ std::vector<std::string> kernel_callers(const CallStacks::Stack& stack, const Pl
 bool only_passes_on(const CallStacks::UserFrame& frame, const std::string& syscall) {
   if (!frame.module) return false;
   const std::string& path = frame.module->path();
-  if (starts_with_any(path.substr(path.rfind('/') + 1),
-                      {"libc.so", "libc-", "libpthread", "ld-musl", "[vdso]"}))
+  if (fits_any({"libc.so*", "libc-*", "libpthread*", "ld-musl*", "[vdso]*"},
+               path.substr(path.rfind('/') + 1)))
     return true;
   const auto name = frame.module->name(frame.position);
-  return starts_with_any(name, {"__libc_", "__GI_", "_IO_", "__" + syscall}) || name == syscall ||
-         name + "at" == syscall || name + "64" == syscall || name.ends_with("_nocancel") ||
-         name.find("syscall") != std::string::npos;
+  return fits_any({"__libc_*", "__GI_*", "_IO_*", "*_nocancel", "*syscall*"}, name) ||
+         name.starts_with("__" + syscall) || name == syscall || name + "at" == syscall ||
+         name + "64" == syscall;
 }
 
 std::string stack_name(const CallStacks::Stack& stack, const Plan& plan, KernelFrames& kernel) {

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/escape.h"
+#include "model/explain/frame_names.h"
 #include "model/profile/profile.h"
 #include "symbols/demangle.h"
 #include "symbols/unwind.h"
@@ -13,7 +14,8 @@ namespace {
 
 using symbols::Registers;
 
-constexpr const char* kUnknownFrame = "[unknown]";
+/// A process that lacks an address is read again no sooner than this.
+constexpr uint64_t kRetryNs = 10'000'000;
 
 /// Nothing for a 32-bit process, whose stack the unwinder would misread.
 std::optional<Registers> registers_of(const user_stack& stack) {
@@ -52,29 +54,6 @@ void undo_swaps(user_stack& stack, Registers& registers) {
   }
 }
 
-bool starts_with_one_of(std::string_view name, std::initializer_list<std::string_view> starts) {
-  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
-  return std::ranges::any_of(starts, [name](auto start) { return name.starts_with(start); });
-}
-
-/// The way into a uprobe. The user's registers may then show the call half made or half ended.
-bool is_uprobe_frame(std::string_view name) {
-  return name.find("uprobe") != std::string_view::npos ||
-         name.find("uretprobe") != std::string_view::npos ||
-         starts_with_one_of(name,
-                            {"asm_exc_int3", "asm_exc_debug", "el0_dbg", "el0_brk", "el0_softstp"});
-}
-
-bool is_probe_frame(std::string_view name) {
-  return starts_with_one_of(
-      name, {"bpf_prog_",         "bpf_tramp_",        "bpf_trace_",      "traceiter_",
-             "perf_syscall_",     "perf_trace_",       "trace_call_bpf",  "trace_sys",
-             "syscall_trace_",    "syscall_exit_work", "kprobe_",         "kretprobe_",
-             "fprobe_",           "ftrace_",           "arch_ftrace_",    "function_graph_",
-             "rethook_",          "arch_rethook_",     "arch_kretprobe_", "trampoline_handler",
-             "optimized_callback"});
-}
-
 /// Whether one name is that of a part of the other, such as "parse.cold", or the same.
 bool is_same_function(std::string_view one, std::string_view other) {
   return one.starts_with(other.substr(0, other.find(".cold"))) || other.starts_with(one);
@@ -82,27 +61,14 @@ bool is_same_function(std::string_view one, std::string_view other) {
 
 }  // namespace
 
-/// The process is read anew when its record is older than `fresh_ns`, since it may have loaded
-/// more. If it has ended and the log does not cover it, the last record serves.
 Stacks::Process& Stacks::process_of(const stack_event& event, uint64_t pc, uint64_t fresh_ns) {
   constexpr size_t kMaxProcesses = 1024;
-  constexpr uint64_t kRetryNs = 10'000'000;
-  const auto pid = static_cast<pid_t>(event.pid);
-  if (processes_.size() >= kMaxProcesses && !processes_.contains(pid)) processes_.clear();
-  Process& process = processes_[pid];
-  if (process.space_id != event.user.space) process = {.space_id = event.user.space};
-  if (!process.space || process.space->find(pc) == nullptr) fresh_ns = std::min(fresh_ns, kRetryNs);
-  log_.update();
-  if (process.read_ns != 0 && event.time_ns < process.read_ns + fresh_ns &&
-      !log_.maps_between(pid, process.read_ns, event.time_ns))
-    return process;
-  process.read_ns = event.time_ns;
-  auto space = std::make_shared<symbols::AddressSpace>(pid);
-  for (const auto& mapping : log_.mappings_at(pid, event.time_ns)) space->add(mapping, modules_);
-  if (!space->empty()) {
-    process.space = std::move(space);
-    process.instructions.clear();
-  }
+  if (processes_.size() >= kMaxProcesses && !processes_.contains(event.pid)) processes_.clear();
+  spaces_.log().update();
+  auto space = spaces_.at({event.pid, event.user.space, event.time_ns}, pc,
+                          {fresh_ns, std::min(fresh_ns, kRetryNs)});
+  Process& process = processes_[event.pid];
+  if (process.space != space) process = {.space = std::move(space)};
   return process;
 }
 
@@ -131,8 +97,8 @@ Stacks::Stack Stacks::unwind(std::string_view bytes, uint64_t fresh_ns) {
   auto registers = event.user.size == 0 || event.pid == 0 ? std::nullopt : registers_of(event.user);
   if (!registers) return stack;
   Process& process = process_of(event, registers->pc, fresh_ns);
+  if (process.space->empty()) return stack;
   stack.space = process.space;
-  if (!stack.space) return stack;
 
   undo_swaps(event.user, *registers);
   const symbols::StackCopy copy{.address = *registers->get(Registers::kStackPointer),
@@ -165,7 +131,7 @@ model::Sample Stacks::frames_of(uint64_t id, std::string_view innermost) {
   for (const uint64_t address : stack->kernel) {
     auto name = kernel_.name(address);
     if (name == innermost) named.frames.clear();
-    if (name && !is_probe_frame(*name)) named.frames.push_back(*std::move(name));
+    if (name && !model::runs_probe(*name)) named.frames.push_back(*std::move(name));
   }
   named.kernel_frames = named.frames.size();
   for (const auto& frame : stack->user) named.frames.push_back(frame.name);
@@ -180,8 +146,8 @@ model::Sample Stacks::sample(std::string_view event) {
   for (size_t i = 0; i < stack.kernel.size(); ++i) {
     const uint64_t address = stack.kernel[i] + (i == 0 ? 1 : 0);  // The first is no return address.
     const auto* symbol = kernel_.table().function_at(address - 1);
-    if (symbol != nullptr && is_uprobe_frame(symbol->name)) return {};
-    if (symbol != nullptr && is_probe_frame(symbol->name)) {
+    if (symbol != nullptr && model::runs_uprobe(symbol->name)) return {};
+    if (symbol != nullptr && model::runs_probe(symbol->name)) {
       sample.frames.clear();
     } else if (auto name = kernel_.name(address)) {
       sample.frames.push_back(*std::move(name));
@@ -193,7 +159,7 @@ model::Sample Stacks::sample(std::string_view event) {
     sample.frames.push_back(frame.name);
   }
   if (stack.user.empty() && event.size() > offsetof(stack_event, user))
-    sample.frames.emplace_back(kUnknownFrame);
+    sample.frames.emplace_back(model::kUnknownFrame);
   return sample;
 }
 

@@ -6,7 +6,7 @@
 
 #include "abi/tracer.h"
 #include "model/explain/breakdown.h"
-#include "symbols/address_space.h"
+#include "trace/read/address_spaces.h"
 #include "trace/read/call_stacks.h"
 #include "trace/read/kernel_frames.h"
 
@@ -40,7 +40,7 @@ class Stacks {
   /// The kernel's frames from the first one that is named `innermost` on, and then the user's.
   model::Sample frames_of(uint64_t id, std::string_view innermost);
 
-  MappingLog& log() { return log_; }
+  MappingLog& log() { return spaces_.log(); }
   KernelFrames& kernel() { return kernel_; }
 
  private:
@@ -51,8 +51,6 @@ class Stacks {
   };
 
   struct Process {
-    uint64_t space_id = 0;
-    uint64_t read_ns = 0;
     std::shared_ptr<const symbols::AddressSpace> space;
     std::unordered_map<uint64_t, Instruction> instructions;
   };
@@ -62,9 +60,8 @@ class Stacks {
   static const Instruction& instruction_at(Process& process, uint64_t address);
 
   std::map<uint64_t, Stack> stacks_;
-  MappingLog log_;
-  symbols::Modules modules_;
-  std::map<pid_t, Process> processes_;
+  AddressSpaces spaces_;
+  std::map<uint32_t, Process> processes_;
   KernelFrames kernel_;
   std::unique_ptr<stack_event> event_ = std::make_unique<stack_event>();
 };

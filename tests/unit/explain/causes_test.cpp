@@ -24,7 +24,7 @@ model::Target handler() {
 
 std::string told(const std::vector<Calls>& calls, const model::Target& target = handler()) {
   const auto report = report_of(calls, target);
-  return render::verdict(model::explain_targets(report).at(0), report);
+  return render::verdict(model::explain_targets(report).at(0));
 }
 
 testing::Matcher<std::string> says(const std::string& words) {
@@ -124,7 +124,7 @@ TEST(Waits, NameTheFunctionThePeerAndTheWakerOfWhatGrew) {
       {cache, 200 * kMs},
       {ask("ask_backend", "127.0.0.1:5432", {"task", "db", 5, 6}), 400 * kMs},
       {ask("ask_backend", "127.0.0.1:5432", {"task", "db", 5, 7}), 400 * kMs}};
-  EXPECT_THAT(render::verdict(model::explain_targets(report).at(0), report),
+  EXPECT_THAT(render::verdict(model::explain_targets(report).at(0)),
               EndsWith("spend 80% of their time in ask_backend, blocked in sk_wait_data on "
                        "127.0.0.1:5432, woken by db (pid 5)."));
 }
@@ -242,7 +242,7 @@ Names advice(const std::vector<Calls>& calls, const render::Invocation& ran,
   report.info.seconds = 2;
   Names commands;
   for (const auto& each : render::suggestions(model::explain_targets(report).at(0), report, ran))
-    commands.push_back(each.command());
+    commands.push_back(render::whole_command(each.next_run()));
   return commands;
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/shell_word.h"
 #include "cells.h"
 #include "render/json/latency.h"
 #include "render/text/calls.h"
@@ -138,11 +139,11 @@ TEST(Text, ListsTheSlowestCallsThatAreIdleLast) {
   idle.split = {kUs, 0, 900 * kMs - kUs};
   idle.wait = pipe_wait();
   report.slowest = {idle, slow_call()};
-  const auto text = render::slowest_text(report);
+  const auto text = render::slowest_text(report, model::explain_targets(report));
   EXPECT_THAT(text, HasSubstr("The slowest calls (the last one idle):"));
   EXPECT_LT(text.find("12ms"), text.find("idle: 900ms"));
   report.tail.idle = model::IdleRule::kKeep;
-  EXPECT_THAT(render::slowest_text(report), Not(HasSubstr("idle")));
+  EXPECT_THAT(render::slowest_text(report, model::explain_targets(report)), Not(HasSubstr("idle")));
 }
 
 TEST(Text, HasTheWorstTargetsVerdictInItsFirstLines) {
@@ -226,8 +227,9 @@ TEST(Text, RanksLocksFirstWithTheirShareOfTheVerdictsTail) {
 TEST(Json, LeavesTheTracedCommandOutOfTheNextOne) {
   auto report = disk_report();
   for (const char* option : {"x", "it's -- \\", "\n' -- "}) {
-    const auto line = render::Suggestion{.arguments = {"--comm", option}}.command();
-    report.next_runs["vfs_read"] = {"To see", line + " -- env PGPASSWORD=x"};
+    const render::Suggestion next{"To see", {"--comm", option}, {"env", "PGPASSWORD=x"}};
+    report.next_runs["vfs_read"] = next.next_run();
+    const auto line = "readlat --comm " + shell_word(option);
     EXPECT_EQ(json::parse(render::latency_json(report))["explanations"][0]["next"],
               line + " -- COMMAND");
   }

@@ -163,7 +163,7 @@ TEST(ExplainedRun, WarnsOfOverflowAndKeepsTheCommandOffThePage) {
   auto run = run_with_causes("a");
   run.dropped_samples = 2;
   run.dropped_values = 3;
-  run.next_runs["app:handle"] = {"To see", "readlat --explain -- env PGPASSWORD=x"};
+  run.next_runs["app:handle"] = {"To see", "readlat --explain", "env PGPASSWORD=x"};
   const auto page = written("html", run);
   for (const char* part : {"2 samples found no room", "3 values found no room", "-- COMMAND"})
     EXPECT_THAT(page, testing::HasSubstr(part));

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "symbols/address_space.h"
+#include "trace/read/mapping_log.h"
+
+namespace readlat::trace {
+
+/// Finds the code that a process had mapped when a stack was taken.
+class AddressSpaces {
+ public:
+  struct Moment {
+    uint32_t pid = 0;
+    /// The programs' id of the process's memory. It changes with each exec.
+    uint64_t space = 0;
+    uint64_t time_ns = 0;
+  };
+
+  /// Libraries come and go, so what was read serves other stacks only for so long, and with 0 none.
+  struct Lifetime {
+    uint64_t with_address_ns = 0;
+    uint64_t without_address_ns = 0;
+  };
+
+  MappingLog& log() { return log_; }
+
+  /// If the process has ended and the log does not cover it, what was last read serves. That may be
+  /// empty, but is never null. Update the log first.
+  std::shared_ptr<const symbols::AddressSpace> at(const Moment& moment, uint64_t address,
+                                                  const Lifetime& lifetime);
+
+ private:
+  struct Reading {
+    uint64_t time_ns = 0;
+    std::shared_ptr<const symbols::AddressSpace> space;
+  };
+
+  MappingLog log_;
+  symbols::Modules modules_;
+  /// By Moment::pid and Moment::space.
+  std::map<std::pair<uint32_t, uint64_t>, Reading> readings_;
+};
+
+}  // namespace readlat::trace
