@@ -105,6 +105,7 @@ struct thread_times {
   // The queue in which it waits for a CPU, and for how long that had been throttled at the start.
   __u64 run_queue;
   __u64 throttled_ns;
+  __u64 nearest_throttled_ns;  // The same for the nearest cgroup that has used up its quota.
 };
 
 // These are above the count in frame_times.switches.
@@ -235,7 +236,7 @@ struct cgroup_event {
 
 ABI_SIZE(off_cpu, 48);
 ABI_SIZE(known_wait, 64);
-ABI_SIZE(thread_times, 88);
+ABI_SIZE(thread_times, 96);
 ABI_SIZE(frame_times, 80);
 ABI_SIZE(cell, 128);
 ABI_SIZE(cell_wait_key, 24);

@@ -20,25 +20,41 @@ static __always_inline __u64 throttled_ns(struct cfs_rq* queue) {
   return BPF_CORE_READ(queue, throttled_clock_task_time);
 }
 
+// For how long a cgroup's own quota has throttled it, on all CPUs.
+static __always_inline __u64 own_throttled_ns(struct task_group* group) {
+  return BPF_CORE_READ(group, cfs_bandwidth.throttled_time);
+}
+
+// The nearest cgroup, from `group` up, that its own quota has ever throttled; or null.
+static __noinline struct task_group* nearest_throttled(struct task_group* group) {
+  enum { MAX_LEVELS = 16 };
+#pragma nounroll
+  for (int i = 0; i < MAX_LEVELS && group; i++) {
+    if (own_throttled_ns(group) && BPF_CORE_READ(group, cfs_bandwidth.quota) != ~0ULL) return group;
+    group = BPF_CORE_READ(group, parent);
+  }
+  return NULL;
+}
+
 // Call it when a task has begun to wait in its run queue.
 static __always_inline void note_run_queue(struct thread_times* times, __u64 task) {
   if (!bpf_core_field_exists(((struct sched_entity*)0)->cfs_rq)) return;
   struct cfs_rq* queue = BPF_CORE_READ((struct task_struct*)task, se.cfs_rq);
   times->run_queue = (__u64)queue;
-  if (has_quotas()) times->throttled_ns = throttled_ns(queue);
+  if (!has_quotas()) return;
+  times->throttled_ns = throttled_ns(queue);
+  // Most queues have never been throttled, and are spared the search.
+  times->nearest_throttled_ns =
+      times->throttled_ns ? own_throttled_ns(nearest_throttled(BPF_CORE_READ(queue, tg))) : 0;
 }
 
-// The nearest cgroup that its own quota has throttled.
-static __always_inline void blame_quota(struct cfs_rq* queue, struct off_cpu* wait) {
-  enum { MAX_LEVELS = 16 };
-  struct task_group* group = BPF_CORE_READ(queue, tg);
-#pragma nounroll
-  for (int i = 0; i < MAX_LEVELS && group; i++) {
-    if (BPF_CORE_READ(group, cfs_bandwidth.throttled_time) &&
-        BPF_CORE_READ(group, cfs_bandwidth.quota) != ~0ULL)
-      break;
-    group = BPF_CORE_READ(group, parent);
-  }
+// Quotas nest, as a container's does in its pod's. The inner one is to blame only if it has
+// throttled during the wait.
+static __always_inline void blame_quota(const struct thread_times* times, struct off_cpu* wait) {
+  struct cfs_rq* queue = (struct cfs_rq*)times->run_queue;
+  struct task_group* group = nearest_throttled(BPF_CORE_READ(queue, tg));
+  if (own_throttled_ns(group) == times->nearest_throttled_ns)
+    group = nearest_throttled(BPF_CORE_READ(group, parent));
   struct cgroup* cgroup = BPF_CORE_READ(group, css.cgroup);
   wait->actor.kind = ACTOR_QUOTA;
   wait->object = BPF_CORE_READ(cgroup, kn, id);
@@ -54,6 +70,6 @@ static __noinline __u64 throttled_part(const struct thread_times* times, __u64 n
   if (!has_quotas() || !queue) return 0;
   const __s64 more_ns = (__s64)(throttled_ns(queue) - times->throttled_ns);
   if (more_ns <= 0) return 0;
-  blame_quota(queue, wait);
+  blame_quota(times, wait);
   return (__u64)more_ns < ns ? more_ns : ns;
 }

@@ -34,10 +34,10 @@ struct OwnTail {
 };
 
 Argv cases_of_guest() {
-  if (guest_series() == "5.10") return words("quota no-quota mutex");
+  if (guest_series() == "5.10") return words("quota no-quota nested mutex");
   return words(
       "helper no-helper tcp poll unix mutex no-mutex tailcall heap flock fcntl rwsem kmutex kind "
-      "no-kind caller result quota no-quota neighbour high reclaim dirty");
+      "no-kind caller result quota no-quota nested neighbour high reclaim dirty");
 }
 
 }  // namespace

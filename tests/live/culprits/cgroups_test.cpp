@@ -21,6 +21,12 @@ TEST(CgroupGuest, AQuotaIsBlamedAndNotTheTaskThatRanMeanwhile) {
   run.expect_share_of_cause(run.wait_share("/waker/kind", "quota"));
 }
 
+TEST(CgroupGuest, OfNestedQuotasTheOneThatThrottlesIsBlamed) {
+  const auto run = blame_handle("nested");
+  expect_limit(run, "quota", "inner");
+  run.expect_share_of_cause(run.wait_share("/cgroup", "/nested"));
+}
+
 TEST(CgroupGuest, AQuotaThatIsNotUsedUpIsNotBlamed) {
   const auto run = blame_handle("no-quota");
   EXPECT_EQ(run.wait_share("/waker/kind", "quota"), 0) << run;

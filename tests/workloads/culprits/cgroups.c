@@ -1,5 +1,6 @@
 // Calls that their cgroup's limits hold back, or a process in another cgroup.
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
@@ -65,6 +66,7 @@ int with_cgroups(int (*play)(void)) {
   snprintf(dirty_ratio, sizeof dirty_ratio, "%s", read_text("/proc/sys/vm/dirty_ratio"));
   const int status = play();
   write_text("/proc/sys/vm/dirty_ratio", dirty_ratio);  // This also clears dirty_bytes.
+  require(rmdir(path_of(case_name, "inner")) == 0 || errno == ENOENT, "rmdir");
   require(rmdir(path_of(case_name, "")) == 0 && rmdir(path_of(kOther, "")) == 0, "rmdir");
   set("", "cgroup.subtree_control", undo);
   return status;
@@ -100,6 +102,19 @@ static void start_quota(void) {
   set(case_name, "cpu.weight", "10000");
   start_neighbour("idler", fill_idle_time);
   set(case_name, "cpu.max", is_control ? "200000 100000" : "40000 100000");
+}
+
+/// The caller's own cgroup has used up its quota once, and has plenty since. Its parent's is short.
+static void start_nested_quota(void) {
+  start_quota();
+  char inner[kMaxText / 2];
+  snprintf(inner, sizeof inner, "%s/inner", case_name);
+  require(mkdir(path_of(inner, ""), 0755) == 0, "mkdir");
+  set(inner, "cgroup.procs", "0");
+  set(case_name, "cgroup.subtree_control", "+cpu");
+  set(inner, "cpu.max", "5000 100000");
+  while (strstr(get(inner, "cpu.stat"), "throttled_usec 0")) burn(kMillisecond);
+  set(inner, "cpu.max", "200000 100000");
 }
 
 NAMED void render(struct call* call) {
@@ -217,6 +232,7 @@ NAMED void write_log(struct call* call) {
 
 const struct culprit kCgroupCulprits[] = {
     {"quota", render, start_quota, .off_cpu = true, .in_cgroup = true},
+    {"nested", render, start_nested_quota, .off_cpu = true, .in_cgroup = true},
     {"neighbour", render_beside_hog, start_hog, .off_cpu = true, .in_cgroup = true},
     {"high", use_buffer, take_ballast, move_limit, .off_cpu = true, .in_cgroup = true},
     {"reclaim", shrink, make_sparse_file, fill_page_cache, .in_cgroup = true},

@@ -28,6 +28,7 @@
 // These run only in a guest, in the cgroup /CASE. The last two want FOLDER on a disk.
 //
 //   quota                 cpu.max                                    "idler" in the cgroup /other
+//   nested                cpu.max, from /nested/inner                an inner quota, once used up
 //   neighbour             "hog" in the cgroup /other has the CPU     a quota that is not used up
 //   high                  sleeps for being over memory.high
 //   reclaim               frees the page cache, on the CPU
