@@ -196,7 +196,7 @@ struct swapped_return {
 
 // What user space needs to unwind a thread's own stack.
 struct user_stack {
-  __u64 space;  // It changes when the process executes a program.
+  __u64 space;  // As in a call_stack.
   __u64 trampoline;
   struct swapped_return swapped[SWAPPED_RETURNS];
   __u64 registers[USER_REGISTERS];  // The start of the task's struct pt_regs.

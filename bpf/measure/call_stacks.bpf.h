@@ -13,6 +13,7 @@
 
 #include "core/events.bpf.h"
 #include "core/slots.bpf.h"
+#include "measure/address_space.bpf.h"
 #include "measure/arguments.bpf.h"
 #include "measure/texts.bpf.h"
 
@@ -160,10 +161,7 @@ __noinline int hash_piece(__u32 index, __u32 offset) {
 }
 
 static __always_inline void note_space(struct call_stack* stack) {
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  struct mm_struct* memory = BPF_CORE_READ(task, mm);
-  stack->space = mix(mix(BPF_CORE_READ(memory, start_code), BPF_CORE_READ(memory, start_stack)),
-                     (__u64)BPF_CORE_READ(memory, exe_file));
+  stack->space = address_space_id((struct task_struct*)bpf_get_current_task());
   stack->user_frames = 1;
 }
 

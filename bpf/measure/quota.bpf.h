@@ -29,9 +29,11 @@ static __always_inline __u64 own_throttled_ns(struct task_group* group) {
 static __noinline struct task_group* nearest_throttled(struct task_group* group) {
   enum { MAX_LEVELS = 16 };
 #pragma nounroll
-  for (int i = 0; i < MAX_LEVELS && group; i++) {
+  for (int i = 0; i < MAX_LEVELS; i++) {
+    struct task_group* parent = BPF_CORE_READ(group, parent);
+    if (!parent) break;  // The root has no quota.
     if (own_throttled_ns(group) && BPF_CORE_READ(group, cfs_bandwidth.quota) != ~0ULL) return group;
-    group = BPF_CORE_READ(group, parent);
+    group = parent;
   }
   return NULL;
 }
@@ -43,9 +45,8 @@ static __always_inline void note_run_queue(struct thread_times* times, __u64 tas
   times->run_queue = (__u64)queue;
   if (!has_quotas()) return;
   times->throttled_ns = throttled_ns(queue);
-  // Most queues have never been throttled, and are spared the search.
-  times->nearest_throttled_ns =
-      times->throttled_ns ? own_throttled_ns(nearest_throttled(BPF_CORE_READ(queue, tg))) : 0;
+  struct task_group* nearest = nearest_throttled(BPF_CORE_READ(queue, tg));
+  times->nearest_throttled_ns = nearest ? own_throttled_ns(nearest) : 0;
 }
 
 // Quotas nest, as a container's does in its pod's. The inner one is to blame only if it has

@@ -7,6 +7,7 @@
 
 #include "core/events.bpf.h"
 #include "core/slots.bpf.h"
+#include "measure/address_space.bpf.h"
 #include "measure/arguments.bpf.h"
 #include "measure/stack_layouts.bpf.h"
 
@@ -41,7 +42,7 @@ static __always_inline void copy_swapped_returns(struct user_stack* stack,
 static __always_inline void describe_user_stack(struct user_stack* stack,
                                                 const bpf_user_pt_regs_t* registers) {
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  stack->space = BPF_CORE_READ(task, mm, start_stack);
+  stack->space = address_space_id(task);
   copy_swapped_returns(stack, task);
   bpf_probe_read_kernel(
       stack->registers,

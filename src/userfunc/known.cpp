@@ -1,7 +1,5 @@
 #include "userfunc/known.h"
 
-#include <algorithm>
-
 #include "base/name_patterns.h"
 #include "base/strings.h"
 

@@ -35,7 +35,7 @@ inline bool is_span(const Target& target) {
   // A C++ or Rust function can have commas too, but only within brackets.
   return comma != std::string::npos &&
          (comma < target.name.find_first_of("(<[") || target.name.starts_with("func:") ||
-          target.name.starts_with("return:"));
+          target.name.starts_with("return:") || target.name.starts_with("usdt:"));
 }
 
 /// In an overflow row: the part of the key whose values found no room.

@@ -6,24 +6,27 @@ std::shared_ptr<const symbols::AddressSpace> AddressSpaces::at(const Moment& mom
                                                                uint64_t address,
                                                                const Lifetime& lifetime) {
   constexpr size_t kMaxReadings = 1024;
-  const std::pair key(moment.pid, moment.space);
+  const std::pair key(moment.space, moment.pid);
   if (readings_.size() >= kMaxReadings && !readings_.contains(key)) readings_.clear();
-  Reading& reading = readings_[key];
   const auto pid = static_cast<pid_t>(moment.pid);
-  if (reading.space) {
-    const uint64_t serves_ns = reading.space->find(address) != nullptr
-                                   ? lifetime.with_address_ns
-                                   : lifetime.without_address_ns;
-    if (reading.time_ns == moment.time_ns ||
-        (serves_ns > 0 && moment.time_ns < reading.time_ns + serves_ns &&
-         !log_.maps_between(pid, reading.time_ns, moment.time_ns)))
-      return reading.space;
+  if (const auto known = readings_.find(key); known != readings_.end()) {
+    const auto& [read_ns, space] = known->second;
+    const auto serves_ns =
+        space->find(address) != nullptr ? lifetime.with_address_ns : lifetime.without_address_ns;
+    if (read_ns == moment.time_ns || (serves_ns && moment.time_ns < read_ns + *serves_ns &&
+                                      !log_.maps_between(pid, read_ns, moment.time_ns)))
+      return space;
   }
-  auto space = std::make_shared<symbols::AddressSpace>(pid);
-  for (const auto& mapping : log_.mappings_at(pid, moment.time_ns)) space->add(mapping, modules_);
-  reading.time_ns = moment.time_ns;
-  if (!reading.space || !space->empty()) reading.space = std::move(space);
-  return reading.space;
+  auto read = std::make_shared<symbols::AddressSpace>(pid);
+  for (const auto& mapping : log_.mappings_at(pid, moment.time_ns)) read->add(mapping, modules_);
+  std::shared_ptr<const symbols::AddressSpace> space = std::move(read);
+  if (space->empty()) {
+    auto last = readings_.find(key);
+    if (last == readings_.end()) last = readings_.lower_bound({moment.space, 0});
+    if (last != readings_.end() && last->first.first == moment.space) space = last->second.space;
+  }
+  readings_[key] = {moment.time_ns, space};
+  return space;
 }
 
 }  // namespace readlat::trace

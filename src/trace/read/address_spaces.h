@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "symbols/address_space.h"
 #include "trace/read/mapping_log.h"
@@ -13,21 +14,22 @@ class AddressSpaces {
  public:
   struct Moment {
     uint32_t pid = 0;
-    /// The programs' id of the process's memory. It changes with each exec.
+    /// The programs' id of the process's memory. It changes with each exec, but not with a fork.
     uint64_t space = 0;
     uint64_t time_ns = 0;
   };
 
-  /// Libraries come and go, so what was read serves other stacks only for so long, and with 0 none.
+  /// Libraries come and go, so what was read serves later stacks only for so long.
   struct Lifetime {
     uint64_t with_address_ns = 0;
-    uint64_t without_address_ns = 0;
+    /// Nothing: it does not serve earlier stacks either.
+    std::optional<uint64_t> without_address_ns;
   };
 
   MappingLog& log() { return log_; }
 
-  /// If the process has ended and the log does not cover it, what was last read serves. That may be
-  /// empty, but is never null. Update the log first.
+  /// If the process has ended and the log does not cover it, what was last read serves, or else a
+  /// relative's. That may be empty, but is never null. Update the log first.
   std::shared_ptr<const symbols::AddressSpace> at(const Moment& moment, uint64_t address,
                                                   const Lifetime& lifetime);
 
@@ -39,8 +41,8 @@ class AddressSpaces {
 
   MappingLog log_;
   symbols::Modules modules_;
-  /// By Moment::pid and Moment::space.
-  std::map<std::pair<uint32_t, uint64_t>, Reading> readings_;
+  /// By Moment::space and Moment::pid.
+  std::map<std::pair<uint64_t, uint32_t>, Reading> readings_;
 };
 
 }  // namespace readlat::trace

@@ -76,7 +76,11 @@ void Blamed::expect_share_of_cause(double share) const {
   const double expected = sum.cause / sum.latency;
   testing::Test::RecordProperty("share", std::to_string(share));
   testing::Test::RecordProperty("own_share", std::to_string(expected));
-  EXPECT_NEAR(share, expected, expected / 10 + sum.stalled / sum.latency) << *this;
+  // The workload's clocks count a stall within the cause as the cause's. Guests have no stalls.
+  const double held_up = guest_series().empty() ? tail("irq_ns") + tail("runqueue_ns") : 0;
+  EXPECT_NEAR(share, expected,
+              expected / 10 + sum.stalled / sum.latency + held_up / tail("mean_ns"))
+      << *this;
   EXPECT_GT(share, 0.4) << *this;
 }
 

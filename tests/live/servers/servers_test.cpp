@@ -94,7 +94,7 @@ TEST_F(PostgreSql, ItsProbesNameASlowStatementAndWhyItIsSlow) {
 TEST_F(PostgreSql, AWaitForARowIsPutDownToTheBackendThatLockedIt) {
   // When the timer that looks for deadlocks goes off, it would end the wait and begin another.
   ask("alter database postgres set deadlock_timeout = '1min'");
-  ask("create table stock as select 1 as id, 0 as sold");
+  ask("create table stock as select generate_series(1, 2) as id, 0 as sold");
   const std::string sell = "update stock set sold = sold + 1";
   const Argv psql{bin_ + "/psql", "-XAt", "-h", folder_.path(), "-U", "test", "postgres"};
   Process holder(psql);
@@ -105,12 +105,14 @@ TEST_F(PostgreSql, AWaitForARowIsPutDownToTheBackendThatLockedIt) {
 
   Tracer tracer(words("--span usdt::query__start,usdt::query__done --children --explain") +
                 server_.option());
-  Process waiter(psql + Argv{"-c", sell});
-  while (ask("select count(*) from pg_locks where not granted") == "0") continue;
+  // There are two, since a switch that the kernel does not report leaves a call unexplained.
+  Process first(psql + Argv{"-c", sell + " where id = 1"});
+  Process second(psql + Argv{"-c", sell + " where id = 2"});
+  while (ask("select count(*) from pg_locks where not granted") != "2") continue;
   client("pgbench -n -t 150 -f " + folder_.write("script", "select sold from stock"));
   std::this_thread::sleep_for(std::chrono::seconds(2));
   holder.send("commit;\n");
-  EXPECT_EQ(waiter.finish().out, "UPDATE 1\n");
+  EXPECT_EQ(first.finish().out + second.finish().out, "UPDATE 1\nUPDATE 1\n");
 
   const Json explanation = json_lines(tracer.stop().out).back().at("explanations").at(0);
   const std::string verdict = explanation.at("verdict");

@@ -13,7 +13,7 @@
 
 #include "culprits.h"
 
-enum { kMaxText = 128 };
+enum { kMaxText = 128, kMaxFile = 1024 };
 
 static const char* const kOther = "other";
 
@@ -30,7 +30,7 @@ static void write_text(const char* path, const char* text) {
 }
 
 static const char* read_text(const char* path) {
-  static char text[kMaxText];
+  static char text[kMaxFile];
   memset(text, 0, sizeof text);
   const int fd = open(path, O_RDONLY);
   require(fd >= 0 && read(fd, text, sizeof text - 1) >= 0, path);
@@ -62,7 +62,7 @@ int with_cgroups(int (*play)(void)) {
   set("", "cgroup.subtree_control", "+cpu +memory +io");
   require(mkdir(path_of(case_name, ""), 0755) == 0 && mkdir(path_of(kOther, ""), 0755) == 0,
           "mkdir");
-  char dirty_ratio[kMaxText];
+  char dirty_ratio[kMaxFile];
   snprintf(dirty_ratio, sizeof dirty_ratio, "%s", read_text("/proc/sys/vm/dirty_ratio"));
   const int status = play();
   write_text("/proc/sys/vm/dirty_ratio", dirty_ratio);  // This also clears dirty_bytes.
@@ -104,6 +104,12 @@ static void start_quota(void) {
   set(case_name, "cpu.max", is_control ? "200000 100000" : "40000 100000");
 }
 
+static bool has_throttled(const char* cgroup) {
+  const char* time = strstr(get(cgroup, "cpu.stat"), "throttled_usec ");
+  require(time != NULL, "throttled_usec");
+  return strchr(time, ' ')[1] != '0';
+}
+
 /// The caller's own cgroup has used up its quota once, and has plenty since. Its parent's is short.
 static void start_nested_quota(void) {
   start_quota();
@@ -113,7 +119,7 @@ static void start_nested_quota(void) {
   set(inner, "cgroup.procs", "0");
   set(case_name, "cgroup.subtree_control", "+cpu");
   set(inner, "cpu.max", "5000 100000");
-  while (strstr(get(inner, "cpu.stat"), "throttled_usec 0")) burn(kMillisecond);
+  while (!has_throttled(inner)) burn(kMillisecond);
   set(inner, "cpu.max", "200000 100000");
 }
 
