@@ -105,7 +105,11 @@ struct thread_times {
   // The queue in which it waits for a CPU, and for how long that had been throttled at the start.
   __u64 run_queue;
   __u64 throttled_ns;
-  __u64 nearest_throttled_ns;  // The same for the nearest cgroup that has used up its quota.
+  // The task_group of that queue, the nearest one with a quota, and for how long that quota had
+  // throttled at the start.
+  __u64 group;
+  __u64 inner_quota;
+  __u64 inner_quota_ns;
 };
 
 // These are above the count in frame_times.switches.
@@ -236,7 +240,7 @@ struct cgroup_event {
 
 ABI_SIZE(off_cpu, 48);
 ABI_SIZE(known_wait, 64);
-ABI_SIZE(thread_times, 96);
+ABI_SIZE(thread_times, 112);
 ABI_SIZE(frame_times, 80);
 ABI_SIZE(cell, 128);
 ABI_SIZE(cell_wait_key, 24);

@@ -25,15 +25,15 @@ static __always_inline __u64 own_throttled_ns(struct task_group* group) {
   return BPF_CORE_READ(group, cfs_bandwidth.throttled_time);
 }
 
-// The nearest cgroup, from `group` up, that its own quota has ever throttled; or null.
-static __noinline struct task_group* nearest_throttled(struct task_group* group) {
+// The nearest cgroup with a quota, from `group` up; or null. With `used_up`, that quota has to have
+// throttled it at some time.
+static __noinline struct task_group* nearest_quota(struct task_group* group, bool used_up) {
   enum { MAX_LEVELS = 16 };
 #pragma nounroll
-  for (int i = 0; i < MAX_LEVELS; i++) {
-    struct task_group* parent = BPF_CORE_READ(group, parent);
-    if (!parent) break;  // The root has no quota.
-    if (own_throttled_ns(group) && BPF_CORE_READ(group, cfs_bandwidth.quota) != ~0ULL) return group;
-    group = parent;
+  for (int i = 0; i < MAX_LEVELS && group; i++) {
+    if (BPF_CORE_READ(group, cfs_bandwidth.quota) != ~0ULL && (!used_up || own_throttled_ns(group)))
+      return group;
+    group = BPF_CORE_READ(group, parent);
   }
   return NULL;
 }
@@ -45,17 +45,21 @@ static __always_inline void note_run_queue(struct thread_times* times, __u64 tas
   times->run_queue = (__u64)queue;
   if (!has_quotas()) return;
   times->throttled_ns = throttled_ns(queue);
-  struct task_group* nearest = nearest_throttled(BPF_CORE_READ(queue, tg));
-  times->nearest_throttled_ns = nearest ? own_throttled_ns(nearest) : 0;
+  struct task_group* group = BPF_CORE_READ(queue, tg);
+  if (times->group != (__u64)group) {
+    times->group = (__u64)group;
+    times->inner_quota = (__u64)nearest_quota(group, false);
+  }
+  if (times->inner_quota)
+    times->inner_quota_ns = own_throttled_ns((struct task_group*)times->inner_quota);
 }
 
 // Quotas nest, as a container's does in its pod's. The inner one is to blame only if it has
 // throttled during the wait.
 static __always_inline void blame_quota(const struct thread_times* times, struct off_cpu* wait) {
-  struct cfs_rq* queue = (struct cfs_rq*)times->run_queue;
-  struct task_group* group = nearest_throttled(BPF_CORE_READ(queue, tg));
-  if (own_throttled_ns(group) == times->nearest_throttled_ns)
-    group = nearest_throttled(BPF_CORE_READ(group, parent));
+  struct task_group* group = nearest_quota((struct task_group*)times->group, true);
+  if ((__u64)group == times->inner_quota && own_throttled_ns(group) == times->inner_quota_ns)
+    group = nearest_quota(BPF_CORE_READ(group, parent), true);
   struct cgroup* cgroup = BPF_CORE_READ(group, css.cgroup);
   wait->actor.kind = ACTOR_QUOTA;
   wait->object = BPF_CORE_READ(cgroup, kn, id);
