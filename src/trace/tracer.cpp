@@ -112,6 +112,10 @@ model::LatencyReport Tracer::snapshot() {
   return report;
 }
 
+model::LatencyReport Tracer::take_interval(const model::RunInfo& info) {
+  return intervals_.next(snapshot(), info);
+}
+
 model::LatencyReport Tracer::read_totals() {
   if (plan_.has_slots_of_processes()) calls_->receive();
   const auto missed = probes_->kernel_missed();

@@ -42,6 +42,10 @@ class Tracer {
   /// The totals so far. Keys that came late can make more rows than the request's limit.
   model::LatencyReport snapshot();
 
+  /// For Request::delays: what has happened since the last call, with the causes of the delays and
+  /// the calls that are stuck now. Call it about once a second, and once more after stop().
+  model::LatencyReport take_interval(const model::RunInfo& info);
+
   /// Adds to a snapshot what only totals have: the breakdowns, the slowest and the running calls.
   void add_details(model::LatencyReport& report);
 
@@ -83,6 +87,7 @@ class Tracer {
   std::optional<CallReader> calls_;
   std::vector<SlowCall> slow_calls_;
   RowIds row_ids_;
+  model::Intervals intervals_;
   std::optional<Retirement> retirement_;
   std::map<std::string, uint64_t> empty_call_ns_;
   Probes::Misses missed_at_start_;

@@ -47,6 +47,8 @@ struct Waker {
   /// A task's, unless room ran short or it is outside readlat's PID namespace.
   std::optional<int64_t> pid;
   std::optional<int64_t> tid;
+  /// The task that had the CPU runs under a real-time policy.
+  bool realtime = false;
 
   auto operator<=>(const Waker&) const = default;
 };

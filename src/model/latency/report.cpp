@@ -51,15 +51,18 @@ void Row::merge(const Row& other) {
     }
   }
   if (other.events) (events ? *events : events.emplace()).merge(*other.events);
+  if (other.delays) (delays ? *delays : delays.emplace()).merge(*other.delays);
   partial |= other.partial;
   latency.merge(other.latency);
 }
 
 Row Row::since(const Row& earlier) const {
+  const uint64_t lost_before = earlier.delays ? earlier.delays->lost_ns : 0;
   return {.latency = latency.since(earlier.latency),
           .self_ns = gain(self_ns, earlier.self_ns),
           .bytes = gain(bytes, earlier.bytes),
           .events = events && earlier.events ? events->since(*earlier.events) : events,
+          .delays = delays ? std::optional(Delays{delays->lost_ns - lost_before}) : std::nullopt,
           .partial = partial && earlier.latency.empty()};
 }
 

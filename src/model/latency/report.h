@@ -11,6 +11,7 @@
 
 #include "model/explain/breakdown.h"
 #include "model/explain/tail.h"
+#include "model/latency/delays.h"
 #include "model/latency/events.h"
 #include "model/latency/histogram.h"
 #include "model/run_info.h"
@@ -28,6 +29,11 @@ struct Target {
 
   auto operator<=>(const Target&) const = default;
 };
+
+/// The names of the targets that are neither functions nor system calls, besides "disk".
+constexpr const char* kRunqTarget = "runq";
+/// Each of its calls is one sleep in a page fault. A fault that needs no sleep is not seen.
+constexpr const char* kFaultTarget = "page_fault";
 
 /// A span's name is its two points, with a comma between them.
 inline bool is_span(const Target& target) {
@@ -82,6 +88,9 @@ struct Row {
   std::optional<RowEvents> events;
   /// With --explain, in a total.
   std::optional<Breakdown> breakdown;
+  /// With `top` or --runq, where the target's calls belong to a thread. Only a total and the
+  /// intervals of `top` have causes.
+  std::optional<Delays> delays;
   /// Some of its calls may be in an overflow row, mostly because its key came late.
   bool partial = false;
 
@@ -118,6 +127,12 @@ struct Call {
   std::optional<Wait> wait;
   /// Those of --by and --show that are read from the call, each with its name.
   std::vector<std::pair<std::string, KeyValue>> values;
+  /// For a call that `top` finds stuck: the time that it has lost so far, and the key of the row
+  /// that it will be in. `wait` is what holds it up.
+  std::optional<uint64_t> lost_ns;
+  std::vector<KeyValue> key;
+  /// It was waiting when the run began, so `latency_ns` is only the part of its age since then.
+  bool began_earlier = false;
 };
 
 /// The calls that --where has kept out of the ledger.
@@ -197,6 +212,21 @@ struct NextRun {
   std::string traced;
 };
 
+/// What a run of `readlat top` was given.
+struct TopRun {
+  /// Without targets, it times every system call, page faults and the waits for a CPU, by comm, pid
+  /// and, where the machine can tell, container. It drops idle calls. The rows of a process have no
+  /// pid until that is a second old or has had a long delay.
+  bool has_targets = false;
+  /// The options that chose the targets, and those that chose whom, quoted for a shell.
+  std::string target_options;
+  std::string whom_options;
+  /// The processes were a command's, and have probably ended.
+  bool had_command = false;
+
+  bool operator==(const TopRun&) const = default;
+};
+
 struct LatencyReport {
   using Rows = std::map<RowId, Row>;
 
@@ -205,6 +235,7 @@ struct LatencyReport {
   std::vector<std::string> by;
   Rows rows;
   Ledger ledger;
+  std::optional<TopRun> top;
 
   // The rest is in totals only.
 
@@ -212,7 +243,8 @@ struct LatencyReport {
   std::vector<Call> slowest;
   /// With --explain too: as many of the slowest calls that are not idle, if `slowest` lacks some.
   std::vector<Call> slowest_not_idle;
-  /// With --explain, the oldest of the calls that have not returned, the oldest first.
+  /// With --explain, the oldest of the calls that have not returned, the oldest first. With `top`,
+  /// in intervals too, those that are stuck.
   std::vector<Call> running;
   /// With --explain, what each backend reads for a call that does nothing, where it was measured.
   std::map<std::string, uint64_t> empty_call_ns;

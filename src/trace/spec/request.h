@@ -70,6 +70,9 @@ struct Request {
   std::vector<std::string> devices;
   bool reads = false;
   bool writes = false;
+  bool runq = false;
+  /// The sleeps in page faults. Only `top` asks for them.
+  bool faults = false;
 
   std::vector<Key> by;
   /// Those of `by` from BY_EXPRESSION1 on, as they were typed.
@@ -84,6 +87,11 @@ struct Request {
   bool only_sampled = false;
   unsigned slowest = 0;
   bool explain = false;
+  /// Measure the time that each call loses, and find its causes.
+  bool delays = false;
+  /// With `delays`, for `top` without targets: drop idle calls, and leave out kernel threads and the
+  /// pids of new processes.
+  bool survey = false;
   /// Events to count in each call.
   std::vector<std::string> events;
 
@@ -120,6 +128,10 @@ struct Request {
   bool keys_need(feature wanted) const { return (key_features() & FEATURE(wanted)) != 0; }
   bool keyed_by(Key part) const { return (key_features() & FEATURE(part)) != 0; }
   bool keyed_by_container() const { return keyed_by(BY_CONTAINER) || keyed_by(BY_POD); }
+  bool has_targets() const {
+    return !functions.empty() || !syscalls.empty() || !spans.empty() || disk || reads || writes ||
+           runq || faults;
+  }
   bool reads_values() const { return keys_need(VALUES) || !where.empty() || !show.empty(); }
   /// Whether single calls are reported, with who made them and for which file.
   bool wants_calls() const { return slower_than || slowest > 0 || explain; }
