@@ -41,6 +41,14 @@ void check_measurements(const Request& request, const Plan& plan) {
         "thread by itself, with --func or a span.");
   }
   if (std::ranges::any_of(plan.sites, runs_in_thread)) return;
+  if (request.runq && request.explain) {
+    throw usage_error("--explain divides a call's time, and a wait for a CPU has only one part",
+                      "Leave out --explain: --runq names who had the CPU by itself.");
+  }
+  if (request.runq && !request.events.empty()) {
+    throw usage_error("-e counts events while a thread runs, and --runq times it while it does not",
+                      "Leave out -e, or add the calls to count them in, with --syscall or --func.");
+  }
   if (request.explain) {
     throw usage_error("--explain follows threads, and a disk request has none",
                       "Explain the calls that wait for the disk: readlat --reads --explain.");

@@ -19,18 +19,21 @@ std::string not_empty(std::string_view name) {
   return std::string(name);
 }
 
+void add_syscall_names(const std::string& names, std::vector<std::string>& list) {
+  // A regular expression can hold a comma, but only between braces.
+  const char separator = names.find('{') == std::string::npos ? ',' : '\0';
+  for (const auto name : split(names, separator)) list.push_back(not_empty(trim(name)));
+}
+
 void add_target_options(Parser& parser, Request& request) {
   parser.group("What to time (each is repeatable)");
   parser.option("--func", "NAME",
                 "a kernel function, or FILE:SYMBOL in user space; a glob for a family",
                 [&](const std::string& name) { request.functions.push_back(not_empty(name)); });
   parser.option("--syscall", "NAME,...", "a system call, or a glob such as '*'",
-                [&](const std::string& names) {
-                  // A regular expression can hold a comma, but only between braces.
-                  const char separator = names.find('{') == std::string::npos ? ',' : '\0';
-                  for (const auto name : split(names, separator))
-                    request.syscalls.push_back(not_empty(trim(name)));
-                });
+                [&](const std::string& names) { add_syscall_names(names, request.syscalls); });
+  parser.option("--not-syscall", "NAME,...", "leave out these system calls",
+                [&](const std::string& names) { add_syscall_names(names, request.not_syscalls); });
   parser.flag("-r,--regexp", "read those names as regular expressions", request.regex);
   parser.option("--span", "A,B",
                 "from point A to point B in one thread. A point is a tracepoint, usdt:FILE:NAME, "
@@ -56,6 +59,10 @@ void add_target_options(Parser& parser, Request& request) {
                   for (const auto name : split(names, ','))
                     request.devices.push_back(not_empty(trim(name)));
                 });
+  parser.flag("--queued", "--disk, and a row disk_queue for the time before the issue",
+              [&] { request.disk = request.queued = true; });
+  parser.flag("--runq", "the wait for a CPU, from a wake-up or a preemption until the thread runs",
+              request.runq);
   parser.flag("--reads", "every path by which file data is read", request.reads);
   parser.flag("--writes", "every path by which it is written", request.writes);
 }

@@ -59,6 +59,8 @@ struct Request {
   /// Names or globs, or regular expressions with `regex`. FILE:SYMBOL is a user function.
   std::vector<std::string> functions;
   std::vector<std::string> syscalls;
+  /// Left out of whatever else was chosen; written like `syscalls`.
+  std::vector<std::string> not_syscalls;
   bool regex = false;
   std::vector<Span> spans;
   /// What pairs the ends of each span: one expression for both, or one for each.
@@ -68,6 +70,8 @@ struct Request {
   bool disk = false;
   /// With `disk`, only these; each as the user wrote it.
   std::vector<std::string> devices;
+  /// With `disk`, also the time before each request's issue.
+  bool queued = false;
   bool reads = false;
   bool writes = false;
   bool runq = false;
