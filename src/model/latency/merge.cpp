@@ -11,14 +11,6 @@ namespace {
 constexpr std::string_view kBothBackends = "fentry+kprobe";
 constexpr size_t kMaxRunningCalls = 1000;
 
-/// A row without calls has no say in which figures the sum has.
-void merge_row(LatencyReport::Rows& rows, RowId id, const Row& row) {
-  const auto [at, added] = rows.try_emplace(std::move(id), row);
-  if (added || row.latency.empty()) return;
-  if (at->second.latency.empty()) at->second = {};
-  at->second.merge(row);
-}
-
 /// As in the busiest overflow row, or else the key with the most values.
 std::vector<size_t> keys_to_give_up(const LatencyReport& report) {
   std::vector<size_t> positions;
@@ -58,6 +50,21 @@ void merge_tail(Tail& sum, const Tail& more) {
   sum.idle = idle;
 }
 
+}  // namespace
+
+void merge_row(LatencyReport::Rows& rows, RowId id, const Row& row) {
+  const auto [at, added] = rows.try_emplace(std::move(id), row);
+  if (added) return;
+  Row& sum = at->second;
+  if (row.latency.empty()) {
+    if (row.delays) (sum.delays ? *sum.delays : sum.delays.emplace()).merge(*row.delays);
+  } else {
+    if (sum.latency.empty()) sum = {.delays = std::move(sum.delays)};
+    sum.merge(row);
+  }
+  if (sum.delays) sum.delays->trim();
+}
+
 void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts) {
   add_exactly(sum.entered, more.entered);
   add_exactly(sum.recorded, more.recorded);
@@ -84,8 +91,6 @@ void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts) {
   add_exactly(sum.dropped.undecided, more.dropped.undecided);
   sum.in_flight_at_most |= more.in_flight_at_most;
 }
-
-}  // namespace
 
 std::string shape_of(const LatencyReport& report) {
   std::string shape;

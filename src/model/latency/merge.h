@@ -13,6 +13,11 @@ namespace readlat::model {
 /// A text that is the same for all reports of one run: their keys and targets.
 std::string shape_of(const LatencyReport& report);
 
+/// Adds `row` to the row `id`. A row without calls has no say in which figures the sum has.
+void merge_row(LatencyReport::Rows& rows, RowId id, const Row& row);
+
+void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts);
+
 /// The same calls in a row for each value of `by`. That may hold the report's own keys, and
 /// "host"; any other is an error.
 LatencyReport regroup(const LatencyReport& report, const std::vector<std::string>& by);

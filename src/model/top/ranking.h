@@ -14,7 +14,7 @@ enum class Grouping { kProgram, kProcess, kContainer };
 
 struct TopLine {
   Target target;
-  /// The values of Ranking::by.
+  /// The values of Ranking::by. In a line of overflow rows, some are GivenUp.
   std::vector<KeyValue> key;
   /// The calls that have ended. It can be empty.
   Histogram latency;
@@ -22,6 +22,8 @@ struct TopLine {
   std::optional<Delays> delays;
   /// The calls that are being held up now, the oldest first.
   std::vector<Call> stuck;
+
+  uint64_t lost_ns() const { return delays ? delays->lost_ns : 0; }
 };
 
 struct Ranking {
@@ -35,5 +37,12 @@ struct Ranking {
 
 /// `report` has `top`.
 Ranking rank_delays(const LatencyReport& report, Grouping grouping = Grouping::kProgram);
+
+/// What holds a stuck call up.
+DelayCause stuck_cause(const Call& call);
+
+/// The delays that make a line a finding, in a run of `seconds`. Those that any busy program has
+/// are left out, unless they are very long. `lost_ns` is 0 if the rest are too few to matter.
+Delays delays_that_matter(const Delays& delays, double seconds);
 
 }  // namespace readlat::model

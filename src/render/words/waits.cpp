@@ -79,7 +79,8 @@ std::string agent_of(const Wait& wait, const model::Waker& task) {
   const std::string verb = is_queued(wait) ? "held by " : "woken by ";
   if (task.kind == "task") {
     const bool foreign = is_queued(wait) && wait.cgroup;
-    return verb + task_words(task) + (foreign ? " of " + cgroup_words(*wait.cgroup) : "");
+    return verb + (task_of(wait).realtime ? "the real-time task " : "") + task_words(task) +
+           (foreign ? " of " + cgroup_words(*wait.cgroup) : "");
   }
   if (task.kind == "interrupt" || task.kind == "softirq") {
     return verb + (task.name == "unknown" ? "an interrupt"

@@ -1,0 +1,278 @@
+#include "render/words/top.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/strings.h"
+#include "base/units.h"
+#include "model/explain/wait_site.h"
+#include "render/words/blame.h"
+#include "render/words/labels.h"
+#include "render/words/phrases.h"
+#include "render/words/top_command.h"
+
+namespace readlat::render {
+namespace {
+
+using model::Blame;
+using model::Ranking;
+using model::TopLine;
+
+/// The explanation of one line lists no more causes, stuck calls or frames of a stack than this.
+constexpr size_t kListedCauses = 6;
+constexpr size_t kListedStuckCalls = 5;
+constexpr size_t kListedFrames = 12;
+
+std::optional<Figure> ns_figure(std::optional<uint64_t> ns) {
+  if (!ns) return std::nullopt;
+  return Figure{static_cast<double>(*ns), format_ns(*ns)};
+}
+
+std::optional<Figure> rate_figure(const TopLine& line, double seconds) {
+  if (seconds <= 0) return std::nullopt;
+  const double rate = static_cast<double>(line.latency.count()) / seconds;
+  if (rate == 0 || rate >= 9.95)
+    return Figure{rate, format_count(static_cast<uint64_t>(std::llround(rate)))};
+  return Figure{rate, rate < 0.05 ? "<0.1" : fmt::format("{:.1f}", rate)};
+}
+
+constexpr TopColumn kTopColumns[] = {
+    {"rate", "calls/s", rate_figure},
+    {"p50", "p50",
+     [](const TopLine& line, double) { return ns_figure(line.latency.percentile_ns(0.5)); }},
+    {"p99", "p99",
+     [](const TopLine& line, double) { return ns_figure(line.latency.percentile_ns(0.99)); }},
+    {"max", "max",
+     [](const TopLine& line, double) {
+       return line.latency.empty() ? std::nullopt : ns_figure(line.latency.max_ns);
+     }},
+    {"lost", "lost", [](const TopLine& line, double) {
+       return line.delays ? ns_figure(line.delays->lost_ns) : std::nullopt;
+     }}};
+
+/// "0.6 s", "2 s", "125 s", and "12ms" for less than a finding can have.
+std::string lost_words(uint64_t ns) {
+  const double seconds = static_cast<double>(ns) / 1e9;
+  if (seconds < 0.095) return format_ns(ns);
+  auto number = fmt::format("{:.{}f}", seconds, seconds < 99.95 ? 1 : 0);
+  if (number.ends_with(".0")) number.resize(number.size() - 2);
+  return number + " s";
+}
+
+/// "app", "app (pid 7)", "container web", "the calls with file /srv/db".
+std::string victim_words(const TopLine& line, const Ranking& ranking) {
+  const auto program = top_program(line, ranking);
+  const auto pid = top_key(line, ranking, "pid");
+  const auto host = top_key(line, ranking, "host");
+  const auto on_host = host ? " on " + *host : "";
+  if (program && !program->empty()) return *program + (pid ? " (pid " + *pid + ")" : "") + on_host;
+  if (pid) return "process " + *pid + on_host;
+  const auto container = top_key(line, ranking, "container");
+  if (container && !container->starts_with('(')) return "container " + *container + on_host;
+  if (std::ranges::count(line.key, model::KeyValue(model::GivenUp())) > 0) return "other programs";
+  std::vector<std::string> values;
+  for (const auto& title : ranking.by) {
+    if (const auto value = top_key(line, ranking, title); value && !value->empty())
+      values.push_back(title + ' ' + *value);
+  }
+  return values.empty() ? "threads" : "threads with " + join_words(values);
+}
+
+/// "in flock", "in page faults", "waiting for a CPU".
+std::string where_words(const model::Target& target) {
+  if (target.name == model::kRunqTarget) return "waiting for a CPU";
+  if (target.name == model::kFaultTarget) return "in page faults";
+  return "in " + abridged(without_file(target.name));
+}
+
+/// The time of the line that is in the blame's kind.
+uint64_t kind_ns(const Blame& blame, const model::Delays& delays) {
+  return static_cast<uint64_t>(blame.kind_share * static_cast<double>(delays.lost_ns));
+}
+
+/// `blame` accounts for `blamed_ns` of the line's lost time.
+std::string finding_sentence(const TopLine& line, const Ranking& ranking, const Blame* blame,
+                             uint64_t blamed_ns) {
+  const auto is_nearly_all = [&](uint64_t ns) {
+    return model::ratio(ns, line.lost_ns()) >= kNearlyAll;
+  };
+  std::string on_file, clause;
+  if (blame != nullptr) {
+    auto file = blame->file;
+    if (!file && blame->holdup == model::Holdup::kFileLock) file = blame->main->wait.lock;
+    if (file && !file->starts_with('(')) on_file = " on " + *file;
+    clause = blame_clause(*blame, line.target.name == model::kRunqTarget, file);
+  }
+  const auto who = victim_words(line, ranking);
+  const auto where = where_words(line.target);
+  const auto then_clause = clause.empty() ? "" : ", " + clause;
+  uint64_t stuck_ns = 0, longest_ns = 0;
+  for (const auto& call : line.stuck) {
+    stuck_ns += call.lost_ns.value_or(0);
+    longest_ns = std::max(longest_ns, call.lost_ns.value_or(0));
+  }
+  if (!line.stuck.empty() && is_nearly_all(stuck_ns)) {
+    const bool is_plural = who.starts_with("threads") || who == "other programs";
+    return fmt::format("{} {} stuck {}{} for at least {}{}{}", who, is_plural ? "are" : "is", where,
+                       on_file, lost_words(longest_ns),
+                       line.stuck.size() > 1 ? fmt::format(" ({} threads)", line.stuck.size()) : "",
+                       then_clause);
+  }
+  const auto start = fmt::format("{} lost {} {}", who, lost_words(line.lost_ns()), where);
+  if (clause.empty() || is_nearly_all(blamed_ns)) return start + on_file + then_clause;
+  return fmt::format("{}, {} of it{}{} {}", start, lost_words(blamed_ns), on_file,
+                     on_file.empty() ? "" : ",", clause);
+}
+
+void list_frames(std::vector<std::string>& lines, const char* title, const model::Wait& stack) {
+  auto frames = model::kernel_path(stack);
+  frames.resize(std::min(frames.size(), kListedFrames));
+  auto user = model::user_path(stack);
+  user.resize(std::min(user.size(), kListedFrames));
+  frames.insert(frames.end(), user.begin(), user.end());
+  if (frames.empty()) return;
+  lines.insert(lines.end(), {"", title});
+  for (const auto& frame : frames) lines.push_back("  " + abridged(frame));
+}
+
+void list_causes(std::vector<std::string>& lines, std::vector<Blame> blames) {
+  std::ranges::stable_sort(blames, std::greater(), &Blame::share);
+  lines.insert(lines.end(), {"", "Causes, with their share of the lost time and longest delay:"});
+  double rest = 0;
+  for (size_t i = 0; i < blames.size(); ++i) {
+    if (i >= kListedCauses) {
+      rest += blames[i].share;
+      continue;
+    }
+    lines.push_back(fmt::format("  {:>5}  {:>6}  {}", format_share(blames[i].share),
+                                format_ns(blames[i].time.longest_ns), blame_details(blames[i])));
+  }
+  if (blames.size() > kListedCauses) {
+    lines.push_back(fmt::format("  {:>5}          {}", format_share(rest),
+                                format_count(blames.size() - kListedCauses, "other cause")));
+  }
+}
+
+}  // namespace
+
+std::span<const TopColumn> top_columns() {
+  return kTopColumns;
+}
+
+std::vector<std::string> top_name_titles(const Ranking& ranking) {
+  auto titles = ranking.by;
+  titles.emplace_back("call");
+  return titles;
+}
+
+std::vector<std::string> top_names(const TopLine& line, const Ranking& ranking) {
+  auto cells = key_cells({.key = line.key}, ranking.by.size());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (ranking.by[i] == "stack") cells[i] = short_stack(cells[i]);
+  }
+  cells.push_back(abridged(line.target.name));
+  return cells;
+}
+
+std::string main_cause(const TopLine& line) {
+  if (!line.delays || line.delays->causes.empty()) return "";
+  return blame_label(model::divide_blame(*line.delays).front());
+}
+
+std::string top_cause(const TopLine& line) {
+  if (line.stuck.empty()) return main_cause(line);
+  return (line.stuck.size() > 1 ? format_count(line.stuck.size()) + " stuck: " : "stuck: ") +
+         main_cause(line);
+}
+
+TopFinding top_finding(const TopLine& line, const Ranking& ranking,
+                       const model::LatencyReport& report) {
+  model::Delays delays;
+  if (line.delays) {
+    delays = model::delays_that_matter(*line.delays, report.info.seconds);
+    if (delays.lost_ns == 0) delays = *line.delays;
+  }
+  const auto blames = model::divide_blame(delays);
+  const Blame* blame = blames.empty() ? nullptr : &blames.front();
+  const auto victim = model::main_victim(delays);
+  return {
+      .text = finding_sentence(line, ranking, blame, blames.empty() ? 0 : kind_ns(*blame, delays)),
+      .cause = blames.empty() ? "" : blame_label(*blame),
+      .next = top_command(line, ranking, report,
+                          blames.empty() ? model::Holdup::kOther : blame->holdup, victim),
+      .program = top_program(line, ranking),
+      .pid = victim};
+}
+
+std::string no_finding_words(const Ranking& ranking, const model::LatencyReport& report) {
+  if (!ranking.lines.empty() && std::ranges::none_of(ranking.lines, [](const TopLine& line) {
+        return line.delays.has_value();
+      }))
+    return "These calls belong to no thread, so no time is counted as lost.";
+  if (report.ledger.entered == 0 && report.ledger.dropped.calls == 0 && ranking.lines.empty())
+    return "No call was seen.";
+  return "Nothing is delayed enough to matter.";
+}
+
+std::string stuck_words(const model::Call& call) {
+  model::Delays delays;
+  delays.causes[model::stuck_cause(call)].add(1, 1);
+  const auto blames = model::divide_blame(delays);
+  const Blame& blame = blames.front();
+  const bool says_no_more = call.target.name == model::kRunqTarget &&
+                            blame.holdup == model::Holdup::kCpuTaken && !blame.culprit;
+  return fmt::format(
+      "{} {} for {}{}{}", task_words({"task", call.comm, call.pid, call.tid}),
+      call.target.name == model::kFaultTarget ? "in a page fault" : where_words(call.target),
+      call.began_earlier ? "more than " : "", format_ns(call.latency_ns),
+      says_no_more ? "" : ": " + blame_details(blame));
+}
+
+std::vector<std::string> top_legend(std::span<const TopLine> shown,
+                                    const model::LatencyReport& report) {
+  const auto shows = [&](const char* target) {
+    return std::ranges::any_of(shown,
+                               [&](const TopLine& line) { return line.target.name == target; });
+  };
+  std::vector<std::string> lines;
+  if (std::ranges::any_of(shown, [](const TopLine& line) { return line.delays.has_value(); })) {
+    lines.emplace_back(
+        report.top && report.top->has_targets
+            ? "lost is the time that calls were held up. Idle waits for input or a timer are not."
+            : "lost is the time that calls were held up. Calls that wait idly for input or a timer "
+              "are left out.");
+  }
+  if (shows(model::kRunqTarget))
+    lines.emplace_back("runq is the wait for a CPU, from a wake-up or a preemption.");
+  if (shows(model::kFaultTarget))
+    lines.emplace_back(
+        "page_fault is one sleep in a page fault. Faults that do not sleep are not seen.");
+  return lines;
+}
+
+std::vector<std::string> explain_top_line(const TopLine& line, const Ranking& ranking,
+                                          const model::LatencyReport& report) {
+  if (!line.delays) return {"These calls belong to no thread, so no time is counted as lost."};
+  if (line.lost_ns() == 0) return {"These calls lost no time."};
+  const TopFinding finding = top_finding(line, ranking, report);
+  std::vector<std::string> lines{finding.text + '.', "Next: " + finding.next};
+  const auto blames = model::divide_blame(*line.delays);
+  if (blames.empty()) {
+    lines.insert(lines.end(), {"", "Short delays are sampled, and none of these was drawn."});
+    return lines;
+  }
+  list_causes(lines, blames);
+  if (!line.stuck.empty()) lines.insert(lines.end(), {"", "Stuck now:"});
+  for (size_t i = 0; i < std::min(line.stuck.size(), kListedStuckCalls); ++i)
+    lines.push_back("  " + stuck_words(line.stuck[i]));
+  if (line.stuck.size() > kListedStuckCalls)
+    lines.push_back(fmt::format("  and {} more", line.stuck.size() - kListedStuckCalls));
+  const model::Wait& wait = blames.front().main->wait;
+  list_frames(lines, "The main wait is in:", wait);
+  list_frames(lines, "The holder let go in:", model::holder_stack(wait));
+  return lines;
+}
+
+}  // namespace readlat::render
