@@ -7,6 +7,10 @@ scratch=$(mktemp -d)
 # shellcheck disable=SC2046  # A word for each job.
 trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
 declare -A best
+# The program that is timed, and how far a tracer's count may be from its calls. The script and the
+# tracer make a few calls too.
+timed=("$programs/bench_reads")
+may_miss=0 may_add=200
 
 fail() {
   echo "$1. Its output:" >&2
@@ -15,10 +19,16 @@ fail() {
 }
 
 # In every tracer's chart, the count is the last word before the bar.
+calls_in_charts() {
+  awk -F'|' 'NF > 2 { n = split($1, words, " "); sum += words[n] } END { print sum + 0 }' "$scratch/log"
+}
+
+# check_count TRACER LEAST MOST. A tracer that prints no charts has a function calls_of_TRACER.
 check_count() {
-  local name=$1 least=$2 most=$3 counted
-  counted=$(awk -F'|' 'NF > 2 { n = split($1, words, " "); sum += words[n] } END { print sum + 0 }' "$scratch/log")
-  ((counted >= least && counted <= most)) || fail "$name counted $counted calls, not $least"
+  local name=$1 least=$2 most=$3 counter=calls_of_$1 counted
+  declare -F "$counter" >/dev/null || counter=calls_in_charts
+  counted=$("$counter") || fail "$name printed no count"
+  ((counted >= least && counted <= most)) || fail "$name counted $counted calls, not from $least to $most"
 }
 
 # rows_of TRACER prints each key and its calls, from the last charts, which are in bpftrace's form.
@@ -48,41 +58,49 @@ start_paused() {
 }
 
 # start_reader NAME READS THREADS starts the workload, paused. finish_reader NAME lets it run.
-start_reader() { start_paused "$1" cost "$programs/bench_reads" "$2" "$3"; }
+start_reader() { start_paused "$1" cost "${timed[@]}" "$2" "$3"; }
 finish_reader() {
   echo >"$scratch/$1.gate"
   wait "${readers[$1]}"
 }
 
+# start_tracer TRACER PID returns once the tracer is live. The name `untraced` starts none.
+start_tracer() {
+  local tracer
+  [ "$1" != untraced ] || return 0
+  "tracer_$1" "$2"
+  : >"$scratch/log"
+  env --default-signal=INT "${tracer[@]}" >>"$scratch/log" 2>&1 &
+  tracing=$!
+  until [[ $(<"$scratch/log") =~ Tracing|Attached ]]; do
+    kill -0 "$tracing" 2>/dev/null || fail "$1 did not start"
+    sleep 0.2
+  done
+}
+
+# stop_tracer TRACER LEAST MOST fails unless the tracer has counted that many calls.
+stop_tracer() {
+  [ "$1" != untraced ] || return 0
+  kill -INT "$tracing" 2>/dev/null || true
+  wait "$tracing" || true
+  [[ $1 == floor* ]] || check_count "$@"
+  cp "$scratch/log" "$scratch/$1.log"
+}
+
 # measure TRACER WHOM READS THREADS keeps the lowest cost of a read so far in best[TRACER].
 # WHOM is traced: `everyone`, the `workload`, or `another` process, which reads 1,000 times.
 measure() {
-  local name=$1 whom=$2 calls=$(($3 * $4)) pid='' tracer tracing
+  local name=$1 whom=$2 calls=$(($3 * $4)) pid=''
   local -A readers
   start_reader workload "$3" "$4"
   if [ "$whom" = another ]; then start_reader another 1000 1 && calls=1000; fi
   [ "$whom" = everyone ] || pid=${readers[$whom]}
   [ -n "$pid" ] || [ -n "${READLAT_GUEST:-}" ] || { echo "only a guest may trace everyone" >&2 && exit 1; }
 
-  if [ "$name" != untraced ]; then
-    "tracer_$name" "$pid"
-    : >"$scratch/log"
-    env --default-signal=INT "${tracer[@]}" >>"$scratch/log" 2>&1 &
-    tracing=$!
-    until [[ $(<"$scratch/log") =~ Tracing|Attached ]]; do
-      kill -0 "$tracing" 2>/dev/null || fail "$name did not start"
-      sleep 0.2
-    done
-  fi
+  start_tracer "$name" "$pid"
   finish_reader workload
   [ "$whom" != another ] || finish_reader another
-  if [ "$name" != untraced ]; then
-    kill -INT "$tracing" 2>/dev/null || true
-    wait "$tracing" || true
-    # This script and the tracer read a few times too.
-    [[ $name == floor* ]] || check_count "$name" "$calls" $((calls + 200))
-    cp "$scratch/log" "$scratch/$name.log"
-  fi
+  stop_tracer "$name" $((calls - may_miss)) $((calls + may_add))
   keep_best "$name" "$(<"$scratch/workload.cost")"
 }
 

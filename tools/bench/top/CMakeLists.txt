@@ -1,0 +1,4 @@
+add_executable(bench_lock_waits lock_waits.cpp)
+add_executable(bench_crowd crowd.cpp)
+add_custom_target(bench_top)
+add_dependencies(bench_top readlat bench_reads bench_sleeping_reads bench_lock_waits bench_crowd)
