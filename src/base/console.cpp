@@ -8,6 +8,8 @@
 #include "base/escape.h"
 #include "base/stream.h"
 #include "base/strings.h"
+#include "base/terminal.h"
+#include "base/width.h"
 
 namespace readlat {
 namespace {
@@ -25,6 +27,19 @@ bool is_capable_terminal(int fd) {
   return isatty(fd) != 0 && (term == nullptr || std::string_view(term) != "dumb");
 }
 
+constexpr std::string_view kWarningLabel = "readlat: warning: ";
+
+std::string labelled(std::string_view label, std::string_view text) {
+  const auto terminal = terminal_at(STDERR_FILENO);
+  const auto message = std::string(label).append(text);
+  std::string lines;
+  for (const auto piece : split(message, '\n')) {
+    const auto line = escape_controls(piece);
+    lines += terminal ? wrapped(line, 0, terminal->columns) : line + '\n';
+  }
+  return lines;
+}
+
 }  // namespace
 
 void say(std::string_view line) {
@@ -34,11 +49,16 @@ void say(std::string_view line) {
 }
 
 void notice(std::string_view text) {
-  say(std::string("readlat: note: ").append(text));
+  put(labelled("readlat: note: ", text));
 }
 
 void warn(std::string_view text) {
-  say(std::string("readlat: warning: ").append(text));
+  put(labelled(kWarningLabel, text));
+}
+
+size_t lines_of_warning(std::string_view text) {
+  const auto terminal = terminal_at(STDERR_FILENO);
+  return terminal ? terminal->lines_of(labelled(kWarningLabel, text)) : 0;
 }
 
 void flush_messages() {

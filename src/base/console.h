@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 namespace readlat {
@@ -12,6 +13,10 @@ void notice(std::string_view text);
 
 /// "readlat: warning: ...": the figures are worth less than they seem.
 void warn(std::string_view text);
+
+/// The lines that warn() would fill, if stderr is a terminal. There it breaks lines between words,
+/// as notice() does.
+size_t lines_of_warning(std::string_view text);
 
 /// Writes the messages that a stalled reader of stderr has not taken; see Stream.
 void flush_messages();

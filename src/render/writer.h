@@ -1,9 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/terminal.h"
+#include "base/width.h"
 #include "model/compare/comparison.h"
 #include "render/text/chart.h"
 
@@ -31,6 +34,13 @@ struct Style {
   bool hint = true;
   /// What stands between the fields of counters in CSV.
   std::string separator = ",";
+  /// How many rows of text get a chart, if the user has said so.
+  std::optional<size_t> charts;
+  /// The terminal that text has to fit. There is none with a fixed `unit`, whose text is the same
+  /// wherever it goes.
+  std::optional<Terminal> terminal;
+
+  size_t width() const { return terminal ? terminal->columns : kAnyWidth; }
 };
 
 /// Writes the reports of one command in one format, in the order in which they come. A format
@@ -63,8 +73,13 @@ class Writer {
   /// Keeps a notice or a warning with the results, in the formats that have a place for it.
   virtual void note(const std::string& /*text*/) {}
 
+  /// Says where the reports go from here on. A terminal can change its size during a run.
+  void fit_to(const std::optional<Terminal>& terminal) {
+    if (style_.unit == ChartUnit::kNatural) style_.terminal = terminal;
+  }
+
  protected:
-  const Style style_;
+  Style style_;
   const Sink sink_;
 };
 

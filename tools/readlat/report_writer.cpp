@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/console.h"
@@ -22,6 +23,17 @@ ReportWriter::ReportWriter(const OutputOptions& options, render::Style style)
   writer_ = format_.make_writer(style, [this](std::string_view text) { append(text); });
 }
 
+void ReportWriter::leave_room_for(const std::vector<std::string>& messages) {
+  for (const auto& message : messages) lines_kept_free_ += lines_of_warning(message);
+}
+
+void ReportWriter::measure_terminals() {
+  auto terminal = terminal_at(output_.fd());
+  if (terminal) terminal->lines -= std::min(terminal->lines, lines_kept_free_);
+  writer_->fit_to(terminal);
+  stderr_writer_->fit_to(terminal_at(STDERR_FILENO));
+}
+
 void ReportWriter::append(std::string_view text) {
   constexpr size_t kMaxPending = 1 << 18;
   if (!pending_) pending_.emplace();
@@ -37,6 +49,7 @@ bool ReportWriter::flush() {
 }
 
 bool ReportWriter::write(const std::vector<trace::SlowCall>& calls, const model::RunInfo& info) {
+  measure_terminals();
   auto& writer = format_.has(render::kSlowCalls) ? *writer_ : *stderr_writer_;
   for (const auto& slow : calls) writer.write(slow.call, info);
   return flush();

@@ -17,6 +17,9 @@ class ReportWriter {
   }
   void note(const std::string& text) { writer_->note(text); }
 
+  /// Keeps lines of the terminal free for these messages, which will follow the next report.
+  void leave_room_for(const std::vector<std::string>& messages);
+
   /// Takes the arguments of any render::Writer::write(). Its text may wait until flush().
   template <class... Report>
   void add(const Report&... report) {
@@ -26,6 +29,7 @@ class ReportWriter {
   /// These return false once the reader has gone.
   bool flush();
   bool write(const auto& report) {
+    measure_terminals();
     add(report);
     return flush();
   }
@@ -33,6 +37,7 @@ class ReportWriter {
   bool write(const std::vector<trace::SlowCall>& calls, const model::RunInfo& info);
 
  private:
+  void measure_terminals();
   void append(std::string_view text);
 
   const render::Format& format_;
@@ -42,6 +47,7 @@ class ReportWriter {
   /// An empty text is written too, since the first write empties the file of -o.
   std::optional<std::string> pending_;
   bool has_reader_ = true;
+  size_t lines_kept_free_ = 0;
 };
 
 }  // namespace readlat::cli

@@ -216,22 +216,6 @@ std::string values_table(const Explanation& it) {
 
 }  // namespace
 
-std::string wrapped(const std::string& text, size_t indent) {
-  std::string lines;
-  std::string line;
-  for (size_t at = 0; at < text.size();) {
-    const size_t end = std::min(text.find(' ', at), text.size());
-    const auto word = text.substr(at, end - at);
-    if (!line.empty() && indent + count_characters(line + ' ' + word) > kLineWidth) {
-      lines += std::string(indent, ' ') + line + '\n';
-      line.clear();
-    }
-    line += (line.empty() ? "" : " ") + word;
-    at = end + 1;
-  }
-  return lines + std::string(indent, ' ') + line + '\n';
-}
-
 std::string stack_lines(const model::Wait& wait, size_t indent) {
   return frame_lines("kernel", model::kernel_path(wait), indent) +
          frame_lines("user", condensed(model::user_path(wait)), indent);

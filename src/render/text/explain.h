@@ -2,13 +2,11 @@
 
 #include <string>
 
+#include "base/width.h"
 #include "model/explain/explanation.h"
 
 /// --explain as text.
 namespace readlat::render {
-
-/// Breaks `text` between words into lines of at most 100 columns, each after `indent` spaces.
-std::string wrapped(const std::string& text, size_t indent = 0);
 
 /// A wait's kernel frames and its user frames, from the leaf outwards, a few lines at most.
 std::string stack_lines(const model::Wait& wait, size_t indent);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+/// Text by the columns that it takes on a terminal. All of it has to be valid UTF-8.
+namespace readlat {
+
+/// The width of output that goes to no terminal.
+constexpr size_t kAnyWidth = SIZE_MAX;
+/// Sentences are broken at this width, however much room there is.
+constexpr size_t kProseWidth = 100;
+
+/// East Asian characters and emoji take two columns, and combining accents none.
+size_t display_width(std::string_view text);
+
+/// `text`, or "..." and as much of its end as fits. The end tells most of a path or a long name.
+std::string clipped(std::string_view text, size_t width);
+
+/// Breaks `text` between words into lines of at most `width` and at most kProseWidth columns, each
+/// after `indent` spaces. A word that is longer than that stays whole.
+std::string wrapped(const std::string& text, size_t indent = 0, size_t width = kAnyWidth);
+
+}  // namespace readlat
