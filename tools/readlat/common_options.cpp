@@ -97,6 +97,8 @@ void remark_on_bare_number(Parser& parser, const std::string& name, std::string_
 }
 
 void remark_on_text_options(Parser& parser, const OutputOptions& output) {
+  if (output.format->name != "text")
+    parser.remark_no_effect({"--charts"}, "with --format " + output.format->name);
   if (output.format->has(render::kForPeople)) return;
   parser.remark_no_effect({"--timestamp", "--microseconds", "--milliseconds", "--top"},
                           "with --format " + output.format->name);
@@ -178,6 +180,12 @@ void add_output_options(Parser& parser, OutputOptions& output, render::Trait rep
                   output.path = path;
                 });
   parser.after_parse([&parser, &output, formats] { remark_on_file_name(parser, output, formats); });
+}
+
+void add_charts_option(Parser& parser, render::Style& style) {
+  parser.option(
+      "--charts", "N", "how many rows get a chart (default: all, or what fits a terminal)",
+      [&style](const std::string& count) { style.charts = parse_number(count, 0, 1'000'000); });
 }
 
 void add_load_options(Parser& parser, std::string& btf_path, bool& verbose) {

@@ -45,6 +45,9 @@ struct OutputOptions {
 /// --format, which offers the formats that hold `report`, and -o.
 void add_output_options(Parser& parser, OutputOptions& output, render::Trait report);
 
+/// --charts.
+void add_charts_option(Parser& parser, render::Style& style);
+
 /// --btf and -v.
 void add_load_options(Parser& parser, std::string& btf_path, bool& verbose);
 

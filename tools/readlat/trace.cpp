@@ -22,6 +22,7 @@ namespace readlat::cli {
 namespace {
 
 constexpr const char* kTraceFooter = R"(Other commands, each with its own --help:
+  readlat top                    who is being delayed, and by what; it needs no target
   readlat list KIND [PATTERN]    the funcs, syscalls, tracepoints, usdt probes or events
   readlat list args TARGET       its arguments, for an EXPR
   readlat doctor                 what works on this machine, and how to get the rest
@@ -41,8 +42,13 @@ Examples:
   readlat --syscall futex --by op,caller             which operations, and who makes them
   readlat --func ./app:run --by args.id -- ./app     for each value of an argument
   readlat --span usdt::gc__start,usdt::gc__done -p 1234    between two probes
+  readlat --runq --by comm                           who waits for a CPU, and who has it
   readlat --func vfs_read --explain                  why the slow calls are slow
   readlat --disk -d 60 --format json -o run.json     save a run)";
+
+constexpr const char* kNoTargetRemedy =
+    "Name a target, such as --func vfs_read or --syscall read, or let readlat top find the slow "
+    "calls. See readlat --help.";
 
 struct TraceOptions {
   trace::Request request;
@@ -96,6 +102,7 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
               [&] { choose_unit(render::ChartUnit::kMilliseconds); });
   parser.option("--top", "N", "the most rows in text (default 10)",
                 [&](const std::string& count) { text.top = parse_number(count, 1, 1'000'000); });
+  add_charts_option(parser, text);
   add_output_options(parser, options.output, render::kLatency);
   add_why_options(parser, options);
   parser.after_parse([&] {
@@ -115,7 +122,7 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
     throw usage_error(
         fmt::format("--format {} has no room for intervals", options.output.format->name),
         "Leave out -i.");
-  trace::validate(options.request);  // Before the output is opened.
+  trace::validate(options.request, kNoTargetRemedy);  // Before the output is opened.
   if (options.tail.given() != nullptr && !options.request.explain)
     throw usage_error(fmt::format("{} is for --explain", options.tail.given()), "Add --explain.");
   std::vector<std::string> dropped;
@@ -243,6 +250,8 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
     notices.push_back(render::dropped_line(total.ledger.dropped));
   for (const auto& text : warnings) writer.note(text);
   for (const auto& text : notices) writer.note(text);
+  writer.leave_room_for(warnings);
+  writer.leave_room_for(notices);
   if (!run.abandoned() && !writer.write(total)) run.abandon();
   if (!run.abandoned()) {
     std::ranges::for_each(warnings, warn);
