@@ -57,6 +57,12 @@ std::vector<std::string> omissions(const Format& format, const model::Runs& runs
   if (!runs.samples.empty() && !format.has(kProfile)) kinds.emplace_back("samples");
   if (shows_latency && std::ranges::any_of(rows_with_calls(*runs.latency), has_events))
     kinds.emplace_back("counts of -e");
+  if (shows_latency && std::ranges::any_of(runs.latency->rows, [](const RowEntry& row) {
+        return row.second.delays && !row.second.delays->causes.empty();
+      }))
+    kinds.emplace_back("causes of delays");
+  if (shows_latency && runs.latency->top && !runs.latency->running.empty())
+    kinds.emplace_back("stuck calls");
   if (shows_latency && format.has(kOnlyStacks) && !runs.latency->by.empty() &&
       std::ranges::count(runs.latency->by, "stack") == 0)
     kinds.emplace_back("keys");

@@ -37,9 +37,10 @@ model::Profile parse_samples(const Field& object, ProfileLists lists);
 /// Counts by the names of the -e events. There are none if the `object` is missing.
 model::EventCounts parse_counts(const std::optional<Field>& object);
 
-/// The parts of a latency report that come from --explain.
+/// The parts of a latency report that come from --explain, --runq and top.
 model::Breakdown parse_breakdown(const Field& object);
 model::Wait parse_wait(const Field& object);
+model::Delays parse_delays(const Field& row);
 model::Split parse_split(const Field& object);
 model::Tail parse_tail(const Field& object);
 

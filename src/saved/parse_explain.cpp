@@ -25,7 +25,7 @@ model::CellId parse_cell_id(const Field& object) {
 
 model::Waker parse_task(const Field& object, std::string kind) {
   return {std::move(kind), object["name"].text(), object.optional_integer("pid"),
-          object.optional_integer("tid")};
+          object.optional_integer("tid"), object.optional_flag("realtime")};
 }
 
 /// A Wait, a Sample or a Holder, with nothing but its frames.
@@ -98,7 +98,9 @@ model::Wait parse_wait(const Field& object) {
   const auto sleep =
       object.optional_flag("interruptible") ? Activity::kSleeping : Activity::kBlocked;
   auto wait = parse_frames<model::Wait>(object);
-  wait.activity = object["state"].text() == "runqueue" ? Activity::kRunqueue : sleep;
+  const auto state = object["state"].text();
+  wait.activity = state == "runqueue" ? Activity::kRunqueue : sleep;
+  if (state == "on_cpu") wait.activity = Activity::kOnCpu;
   wait.waker = parse_task(object["waker"], object["waker"]["kind"].text());
   wait.lock = object.optional_text("lock");
   if (const auto holder = object.find("holder")) {
@@ -108,6 +110,21 @@ model::Wait parse_wait(const Field& object) {
   wait.peer = object.optional_text("peer");
   wait.cgroup = parse_cgroup(object);
   return wait;
+}
+
+model::Delays parse_delays(const Field& row) {
+  model::Delays delays{.lost_ns = row["lost_ns"].count(INT64_MAX)};
+  uint64_t all_ns = 0;
+  for (const auto& cause : row.optional_items("causes")) {
+    model::DelayTime time{.longest_ns = cause["longest_ns"].count()};
+    const auto times = exactly(time.ns.size(), cause["ns_by_length"]);
+    for (size_t i = 0; i < times.size(); ++i)
+      model::add_exactly(all_ns, time.ns.at(i) = times[i].count());
+    const model::DelayCause id{parse_wait(cause["wait"]), cause.optional_text("file"),
+                               cause.optional_integer("pid")};
+    delays.causes[id].merge(time);
+  }
+  return delays;
 }
 
 model::Split parse_split(const Field& object) {

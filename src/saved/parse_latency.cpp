@@ -23,8 +23,9 @@ model::LossyRow parse_lossy_row(const Field& object) {
   return row;
 }
 
-model::RowId parse_row_id(const Field& row, const std::vector<std::string>& by) {
-  model::RowId id{.target = parse_target(row), .other = row.optional_flag("other")};
+/// Only an overflow row, which `other` says that it may be, can lack some of its key.
+model::RowId parse_row_id(const Field& row, const std::vector<std::string>& by, bool other) {
+  model::RowId id{.target = parse_target(row), .other = other};
   const Field key = row["key"];
   const auto members = key.members();
   size_t known = 0;
@@ -84,6 +85,7 @@ model::Row parse_row(const Field& row) {
           .bytes = row.optional_count("bytes"),
           .events = events ? std::optional(parse_row_events(*events)) : std::nullopt,
           .breakdown = explain ? std::optional(parse_breakdown(*explain)) : std::nullopt,
+          .delays = row.find("lost_ns") ? std::optional(parse_delays(row)) : std::nullopt,
           .partial = row.optional_flag("partial")};
 }
 
@@ -122,6 +124,21 @@ model::Call parse_call(const Field& object) {
           .split = object.find("on_cpu_ns") ? std::optional(parse_split(object)) : std::nullopt,
           .wait = wait ? std::optional(parse_wait(*wait)) : std::nullopt,
           .values = parse_call_values(object)};
+}
+
+model::Call parse_running_call(const Field& object, const std::vector<std::string>& by) {
+  model::Call call = parse_call(object);
+  if (const auto lost = object.find("lost_ns")) call.lost_ns = lost->count(INT64_MAX);
+  if (object.find("key")) call.key = parse_row_id(object, by, true).key;
+  call.began_earlier = object.optional_flag("began_earlier");
+  return call;
+}
+
+model::TopRun parse_top(const Field& object) {
+  return {.has_targets = object["has_targets"].flag(),
+          .target_options = object.optional_text("target_options").value_or(""),
+          .whom_options = object.optional_text("whom_options").value_or(""),
+          .had_command = object.optional_flag("had_command")};
 }
 
 model::Ledger parse_ledger(const Field& object) {
@@ -176,7 +193,8 @@ model::LatencyReport parse_latency(const Field& object) {
   };
   for (const auto& target : object.optional_items("targets")) note_target(parse_target(target));
   object.for_each_row([&](const Field& row) {
-    const auto [at, added] = report.rows.emplace(parse_row_id(row, report.by), parse_row(row));
+    const auto [at, added] = report.rows.emplace(
+        parse_row_id(row, report.by, row.optional_flag("other")), parse_row(row));
     if (!added) throw row.error("has the target and key of an earlier row");
     note_target(at->first.target);
   });
@@ -188,7 +206,8 @@ model::LatencyReport parse_latency(const Field& object) {
   for (const auto& call : object.optional_items("slowest_not_idle"))
     report.slowest_not_idle.push_back(parse_call(call));
   for (const auto& call : object.optional_items("running"))
-    report.running.push_back(parse_call(call));
+    report.running.push_back(parse_running_call(call, report.by));
+  if (const auto top = object.find("top")) report.top = parse_top(*top);
   for (const auto& row : object.optional_items("lossy_rows"))
     report.lossy_rows.push_back(parse_lossy_row(row));
   if (const auto tail = object.find("tail")) report.tail = parse_tail(*tail);

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "commands.h"
 #include "invocation.h"
+#include "model/top/ranking.h"
 #include "render/words/labels.h"
 #include "report_writer.h"
 #include "saved/load.h"
@@ -101,6 +102,8 @@ int report_command(const Arguments& arguments, const Inherited& /*inherited*/) {
     throw Error("--intervals takes one run, and this file holds several",
                 "Leave out --intervals to merge them.");
   }
+  if (request->by && runs.latency && model::has_keys_of_survey(*runs.latency))
+    notice("top adds up the processes of a program; --by pid,comm gives each a line");
   for (const auto& note : runs.notes) notice(note);
   writer.write(runs);
   for (const auto& note : render::omissions(*request->output.format, runs)) notice(note);

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "model/compare/rows.h"
 #include "model/latency/merge.h"
+#include "model/top/ranking.h"
 
 namespace readlat::model {
 namespace {
@@ -48,8 +49,10 @@ std::string shortage_in(const RowChange& row, const std::string& figure, double 
 
 std::map<RowId, RowChange> pair_rows(const LatencyReport& before, const LatencyReport& after,
                                      Comparison& result) {
-  const auto by = shared_keys(before.by, after.by);
-  if (by.size() != before.by.size() || by.size() != after.by.size()) {
+  auto by = shared_keys(before.by, after.by);
+  if (has_keys_of_survey(before) && has_keys_of_survey(after)) {
+    by = {"comm"};  // As top itself shows them. Two runs seldom have the same pids.
+  } else if (by.size() != before.by.size() || by.size() != after.by.size()) {
     result.notes.push_back(
         "the runs have different --by keys, and are compared by those that "
         "they share: " +
@@ -85,6 +88,10 @@ void note_running(const Ledger& ledger, const char* side, Comparison& result) {
 }
 
 void note_gaps(const LatencyReport& report, const char* side, Comparison& result) {
+  if (report.top && !report.running.empty()) {
+    result.notes.push_back(fmt::format("{}: no figure has the {} that had not returned", side,
+                                       format_count(report.running.size(), "stuck call")));
+  }
   for (const auto& line : describe_gaps(report))
     result.notes.push_back(fmt::format("{}: {}", side, line));
 }
@@ -98,9 +105,17 @@ void compare_latency(const LatencyReport& before, const LatencyReport& after, bo
   for (const auto& text : {loss_in(before.ledger, "before"), loss_in(after.ledger, "after")}) {
     if (!text.empty()) result.notes.push_back(loss = text);
   }
-  if (before.ledger.dropped.conditions != after.ledger.dropped.conditions)
+  const auto leaves_out_idle = [](const LatencyReport& report) {
+    return report.top && !report.top->has_targets;
+  };
+  if (leaves_out_idle(before) != leaves_out_idle(after)) {
+    result.notes.emplace_back(
+        "only one of the runs is of readlat top, which leaves out idle calls, and so they count "
+        "different calls");
+  } else if (before.ledger.dropped.conditions != after.ledger.dropped.conditions) {
     result.notes.emplace_back(
         "the runs have different --where conditions, and so count different calls");
+  }
   for (const auto& [report, side] : {std::pair(&before, "before"), std::pair(&after, "after")}) {
     if (const size_t partial = report->partial_rows())
       result.notes.push_back(fmt::format("{}: {} may lack calls, which are in (other)", side,

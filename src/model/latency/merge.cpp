@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/error.h"
 #include "model/explain/idle.h"
 
 namespace readlat::model {
@@ -48,6 +49,25 @@ void merge_tail(Tail& sum, const Tail& more) {
   const IdleRule idle = sum.idle == IdleRule::kAuto ? more.idle : sum.idle;
   if (sum == Tail{.idle = sum.idle}) sum = more;
   sum.idle = idle;
+}
+
+/// The options are only for the commands that a report suggests, so those that differ can go.
+void merge_top(std::optional<TopRun>& sum, const std::optional<TopRun>& more) {
+  if (sum.has_value() != more.has_value()) {
+    throw Error(
+        "a run of readlat top cannot be merged with an ordinary run, which lacks lost times",
+        "Report them one at a time. readlat diff can set them side by side.");
+  }
+  if (!sum) return;
+  if (sum->has_targets != more->has_targets) {
+    throw Error(
+        "a run of readlat top with targets cannot be merged with one without, which leaves "
+        "out idle calls",
+        "Report them one at a time.");
+  }
+  if (sum->target_options != more->target_options) sum->target_options.clear();
+  if (sum->whom_options != more->whom_options) sum->whom_options.clear();
+  sum->had_command &= more->had_command;
 }
 
 }  // namespace
@@ -105,7 +125,7 @@ LatencyReport regroup(const LatencyReport& report, const std::vector<std::string
   if (by == report.by) return result;
   result.by = by;
   result.rows.clear();
-  for (const auto& [id, row] : report.rows) {
+  const auto regrouped = [&](const RowId& id) {
     RowId grouped{.target = id.target};
     for (const size_t position : positions) {
       if (position == report.by.size()) {
@@ -115,7 +135,11 @@ LatencyReport regroup(const LatencyReport& report, const std::vector<std::string
       }
     }
     grouped.normalize(by.size());
-    merge_row(result.rows, std::move(grouped), row);
+    return grouped;
+  };
+  for (const auto& [id, row] : report.rows) merge_row(result.rows, regrouped(id), row);
+  for (Call& call : result.running) {
+    if (call.lost_ns) call.key = regrouped({.key = call.key}).key;
   }
   // The calls that a row had missed may have joined it.
   if (result.overflowed_calls() > 0) return result;
@@ -160,15 +184,19 @@ void LatencySum::add_calls(const LatencyReport& report) {
   keep_longest(sum_.slowest, report.slowest, most_slowest_);
   lists_not_idle_ |= !report.slowest_not_idle.empty();
   keep_longest(sum_.slowest_not_idle, not_idle_calls(report), most_slowest_);
-  keep_longest(sum_.running, report.running, kMaxRunningCalls);
+  if (report.top && parts_ == SumOf::kIntervals) sum_.running.clear();
+  // A stuck call's time is in no row, so none may be left out.
+  keep_longest(sum_.running, report.running, report.top ? SIZE_MAX : kMaxRunningCalls);
 }
 
 void LatencySum::add(const LatencyReport& report) {
   if (empty_) {
     sum_.by = report.by;
     sum_.ledger.kernel_missed = 0;
+    sum_.top = report.top;
     empty_ = false;
   }
+  merge_top(sum_.top, report.top);
   if (const auto shared = shared_keys(sum_.by, report.by); shared != sum_.by) {
     sum_ = regroup(sum_, shared);
   }
@@ -180,6 +208,7 @@ void LatencySum::add(const LatencyReport& report) {
   for (const auto& [id, row] : report.rows) {
     add_exactly(all_calls_, row.latency.count());
     add_exactly(all_ns_, row.latency.sum_ns);
+    if (row.delays) add_exactly(all_lost_ns_, row.delays->lost_ns);
     add_target(id.target);
     merge_row(sum_.rows, {identity_of(id.target), id.other, id.key}, row);
   }

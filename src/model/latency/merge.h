@@ -32,6 +32,7 @@ Target identity_of(const Target& target);
 
 /// Adds up reports, bucket by bucket, under the keys that all of them have.
 /// A figure that one of them did not measure has no value in the sum.
+/// Runs of `top` can only be added to others of their kind.
 class LatencySum {
  public:
   explicit LatencySum(SumOf parts = SumOf::kRuns) : parts_(parts) {}
@@ -60,6 +61,7 @@ class LatencySum {
   /// The calls and the time of all rows. While these fit in 64 bits, every sum of rows does.
   uint64_t all_calls_ = 0;
   uint64_t all_ns_ = 0;
+  uint64_t all_lost_ns_ = 0;
   /// The length of the shortest list of slowest calls. Past it, a report may lack a slower call.
   size_t most_slowest_ = SIZE_MAX;
   /// Whether any report had `slowest_not_idle`.

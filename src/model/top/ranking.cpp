@@ -26,13 +26,12 @@ constexpr SumRule kSumRules[] = {{kDelayLengthsNs[2], 0.05}, {kDelayLengthsNs[1]
 class LineKeys {
  public:
   LineKeys(const LatencyReport& report, Grouping grouping) : by_(report.by) {
-    if (report.top && report.top->has_targets) {
+    if (!has_keys_of_survey(report)) {
       titles_ = by_;
       positions_.resize(by_.size());
       std::iota(positions_.begin(), positions_.end(), 0);
       return;
     }
-    if (position_of("host") < by_.size()) add("host", "host");
     if (grouping == Grouping::kContainer) {
       add("container", "container");
     } else {
@@ -181,6 +180,12 @@ Delays delays_that_matter(const Delays& delays, double seconds) {
                      ? delays.lost_ns
                      : static_cast<uint64_t>(share * static_cast<double>(delays.lost_ns));
   return kept;
+}
+
+bool has_keys_of_survey(const LatencyReport& report) {
+  using Keys = std::vector<std::string>;
+  return report.top && !report.top->has_targets &&
+         (report.by == Keys{"comm", "pid"} || report.by == Keys{"comm", "pid", "container"});
 }
 
 Ranking rank_delays(const LatencyReport& report, Grouping grouping) {

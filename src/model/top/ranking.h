@@ -35,6 +35,10 @@ struct Ranking {
   std::vector<size_t> findings;
 };
 
+/// Whether a Grouping applies. It does not with targets, or once a saved run has been given other
+/// keys: a line is then one of the rows.
+bool has_keys_of_survey(const LatencyReport& report);
+
 /// `report` has `top`.
 Ranking rank_delays(const LatencyReport& report, Grouping grouping = Grouping::kProgram);
 

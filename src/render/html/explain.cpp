@@ -88,7 +88,8 @@ CallSet alike_waits(const CallSet& calls) {
     model::Wait alike = wait.activity == Activity::kRunqueue
                             ? model::Wait{.activity = wait.activity, .cgroup = wait.cgroup}
                             : wait;
-    alike.waker = {wait.waker.kind, wait.waker.name};
+    alike.waker = {
+        .kind = wait.waker.kind, .name = wait.waker.name, .realtime = wait.waker.realtime};
     if (alike.holder) {
       alike.holder->task = {wait.holder->task.kind, wait.holder->task.name};
       alike.waker = alike.holder->task;

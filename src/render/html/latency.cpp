@@ -43,12 +43,8 @@ std::string summary_section(const std::string& title, const Histogram& calls, do
                               {"max", format_ns(calls.max_ns)},
                               {"mean", format_ns(*calls.mean_ns())},
                               {"total", format_ns(calls.sum_ns)}});
-  const auto chart = figure(
-      "Distribution",
-      std::string(kHistogramLegend) + histogram_chart(calls, Scale(calls), ChartSize::kLarge),
-      "Area shows the share of the calls, or of their time. Percentiles are within 6.25%.");
   return section(title, format_count(calls.count(), "call") + pace(calls.count(), seconds),
-                 figures + chart + over_time);
+                 figures + distribution_figure(calls) + over_time);
 }
 
 std::string summary_sections(const LatencyReport& report, const model::HeatMap& heat_map) {
@@ -141,12 +137,20 @@ std::string ledger_section(const model::Ledger& ledger) {
 
 }  // namespace
 
+std::string distribution_figure(const Histogram& calls) {
+  return figure(
+      "Distribution",
+      std::string(kHistogramLegend) + histogram_chart(calls, Scale(calls), ChartSize::kLarge),
+      "Area shows the share of the calls, or of their time. Percentiles are within 6.25%.");
+}
+
 std::string latency_sections(const LatencyReport& report, const model::HeatMap& heat_map) {
+  if (report.top) return top_sections(report) + ledger_section(report.ledger);
   const auto explained = model::explain_targets(report);
   const auto [verdicts, evidence] = explain_sections(report, explained);
   const auto slowest = slowest_calls(report, explained);
-  return verdicts + summary_sections(report, heat_map) + evidence + stacks_section(report) +
-         rows_section(report, explained) +
+  return verdicts + summary_sections(report, heat_map) + cpu_holders_section(report) + evidence +
+         stacks_section(report) + rows_section(report, explained) +
          calls_section("Calls that have not returned", report.running) +
          calls_section(slowest.title, slowest.calls) + ledger_section(report.ledger);
 }

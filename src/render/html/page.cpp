@@ -36,7 +36,9 @@ std::string date_and_time(int64_t ms) {
 
 std::string page_subject(const model::Runs& runs) {
   std::vector<std::string> subjects;
-  if (runs.latency) {
+  if (runs.latency && runs.latency->top && !runs.latency->top->has_targets) {
+    subjects.emplace_back("Who is being delayed");
+  } else if (runs.latency) {
     std::vector<std::string> names;
     for (const auto& target : runs.latency->targets) {
       if (std::ranges::count(names, target.name) == 0) names.push_back(target.name);

@@ -11,6 +11,7 @@ void add_task(Json& object, const model::Waker& task) {
   object["name"] = task.name;
   if (task.pid) object["pid"] = *task.pid;
   if (task.tid) object["tid"] = *task.tid;
+  if (task.realtime) object["realtime"] = true;
 }
 
 template <class Stack>
@@ -85,7 +86,7 @@ Json holder_json(const model::Holder& holder) {
 Json wait_json(const model::Wait& wait) {
   Json object;
   object["state"] = model::cause_name(model::cause_of(wait.activity));
-  if (wait.activity != Activity::kRunqueue) {
+  if (model::cause_of(wait.activity) == model::Cause::kBlocked) {
     object["interruptible"] = wait.activity == Activity::kSleeping;
   }
   object["waker"]["kind"] = wait.waker.kind;

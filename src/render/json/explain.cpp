@@ -173,9 +173,6 @@ void add_explanations(Json& object, const model::LatencyReport& report) {
   }
   if (report.tail.idle != model::IdleRule::kAuto)
     object["tail"]["idle"] = report.tail.idle == model::IdleRule::kKeep ? "keep" : "drop";
-  for (const auto& [count, name, noun, effect] : model::kOverflows) {
-    if (report.*count > 0) object[name] = report.*count;
-  }
   for (const auto& target : targets) {
     Json& entry = object["explanations"].emplace_back();
     entry["target"] = target.name;

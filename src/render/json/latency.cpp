@@ -8,6 +8,7 @@
 #include "render/json/cells.h"
 #include "render/json/explain.h"
 #include "render/json/line.h"
+#include "render/json/top.h"
 
 namespace readlat::render {
 namespace {
@@ -57,6 +58,7 @@ Json row_json(const model::LatencyReport& report, const model::RowId& id, const 
     object["events"]["sums"] = counts_json(row.events->sums, row.events->calls > 0);
   }
   if (row.breakdown) object["explain"] = row_explain_json(id.target, *row.breakdown, report.tail);
+  if (row.delays) add_delays(object, *row.delays);
   return object;
 }
 
@@ -79,6 +81,14 @@ Json call_json(const model::Call& call) {
   if (!call.events.empty()) object["events"] = counts_json(call.events);
   if (call.split) add_split(object, *call.split);
   if (call.wait) object["wait"] = wait_json(*call.wait);
+  return object;
+}
+
+Json running_call_json(const model::Call& call, const std::vector<std::string>& by) {
+  Json object = call_json(call);
+  if (call.lost_ns) object["lost_ns"] = *call.lost_ns;
+  if (!call.key.empty()) object["key"] = key_json(by, call.key);
+  if (call.lost_ns || call.began_earlier) object["began_earlier"] = call.began_earlier;
   return object;
 }
 
@@ -124,9 +134,14 @@ std::string latency_json(const model::LatencyReport& report) {
                        {"unreadable", dropped.unreadable},
                        {"undecided", dropped.undecided}};
   }
+  if (report.top) object["top"] = top_json(report);
   add_explanations(object, report);
+  for (const auto& [count, name, noun, effect] : model::kOverflows) {
+    if (report.*count > 0) object[name] = report.*count;
+  }
   if (!report.empty_call_ns.empty()) object["empty_call_ns"] = report.empty_call_ns;
-  for (const auto& call : report.running) object["running"].push_back(call_json(call));
+  for (const auto& call : report.running)
+    object["running"].push_back(running_call_json(call, report.by));
   for (const auto& call : report.slowest) object["slowest"].push_back(call_json(call));
   for (const auto& call : report.slowest_not_idle)
     object["slowest_not_idle"].push_back(call_json(call));

@@ -9,6 +9,7 @@
 #include "render/profile.h"
 #include "render/text/calls.h"
 #include "render/text/latency.h"
+#include "render/text/top.h"
 
 namespace readlat::render {
 namespace {
@@ -21,7 +22,7 @@ class TextWriter : public Writer {
     const Last last = std::exchange(last_, Last::kReport);
     const bool after_intervals = last == Last::kReport && report.info.scope == model::Scope::kTotal;
     const char* gap = after_intervals ? "\nTotal:\n" : (last == Last::kNothing ? "" : "\n");
-    sink_(gap + latency_text(report, style_));
+    sink_(gap + text_of(report));
   }
 
   void write(const model::Call& slow_call, const model::RunInfo& /*info*/) override {
@@ -43,7 +44,7 @@ class TextWriter : public Writer {
   }
 
   void write(const model::Runs& runs) override {
-    if (runs.latency) write_saved(runs.latency->info, latency_text(*runs.latency, style_));
+    if (runs.latency) write_saved(runs.latency->info, text_of(*runs.latency));
     for (const auto& report : runs.counters)
       write_saved(report.info,
                   counters_text(report, style_.time_of_day) + unsupported_text(report));
@@ -55,6 +56,10 @@ class TextWriter : public Writer {
  private:
   /// What was written last, unless it ended in an empty line.
   enum class Last { kNothing, kReport, kSlowCall };
+
+  std::string text_of(const model::LatencyReport& report) const {
+    return report.top ? top_text(report, style_) : latency_text(report, style_);
+  }
 
   /// A saved total starts with where and when it was measured.
   void write_saved(const model::RunInfo& info, const std::string& text) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/units.h"
 #include "model/explain/wait_site.h"
 #include "render/words/waits.h"
 
@@ -135,19 +134,27 @@ std::string blame_clause(const Blame& blame, bool names_cpu,
                      is_one_of_many(blame) ? ", among others" : "");
 }
 
-std::vector<std::string> cpu_holders(const model::Delays& delays, size_t most) {
+std::vector<CpuHolder> cpu_holders(const model::Delays& delays, size_t most) {
   auto blames = model::divide_blame(delays);
   std::ranges::stable_sort(blames, std::greater(), &Blame::share);
   blames.resize(std::min(blames.size(), most));
-  std::vector<std::string> holders;
+  std::vector<CpuHolder> holders;
   for (const Blame& blame : blames) {
     std::string who = "not known";
     if (blame.culprit) who = culprit_words(blame);
     if (blame.holdup == Holdup::kCpuIdle) who = "nobody: it was coming out of idle";
-    if (blame.holdup == Holdup::kCpuQuota) who = holdup_words(blame).clause;
-    holders.push_back(format_share(blame.share) + ' ' + who);
+    if (blame.holdup == Holdup::kCpuQuota) who = "nobody: " + holdup_words(blame).clause;
+    holders.push_back({who, blame.share, blame.time.longest_ns});
   }
   return holders;
+}
+
+model::Delays runq_delays(const model::LatencyReport& report) {
+  model::Delays all;
+  for (const auto& [id, row] : report.rows) {
+    if (id.target.name == model::kRunqTarget && row.delays) all.merge(*row.delays);
+  }
+  return all;
 }
 
 }  // namespace readlat::render

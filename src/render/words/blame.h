@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/latency/report.h"
 #include "model/top/holdup.h"
 
 /// What held calls up, and who, in words.
@@ -20,8 +21,19 @@ std::string blame_details(const model::Blame& blame);
 std::string blame_clause(const model::Blame& blame, bool names_cpu,
                          const std::optional<std::string>& file);
 
-/// "72% hog (pid 9), a real-time task", "20% the CPU quota of container web" and so on, for the
-/// `most` that kept the CPU from the waiting threads for the longest.
-std::vector<std::string> cpu_holders(const model::Delays& delays, size_t most);
+/// What kept the CPU from threads that waited for it.
+struct CpuHolder {
+  /// "hog (pid 9), a real-time task", "nobody: it was coming out of idle".
+  std::string who;
+  /// Of the time that they waited.
+  double share = 0;
+  uint64_t longest_ns = 0;
+};
+
+/// The `most` with the largest shares.
+std::vector<CpuHolder> cpu_holders(const model::Delays& delays, size_t most);
+
+/// The delays of all rows of the target runq.
+model::Delays runq_delays(const model::LatencyReport& report);
 
 }  // namespace readlat::render

@@ -139,6 +139,9 @@ std::string ledger_line(const model::Ledger& ledger) {
 }
 
 std::string dropped_line(const model::Dropped& dropped) {
+  // This condition is that of `readlat top`, and no --where.
+  if (dropped.conditions == std::set<std::string>{"not idle"})
+    return format_count(dropped.calls, "idle call") + " left out";
   std::string line =
       fmt::format("--where {} dropped {}",
                   join({dropped.conditions.begin(), dropped.conditions.end()}, " and "),

@@ -216,6 +216,15 @@ std::string no_finding_words(const Ranking& ranking, const model::LatencyReport&
   return "Nothing is delayed enough to matter.";
 }
 
+std::vector<const model::Call*> stuck_calls(const model::LatencyReport& report) {
+  std::vector<const model::Call*> calls;
+  for (const auto& call : report.running) {
+    if (call.lost_ns) calls.push_back(&call);
+  }
+  std::ranges::stable_sort(calls, std::greater(), &model::Call::latency_ns);
+  return calls;
+}
+
 std::string stuck_words(const model::Call& call) {
   model::Delays delays;
   delays.causes[model::stuck_cause(call)].add(1, 1);
@@ -238,11 +247,12 @@ std::vector<std::string> top_legend(std::span<const TopLine> shown,
   };
   std::vector<std::string> lines;
   if (std::ranges::any_of(shown, [](const TopLine& line) { return line.delays.has_value(); })) {
-    lines.emplace_back(
-        report.top && report.top->has_targets
-            ? "lost is the time that calls were held up. Idle waits for input or a timer are not."
-            : "lost is the time that calls were held up. Calls that wait idly for input or a timer "
-              "are left out.");
+    lines.emplace_back(report.top && report.top->has_targets
+                           ? "\"lost\" is the time that calls were held up, without idle waits for "
+                             "input or a timer."
+                           : "\"lost\" is the time that calls were held up. Calls that wait idly "
+                             "for input or a timer "
+                             "are left out.");
   }
   if (shows(model::kRunqTarget))
     lines.emplace_back("runq is the wait for a CPU, from a wake-up or a preemption.");

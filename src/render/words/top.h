@@ -55,6 +55,9 @@ TopFinding top_finding(const model::TopLine& line, const model::Ranking& ranking
 /// What to say in place of findings if there are none.
 std::string no_finding_words(const model::Ranking& ranking, const model::LatencyReport& report);
 
+/// The report's stuck calls, the oldest first.
+std::vector<const model::Call*> stuck_calls(const model::LatencyReport& report);
+
 /// "app (pid 12) in flock for 5.0s: file lock on /srv/app.lock held by backup (pid 7)".
 std::string stuck_words(const model::Call& call);
 

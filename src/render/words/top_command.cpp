@@ -55,8 +55,10 @@ std::string what_to_time(const model::TopLine& line, const model::TopRun& run, H
   // Timing handle_mm_fault would tell more, but not every kernel can. This shows the code.
   if (line.target.name == model::kFaultTarget)
     return holdup == Holdup::kDisk ? "sample -e major-faults" : "sample -e page-faults";
-  if (run.has_targets) return run.target_options + " --explain";
-  return option_with_name("--syscall", line.target.name) + " --explain";
+  if (!run.target_options.empty()) return run.target_options + " --explain";
+  const char* option = line.target.backend == "tracepoint" ? "--syscall" : "--func";
+  return option_with_name(model::is_span(line.target) ? "--span" : option, line.target.name) +
+         " --explain";
 }
 
 }  // namespace

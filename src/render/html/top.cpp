@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "base/units.h"
+#include "render/html/causes.h"
+#include "render/html/charts.h"
+#include "render/html/parts.h"
+#include "render/html/sections.h"
+#include "render/words/blame.h"
+#include "render/words/labels.h"
+#include "render/words/top.h"
+
+namespace readlat::render::html {
+namespace {
+
+using model::LatencyReport;
+using model::Ranking;
+using model::TopLine;
+
+/// This many lines get a section with their histogram and causes.
+constexpr size_t kLinesInDetail = 6;
+constexpr size_t kCausesInDetail = 8;
+/// This many rows of --runq are listed with who had their CPU.
+constexpr size_t kRowsWithHolders = 100;
+
+std::string findings_section(const Ranking& ranking, const LatencyReport& report) {
+  std::string markup;
+  for (const size_t place : ranking.findings) {
+    const TopFinding finding = top_finding(ranking.lines[place], ranking, report);
+    markup += element("strong", finding.text + '.') +
+              "<p>To learn more: " + element("code", finding.next) + "</p>";
+  }
+  if (markup.empty()) markup = element("strong", no_finding_words(ranking, report));
+  return "<section class=\"verdict\">" + markup + "</section>\n";
+}
+
+std::string lines_section(const Ranking& ranking, const LatencyReport& report) {
+  if (ranking.lines.empty()) return "";
+  model::Histogram all;
+  for (const TopLine& line : ranking.lines) all.merge(line.latency);
+  std::vector<std::string> figures, others{"main cause"};
+  for (const TopColumn& column : top_columns()) figures.emplace_back(column.title);
+  std::optional<Scale> scale;
+  if (!all.empty()) {
+    scale.emplace(all);
+    others.push_back(format_ns(all.min_ns) + " to " + format_ns(all.max_ns));
+  }
+  Table table(top_name_titles(ranking), figures, others);
+  for (const TopLine& line : ranking.lines) {
+    std::vector<Cell> cells;
+    if (!table.full()) {
+      for (const auto& name : top_names(line, ranking)) cells.push_back(text_cell(name));
+      for (const TopColumn& column : top_columns()) {
+        const auto it = column.figure(line, report.info.seconds);
+        cells.push_back(it ? number_cell(it->value, it->text) : missing_cell());
+      }
+      cells.push_back(text_cell(top_cause(line)));
+      const auto shape = line.latency.empty() ? "" : spark_chart(line.latency, *scale);
+      if (scale) cells.push_back({"<td class=\"shape\">" + shape + "</td>"});
+    }
+    table.add(cells);
+  }
+  return section("Time lost", format_count(ranking.lines.size(), "line"),
+                 table.html() + element("p", join(top_legend(ranking.lines, report), " ")));
+}
+
+std::string stuck_section(const LatencyReport& report) {
+  const auto calls = stuck_calls(report);
+  if (calls.empty()) return "";
+  std::string markup;
+  for (size_t i = 0; i < std::min(calls.size(), Table::kMaxRows); ++i)
+    markup += stack_details(stuck_words(*calls[i]), calls[i]->wait.value_or(model::Wait()), false);
+  return section("Stuck when the run ended", format_count(calls.size(), "call"), markup);
+}
+
+std::string causes_figure(const model::Delays& delays) {
+  auto blames = model::divide_blame(delays);
+  std::ranges::stable_sort(blames, std::greater(), &model::Blame::share);
+  blames.resize(std::min(blames.size(), kCausesInDetail));
+  std::string markup;
+  for (const model::Blame& blame : blames) {
+    const auto summary = fmt::format("{} {}; the longest took {}", format_share(blame.share),
+                                     blame_details(blame), format_ns(blame.time.longest_ns));
+    markup += stack_details(summary, blame.main->wait, markup.empty());
+  }
+  return markup.empty() ? "" : figure("Causes of the lost time", markup, "");
+}
+
+std::string line_section(const TopLine& line, const Ranking& ranking) {
+  std::string markup = line.delays ? causes_figure(*line.delays) : "";
+  if (!line.latency.empty()) markup += distribution_figure(line.latency);
+  return section(join(top_names(line, ranking), ", "),
+                 format_count(line.latency.count(), "call") +
+                     (line.delays ? ", " + format_ns(line.lost_ns()) + " lost" : ""),
+                 markup);
+}
+
+}  // namespace
+
+std::string top_sections(const LatencyReport& report) {
+  const Ranking ranking = model::rank_delays(report);
+  std::string markup =
+      findings_section(ranking, report) + lines_section(ranking, report) + stuck_section(report);
+  auto places = ranking.findings;
+  for (size_t i = 0; i < ranking.lines.size() && places.size() < kLinesInDetail; ++i) {
+    if (std::ranges::count(places, i) == 0) places.push_back(i);
+  }
+  for (const size_t place : places) markup += line_section(ranking.lines[place], ranking);
+  return markup;
+}
+
+std::string cpu_holders_section(const LatencyReport& report) {
+  const auto holders = cpu_holders(runq_delays(report), kCausesInDetail);
+  if (holders.empty()) return "";
+  Table all({"who"}, {"share", "longest wait"});
+  for (const auto& holder : holders) {
+    all.add({text_cell(holder.who),
+             number_cell(holder.share, format_share(holder.share), holder.share),
+             time_cell(holder.longest_ns)});
+  }
+  Table by_row(report.by, {"waited"}, {"who had the CPU"});
+  size_t rows = 0;
+  for (const auto* entry : report.ranked()) {
+    const auto& [id, row] = *entry;
+    if (id.target.name != model::kRunqTarget || !row.delays || row.delays->causes.empty()) continue;
+    if (++rows > kRowsWithHolders) break;
+    std::vector<Cell> cells;
+    for (const auto& name : key_words(id, report.by)) cells.push_back(text_cell(name));
+    std::vector<std::string> lines;
+    for (const auto& holder : cpu_holders(*row.delays, 3))
+      lines.push_back(format_share(holder.share) + ' ' + holder.who);
+    cells.insert(cells.end(), {time_cell(row.delays->lost_ns), text_cell(join(lines, "\n"))});
+    by_row.add(cells);
+  }
+  return section("Who had the CPU", "by share of the time waited",
+                 all.html() + (rows > 1 ? figure("For each row", by_row.html(), "") : "") +
+                     element("p", "Short waits are sampled, so the shares are estimates."));
+}
+
+}  // namespace readlat::render::html
