@@ -1,0 +1,1 @@
+readlat_unit_tests(top readlat_saved readlat_render)
