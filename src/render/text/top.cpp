@@ -24,7 +24,7 @@ using model::TopLine;
 /// The most lines for each part. Together they leave room for a table of some rows.
 constexpr size_t kLinesOfSentence = 3;
 constexpr size_t kLinesOfStuckCalls = 5;
-constexpr size_t kLinesOfLegend = 4;
+constexpr size_t kLinesOfLegend = 6;
 constexpr size_t kLinesOfGaps = 3;
 /// In a table that is too wide, names are cut down to this before the causes lose any of that.
 constexpr size_t kNarrowestName = 10;
@@ -65,7 +65,8 @@ class TopLayout {
     const auto shown =
         std::span(ranking_.lines).first(std::min({ranking_.lines.size(), style_.top, room}));
     if (shown.empty()) return findings() + below + ledger;
-    const auto legend = sentence(join(top_legend(shown, report_), " "), 0, kLinesOfLegend);
+    std::string legend;
+    for (const auto& line : top_legend(shown, report_)) legend += sentence(line);
     return above + table(shown) + rest(shown.size(), shown.size() < room) + below + legend + ledger;
   }
 

@@ -25,6 +25,9 @@ constexpr size_t kListedCauses = 6;
 constexpr size_t kListedStuckCalls = 5;
 constexpr size_t kListedFrames = 12;
 
+constexpr const char* kNoThreadWords =
+    "These calls belong to no thread, so no time is counted as lost.";
+
 std::optional<Figure> ns_figure(std::optional<uint64_t> ns) {
   if (!ns) return std::nullopt;
   return Figure{static_cast<double>(*ns), format_ns(*ns)};
@@ -87,23 +90,28 @@ std::string where_words(const model::Target& target) {
   return "in " + abridged(without_file(target.name));
 }
 
-/// The time of the line that is in the blame's kind.
-uint64_t kind_ns(const Blame& blame, const model::Delays& delays) {
-  return static_cast<uint64_t>(blame.kind_share * static_cast<double>(delays.lost_ns));
+/// Those that make the line a finding, or all if it is none.
+model::Delays delays_to_speak_of(const TopLine& line, const model::LatencyReport& report) {
+  if (!line.delays) return {};
+  auto delays = model::delays_that_matter(*line.delays, report.info.seconds);
+  return delays.lost_ns > 0 ? delays : *line.delays;
 }
 
-/// `blame` accounts for `blamed_ns` of the line's lost time.
-std::string finding_sentence(const TopLine& line, const Ranking& ranking, const Blame* blame,
-                             uint64_t blamed_ns) {
+/// `blames` divide `delays`, which are all or some of the line's.
+std::string finding_sentence(const TopLine& line, const Ranking& ranking,
+                             const model::Delays& delays, const std::vector<Blame>& blames) {
   const auto is_nearly_all = [&](uint64_t ns) {
     return model::ratio(ns, line.lost_ns()) >= kNearlyAll;
   };
   std::string on_file, clause;
-  if (blame != nullptr) {
-    auto file = blame->file;
-    if (!file && blame->holdup == model::Holdup::kFileLock) file = blame->main->wait.lock;
+  uint64_t blamed_ns = 0;
+  if (!blames.empty()) {
+    const Blame& blame = blames.front();
+    blamed_ns = static_cast<uint64_t>(blame.kind_share * static_cast<double>(delays.lost_ns));
+    auto file = blame.file;
+    if (!file && blame.holdup == model::Holdup::kFileLock) file = blame.main->wait.lock;
     if (file && !file->starts_with('(')) on_file = " on " + *file;
-    clause = blame_clause(*blame, line.target.name == model::kRunqTarget, file);
+    clause = blame_clause(blame, line.target.name == model::kRunqTarget, file);
   }
   const auto who = victim_words(line, ranking);
   const auto where = where_words(line.target);
@@ -189,28 +197,28 @@ std::string top_cause(const TopLine& line) {
 
 TopFinding top_finding(const TopLine& line, const Ranking& ranking,
                        const model::LatencyReport& report) {
-  model::Delays delays;
-  if (line.delays) {
-    delays = model::delays_that_matter(*line.delays, report.info.seconds);
-    if (delays.lost_ns == 0) delays = *line.delays;
-  }
+  const model::Delays delays = delays_to_speak_of(line, report);
   const auto blames = model::divide_blame(delays);
-  const Blame* blame = blames.empty() ? nullptr : &blames.front();
   const auto victim = model::main_victim(delays);
-  return {
-      .text = finding_sentence(line, ranking, blame, blames.empty() ? 0 : kind_ns(*blame, delays)),
-      .cause = blames.empty() ? "" : blame_label(*blame),
-      .next = top_command(line, ranking, report,
-                          blames.empty() ? model::Holdup::kOther : blame->holdup, victim),
-      .program = top_program(line, ranking),
-      .pid = victim};
+  return {.text = finding_sentence(line, ranking, delays, blames),
+          .cause = blames.empty() ? "" : blame_label(blames[0]),
+          .next = top_command(line, ranking, report,
+                              blames.empty() ? model::Holdup::kOther : blames[0].holdup, victim),
+          .program = top_program(line, ranking),
+          .pid = victim};
+}
+
+std::string top_sentence(const TopLine& line, const Ranking& ranking,
+                         const model::LatencyReport& report) {
+  const model::Delays delays = delays_to_speak_of(line, report);
+  return finding_sentence(line, ranking, delays, model::divide_blame(delays));
 }
 
 std::string no_finding_words(const Ranking& ranking, const model::LatencyReport& report) {
   if (!ranking.lines.empty() && std::ranges::none_of(ranking.lines, [](const TopLine& line) {
         return line.delays.has_value();
       }))
-    return "These calls belong to no thread, so no time is counted as lost.";
+    return kNoThreadWords;
   if (report.ledger.entered == 0 && report.ledger.dropped.calls == 0 && ranking.lines.empty())
     return "No call was seen.";
   return "Nothing is delayed enough to matter.";
@@ -264,7 +272,7 @@ std::vector<std::string> top_legend(std::span<const TopLine> shown,
 
 std::vector<std::string> explain_top_line(const TopLine& line, const Ranking& ranking,
                                           const model::LatencyReport& report) {
-  if (!line.delays) return {"These calls belong to no thread, so no time is counted as lost."};
+  if (!line.delays) return {kNoThreadWords};
   if (line.lost_ns() == 0) return {"These calls lost no time."};
   const TopFinding finding = top_finding(line, ranking, report);
   std::vector<std::string> lines{finding.text + '.', "Next: " + finding.next};

@@ -52,6 +52,10 @@ struct TopFinding {
 TopFinding top_finding(const model::TopLine& line, const model::Ranking& ranking,
                        const model::LatencyReport& report);
 
+/// Only the text of that finding. Unlike top_finding(), this reads nothing from /proc.
+std::string top_sentence(const model::TopLine& line, const model::Ranking& ranking,
+                         const model::LatencyReport& report);
+
 /// What to say in place of findings if there are none.
 std::string no_finding_words(const model::Ranking& ranking, const model::LatencyReport& report);
 

@@ -134,7 +134,8 @@ TEST(TopFindings, AStuckCallCountsInFullAndHasNoPercentiles) {
     cells.push_back(column.figure(line, 1).value_or(render::Figure{.text = "none"}).text);
   EXPECT_THAT(cells, ElementsAre("0", "none", "none", "none", "5.0s"));
   const auto lines = render::explain_top_line(line, ranking, run.report);
-  EXPECT_THAT(lines, Contains(HasSubstr("100%    5.0s  file lock on /srv/app.lock held by backup")));
+  EXPECT_THAT(lines,
+              Contains(HasSubstr("100%    5.0s  file lock on /srv/app.lock held by backup")));
   EXPECT_THAT(lines, Contains("  locks_lock_inode_wait"));
 }
 

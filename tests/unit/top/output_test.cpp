@@ -41,7 +41,33 @@ Survey hostile_machine() {
 }
 
 TEST(TopText, HasFindingsThenTheTableTheStuckCallsAndTheLedger) {
-  EXPECT_EQ(written("text", troubled_machine().report), R"(GOLD)");
+  EXPECT_EQ(written("text", troubled_machine().report),
+            R"(app lost 2.9 s waiting for a CPU, held by hog (pid 9), a real-time task.
+  readlat --runq --slower-than 10ms --comm app -d 10
+db lost 2 s in fsync on /mnt/wal, waiting for the disk.
+  readlat --disk --queued --by device,comm -d 10
+app lost 0.6 s in flock on /srv/app.lock, held by backup (pid 7).
+  readlat --syscall flock --explain --comm app -d 10
+
+Time lost in 3.0 s:
+program  call        calls/s    p50    p99    max   lost  main cause
+app      runq            1.0  950ms  950ms  950ms   2.9s  CPU held by hog (real-time)
+db       fsync            33   20ms   20ms   20ms   2.0s  disk
+app      flock           0.3  600ms  600ms  600ms  600ms  file lock held by backup
+cron     flock             0      -      -      -  200ms  stuck: file lock held by backup
+tar      write            30  1.0ms  1.0ms  1.0ms   90ms  pipe full, read by gzip
+db       munmap          0.3   30ms   30ms   30ms   30ms  on the CPU
+nginx    runq            0.3   30ms   30ms   30ms   30ms  CPU quota of container web
+db       page_fault      1.0  2.0ms  2.0ms  2.0ms  6.0ms  disk
+
+Stuck when the run ended:
+  cron (pid 16) in flock for more than 200ms: file lock on /srv/app.lock held by backup (pid 7)
+
+"lost" is the time that calls were held up. Calls that wait idly for input or a timer are left out.
+runq is the wait for a CPU, from a wake-up or a preemption.
+page_fault is one sleep in a page fault. Faults that do not sleep are not seen.
+Calls: 200 entered: 199 recorded, 1 still running, 0 lost; 40 idle calls left out
+)");
 }
 
 TEST(TopText, FitsWhateverTheRunHolds) {
@@ -103,7 +129,8 @@ TEST(SavedTop, MergesAndRegroupsWithItsStuckCalls) {
               AllOf(HasSubstr("db lost 4 s in fsync"), HasSubstr("2 stuck: file lock")));
   const auto by_host = load(files, {{"host", "comm"}});
   EXPECT_THAT(rendered(by_host, "text"), HasSubstr("app on db2 lost 2.9 s waiting for a CPU"));
-  EXPECT_THAT(by_host.latency->running.at(1).key, testing::ElementsAre(model::KeyValue("db2"), model::KeyValue("cron")));
+  EXPECT_THAT(by_host.latency->running.at(1).key,
+              testing::ElementsAre(model::KeyValue("db2"), model::KeyValue("cron")));
   EXPECT_THAT(rendered(load(files, {{"container"}}), "text"), HasSubstr("2 stuck: file lock"));
 }
 
