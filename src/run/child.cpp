@@ -1,5 +1,6 @@
 #include "run/child.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -12,10 +13,18 @@
 namespace readlat {
 namespace {
 
+void leave_terminal(int output) {
+  if (isatty(STDIN_FILENO) != 0) dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (isatty(fd) != 0) dup2(output, fd);
+  }
+}
+
 [[noreturn]] void run_child(int gate, const std::string& path, char* const* argv,
                             const Inherited& inherited, const Child::Options& options) {
   const pid_t self = getpid();
   if (options.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (options.instead_of_terminal >= 0) leave_terminal(options.instead_of_terminal);
   char go = 0;
   if (recv(gate, &go, 1, 0) != 1) _exit(exit_status::kFailed);
   restore_process(inherited);

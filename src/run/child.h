@@ -17,6 +17,9 @@ class Child {
   struct Options {
     /// Keeps the command's output out of results that a program will read.
     bool stdout_to_stderr = false;
+    /// Keeps the command off the terminal: what it would write there goes to this descriptor, and
+    /// what it would read there is empty. -1 for none.
+    int instead_of_terminal = -1;
     /// Runs in the child, with no system call between it and the one execve.
     std::function<void(pid_t)> before_exec;
   };

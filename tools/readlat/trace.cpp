@@ -11,12 +11,12 @@
 #include "model/latency/merge.h"
 #include "render/words/labels.h"
 #include "report_writer.h"
-#include "trace/advice.h"
 #include "trace/load/machine.h"
 #include "trace/spec/target_names.h"
 #include "trace/tracer.h"
 #include "trace/validate.h"
 #include "trace_options.h"
+#include "tracing.h"
 
 namespace readlat::cli {
 namespace {
@@ -162,20 +162,6 @@ bool can_be_traced(const Arguments& arguments) {
   }
 }
 
-std::string tracing_line(const trace::Tracer& tracer, const Timing& timing) {
-  std::vector<std::string> names;
-  for (const auto& target : tracer.targets()) names.push_back(target.name);
-  constexpr size_t kMaxNames = 4;
-  const TaskFilter& tasks = tracer.request().tasks;
-  std::string until = tasks.command.empty() ? ". Ctrl-C ends." : ".";
-  if (timing.duration)
-    until = " for " + format_ns(static_cast<uint64_t>(timing.duration->count())) + ".";
-  return fmt::format(
-      "Tracing {} in {}{}",
-      names.size() > kMaxNames ? format_count(names.size(), "target") : join_words(names),
-      describe_tasks(tasks), until);
-}
-
 void write_slow_calls(trace::Tracer& tracer, Run& run, ReportWriter& writer) {
   const auto calls = tracer.take_slow_calls();
   if (!calls.empty() && !run.abandoned() && !writer.write(calls, run.total())) run.abandon();
@@ -224,47 +210,12 @@ int trace_command(const Arguments& arguments, const Inherited& inherited) {
   if (!parse_trace_options(arguments, options)) return 0;
   if (!options.timing.interval) options.timing.interval = options.output.format->default_interval;
   ReportWriter writer(options.output, options.text);
-  ProgressLine progress;
-  std::optional<trace::Tracer> tracer;
-  tracer.emplace(options.request, [&progress](const char* step, size_t done, size_t all) {
-    constexpr size_t kWorthShowing = 16;
-    if (all > kWorthShowing) progress.show(fmt::format("{}: {} of {}", step, done, all));
-  });
-  Run run(tracer->request().tasks, options.timing, inherited,
-          {.stdout_to_stderr = writer.needs_stdout_alone(),
-           .before_exec = [&tracer](pid_t pid) { tracer->admit_command(pid); }});
-  run.watch_output(writer.output());
-  run.watch_descendants([&tracer] { return tracer->any_chosen_alive(); });
-  tracer->start(run.command_pid());
-  progress.clear();
-  for (const auto& text : tracer->notices()) {
-    notice(text);
-    writer.note(text);
-  }
-  say(tracing_line(*tracer, options.timing));
-  run.start();
-  const auto total = follow(*tracer, run, writer, options, progress);
-  const auto warnings = trace::warnings_for(total, options.request);
-  auto notices = tracer->closing_notices(total);
+  Tracing tracing(options.request, options.timing, inherited, writer);
+  const auto total = follow(tracing.tracer(), tracing.run(), writer, options, tracing.progress());
+  std::vector<std::string> notices;
   if (options.output.format->has(render::kFiguresOnly) && !options.request.where.empty())
     notices.push_back(render::dropped_line(total.ledger.dropped));
-  for (const auto& text : warnings) writer.note(text);
-  for (const auto& text : notices) writer.note(text);
-  writer.leave_room_for(warnings);
-  writer.leave_room_for(notices);
-  if (!run.abandoned() && !writer.write(total)) run.abandon();
-  if (!run.abandoned()) {
-    std::ranges::for_each(warnings, warn);
-    std::ranges::for_each(notices, notice);
-  }
-  tracer.reset();
-  progress.clear();
-
-  const int status = run.finish();
-  if (const auto failure = trace::strict_failure(total); failure && options.request.strict) {
-    throw Error("--strict: " + *failure);
-  }
-  return status;
+  return tracing.finish(total, notices);
 }
 
 }  // namespace readlat::cli
