@@ -13,7 +13,7 @@ namespace readlat::render {
 namespace {
 
 constexpr unsigned kEveryReport = kLatency | kSlowCalls | kCounters | kProfile | kEventList |
-                                  kComparison | kSavedRuns | kIntervals;
+                                  kComparison | kSavedRuns | kIntervals | kTop;
 constexpr unsigned kStacks = kLatency | kOnlyStacks | kProfile | kSavedRuns | kFiguresOnly;
 
 const std::vector<Format>& formats() {
@@ -22,7 +22,11 @@ const std::vector<Format>& formats() {
       {"text", kEveryReport | kForPeople, kTextWriter},
       {"json", kEveryReport, kJsonWriter, {".json", ".jsonl"}},
       {"csv", kLatency | kCounters | kSavedRuns | kIntervals | kFiguresOnly, kCsvWriter, {".csv"}},
-      {"html", kLatency | kCounters | kProfile | kSavedRuns, kHtmlWriter, {".html", ".htm"}, 500ms},
+      {"html",
+       kLatency | kCounters | kProfile | kSavedRuns | kTop,
+       kHtmlWriter,
+       {".html", ".htm"},
+       500ms},
       {"folded", kStacks, kFoldedWriter, {".folded"}},
       {"flamegraph", kStacks, kFlameGraphWriter, {".svg"}},
       {"pprof", kStacks | kBinary, kPprofWriter, {".pb.gz", ".pprof"}},

@@ -32,6 +32,8 @@ enum Trait : unsigned {
   kBinary = 1U << 11U,
   /// Of latencies, the format holds only the time of each stack: by that key, or from --explain.
   kOnlyStacks = 1U << 12U,
+  /// The format can show the ranking and the findings of `top`.
+  kTop = 1U << 13U,
 };
 
 using MakeWriter = std::unique_ptr<Writer> (*)(const Style& style, const Sink& sink);

@@ -54,6 +54,9 @@ class Run {
   /// Sleeps until an interval is over, one of `readable` has data, `timeout` passes, or the end.
   Event wait(std::span<const int> readable = {}, std::optional<Duration> timeout = {});
 
+  /// Stops the clock, as wait() does when it gives kEnd. For a caller that ends the run itself.
+  Event end();
+
   /// For when a write finds that the reader has gone: wait() gives kEnd, and finish() gives 0.
   void abandon() { abandoned_ = true; }
   bool abandoned() const { return abandoned_; }
@@ -79,7 +82,6 @@ class Run {
   bool descendants_prolong();
   bool is_over();
   void flush_output();
-  Event end();
   model::RunInfo describe(model::Scope scope, Clock::time_point from, Clock::time_point to) const;
 
   Timing timing_;

@@ -4,7 +4,7 @@ if(READLAT_SANITIZE)
   return()
 endif()
 
-pkg_check_modules(archives REQUIRED QUIET libbpf libdw libelf zlib)
+pkg_check_modules(archives REQUIRED QUIET libbpf libdw libelf zlib ncursesw)
 # Debian 13 has this version, whose archives call eu_tsearch and others that they do not hold.
 if(archives_libelf_VERSION STREQUAL "0.192")
   add_custom_target(readlat-static

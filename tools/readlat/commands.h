@@ -7,6 +7,7 @@
 namespace readlat::cli {
 
 int trace_command(const Arguments& arguments, const Inherited& inherited);
+int top_command(const Arguments& arguments, const Inherited& inherited);
 int stat_command(const Arguments& arguments, const Inherited& inherited);
 int sample_command(const Arguments& arguments, const Inherited& inherited);
 int doctor_command(const Arguments& arguments, const Inherited& inherited);

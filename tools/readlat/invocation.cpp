@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/shell_word.h"
 #include "base/strings.h"
 
 namespace readlat::cli {
@@ -23,7 +24,7 @@ Arguments uses_of(const Parser& parser, std::string_view names) {
 
 render::Invocation invocation_of(const Parser& parser) {
   render::Invocation invocation{
-      .targets = uses_of(parser, "--regexp --func --syscall --span --reads --writes"),
+      .targets = uses_of(parser, "--regexp --func --syscall --not-syscall --span --reads --writes"),
       .filters = uses_of(parser, "--where --file --filetype --fs --backend --kprobes --returns"),
       .scope = uses_of(parser,
                        "--pid --children --tid --cpu --all --comm --not-comm --cgroup --container "
@@ -32,6 +33,20 @@ render::Invocation invocation_of(const Parser& parser) {
     for (const auto& value : parser.values(name)) invocation.details.emplace_back(name, value);
   }
   return invocation;
+}
+
+model::TopRun top_run_of(const Parser& parser, const trace::Request& request) {
+  const auto quoted = [](Arguments words) {
+    for (auto& word : words) word = shell_word(word);
+    return join(words, " ");
+  };
+  auto ran = invocation_of(parser);
+  ran.targets.insert(ran.targets.end(), ran.filters.begin(), ran.filters.end());
+  const bool has_targets = request.has_targets();
+  return {.has_targets = has_targets,
+          .target_options = has_targets ? quoted(ran.targets) : "",
+          .whom_options = quoted(ran.scope),
+          .had_command = request.tasks.follows_command()};
 }
 
 void choose_next_runs(model::LatencyReport& report, const render::Invocation& ran,

@@ -28,6 +28,7 @@ constexpr std::array kSubcommands{
     Subcommand{"doctor", doctor_command},   Subcommand{"list", list_command},
     Subcommand{"report", report_command},   Subcommand{"sample", sample_command},
     Subcommand{"serve", serve_command},     Subcommand{"stat", stat_command},
+    Subcommand{"top", top_command},
 };
 
 int dispatch(const Arguments& arguments) {
