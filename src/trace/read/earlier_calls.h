@@ -10,6 +10,9 @@
 
 namespace readlat::trace {
 
+class EarlierThreads;
+class EarlierWaits;
+
 struct EarlierCall {
   /// It has all that a stuck call has, but for `key`.
   model::Call call;
@@ -47,6 +50,8 @@ class EarlierCalls {
     uint64_t switches = 0;
     EarlierCall found;
   };
+
+  void look_at(ThreadId thread, const Plan& plan, EarlierThreads& threads, EarlierWaits& waits);
 
   uint64_t start_ns_;
   std::vector<Waiter> waiters_;

@@ -13,8 +13,8 @@
 namespace readlat::trace {
 
 /// Finds who holds the locks that threads are waiting for now. Reading /proc/locks stops all file
-/// locking on the machine for a moment, so one of these reads it once at most, and only for a thread
-/// that waits for a file lock. Make a new one for each batch of newly stuck calls.
+/// locking on the machine for a moment, so one of these reads it once at most, and only for a
+/// thread that waits for a file lock. Make a new one for each batch of newly stuck calls.
 class LockHolders {
  public:
   /// The holder of the thread's file lock, glibc mutex or priority-inheriting futex. Nothing for
@@ -33,8 +33,7 @@ class LockHolders {
   static std::vector<KeptLock> locks_kept_by(pid_t pid);
 
   std::optional<pid_t> holder_of_file(ThreadId waiter, int fd, FileLock::Kind kind);
-  std::optional<pid_t> keeper_of(const FileLock& wanted, const std::optional<FileLock>& blocker,
-                                 int fd);
+  std::optional<pid_t> keeper_of(const FileLock& held, pid_t waiter, int waiters_fd);
   std::optional<LockedFile> file_of(ThreadId thread, int fd);
   std::optional<pid_t> owner_of_futex(ThreadId waiter, const BlockedCall& call);
   std::optional<pid_t> thread_known_as(ThreadId sibling, pid_t inner_tid);
