@@ -180,8 +180,15 @@ struct blkcg_gq {
   struct blkcg* blkcg;
 };
 
+struct bvec_iter {
+  __u64 bi_sector;
+  unsigned int bi_size;
+};
+
 struct bio {
   struct bio* bi_next;
+  unsigned int bi_opf;
+  struct bvec_iter bi_iter;
   struct blkcg_gq* bi_blkg;
 };
 

@@ -1,4 +1,5 @@
 // Disk requests, from issue to completion: which disk each is for, and who submitted it.
+// With --queued, the time from a request's creation to its issue is a call of the next site.
 #pragma once
 
 #include "core/objects.bpf.h"
@@ -12,11 +13,16 @@ const volatile struct disk_range disk_ranges[MAX_DISK_RANGES] = {};
 const volatile __u32 bio_argument = 0;
 const volatile __u32 request_argument = 0;
 
+const volatile __u32 times_disk_queue = 0;
+
 struct submitter {
   struct task_keys task;
   __u32 chosen;
   // It is a kernel thread, and the run needs to know for whom that works.
   __u32 hides_task;
+  // For --queued: when a request was made for the bio, or 0; and what the bio asked for then.
+  __u64 created_ns;
+  __u64 bio_hash;
 };
 
 // Whoever issues a request is often a kernel worker, so its submitter is noted earlier, by bio.
@@ -66,6 +72,14 @@ static __always_inline void bill_for_worker(struct bio* bio, struct submitter* w
   if (is_exact && !is_under) who->hides_task = false;
 }
 
+// It tells a bio from an earlier one at the same address, whose request was never issued.
+static __always_inline __u64 hash_of_bio(struct bio* bio) {
+  enum { OPERATION_BITS = 0xff };
+  return mix(scramble(BPF_CORE_READ(bio, bi_iter.bi_sector)),
+             (__u64)BPF_CORE_READ(bio, bi_iter.bi_size) << 8 |
+                 (BPF_CORE_READ(bio, bi_opf) & OPERATION_BITS));
+}
+
 SEC("raw_tp/block_getrq")
 int on_disk_submit(__u64* ctx) {
   if (is_done_by_earlier_copy(RELAY_SUBMIT, current_context(false))) return 0;
@@ -79,8 +93,35 @@ int on_disk_submit(__u64* ctx) {
   } else {
     who.chosen = chosen_now(who.task.context);
   }
+  // The request's own start_time_ns would not do. It is not set if the disk's iostats are off, and
+  // for a batch of requests it can be the time of the first.
+  if (times_disk_queue && state.enabled) {
+    who.created_ns = bpf_ktime_get_ns();
+    who.bio_hash = hash_of_bio((struct bio*)bio);
+  }
   bpf_map_update_elem(&submitters, &bio, &who, BPF_ANY);
   return 0;
+}
+
+// When the oldest of the requests that were merged into this one was made, or 0 if that was not
+// seen. Each time is used up, so that no later bio at that address can have it. It is global, so
+// that the verifier follows its loop once.
+__noinline long take_creation_time(__u64 request) {
+  enum { MAX_MERGED_BIOS = 256 };
+  volatile __u64 oldest_ns = ~0ULL;
+  struct bio* bio = BPF_CORE_READ((struct request*)request, bio);
+#pragma nounroll
+  for (int i = 0; i < MAX_MERGED_BIOS && bio && times_disk_queue; i++) {
+    const __u64 address = (__u64)bio;
+    struct submitter* known = bpf_map_lookup_elem(&submitters, &address);
+    if (known && known->created_ns) {
+      if (known->created_ns < oldest_ns && known->bio_hash == hash_of_bio(bio))
+        oldest_ns = known->created_ns;
+      known->created_ns = 0;
+    }
+    bio = BPF_CORE_READ(bio, bi_next);
+  }
+  return oldest_ns == ~0ULL ? 0 : (long)oldest_ns;
 }
 
 // Other bios may have been merged in front of the first.
@@ -137,35 +178,67 @@ static __always_inline void describe_request(struct request* request, __u64 disk
                     .offset = size ? BPF_CORE_READ(request, __sector) * 512 : IO_UNKNOWN};
 }
 
+static __always_inline __u64 subject_of(struct request* request) {
+  return BPF_CORE_READ(request, start_time_ns) ^ BPF_CORE_READ(request, __sector);
+}
+
+// Gives the request a slot, whose `counts` says whether its submitter is chosen. Null if it is for
+// another disk, or there is no room.
+static __noinline struct slot* admit_request(struct request* request, __u32 site,
+                                             __u64 created_ns) {
+  struct submitter who;
+  take_submitter(request, &who);
+  const __u64 disk = disk_of((__u64)request);
+  if (!is_on_chosen_disk(request, disk)) return NULL;
+  if (who.hides_task) atomic_add(&state.worker_requests, 1);
+  const bool counts = who.chosen && !has(FILE_FILTER);
+  // A cache flush is not made from a bio, and has no time in the queue.
+  if (times_disk_queue && counts && !created_ns && BPF_CORE_READ(request, bio))
+    atomic_add(&state.unmatched_returns, 1);
+  struct slot* slot = claim_object((__u64)request);
+  if (!slot) {
+    if (counts) count_without_slot(&who.task, site, LOST_NO_ROOM);
+    if (counts && created_ns) count_without_slot(&who.task, site + 1, LOST_NO_ROOM);
+    return NULL;
+  }
+  slot->task = who.task;
+  slot->counts = counts;
+  describe_request(request, disk, next_io(slot));
+  return slot;
+}
+
+static __noinline int begin_request(struct slot* slot, __u32 site, bool counts, __u64* ctx) {
+  struct request* request = (struct request*)read_word(ctx + request_argument);
+  const struct call call = {.subject = subject_of(request),
+                            .site = site,
+                            .caller = (__u32)BPF_CORE_READ(request, start_time_ns),
+                            .kind = SITE_REQUEST};
+  push_frame(slot, &call, counts && (!has(VALUES) || take_values(slot, site, ctx, IN_TRACEPOINT)));
+  return 0;
+}
+
 SEC("raw_tp/block_rq_issue")
 int on_disk_issue(__u64* ctx) {
   if (is_done_by_earlier_copy(RELAY_BEGIN, current_context(false)) || !state.enabled) return 0;
   struct request* request = (struct request*)read_word(ctx + request_argument);
-  const struct call call = {
-      .subject = BPF_CORE_READ(request, start_time_ns) ^ BPF_CORE_READ(request, __sector),
-      .site = site_of(patched_cookie()),
-      .caller = (__u32)BPF_CORE_READ(request, start_time_ns),
-      .kind = SITE_REQUEST};
+  const __u32 site = site_of(patched_cookie());
   struct slot* slot = find_slot((__u64)request);
   const struct frame* earlier = slot ? frame_at(slot, 0) : NULL;
-  if (earlier && earlier->subject == call.subject)
+  if (earlier && earlier->subject == subject_of(request))
     return 0;  // The device was busy, and it is sent again.
 
-  struct submitter who;
-  take_submitter(request, &who);
-  const __u64 disk = disk_of((__u64)request);
-  if (!is_on_chosen_disk(request, disk)) return 0;
-  if (who.hides_task) atomic_add(&state.worker_requests, 1);
-  const bool counts = who.chosen && !has(FILE_FILTER);
-  slot = claim_object((__u64)request);
-  if (!slot) {
-    if (counts) count_without_slot(&who.task, call.site, LOST_NO_ROOM);
-    return 0;
+  const __u64 created_ns = times_disk_queue ? take_creation_time((__u64)request) : 0;
+  slot = admit_request(request, site, created_ns);
+  if (!slot) return 0;
+  const bool counts = READ_ONCE(slot->counts);
+  // The wait in the queue is entered only now, since no request is known at its start.
+  if (counts && created_ns) {
+    begin_request(slot, site + 1, true, ctx);
+    struct frame* frame = first_frame(slot);
+    if (frame->start_ns > FRAME_MUTED) frame->start_ns = created_ns;
+    end_call(slot, frame, 0, true, site + 1, 0);
   }
-  slot->task = who.task;
-  describe_request(request, disk, next_io(slot));
-  push_frame(slot, &call,
-             counts && (!has(VALUES) || take_values(slot, call.site, ctx, IN_TRACEPOINT)));
+  begin_request(slot, site, counts, ctx);
   return 0;
 }
 

@@ -31,6 +31,7 @@ template <class Constants>
 void set_disk_constants(const Request& request, const Plan& plan, Constants& constants) {
   constants.bio_argument = plan.bio_argument;
   constants.request_argument = plan.request_argument;
+  constants.times_disk_queue = request.queued;
   const auto ranges = Disks().ranges(request.devices);
   constants.disk_range_count = static_cast<__u32>(ranges.size());
   std::ranges::copy(ranges, constants.disk_ranges);

@@ -1,4 +1,4 @@
-// --disk: block requests, from issue to completion.
+// --disk: block requests, from issue to completion. --queued adds their time before that.
 #include "trace/sources/steps.h"
 
 namespace readlat::trace {
@@ -27,6 +27,14 @@ void plan_disk(const Planning& planning) {
                       signature.result = {.type = resolve_type({"long"}, {})};
                       return signature;
                     });
+  // The programs count on this being the next site.
+  if (request.queued) {
+    plan.add_site(
+        {.target = plan.add_target({{.name = "disk_queue", .backend = "tracepoint"}}),
+         .kind = SITE_REQUEST,
+         .io = {.size_source = SIZE_VALUE}},
+        [](Facts& machine, bool) { return machine.tracepoint_signature("block_rq_issue"); });
+  }
   // Each completion wakes a thread that preempts another, so many are preempted at once.
   const Relay relay{.cookie = site, .copies = 2 * RELAY_COPIES};
   add_relay(planning, &Programs::on_disk_submit, "block_getrq", relay);

@@ -13,7 +13,8 @@ using MaybeValue = std::optional<BoundValue>;
 MaybeValue bind_operation(const Plan& plan, unsigned site, const Signature& signature) {
   const auto& target = plan.target_of(site).label;
   if (plan.sites.at(site).kind == SITE_SYSCALL) return syscall_operation(target.name);
-  if (plan.sites.at(site).kind != SITE_REQUEST || target.name != "disk") return std::nullopt;
+  if (plan.sites.at(site).kind != SITE_REQUEST || !target.name.starts_with("disk"))
+    return std::nullopt;
   return disk_operation(signature, plan.request_argument);
 }
 
