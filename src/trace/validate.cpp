@@ -138,7 +138,8 @@ void remark_on_idle_options(const Request& request, const Plan& plan, Notices& n
 }  // namespace
 
 void validate(const Request& request, const char* no_target) {
-  if (!request.has_targets()) throw usage_error("there is nothing to time", no_target);
+  if (!request.has_targets() && request.not_syscalls.empty())
+    throw usage_error("there is nothing to time", no_target);
   if (request.max_keys() < 1 || request.max_keys() > Limits::kMaxKeys)
     throw usage_error(fmt::format("max_keys must be from 1 to {}", Limits::kMaxKeys));
   check_syscall_names(request);

@@ -32,7 +32,8 @@ void add_target_options(Parser& parser, Request& request) {
                 [&](const std::string& name) { request.functions.push_back(not_empty(name)); });
   parser.option("--syscall", "NAME,...", "a system call, or a glob such as '*'",
                 [&](const std::string& names) { add_syscall_names(names, request.syscalls); });
-  parser.option("--not-syscall", "NAME,...", "leave out these system calls",
+  parser.option("--not-syscall", "NAME,...",
+                "leave out these system calls; by itself, time all the others",
                 [&](const std::string& names) { add_syscall_names(names, request.not_syscalls); });
   parser.flag("-r,--regexp", "read those names as regular expressions", request.regex);
   parser.option("--span", "A,B",

@@ -61,8 +61,14 @@ void remark_on_width(const Expression& expression, const Signature& signature, P
 unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numbers,
                      bool in_family);
 
-/// Throws unless each word of --syscall names a call.
+/// Throws unless each word of --syscall and of --not-syscall names a call.
 void check_syscall_names(const Request& request);
+
+/// The calls that --not-syscall leaves out.
+std::set<std::string> left_out_syscalls(const Request& request);
+
+/// The calls that --reads and --writes choose, with any that are left out.
+std::vector<std::string> transfer_syscalls(const Request& request);
 
 /// Adds faults on mapped files, or says why they cannot be timed.
 std::optional<std::string> add_file_faults(const Planning& planning);

@@ -1,4 +1,5 @@
-// --syscall, and the system calls that stand in for kernel functions or make up --reads.
+// --syscall, --not-syscall, and the system calls that stand in for kernel functions or make up
+// --reads.
 #include <fmt/core.h>
 
 #include <set>
@@ -27,13 +28,14 @@ struct Choice {
   bool is_family = false;
 };
 
-Error unknown_syscall(const std::string& word, const std::string& name, bool is_family) {
+Error unknown_syscall(const char* option, const std::string& word, const std::string& name,
+                      bool is_family) {
   const auto cause =
       fmt::format("no system call {} '{}'", is_family ? "matches" : "is named", word);
   if (const auto instead = calls_used_instead(name); !instead.empty()) {
     return usage_error(
         cause + " on this architecture",
-        fmt::format("Programs make another in its place: use --syscall {}.", join(instead, ",")));
+        fmt::format("Programs make another in its place: use {} {}.", option, join(instead, ",")));
   }
   std::vector<std::string_view> names;
   for (const auto& [known, numbers] : syscall_table()) names.emplace_back(known);
@@ -42,7 +44,7 @@ Error unknown_syscall(const std::string& word, const std::string& name, bool is_
                      near + (near.empty() ? "" : " ") + "readlat list syscalls shows them all.");
 }
 
-Choice choose_syscalls(const std::string& word, bool regex) {
+Choice choose_syscalls(const std::string& word, bool regex, const char* option = "--syscall") {
   const auto readings = syscall_readings(word);
   for (const auto& reading : readings) {
     const Pattern pattern(regex ? reading : syscall_name(reading), regex);
@@ -53,11 +55,45 @@ Choice choose_syscalls(const std::string& word, bool regex) {
     if (!choice.names.empty()) return choice;
     if (const auto call = native_syscall(reading)) return {{*call}};
   }
-  throw unknown_syscall(word, readings.at(readings.size() > 1 ? 1 : 0), regex || is_glob(word));
+  throw unknown_syscall(option, word, readings.at(readings.size() > 1 ? 1 : 0),
+                        regex || is_glob(word));
 }
 
 bool is_native(const std::string& name) {
   return syscall_table().at(name)[ABI_NATIVE].has_value();
+}
+
+/// The calls that one word of --not-syscall leaves out. With a call goes the one that 32-bit
+/// programs make in its place, and with a name that only those have goes what the others call.
+std::set<std::string> left_out_by(const std::string& word, bool regex) {
+  const auto named = choose_syscalls(word, regex, "--not-syscall").names;
+  std::set<std::string> names(named.begin(), named.end());
+  if (std::ranges::none_of(named, is_native)) {
+    for (const auto& name : named) names.insert(native_syscall(name).value_or(name));
+  }
+  for (const auto& [name, numbers] : syscall_table()) {
+    if (!numbers[ABI_NATIVE] && names.contains(native_syscall(name).value_or(name)))
+      names.insert(name);
+  }
+  return names;
+}
+
+/// `chosen` are the calls that the other options ask for.
+void check_left_out(const std::set<std::string>& chosen, const Request& request, Plan& plan) {
+  auto remaining = chosen;
+  for (const auto& word : request.not_syscalls) {
+    const auto names = left_out_by(word, request.regex);
+    std::erase_if(remaining, [&](const std::string& name) { return names.contains(name); });
+    if (std::ranges::any_of(names, [&](const std::string& name) { return chosen.contains(name); }))
+      continue;
+    plan.add_notice(fmt::format(
+        "--not-syscall {} has no effect, since --syscall, --reads and --writes chose no such call",
+        word));
+  }
+  if (remaining.empty() && !chosen.empty()) {
+    throw usage_error("--not-syscall leaves out every system call that was chosen",
+                      "Leave out fewer, or choose others with --syscall.");
+  }
 }
 
 std::string only_32_bit_notice(const std::string& name, const std::string& native) {
@@ -135,19 +171,33 @@ unsigned add_syscall(Plan& plan, model::Target label, const SyscallNumbers& numb
 
 void check_syscall_names(const Request& request) {
   for (const auto& word : request.syscalls) choose_syscalls(word, request.regex);
+  left_out_syscalls(request);
+}
+
+std::set<std::string> left_out_syscalls(const Request& request) {
+  std::set<std::string> names;
+  for (const auto& word : request.not_syscalls) names.merge(left_out_by(word, request.regex));
+  return names;
 }
 
 void plan_syscalls(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;
   std::set<std::string> only_32_bit;
+  const auto left_out = left_out_syscalls(request);
+  const auto transfers = transfer_syscalls(request);
+  std::set<std::string> chosen(transfers.begin(), transfers.end());
   for (const auto& word : request.syscalls) {
-    const auto [names, is_family] = choose_syscalls(word, request.regex);
+    auto [names, is_family] = choose_syscalls(word, request.regex);
+    chosen.insert(names.begin(), names.end());
+    const bool has_native = std::ranges::any_of(names, is_native);
+    std::erase_if(names, [&](const std::string& name) { return left_out.contains(name); });
+    if (!has_native) only_32_bit.insert(names.begin(), names.end());
     for (const auto& name : names)
       add_syscall(plan, {.name = name, .backend = "tracepoint"}, syscall_table().at(name),
                   is_family);
-    if (std::ranges::none_of(names, is_native)) only_32_bit.insert(names.begin(), names.end());
   }
   for (const auto& name : only_32_bit) add_native_calls(name, plan);
+  check_left_out(chosen, request, plan);
 }
 
 unsigned add_syscall_tracepoint(const Planning& planning, bool returns, Program raw,

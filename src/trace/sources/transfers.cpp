@@ -9,16 +9,12 @@ namespace readlat::trace {
 namespace {
 
 void plan_transfer_syscalls(const Request& request, Plan& plan) {
-  std::string names = "splice sendfile sendfile64 copy_file_range";
-  if (request.reads) names += " read pread64 readv preadv preadv2";
-  if (request.writes)
-    names += " write pwrite64 writev pwritev pwritev2 fsync fdatasync sync_file_range msync";
-  for (const auto name : split(names, ' ')) {
-    const auto call = syscall_table().find(std::string(name));
-    if (call == syscall_table().end()) continue;
+  const auto left_out = left_out_syscalls(request);
+  for (const auto& name : transfer_syscalls(request)) {
+    if (left_out.contains(name)) continue;
     const unsigned site =
-        add_syscall(plan, {.name = call->first, .backend = "tracepoint"}, call->second, true);
-    describe_syscall_io(call->first, !request.reads, plan.sites.at(site));
+        add_syscall(plan, {.name = name, .backend = "tracepoint"}, syscall_table().at(name), true);
+    describe_syscall_io(name, !request.reads, plan.sites.at(site));
   }
 }
 
@@ -61,6 +57,19 @@ bool plan_io_uring(const Planning& planning) {
 }
 
 }  // namespace
+
+std::vector<std::string> transfer_syscalls(const Request& request) {
+  if (!request.reads && !request.writes) return {};
+  std::string names = "splice sendfile sendfile64 copy_file_range";
+  if (request.reads) names += " read pread64 readv preadv preadv2";
+  if (request.writes)
+    names += " write pwrite64 writev pwritev pwritev2 fsync fdatasync sync_file_range msync";
+  std::vector<std::string> known;
+  for (const auto name : split(names, ' ')) {
+    if (syscall_table().contains(std::string(name))) known.emplace_back(name);
+  }
+  return known;
+}
 
 void plan_transfers(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;

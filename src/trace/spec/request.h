@@ -93,8 +93,8 @@ struct Request {
   bool explain = false;
   /// Measure the time that each call loses, and find its causes.
   bool delays = false;
-  /// With `delays`, for `top` without targets: drop idle calls, and leave out kernel threads and the
-  /// pids of new processes.
+  /// With `delays`, for `top` without targets: drop idle calls, and leave out kernel threads and
+  /// the pids of new processes.
   bool survey = false;
   /// Events to count in each call.
   std::vector<std::string> events;

@@ -205,6 +205,8 @@ class Sorter {
 }  // namespace
 
 Request with_names_sorted(Request request, std::vector<std::string>& notices) {
+  if (!request.has_targets() && !request.not_syscalls.empty())
+    request.syscalls = {request.regex ? "." : "*"};
   const auto functions = std::exchange(request.functions, {});
   const auto spans = std::exchange(request.spans, {});
   Sorter sorter(request, notices);

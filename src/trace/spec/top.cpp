@@ -11,8 +11,7 @@ Request for_top(Request request) {
   request.retire_after = 5s;
   if (request.has_targets()) return request;
   request.survey = request.runq = request.faults = true;
-  request.syscalls = {"*"};
-  request.regex = false;
+  request.syscalls = {request.regex ? "." : "*"};
   request.by = {BY_COMM, BY_PID};
   if (find_cgroup_mount()) request.by.push_back(BY_CONTAINER);
   request.limits.keys = request.limits.keys.value_or(kKeysOfTop);
