@@ -2,7 +2,7 @@
 # The tracers that are compared, in the form of ../latency/tracers.sh, and the workloads.
 # shellcheck disable=SC2034,SC2154  # The harness sets and reads the variables.
 
-tracer_top() { tracer=("$readlat" top --format json ${1:+-p "$1"}); }
+tracer_top() { tracer=("$readlat" top -d 1h --format json ${1:+-p "$1"}); }
 tracer_readlat_runq() { tracer=("$readlat" --runq ${1:+-p "$1"}); }
 tracer_readlat_runq_by_comm() { tracer=("$readlat" --runq --by comm ${1:+-p "$1"}); }
 tracer_syscount() { tracer=(stdbuf -oL "$peers/syscount" -L ${1:+-p "$1"}); }
