@@ -11,11 +11,13 @@
 #if defined(__TARGET_ARCH_x86)
 struct thread_info {
   __u32 status;
+  __u32 cpu;
 };
 #define TS_COMPAT 0x0002
 #else
 struct thread_info {
   unsigned long flags;
+  __u32 cpu;
   union {
     struct {
       __u32 count;
@@ -118,7 +120,18 @@ struct sched_info {
   __u64 last_arrival;
 };
 
+typedef struct {
+  __u32 val;
+} kuid_t;
+
+struct cred {
+  kuid_t uid;
+};
+
+#define MAX_RT_PRIO 100
+
 #define PF_EXITING 0x00000004
+#define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 
 struct task_struct {
@@ -132,7 +145,12 @@ struct task_struct {
   unsigned int __state;
   void* stack;
   struct mm_struct* mm;
+  int on_cpu;
+  int prio;
+  __u64 start_time;
+  const struct cred* cred;
   struct sched_entity se;
+  struct task_group* sched_task_group;
   struct sched_info sched_info;
   unsigned short migration_disabled;
   unsigned long min_flt;
@@ -148,6 +166,10 @@ struct task_struct {
 
 struct task_struct___before_5_14 {
   long state;
+};
+
+struct task_struct___before_5_16 {
+  unsigned int cpu;
 };
 
 #define TASK_UNINTERRUPTIBLE 0x0002

@@ -38,6 +38,7 @@ enum event_type {
   EVENT_INSPECTED,
   EVENT_SPILLED_WAIT,
   EVENT_CGROUP,
+  EVENT_DELAY,
 };
 
 enum activity { ON_CPU, IN_RUNQUEUE, SLEEPING, BLOCKED, INTERRUPTED, ACTIVITY_COUNT };
@@ -54,6 +55,7 @@ enum actor_kind {
 };
 
 // Who woke a thread, or had its CPU. A task and an irq have a name; the others have a number.
+// That of a task that had the CPU is 1 if it is a real-time task.
 struct actor {
   __u64 name[2];
   __u64 pid : 24;
@@ -97,12 +99,9 @@ struct known_wait {
   __u32 pad;
 };
 
-struct thread_times {
-  __u64 off_since_ns;  // 0 while it is on a CPU.
-  __u64 woken_at_ns;
-  __u64 off_activity;
-  struct off_cpu wait;
-  // The queue in which it waits for a CPU, and for how long that had been throttled at the start.
+struct queue_times {
+  // The queue in which a thread waits for a CPU, and for how long that had been throttled at the
+  // start.
   __u64 run_queue;
   __u64 throttled_ns;
   // The task_group of that queue, the nearest one with a quota, and for how long that quota had
@@ -110,6 +109,14 @@ struct thread_times {
   __u64 group;
   __u64 inner_quota;
   __u64 inner_quota_ns;
+};
+
+struct thread_times {
+  __u64 off_since_ns;  // 0 while it is on a CPU.
+  __u64 woken_at_ns;
+  __u64 off_activity;
+  struct off_cpu wait;
+  struct queue_times queue;
 };
 
 // These are above the count in frame_times.switches.

@@ -76,6 +76,9 @@ enum feature {
    FEATURE(BY_PID) | FEATURE(BY_TID))
 #define EXPLAIN_OPTIONS \
   (COMMON_FEATURES | FEATURE(UNTYPED_POINTERS) | FEATURE(UNTYPED_PREEMPT_COUNT))
+#define TOP_FEATURES                                                                              \
+  (FEATURE(DELAYS) | FEATURE(RUNQ) | FEATURE(SEVERAL_SITES) | FEATURE(PATHS) | FEATURE(RESULTS) | \
+   FEATURE(BY_COMM) | FEATURE(BY_PID) | FEATURE(BY_TID))
 
 // Each build's name, the features that a run must have to use it, and those that it may have
 // besides. CMake compiles one object for each line.
@@ -94,6 +97,9 @@ enum feature {
     COMMON_FEATURES | EXPRESSION_KEYS | FEATURE(BY_OP) | FEATURE(TEXTS) | FEATURE(RESULTS))       \
   X(explain, EXPLAIN_FEATURES, EXPLAIN_OPTIONS)                                                   \
   X(arguments, EXPLAIN_FEATURES | FEATURE(VALUES), EXPLAIN_OPTIONS)                               \
+  X(runq, FEATURE(RUNQ), FEATURE(BY_COMM) | FEATURE(ID_FILTER))                                   \
+  X(top, TOP_FEATURES,                                                                            \
+    COMMON_FEATURES | FEATURE(BY_CGROUP) | FEATURE(BY_CONTAINER) | FEATURE(UNTYPED_PREEMPT_COUNT))\
   X(general, 0, FEATURE(FEATURE_COUNT) - 1)
 // clang-format on
 

@@ -1,6 +1,7 @@
 // The table of measurements: what a run can measure in each call, besides its latency.
 #pragma once
 
+#include "abi/delays.h"
 #include "abi/explain.h"
 #include "abi/files.h"
 #include "abi/goroutines.h"
@@ -22,4 +23,7 @@
   X(COUNTERS, sizeof(struct thread_counters), sizeof(struct counter_readings), begin_counters,     \
     end_counters, describe_counters)                                                               \
   X(EXPLAIN, sizeof(struct thread_times), sizeof(struct frame_times), begin_explain, end_explain,  \
-    describe_explain)
+    describe_explain)                                                                              \
+  X(DELAYS, sizeof(struct thread_delay), sizeof(struct frame_delay), begin_delays, end_delays,     \
+    SKIP)                                                                                          \
+  X(RUNQ, sizeof(struct runq_thread), sizeof(struct delay), SKIP, end_runq, describe_runq)

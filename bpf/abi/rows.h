@@ -20,6 +20,7 @@ struct row {
   struct extremes extremes[ROW_EXTREMES];
   __u64 self_ns;
   __u64 bytes;
+  __u64 lost_ns;
   __u64 counted_calls;  // The calls that `counters` are the sums of.
   __u64 counters[MAX_COUNTERS];
   __u64 buckets[BUCKET_COUNT];

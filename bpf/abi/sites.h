@@ -37,6 +37,10 @@ enum site_flag {
   SITE_RESULT_WANTED = 1 << 12,
   // A span that belongs to its id, and to no thread.
   SITE_PAIRED_BY_ID = 1 << 13,
+  // A long time on the CPU is no delay in it, as in the ioctl that runs a virtual machine.
+  SITE_MAY_RUN_LONG = 1 << 14,
+  // It is the wait for a CPU, which is of the kind SITE_REQUEST.
+  SITE_IS_RUNQ = 1 << 15,
 };
 
 // A target has several sites when the compiler made copies of it.
@@ -79,6 +83,8 @@ enum return_flag {
 };
 
 enum syscall_abi { ABI_NATIVE, ABI_COMPAT, ABI_X32, ABI_COUNT };
+
+enum { X32_BIT = 0x40000000 };
 
 // For each ABI, the site of one number plus 1; 0 if it is not traced.
 union syscall_sites {

@@ -68,6 +68,8 @@ struct settings {
   __u32 only_sampled;     // Send only the slow calls during which the sampler saw their thread.
   __u32 slowest;
   __u32 counters;
+  __u32 surveys;          // See Request::survey.
+  __u32 knows_idle;       // A system call's idle sleep is idle in each of the run's targets.
   __u32 user_reads_lock;  // See kernel::user_reads_take_lock().
   __u32 never;            // Always 0, for code that the verifier must see and never follow.
   __u32 value_count;
@@ -99,7 +101,8 @@ struct state {
                            // measure/arguments.bpf.h.
   __u64 slowest_floor_ns;  // A call that is no slower than this is not among the slowest.
   __u64 slowest_floors_ns[SLOWEST_KINDS];  // The same for each kind.
-  __u64 pad2[4];  // Every call reads the cache line above, and what follows is written.
+  __u64 delay_step_ns;                     // See measure/draws.bpf.h; 0 to draw none.
+  __u64 pad2[3];  // Every call reads the cache line above, and what follows is written.
   __u64 lost[LOSS_COUNT];
   __u64 entered_without_slot;
   __u64 unmatched_returns;
@@ -129,7 +132,7 @@ struct state {
   __u64 slow_in_second;
   __u64 slow_skipped;
   __u32 open_ids;  // The spans that have an id and no end yet.
-  __u32 open_ids_pad;
+  __u32 delays_drawn;
 };
 
 ABI_SIZE(state, 288);

@@ -161,6 +161,7 @@ static __noinline int count_no_row(void) {
 
 static __always_inline void record(struct slot* slot, struct frame* frame, struct ending ending) {
   if (!settle_call(frame, ending.site, ending.result)) return;
+  if (has(DELAYS) && !settle_delay(slot, frame, &ending)) return;
   const __u32* number = row_for(slot, frame, &ending);
   const struct row_ref row = {bpf_map_lookup_elem(&rows, number), number};
   if (unlikely(!row.row)) return (void)count_no_row();
@@ -173,18 +174,22 @@ static __always_inline void record(struct slot* slot, struct frame* frame, struc
   add_to_row(row.row, ending.ns, REQUIRED_FEATURES & FEATURE(EXPLAIN) ? &slot->found : NULL);
 }
 
+// The fast clock can step back between CPUs.
+static __always_inline __u64 elapsed_ns(__u64 start_ns, __u64 now_ns) {
+  __s64 signed_ns = (__s64)(now_ns - start_ns);
+  barrier_var(signed_ns);
+  return signed_ns & ~(signed_ns >> 63);
+}
+
 // The frame is freed before the call is recorded, and counted before it is filled. So while any
 // program is half way, the ledger has more entered than accounted for, and user space looks again.
-static __always_inline void end_call(struct slot* slot, struct frame* frame, __u32 index,
-                                     bool innermost, __u32 site, __s64 result) {
-  const __u64 now_ns = bpf_ktime_get_ns();
+static __always_inline void end_call_at(__u64 now_ns, struct slot* slot, struct frame* frame,
+                                        __u32 index, bool innermost, __u32 site, __s64 result) {
   if (innermost) slot->depth = index;
   const __u64 start_ns = frame->start_ns;
   frame->start_ns = FRAME_FREE;
   if (likely((__s64)start_ns > FRAME_MUTED)) {
-    __s64 signed_ns = (__s64)(now_ns - start_ns);
-    barrier_var(signed_ns);
-    const __u64 ns = signed_ns & ~(signed_ns >> 63);  // The fast clock can step back between CPUs.
+    const __u64 ns = elapsed_ns(start_ns, now_ns);
     record(
         slot, frame,
         (struct ending){
@@ -195,6 +200,8 @@ static __always_inline void end_call(struct slot* slot, struct frame* frame, __u
     count_loss(LOST_RETURN_MISSED);
   }
 }
+
+#define end_call(...) end_call_at(bpf_ktime_get_ns(), __VA_ARGS__)
 
 // Ends the call that has the frame at `index`.
 static __always_inline void finish(struct slot* slot, struct frame* frame, __u32 index,
@@ -287,5 +294,6 @@ int on_exit(__u64* ctx) {
 SEC("raw_tp/sched_process_free")
 int on_free(__u64* ctx) {
   drop_owner(ctx[0]);
+  if (has(RUNQ)) drop_owner(ctx[0] + RUNQ_OWNER_OFFSET);
   return 0;
 }

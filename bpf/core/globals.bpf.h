@@ -14,6 +14,9 @@ struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
 } events SEC(".maps");
 
+// Whether the run follows a thread that is in a call off the CPU. It has only one of the two.
+#define follows_waits() (has(EXPLAIN) || has(DELAYS))
+
 // A constant that the loader rewrites. The compiler cannot see its value, and the verifier can.
 #define patch_point(name)                                                  \
   ({                                                                       \

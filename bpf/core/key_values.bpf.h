@@ -1,7 +1,9 @@
 // The value of each key in abi/keys.h. A THREAD or TASK key writes its words for the current task.
-// A CALL key returns one word for a call that has ended.
+// Its other_key_NAME() does so for any task, at a higher cost. A CALL key returns one word for a
+// call that has ended.
 #pragma once
 
+#include "filter/other_tasks.bpf.h"
 #include "measure/values.bpf.h"
 #include "measure/waits.bpf.h"
 
@@ -9,12 +11,32 @@ static __always_inline void key_comm(__u64* words) {
   current_comm(current_task(), words);
 }
 
+static __always_inline void other_key_comm(__u64* words, struct task_struct* task) {
+  bpf_core_read(words, 2 * sizeof *words, &task->comm);
+}
+
+// Most processes end within a second. In a survey they share their rows, or they would take all.
+static __always_inline bool hides_pid(struct task_struct* task) {
+  enum { NEW_PROCESS_NS = 1000000000 };
+  return has(DELAYS) && settings.surveys &&
+         (__s64)(bpf_ktime_get_ns() - BPF_CORE_READ(task, group_leader, start_time)) <
+             NEW_PROCESS_NS;
+}
+
 static __always_inline void key_pid(__u64* words) {
-  *words = current_pid(current_task());
+  *words = hides_pid(current_task()) ? NO_VALUE : current_pid(current_task());
+}
+
+static __always_inline void other_key_pid(__u64* words, struct task_struct* task) {
+  *words = hides_pid(task) ? NO_VALUE : task_pid(task);
 }
 
 static __always_inline void key_tid(__u64* words) {
   *words = current_tid(current_task());
+}
+
+static __always_inline void other_key_tid(__u64* words, struct task_struct* task) {
+  *words = task_tid(task);
 }
 
 // User space fills this in; see CONTAINER_NUMBER.
@@ -30,8 +52,16 @@ static __always_inline void key_cgroup(__u64* words) {
   *words = cgroup_word(bpf_get_current_cgroup_id());
 }
 
+static __always_inline void other_key_cgroup(__u64* words, struct task_struct* task) {
+  *words = cgroup_word(cgroup_of_task(task));
+}
+
 static __always_inline void key_uid(__u64* words) {
   *words = (__u32)bpf_get_current_uid_gid();
+}
+
+static __always_inline void other_key_uid(__u64* words, struct task_struct* task) {
+  *words = BPF_CORE_READ(task, cred, uid.val);
 }
 
 static __always_inline __u64 key_cpu(struct frame* frame, const struct ending* ending) {

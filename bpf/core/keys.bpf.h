@@ -12,6 +12,12 @@ static __always_inline void read_task_keys(struct task_keys* task) {
   KEYS(READ_KEY, READ_KEY, SKIP, SKIP)
 }
 
+static __always_inline void read_other_task_keys(struct task_keys* keys, struct task_struct* task) {
+#define READ_OTHER_KEY(NAME, name, ...) \
+  if (has(BY_##NAME)) other_key_##name(keys->name, task);
+  KEYS(READ_OTHER_KEY, READ_OTHER_KEY, SKIP, SKIP)
+}
+
 static __always_inline void update_key(struct slot* slot, __u64* kept, const __u64* now,
                                        __u32 words) {
   bool same = true;

@@ -123,15 +123,14 @@ static __always_inline bool process_is_ending(struct task_struct* task) {
   return BPF_CORE_READ(task, signal, live.counter) == 0;
 }
 
-static __noinline bool owner_is_ending(__u32 id) {
-  struct task_struct* task = current_task();
-  return id < FILTER_THREADS ? process_is_ending(task) : current_field(task, flags) & PF_EXITING;
+static __noinline bool owner_is_ending(struct task_struct* task, __u32 id) {
+  return id < FILTER_THREADS ? process_is_ending(task) : BPF_CORE_READ(task, flags) & PF_EXITING;
 }
 
-// For one of the current task's ids. An owner makes calls after its id is marked as ended. A task
-// that has such an id and is not ending is a later one, whose birth the kernel did not report.
-static __always_inline bool is_listed(__u32 id) {
-  return id_bit(id) && (!id_bit(FILTER_ENDED + id) || owner_is_ending(id));
+// For one of the task's ids. An owner makes calls after its id is marked as ended. A task that has
+// such an id and is not ending is a later one, whose birth the kernel did not report.
+static __always_inline bool is_listed(struct task_struct* task, __u32 id) {
+  return id_bit(id) && (!id_bit(FILTER_ENDED + id) || owner_is_ending(task, id));
 }
 
 static __always_inline void begin_id(__u32 id, bool listed) {
@@ -146,13 +145,18 @@ static __always_inline void end_id(__u32 id) {
   bpf_map_delete_elem(&ending_ids, &id);
 }
 
-// The part of the filter that holds for as long as the current thread lives.
-static __always_inline bool id_passes(struct task_struct* task) {
-  const __u32 pid = current_pid(task);
+// The part of the filter that holds for as long as a thread lives.
+static __always_inline bool ids_pass(struct task_struct* task, const bool is_current) {
+  const __u32 pid = is_current ? current_pid(task) : task_pid(task);
   if (task_filter.mode == FILTER_ALL_BUT_SELF) return pid != task_filter.self_pid;
-  if (is_listed(pid)) return task_filter.mode == FILTER_LISTED;
-  if (task_filter.lists_threads) return is_listed(FILTER_THREADS + current_tid(task));
+  if (is_listed(task, pid)) return task_filter.mode == FILTER_LISTED;
+  if (task_filter.lists_threads)
+    return is_listed(task, FILTER_THREADS + (is_current ? current_tid(task) : task_tid(task)));
   return task_filter.mode == FILTER_UNLISTED;
+}
+
+static __always_inline bool id_passes(struct task_struct* task) {
+  return ids_pass(task, true);
 }
 
 // True for nearly every task that id_passes() would reject. A probe asks this before all else.
@@ -182,30 +186,40 @@ static __always_inline bool is_among(const __u64 comm[2], const volatile struct 
   return false;
 }
 
-static __always_inline bool cpu_passes(void) {
+static __always_inline bool is_chosen_cpu(__u32 cpu) {
   if (!has(CPU_FILTER)) return true;
-  const __u32 cpu = bpf_get_smp_processor_id();
   __u64 index = cpu / 64;
   barrier_var(index);
   return index < FILTER_CPU_WORDS && (task_filter.cpus[index] >> (cpu % 64) & 1);
 }
 
-// The part of the filter that can change from one call to the next: name, cgroup and CPU.
-static __always_inline bool attributes_pass(void) {
+static __always_inline bool cpu_passes(void) {
+  return !has(CPU_FILTER) || is_chosen_cpu(bpf_get_smp_processor_id());
+}
+
+static __always_inline bool comm_passes(const __u64 comm[2]) {
+  return (!task_filter.comm_count || is_among(comm, task_filter.comms, task_filter.comm_count)) &&
+         !is_among(comm, task_filter.not_comms, task_filter.not_comm_count);
+}
+
+// Whether the current task's name and cgroup pass.
+static __always_inline bool names_pass(void) {
   if (has(COMM_FILTER)) {
     __u64 comm[2];
     current_comm(current_task(), comm);
-    if (task_filter.comm_count && !is_among(comm, task_filter.comms, task_filter.comm_count))
-      return false;
-    if (is_among(comm, task_filter.not_comms, task_filter.not_comm_count)) return false;
+    if (!comm_passes(comm)) return false;
   }
-  if (!cpu_passes()) return false;
   if (!has(CGROUP_FILTER)) return true;
 #pragma nounroll
   for (__u32 i = 0; i < task_filter.cgroup_count && i < chosen_cgroups.end; i++) {
     if (bpf_current_task_under_cgroup(&filter_cgroups, i) == 1) return true;
   }
   return false;
+}
+
+// The part of the filter that can change from one call to the next.
+static __always_inline bool attributes_pass(void) {
+  return cpu_passes() && names_pass();
 }
 
 static __always_inline bool task_passes(struct task_struct* task) {
@@ -225,7 +239,7 @@ static __always_inline bool inherit_listing(struct task_struct* child) {
   if (tid == 0) return false;
   if (task_filter.lists_threads) begin_id(FILTER_THREADS + tid, false);
   if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid)) return false;
-  const bool from_listed = is_listed(current_pid(current_task()));
+  const bool from_listed = is_listed(current_task(), current_pid(current_task()));
   if (task_filter.children_inherit && from_listed) maybe_listed[tid % FILTER_HINTS] = true;
   begin_id(tid, task_filter.children_inherit && from_listed);
   return from_listed;

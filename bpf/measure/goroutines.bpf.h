@@ -12,7 +12,7 @@ struct {
   __type(value, struct lanes);
 } bound_goroutines SEC(".maps");
 
-#define follows_threads() (has(EXPLAIN) || has(COUNTERS))
+#define follows_threads() (follows_waits() || has(COUNTERS))
 
 static __always_inline struct goroutine* goroutine_of(struct slot* slot) {
   return slot_part(slot, GOROUTINES);

@@ -3,6 +3,7 @@
 
 #include "measure/cells.bpf.h"
 #include "measure/counters.bpf.h"
+#include "measure/delays.bpf.h"
 #include "measure/file_io.bpf.h"
 #include "measure/self_time.bpf.h"
 #include "measure/values.bpf.h"

@@ -1,4 +1,4 @@
-// For --explain: which lock a thread waits for, and who had it meanwhile.
+// Which lock a thread waits for, and who had it meanwhile.
 //
 // Whoever wakes a waiter has just let go of the lock. But in a queue, most waiters are woken by the
 // waiter before them, who had the lock for an instant. So each wake-up ends one hold, which began

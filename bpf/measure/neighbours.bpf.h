@@ -1,9 +1,9 @@
-// For --explain: who had the CPU during a long wait for it. The last task to have it may have run
+// Who had the CPU during a long wait for it. The last task to have it may have run
 // for an instant, so each CPU remembers its longest recent turn.
 #pragma once
 
 #include "core/globals.bpf.h"
-#include "io_types.h"
+#include "filter/other_tasks.bpf.h"
 
 // A shorter wait for a CPU is simply put down to the last task that had it, by its name alone.
 enum { LONG_TURN_NS = 100000 };
@@ -28,16 +28,13 @@ static __always_inline struct turns* this_cpu_turns(void) {
   return bpf_map_lookup_elem(&turns, &only);
 }
 
-static __always_inline __u64 cgroup_of_task(struct task_struct* task) {
-  return BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
-}
-
 // Returns the task's cgroup, or 0 for the idle task.
 static __noinline __u64 describe_task(struct task_struct* task, struct actor* actor) {
   *actor = (struct actor){.kind = ACTOR_IDLE};
   if (BPF_CORE_READ(task, pid) == 0) return 0;
   bpf_core_read_str(actor->name, sizeof actor->name, &task->comm);
   actor->kind = ACTOR_TASK;
+  actor->number = BPF_CORE_READ(task, prio) < MAX_RT_PRIO;
   actor->pid = task_pid(task);
   actor->tid = task_tid(task);
   return cgroup_of_task(task);

@@ -65,7 +65,7 @@ static __always_inline void start_record(struct walk* walk) {
 // The id of a path, or 0 if there is none that --file accepts. It is global, so that the verifier
 // follows it once.
 __noinline long name_path(__u64 path, __s32 descriptor) {
-  struct walk* walk = has(PATH_ARGUMENTS) ? lock_walk() : NULL;
+  struct walk* walk = has(PATH_ARGUMENTS) || has(DELAYS) ? lock_walk() : NULL;
   if (!walk) return (long)VALUE_UNREADABLE;
   read_path(walk, (const char*)path);
   const bool is_unreadable = READ_ONCE(walk->path.length) == 0;

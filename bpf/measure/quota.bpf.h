@@ -1,4 +1,4 @@
-// For --explain: how much of a wait for a CPU was owed to a cgroup's CPU quota.
+// How much of a wait for a CPU was owed to a cgroup's CPU quota.
 //
 // Each cgroup has a run queue on each CPU, which adds up the time for which it was throttled, by
 // its own quota or by an ancestor's. It does so when the throttling ends, before its tasks run
@@ -38,10 +38,18 @@ static __noinline struct task_group* nearest_quota(struct task_group* group, boo
   return NULL;
 }
 
+// Null on a kernel without groups of tasks.
+static __always_inline struct cfs_rq* run_queue_of(struct task_struct* task) {
+  return bpf_core_field_exists(task->se.cfs_rq) ? BPF_CORE_READ(task, se.cfs_rq) : NULL;
+}
+
+static __always_inline bool is_throttled(struct cfs_rq* queue) {
+  return has_quotas() && BPF_CORE_READ(queue, throttle_count) > 0;
+}
+
 // Call it when a task has begun to wait in its run queue.
-static __always_inline void note_run_queue(struct thread_times* times, __u64 task) {
-  if (!bpf_core_field_exists(((struct sched_entity*)0)->cfs_rq)) return;
-  struct cfs_rq* queue = BPF_CORE_READ((struct task_struct*)task, se.cfs_rq);
+static __always_inline void note_run_queue(struct queue_times* times, __u64 task) {
+  struct cfs_rq* queue = run_queue_of((struct task_struct*)task);
   times->run_queue = (__u64)queue;
   if (!has_quotas()) return;
   times->throttled_ns = throttled_ns(queue);
@@ -54,12 +62,7 @@ static __always_inline void note_run_queue(struct thread_times* times, __u64 tas
     times->inner_quota_ns = own_throttled_ns((struct task_group*)times->inner_quota);
 }
 
-// Quotas nest, as a container's does in its pod's. The inner one is to blame only if it has
-// throttled during the wait.
-static __always_inline void blame_quota(const struct thread_times* times, struct off_cpu* wait) {
-  struct task_group* group = nearest_quota((struct task_group*)times->group, true);
-  if ((__u64)group == times->inner_quota && own_throttled_ns(group) == times->inner_quota_ns)
-    group = nearest_quota(BPF_CORE_READ(group, parent), true);
+static __always_inline void name_quota(struct task_group* group, struct off_cpu* wait) {
   struct cgroup* cgroup = BPF_CORE_READ(group, css.cgroup);
   wait->actor.kind = ACTOR_QUOTA;
   wait->object = BPF_CORE_READ(cgroup, kn, id);
@@ -68,8 +71,17 @@ static __always_inline void blame_quota(const struct thread_times* times, struct
         BPF_CORE_READ(cgroup, root, hierarchy_id) ? OBJECT_CPU_CGROUP : OBJECT_CGROUP;
 }
 
+// Quotas nest, as a container's does in its pod's. The inner one is to blame only if it has
+// throttled during the wait.
+static __always_inline void blame_quota(const struct queue_times* times, struct off_cpu* wait) {
+  struct task_group* group = nearest_quota((struct task_group*)times->group, true);
+  if ((__u64)group == times->inner_quota && own_throttled_ns(group) == times->inner_quota_ns)
+    group = nearest_quota(BPF_CORE_READ(group, parent), true);
+  name_quota(group, wait);
+}
+
 // Returns how much of a wait of `ns` the thread was throttled for, and if any, fills in `wait`.
-static __noinline __u64 throttled_part(const struct thread_times* times, __u64 ns,
+static __noinline __u64 throttled_part(const struct queue_times* times, __u64 ns,
                                        struct off_cpu* wait) {
   struct cfs_rq* queue = (struct cfs_rq*)times->run_queue;
   if (!has_quotas() || !queue) return 0;

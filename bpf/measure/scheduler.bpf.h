@@ -1,11 +1,11 @@
-// For --explain: follows a thread that is in a traced call off the CPU, and through interrupts.
+// Follows a thread that is in a traced call off the CPU, and for --explain through interrupts too.
 #pragma once
 
 #include "core/context.bpf.h"
 #include "measure/goroutines.bpf.h"
+#include "measure/idleness.bpf.h"
 #include "measure/neighbours.bpf.h"
 #include "measure/quota.bpf.h"
-#include "measure/sleeps.bpf.h"
 
 // The interrupts that a CPU is serving. A hard one can come on top of a soft one.
 enum { SOFT, HARD };
@@ -135,16 +135,20 @@ int on_waking(__u64* ctx) {
 // Only now is it known on which CPU the task will wait.
 SEC("raw_tp/sched_wakeup")
 int on_wakeup(__u64* ctx) {
-  for_calls_on(ctx[0], slot, note_run_queue(times_of(slot), ctx[0]));
+  for_calls_on(ctx[0], slot, note_run_queue(&times_of(slot)->queue, ctx[0]));
   return 0;
+}
+
+static __always_inline __u32 current_state(struct task_struct* task) {
+  struct task_struct___before_5_14* old = (void*)task;
+  return bpf_core_field_exists(old->state) ? (__u32)current_field(old, state)
+                                           : current_field(task, __state);
 }
 
 // What the current task will be doing once it has left the CPU.
 static __always_inline enum activity current_activity(bool preempted) {
   struct task_struct* task = current_task();
-  struct task_struct___before_5_14* old = (void*)task;
-  const __u32 run_state = bpf_core_field_exists(old->state) ? (__u32)BPF_CORE_READ(old, state)
-                                                            : current_field(task, __state);
+  const __u32 run_state = current_state(task);
   if (preempted || run_state == 0) return IN_RUNQUEUE;
   // A waker on another CPU has overwritten the state already, but not what the scheduler noted.
   if (run_state == TASK_WAKING && bpf_core_field_exists(task->sched_contributes_to_load))
@@ -153,22 +157,39 @@ static __always_inline enum activity current_activity(bool preempted) {
                                                                                     : SLEEPING;
 }
 
+// Bills a wait to each call of the slot.
+static __always_inline void add_wait(struct slot* slot, struct off_cpu* wait,
+                                     enum activity activity, __u64 ns, bool ends_switch) {
+  if (has(EXPLAIN)) return add_to_frames(slot, wait, activity, ns, ends_switch);
+  wait->activity = activity;
+  add_to_delays(slot, wait, ns);
+}
+
+// With --runq, the delays in calls leave the wait for a CPU to that.
+#define blames_in_calls() (has(EXPLAIN) || !has(RUNQ))
+
+static __always_inline void blame_for_queue(struct off_cpu* wait, __u64 task,
+                                            const struct queue_times* queue, __u64 ready_ns,
+                                            __u64 now_ns) {
+  set_object(wait, OBJECT_CGROUP,
+             blame_neighbour((struct task_struct*)task, (struct cfs_rq*)queue->run_queue, ready_ns,
+                             now_ns, &wait->actor));
+}
+
 static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u64 ready_ns,
                                              __u64 now_ns) {
-  const struct thread_times* times = times_of(slot);
+  const struct queue_times* queue = &times_of(slot)->queue;
   struct off_cpu queued = {};
   __u64 ns = now_ns - ready_ns;
-  if (!task) {
+  if (!task || !blames_in_calls()) {
     queued.actor.kind = ACTOR_UNKNOWN;
   } else if (ns < LONG_TURN_NS) {
     describe_current_task(&queued.actor, false);
   } else {
-    const __u64 throttled = throttled_part(times, ns, &queued);
+    const __u64 throttled = throttled_part(queue, ns, &queued);
     if (throttled) add_wait(slot, &queued, IN_RUNQUEUE, throttled, false);
     ns -= throttled;
-    set_object(&queued, OBJECT_CGROUP,
-               blame_neighbour((struct task_struct*)task, (struct cfs_rq*)times->run_queue,
-                               now_ns - ns, now_ns, &queued.actor));
+    blame_for_queue(&queued, task, queue, now_ns - ns, now_ns);
   }
   add_wait(slot, &queued, IN_RUNQUEUE, ns, true);
 }
@@ -176,7 +197,8 @@ static __always_inline void add_wait_for_cpu(struct slot* slot, __u64 task, __u6
 // `task` is 0 for a switch that was not seen when it happened. It takes the slot by its owner, and
 // is global, so that the verifier follows it once.
 __noinline int switch_in(__u64 owner, __u64 task, __u64 now_ns) {
-  struct slot* slot = has(EXPLAIN) ? find_slot(owner) : NULL;
+  barrier_var(task);  // In a build that has no use for it, clang would pass none.
+  struct slot* slot = follows_waits() ? find_slot(owner) : NULL;
   if (!slot) return 0;
   struct thread_times* times = times_of(slot);
   __u64 ready_ns = times->off_since_ns;
@@ -191,7 +213,7 @@ __noinline int switch_in(__u64 owner, __u64 task, __u64 now_ns) {
     add_wait(slot, &times->wait, times->off_activity, ready_ns - times->off_since_ns, false);
   }
   add_wait_for_cpu(slot, task, ready_ns, now_ns);
-  times->off_since_ns = times->woken_at_ns = times->run_queue = 0;
+  times->off_since_ns = times->woken_at_ns = times->queue.run_queue = 0;
   times->wait.object = times->wait.object_kind = times->wait.holder = 0;
   return 0;
 }
@@ -218,24 +240,34 @@ static __noinline __u32 mark_innermost(struct slot* slot) {
 
 static __always_inline void switch_out(struct slot* slot, __u64* ctx, __u64 now_ns) {
   struct thread_times* times = times_of(slot);
-  if (unlikely(times->off_since_ns)) make_up_switch_in(slot, now_ns);
-  const __u32 file_type = mark_innermost(slot);
+  if (unlikely(times->off_since_ns))
+    has(EXPLAIN) ? make_up_switch_in(slot, now_ns) : close_absence(slot, NULL);
+  const __u32 file_type = has(EXPLAIN) ? mark_innermost(slot) : TYPE_NONE;
+  if (!has(EXPLAIN)) open_delays(slot);
   times->off_since_ns = now_ns;
   times->off_activity = current_activity((__u8)ctx[0]);
   times->wait.stack = 0;
-  if (READ_ONCE(times->off_activity) == IN_RUNQUEUE) return note_run_queue(times, ctx[1]);
+  if (READ_ONCE(times->off_activity) == IN_RUNQUEUE) {
+    if (blames_in_calls()) note_run_queue(&times->queue, ctx[1]);
+    return;
+  }
+  if (!has(EXPLAIN) && !judge_sleep(thread_delay_of(slot))) return;
   times->wait.stack = current_stack(ctx);
   find_object(&times->wait, READ_ONCE(times->off_activity), file_type);
 }
 
-SEC("raw_tp/sched_switch")
-int on_switch(__u64* ctx) {
-  struct serving* cpu = this_cpu_serving();
+static __always_inline void follow_switch(__u64* ctx) {
+  struct serving* cpu = has(EXPLAIN) ? this_cpu_serving() : NULL;
   if (cpu) cpu->since_ns[SOFT] = cpu->since_ns[HARD] = 0;  // In case an exit was skipped.
 
   const __u64 now_ns = bpf_ktime_get_ns();
   for_calls_on(ctx[1], leaving, switch_out(leaving, ctx, now_ns));
   for_calls_on(ctx[2], coming, switch_in(coming->owner, ctx[2], now_ns));
-  end_turn(now_ns);
+  if (!has(RUNQ)) end_turn(now_ns);
+}
+
+SEC("raw_tp/sched_switch")
+int on_switch(__u64* ctx) {
+  follow_switch(ctx);
   return 0;
 }

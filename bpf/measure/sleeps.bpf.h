@@ -1,15 +1,9 @@
-// For --explain: what a thread that goes to sleep is waiting for.
+// What a thread that goes to sleep is waiting for.
 #pragma once
 
 #include "measure/files.bpf.h"
 #include "measure/locks.bpf.h"
 #include "measure/sockets.bpf.h"
-#include "syscall_numbers.h"
-
-// -1 outside a system call, and in one of a 32-bit program.
-static __always_inline __u32 current_syscall(const void* registers) {
-  return has_user_part() && !in_compat_syscall() ? syscall_number(registers) : -1;
-}
 
 static __always_inline bool takes_socket_first(__u32 number) {
   return number == NR_READ || number == NR_READV || number == NR_RECVFROM || number == NR_RECVMSG ||
@@ -36,12 +30,14 @@ static __always_inline bool waits_for_file_lock(const void* registers, __u32 num
 
 // The id of a descriptor's file, as in struct io. It is global, so that the verifier follows it
 // once.
-__noinline long name_locked_file(__u32 descriptor) {
-  struct file* file = has(EXPLAIN) ? file_of_descriptor(descriptor) : NULL;
+__noinline long name_descriptor(__u32 descriptor) {
+  struct file* file = follows_waits() ? file_of_descriptor(descriptor) : NULL;
   if (!file) return 0;
   struct inode* inode = BPF_CORE_READ(file, f_inode);
-  const __u64 id = file_id(file, inode, false, BPF_CORE_READ(inode, i_sb, s_dev),
-                           BPF_CORE_READ(inode, i_sb, s_magic));
+  const __u32 magic = BPF_CORE_READ(inode, i_sb, s_magic);
+  if (magic == PIPEFS_MAGIC || magic == SOCKFS_MAGIC)
+    return magic == PIPEFS_MAGIC ? TYPE_PIPE : TYPE_SOCKET;
+  const __u64 id = file_id(file, inode, false, BPF_CORE_READ(inode, i_sb, s_dev), magic);
   know_path(file, id, false);
   return (long)id;
 }
@@ -60,7 +56,7 @@ static __always_inline void find_object_of_syscall(struct off_cpu* wait, __u32 f
     return;
   }
   if (waits_for_file_lock(registers, number)) {
-    set_object(wait, OBJECT_FILE_LOCK, name_locked_file(argument(registers, IN_SYSCALL, 0)));
+    set_object(wait, OBJECT_FILE_LOCK, name_descriptor(argument(registers, IN_SYSCALL, 0)));
   } else {
     if (file_type != TYPE_NONE && file_type != TYPE_SOCKET) return;
     const __s32 descriptor = awaited_descriptor(registers, number);

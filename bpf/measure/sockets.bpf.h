@@ -158,7 +158,7 @@ static __always_inline __u64 describe_address(struct walk* walk, enum value_form
 // The peer or the port of the socket that `word` leads to. It is KEY_UNKNOWN if only the call's
 // return will say.
 __noinline long read_socket(__u64 word, __u32 holder, __u32 source, __u32 form) {
-  struct sock* sock = has(SOCKETS) || has(EXPLAIN) ? sock_in(word, holder) : NULL;
+  struct sock* sock = has(SOCKETS) || follows_waits() ? sock_in(word, holder) : NULL;
   if (!sock) return (long)NO_VALUE;
   const __u64 port = form == FORM_PORT ? served_port(sock) : 0;
   struct walk* walk = port ? NULL : lock_walk();

@@ -1,4 +1,4 @@
-// For --explain: gives the current thread's stack an id, and sends it to user space the first
+// Gives the current thread's stack an id, and sends it to user space the first
 // time. Unlike a stack-id map, this loses nothing to collisions, and lets user space unwind
 // code that has no frame pointers.
 #pragma once
@@ -10,6 +10,7 @@
 #include "measure/address_space.bpf.h"
 #include "measure/arguments.bpf.h"
 #include "measure/stack_layouts.bpf.h"
+#include "syscall_numbers.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -21,6 +22,11 @@ struct {
 
 static __always_inline bool has_user_part(void) {
   return !(current_field(current_task(), flags) & PF_KTHREAD);
+}
+
+// -1 outside a system call, and in one of a 32-bit program.
+static __always_inline __u32 current_syscall(const void* registers) {
+  return has_user_part() && !in_compat_syscall() ? syscall_number(registers) : -1;
 }
 
 // The kernel's list has the innermost call first.
@@ -147,9 +153,12 @@ static __noinline __u64 current_stack(void* ctx) {
   struct stack_scratch* scratch = this_cpu_scratch();
   if (!scratch) return 0;
   const bpf_user_pt_regs_t* registers = user_registers();
-  const bool in_program = has_user_part();
-  const __u64 caller = in_program ? hash_callers(scratch->raw, registers, CALLER_WORDS, ~0ULL)
-                                  : bpf_get_current_task();
+  // A survey sees every process, and unwinds one only to tell what its futex is for.
+  const bool is_brief = has(DELAYS) && settings.surveys;
+  const bool in_program = is_brief ? current_syscall(registers) == NR_FUTEX : has_user_part();
+  const __u64 caller = in_program
+                           ? hash_callers(scratch->raw, registers, CALLER_WORDS, ~0ULL)
+                           : bpf_get_current_task() + (is_brief ? current_syscall(registers) : 0);
   const __u32 index = (scramble(caller) >> 32) % STACK_LAYOUTS;
   struct stack_layout* known = bpf_map_lookup_elem(&stack_layouts, &index);
   if (!known) return 0;

@@ -13,7 +13,7 @@ struct {
 } known_waits SEC(".maps");
 
 static __always_inline struct thread_times* times_of(struct slot* slot) {
-  return slot_part(slot, EXPLAIN);
+  return has(EXPLAIN) ? slot_part(slot, EXPLAIN) : slot_part(slot, DELAYS);
 }
 
 static __always_inline struct frame_times* frame_times_of(struct frame* frame) {
@@ -193,8 +193,8 @@ static __noinline int doubt_times(struct slot* slot, struct frame_times* ended) 
 }
 
 // Bills a wait to each call of the slot. Every switch ends with a wait for a CPU, which counts it.
-static __always_inline void add_wait(struct slot* slot, struct off_cpu* wait,
-                                     enum activity activity, __u64 ns, bool ends_switch) {
+static __always_inline void add_to_frames(struct slot* slot, struct off_cpu* wait,
+                                          enum activity activity, __u64 ns, bool ends_switch) {
   add_time_away(slot, activity, ns, ends_switch);
   if (ns == 0) return;
   wait->activity = activity;

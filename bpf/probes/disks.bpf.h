@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/objects.bpf.h"
+#include "filter/other_tasks.bpf.h"
 
 // The disks and partitions of --device; none for all disks.
 const volatile __u32 disk_range_count = 0;
@@ -39,19 +40,6 @@ static __always_inline struct cgroup* cgroup_of(struct bio* bio) {
   struct cgroup* cgroup = BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup);
   if (!cgroup || BPF_CORE_READ(cgroup, root, hierarchy_id) != 0) return NULL;
   return BPF_CORE_READ(cgroup, level) > 0 ? cgroup : NULL;
-}
-
-static __noinline bool is_under_chosen(struct cgroup* cgroup) {
-  enum { MAX_LEVELS = 32 };
-#pragma nounroll
-  for (int level = 0; level < MAX_LEVELS && cgroup; level++) {
-    const __u64 id = BPF_CORE_READ(cgroup, kn, id);
-    for (__u32 i = 0; i < FILTER_CGROUP_PLACES && i < task_filter.cgroup_count; i++) {
-      if (id != 0 && chosen_cgroups.ids[i] == id) return true;
-    }
-    cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
-  }
-  return false;
 }
 
 // A kernel thread submits what was throttled, encrypted or buffered. No tracepoint shows the task

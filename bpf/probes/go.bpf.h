@@ -71,19 +71,20 @@ static __always_inline int leave_thread(const void* registers, bool parks) {
   if (!slot) return 0;
   if (has(COUNTERS)) shift_offsets(slot, true);
   READ_ONCE(goroutine_of(slot)->thread) = 0;
-  if (!has(EXPLAIN)) return 0;
+  if (!follows_waits()) return 0;
+  if (has(DELAYS)) open_delays(slot);
   struct thread_times* times = times_of(slot);
   times->off_since_ns = bpf_ktime_get_ns();
   times->woken_at_ns = 0;
   times->off_activity = parks ? SLEEPING : IN_RUNQUEUE;
   times->wait.actor = (struct actor){.kind = ACTOR_GO};
   times->wait.stack = parks ? parking_stack(registers) : 0;
-  return rebase_faults(slot);
+  return has(EXPLAIN) ? rebase_faults(slot) : 0;
 }
 
 // This runs in the waker's thread, before any other can take the goroutine.
 static __always_inline int wake(__u64 record) {
-  struct slot* slot = has(EXPLAIN) ? find_goroutine(record) : NULL;
+  struct slot* slot = follows_waits() ? find_goroutine(record) : NULL;
   if (slot && !goroutine_of(slot)->thread) times_of(slot)->woken_at_ns = bpf_ktime_get_ns();
   return 0;
 }
@@ -106,10 +107,8 @@ static __always_inline void end_absence(struct slot* slot) {
 
 static __always_inline int take_thread(struct slot* slot) {
   if (goroutine_of(slot)->thread) return 0;  // It has only grown its stack.
-  if (has(EXPLAIN)) {
-    end_absence(slot);
-    rebase_faults(slot);
-  }
+  if (follows_waits()) end_absence(slot);
+  if (has(EXPLAIN)) rebase_faults(slot);
   if (has(COUNTERS)) shift_offsets(slot, false);
   return bind_to_thread(slot, false);
 }

@@ -5,8 +5,6 @@
 
 const volatile union syscall_sites syscall_table[SYSCALL_NUMBERS] = {};
 
-enum { X32_BIT = 0x40000000 };
-
 // The entry of syscall_table for this number, in the current task's ABI.
 static __always_inline __u32 syscall_entry(__u32 number) {
   __u64 index = number & ~X32_BIT;

@@ -28,7 +28,9 @@ Tracer::Tracer(Request request, const Progress& progress)
   notices_.insert(notices_.end(), counters_->notices().begin(), counters_->notices().end());
   names_.open(plan_, *engine_);
   calls_.emplace(loaded());
-  if (request_.retire_after) retirement_.emplace(*request_.retire_after);
+  // A series of `serve` should last, but `top` only needs room for the next process.
+  const unsigned full_keys = engine_->layout().settings.max_keys / (request_.delays ? 4 : 1);
+  if (request_.retire_after) retirement_.emplace(*request_.retire_after, full_keys);
 }
 
 void Tracer::plan_and_attach(const Progress& progress) {
@@ -74,7 +76,8 @@ void Tracer::list_targets() {
 void Tracer::watch_mappings(std::optional<pid_t> command) {
   if (retirement_) names_.values().read_kernel_symbols();
   const TaskFilter& tasks = request_.tasks;
-  if (plan_.has(EXPLAIN) && tasks.follows_command()) calls_->stacks().log().follow(command.value());
+  if (plan_.follows_waits() && tasks.follows_command())
+    calls_->stacks().log().follow(command.value());
   CallStacks* stacks = names_.values().stacks();
   if (stacks == nullptr) return;
   if (tasks.follows_command()) {
@@ -96,7 +99,13 @@ void Tracer::start(std::optional<pid_t> command) {
     if (obstacle) notices_.push_back(*obstacle);
   }
   missed_at_start_ = probes_->kernel_missed();
+  // Metrics have no place for causes.
+  if (request_.delays || !request_.retire_after)
+    engine_->state().delay_step_ns = LEAST_DELAY_STEP_NS;
   std::atomic_ref(engine_->state().enabled).store(engine_->layout().settings.slot_count);
+  if (!request_.delays) return;
+  if (const auto text = stuck_.emplace(request_, loaded(), *calls_->delays()).notice())
+    notices_.push_back(*text);
 }
 
 std::vector<SlowCall> Tracer::take_slow_calls() {
@@ -113,7 +122,12 @@ model::LatencyReport Tracer::snapshot() {
 }
 
 model::LatencyReport Tracer::take_interval(const model::RunInfo& info) {
-  return intervals_.next(snapshot(), info);
+  auto interval = intervals_.next(snapshot(), info);
+  calls_->receive();
+  calls_->delays()->move_into(row_ids_, interval);
+  stuck_.value().add_to(interval, now_ns());
+  add_gaps(interval);
+  return interval;
 }
 
 model::LatencyReport Tracer::read_totals() {
@@ -123,6 +137,7 @@ model::LatencyReport Tracer::read_totals() {
   report.targets = targets_;
   for (const auto& text : request_.where)
     report.ledger.dropped.conditions.insert(escape_controls(trim(text)));
+  if (request_.survey) report.ledger.dropped.conditions.insert("not idle");
   if (retirement_) report.ledger.recorded += report.retired_calls.emplace(retirement_->calls());
   if (missed.all && missed_at_start_.all)
     report.ledger.kernel_missed = *missed.all - *missed_at_start_.all;
@@ -139,6 +154,14 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.running = calls_->running(now_ns());
   report.unended_spans = explain_unended_spans(loaded(), report);
   report.empty_call_ns = empty_call_ns_;
+  add_gaps(report);
+  if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
+  calls_->add_breakdowns(row_ids_, report);
+  // Those of `top` belong to its intervals.
+  if (plan_.has(RUNQ) && !request_.delays) calls_->delays()->move_into(row_ids_, report);
+}
+
+void Tracer::add_gaps(model::LatencyReport& report) {
   report.dropped_waits = load(engine_->state().dropped_waits);
   report.dropped_samples = load(engine_->state().dropped_samples);
   report.dropped_values = load(engine_->state().dropped_values);
@@ -150,8 +173,6 @@ void Tracer::add_details(model::LatencyReport& report) {
   report.first_threads_ended = load(engine_->state().first_threads_ended);
   report.probes_lost = report.first_threads_ended > 0 &&
                        (plan_.uses(Backend::kUprobe) || report.ledger.entered == 0);
-  if (request_.slower_than) report.slow_calls_skipped = load(engine_->state().slow_skipped);
-  calls_->add_breakdowns(row_ids_, report);
 }
 
 /// After the stop no return is seen, so no call is known to have grown older.

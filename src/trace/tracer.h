@@ -11,6 +11,7 @@
 #include "trace/read/in_flight.h"
 #include "trace/read/retirement.h"
 #include "trace/read/snapshot.h"
+#include "trace/read/stuck_calls.h"
 
 namespace readlat::trace {
 
@@ -69,6 +70,7 @@ class Tracer {
 
  private:
   model::LatencyReport read_totals();
+  void add_gaps(model::LatencyReport& report);
   void plan_and_attach(const Progress& progress);
   LoadedRun loaded() { return {*engine_, plan_, *counters_, names_}; }
   void list_targets();
@@ -85,6 +87,7 @@ class Tracer {
   std::optional<Probes> probes_;
   std::optional<SampleClock> sample_clock_;
   std::optional<CallReader> calls_;
+  std::optional<StuckCalls> stuck_;
   std::vector<SlowCall> slow_calls_;
   RowIds row_ids_;
   model::Intervals intervals_;

@@ -160,6 +160,8 @@ void validate(const Request& request, const char* no_target) {
   if (!request.show.empty() && !request.wants_calls())
     throw usage_error("--show adds a column to single calls",
                       "Add --slowest N, --slower-than TIME or --explain, or use --by.");
+  if (request.delays && request.explain)
+    throw usage_error("top finds the causes by itself", "Leave out --explain.");
   if (request.keyed_by(BY_LOCK) && !request.explain)
     throw usage_error("only a run with --explain knows locks", "Use readlat --by lock --explain.");
 }

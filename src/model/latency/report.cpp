@@ -157,6 +157,8 @@ LatencyReport Intervals::next(const LatencyReport& total, const RunInfo& info) {
                          .by = total.by,
                          .ledger = total.ledger.since(ledger_)};
   ledger_ = total.ledger;
+  if (total.retired_calls && reported_.size() > total.rows.size())
+    std::erase_if(reported_, [&](const auto& entry) { return !total.rows.contains(entry.first); });
   for (const auto& [id, row] : total.rows) {
     Row& reported = reported_[id];
     Row change = row.since(reported);

@@ -30,6 +30,7 @@ Probes::~Probes() {
 
 bool Probes::attach(Refusals& refusals) {
   check_descriptors();
+  engine_.selection().activate();  // First, so that a new task is listed before --runq sees it.
   link_all([](const BackendTraits& backend) { return !backend.in_processes; });
   const auto of_target = [](const Link& each) { return each.first->target.has_value(); };
   bool plan_again =
@@ -41,7 +42,6 @@ bool Probes::attach(Refusals& refusals) {
   }
   if (plan_again) return false;
   leave_out_failures(false);
-  engine_.selection().activate();
   return true;
 }
 

@@ -113,6 +113,8 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   std::ranges::copy(plan.values.globs, constants.globs);
   std::ranges::copy(plan.points, constants.points);
   std::ranges::copy(plan.id_recipes, constants.id_recipes);
+  for (size_t number = 0; number < plan.sleep_rules.size(); ++number)
+    std::ranges::copy(plan.sleep_rules[number], constants.sleep_rules[number]);
   fill_syscall_table(plan, constants.syscall_table);
   selection_.emplace(request.tasks, kernel::FilterParts::of(*bpf_));
   if (plan.has(DISKS)) set_disk_constants(request, plan, constants);
@@ -124,6 +126,7 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   for (const auto& attachment : plan.attachments) enable(attachment);
   if (plan.has_slots_of_processes()) kernel::enable(program(&Programs::drop_orphan));
   if (plan.has(EXPLAIN)) kernel::enable(program(&Programs::on_sample));
+  if (plan.has(DELAYS) && plan.has(RUNQ)) kernel::enable(program(&Programs::blame_present_wait));
   kernel::load_skeleton(*bpf_);
 }
 
@@ -168,6 +171,18 @@ std::shared_ptr<__u64> Engine::container_numbers() const {
 
 std::span<__u64> Engine::recent_rows() const {
   return bpf_->bss->recent_rows;
+}
+
+const off_cpu& Engine::present_blame() const {
+  return bpf_->bss->present_blame;
+}
+
+void Engine::run(Program member, std::span<const uint64_t> arguments, const char* failure) const {
+  bpf_test_run_opts options{.sz = sizeof options,
+                            .ctx_in = arguments.data(),
+                            .ctx_size_in = static_cast<__u32>(arguments.size_bytes())};
+  if (bpf_prog_test_run_opts(bpf_program__fd(program(member)), &options) != 0)
+    throw os_error(failure);
 }
 
 int Engine::map_fd(Map map) const {

@@ -30,6 +30,11 @@ class Engine {
   /// It keeps that memory mapped, since another thread writes to it.
   std::shared_ptr<__u64> container_numbers() const;
 
+  const off_cpu& present_blame() const;
+
+  /// Runs a program that is attached to nothing, once. `failure` is the error's cause.
+  void run(Program member, std::span<const uint64_t> arguments, const char* failure) const;
+
   int map_fd(Map map) const;
   bpf_program* program(Program member) const;
 

@@ -28,6 +28,8 @@ void copy_settings(const Request& request, const Plan& plan, struct settings& se
     settings.slower_than_ns = std::max<int64_t>(request.slower_than->count(), 1);
   settings.slow_per_second = request.limits.slow_per_second;
   settings.user_reads_lock = plan.user_reads_lock;
+  settings.surveys = request.survey;
+  settings.knows_idle = !plan.has_site(SITE_USER) && !plan.has_site(SITE_SPAN);
   settings.only_sampled = request.only_sampled;
   settings.preempt_source = plan.preempt_count.source;
   settings.hardirq_shift = plan.preempt_count.hardirq_shift;
@@ -68,7 +70,8 @@ void lay_out_slots(const Request& request, const Plan& plan, size_t cpus, Layout
   // With every resident idle and `threads` more in flight, the table is three fifths full. The
   // slots of --explain are large, and theirs is four fifths full. One claim in 200,000 fails then.
   const size_t threads = request.limits.threads;
-  const bool dense = plan.has(EXPLAIN) && threads >= Limits::kThreads;
+  const bool dense = (plan.has(EXPLAIN) || (plan.has(DELAYS) && plan.calls_can_nest())) &&
+                     threads >= Limits::kThreads;
   settings.max_residents = static_cast<__u32>(dense ? threads / 10 : (threads + 1) / 2);
   settings.slot_count = static_cast<__u32>(1 + (dense ? threads * 11 / 8 : threads * 5 / 2) +
                                            (plan.sees_interrupts ? cpus * IN_NMI : 0));
@@ -118,9 +121,11 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
   const bool has_texts = (plan.features & TEXT_FEATURES) != 0;
   const bool walks = has_texts || plan.has(CALL_STACKS);
   const size_t kept = keys * texts_in_key(request, plan) +
-                      (plan.has(EXPLAIN) || plan.has(SLOWEST) ? size_t{MAX_TEXTS_OF_CALLS} : 0);
-  const bool binds_goroutines = plan.has(GOROUTINES) && (plan.has(EXPLAIN) || plan.has(COUNTERS));
+                      (plan.follows_waits() || plan.has(SLOWEST) ? size_t{MAX_TEXTS_OF_CALLS} : 0);
+  const bool binds_goroutines =
+      plan.has(GOROUTINES) && (plan.follows_waits() || plan.has(COUNTERS));
   const auto if_explain = [&plan](size_t entries) { return plan.has(EXPLAIN) ? entries : 0; };
+  const auto if_waits = [&plan](size_t entries) { return plan.follows_waits() ? entries : 0; };
   const auto if_stacks = [&plan](size_t entries) { return plan.has(CALL_STACKS) ? entries : 0; };
   layout.maps.insert(
       layout.maps.end(),
@@ -136,11 +141,11 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
        hash<cell_key, cell>(&Maps::cells, if_explain(MAX_CELLS), plan.lazy_maps),
        hash<cell_wait_key, __u64>(&Maps::cell_waits, if_explain(MAX_CELLS), plan.lazy_maps),
        {&Maps::quick_cells, if_explain(QUICK_CELLS), sizeof(quick_cell)},
-       {&Maps::known_waits, if_explain(WAIT_PLACES), sizeof(known_wait)},
-       {&Maps::lock_histories, if_explain(LOCK_PLACES), sizeof(lock_history)},
-       {&Maps::wanted_locks, if_explain(LOCK_PLACES), sizeof(wanted_lock)},
-       {&Maps::stack_layouts, if_explain(STACK_LAYOUTS), sizeof(stack_layout)},
-       hash<__u64, __u64>(&Maps::sent_stacks, if_explain(MAX_STACKS)),
+       {&Maps::known_waits, if_waits(WAIT_PLACES), sizeof(known_wait)},
+       {&Maps::lock_histories, if_waits(LOCK_PLACES), sizeof(lock_history)},
+       {&Maps::wanted_locks, if_waits(LOCK_PLACES), sizeof(wanted_lock)},
+       {&Maps::stack_layouts, if_waits(STACK_LAYOUTS), sizeof(stack_layout)},
+       hash<__u64, __u64>(&Maps::sent_stacks, if_waits(MAX_STACKS)),
        hash<__u64, lanes>(&Maps::bound_goroutines,
                           binds_goroutines ? with_lru_batches(request.limits.threads, cpus) : 0),
        hash<__u64, __u64>(&Maps::lost_restarts,

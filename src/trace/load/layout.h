@@ -35,7 +35,7 @@ struct Layout {
 Layout make_layout(const Request& request, const Plan& plan, size_t possible_cpus);
 
 inline bool sends_events(const Plan& plan) {
-  return plan.has(EXPLAIN) || plan.has(SLOW_CALLS) || plan.has(CALL_STACKS) ||
+  return plan.has(EXPLAIN) || plan.has_delays() || plan.has(SLOW_CALLS) || plan.has(CALL_STACKS) ||
          plan.has_slots_of_processes();
 }
 

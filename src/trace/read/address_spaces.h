@@ -33,6 +33,12 @@ class AddressSpaces {
   std::shared_ptr<const symbols::AddressSpace> at(const Moment& moment, uint64_t address,
                                                   const Lifetime& lifetime);
 
+  /// Lets go of all that has been read.
+  void forget() {
+    readings_.clear();
+    modules_ = {};
+  }
+
  private:
   struct Reading {
     uint64_t time_ns = 0;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/process.h"
 #include "model/explain/idle.h"
 #include "model/explain/wait_site.h"
 #include "trace/read/in_flight.h"
@@ -79,9 +80,12 @@ std::optional<int64_t> user_result(int64_t word, const ResultShape& shape) {
 
 CallReader::CallReader(const LoadedRun& run) : run_(run) {
   run_.names.values().wait_with([this] { receive(); });
+  // Now, since the ring would fill up while it is read.
+  if (run_.plan.follows_waits()) stacks_.kernel().table();
+  if (run_.plan.follows_waits() || run_.plan.has_delays())
+    waits_.emplace(run_.engine, run_.plan, run_.names, stacks_, cgroups_);
+  if (waits_ && run_.plan.has_delays()) delays_.emplace(run_, *waits_, stacks_, cgroups_);
   if (run_.plan.has(EXPLAIN)) {
-    stacks_.kernel().table();  // Now, since the ring would fill up while it is read.
-    waits_.emplace(run_.engine, run_.names, stacks_, cgroups_);
     inspections_.emplace(run_, stacks_, cgroups_, [this](const call_record& record) {
       model::Call call;
       add_result(record, call);
@@ -127,6 +131,8 @@ void CallReader::take_in(std::string_view event) {
       return inspections_.value().add_wait(load_unaligned<spilled_wait>(data));
     case EVENT_INSPECTED:
       return inspections_.value().add_call(load_unaligned<inspected_call>(data));
+    case EVENT_DELAY:
+      return delays_.value().add(load_unaligned<delay_event>(data));
     case EVENT_CGROUP: {
       const auto cgroup = load_unaligned<cgroup_event>(data);
       cgroups_.name(cgroup.id, cgroup.object_kind == OBJECT_CPU_CGROUP);
@@ -142,6 +148,7 @@ void CallReader::receive() {
   event_bytes_ = 0;
   ring_buffer__consume(ring_.get());
   for (const auto& event : std::exchange(events_, {})) take_in(event);
+  if (delays_) delays_->end_batch(monotonic_now_ns());
   drop_orphans(run_.engine, std::exchange(ended_processes_, {}));
 }
 
@@ -173,7 +180,9 @@ model::Call CallReader::describe(const call_record& record) {
         values[index].title,
         run_.names.values().name(index, place.target, record.values.words[index]));
   }
-  if (waits_ && runs_in_thread(place)) {
+  if (waits_ && (place.flags & SITE_IS_RUNQ) != 0)
+    call.wait = waits_->describe(record.longest_wait);
+  if (waits_ && inspections_ && runs_in_thread(place)) {
     call.split = split_of(record.split);
     if (record.longest_wait.activity != ON_CPU) call.wait = waits_->describe(record.longest_wait);
   }
@@ -237,7 +246,8 @@ std::vector<model::Call> CallReader::running(uint64_t now_ns) {
   std::vector<call_record> records;
   for_each_slot(run_.engine, [&](const Slot& slot) {
     slot.for_each_call([&](const frame& call, uint64_t start_ns) {
-      if (!slot.is_undecided(call, run_.plan))
+      const bool is_runq = (run_.plan.sites.at(load(call.site)).flags & SITE_IS_RUNQ) != 0;
+      if (!is_runq && !slot.is_undecided(call, run_.plan))
         records.push_back(record_of(slot, call, start_ns, now_ns));
     });
   });

@@ -3,6 +3,7 @@
 #include <set>
 #include <vector>
 
+#include "trace/read/delays.h"
 #include "trace/read/inspections.h"
 
 namespace readlat::trace {
@@ -32,6 +33,9 @@ class CallReader {
   /// The oldest few.
   std::vector<model::Call> running(uint64_t now_ns);
 
+  /// Null unless the run has delays.
+  DelayReader* delays() { return delays_ ? &*delays_ : nullptr; }
+
   Stacks& stacks() { return stacks_; }
 
   /// With --explain: gives each row of `report` that it covers its breakdown.
@@ -47,8 +51,9 @@ class CallReader {
   LoadedRun run_;
   Stacks stacks_;
   Cgroups cgroups_;
-  /// With --explain.
+  /// With --explain or delays.
   std::optional<Waits> waits_;
+  std::optional<DelayReader> delays_;
   std::optional<Inspections> inspections_;
   std::unique_ptr<ring_buffer, kernel::Deleter<ring_buffer__free>> ring_;
   std::vector<call_record> ended_;

@@ -16,6 +16,11 @@ class Cgroups {
   /// hierarchy is not mounted.
   const std::optional<model::Cgroup>& name(uint64_t id, bool in_v1 = false);
 
+  void forget() {
+    known_.clear();
+    paths_.clear();
+  }
+
  private:
   std::optional<model::Cgroup> look_up(uint64_t id, bool in_v1);
 

@@ -38,10 +38,14 @@ std::string path_of(const text_record& record) {
 
 }  // namespace
 
+void FileNames::keep_at_most(size_t count) {
+  if (names_.size() > count) *this = FileNames(texts_);
+}
+
 const std::string& FileNames::remember(uint64_t id, std::string name, const text_record& record) {
   // More than there can be keys: only a stream of slow calls gets here.
   constexpr size_t kMax = 250'000;
-  if (names_.size() > kMax) *this = FileNames(texts_);
+  keep_at_most(kMax);
   const Identity identity{record.device, record.inode};
   if (identity != Identity() && owners_.try_emplace(name, identity).first->second != identity) {
     name += fmt::format(" (device {}{})", device_number(record.device),

@@ -25,6 +25,9 @@ class FileNames {
   /// "vda", from io.disk.
   std::optional<std::string> device(uint64_t disk);
 
+  /// Forgets all names if there are more than this many.
+  void keep_at_most(size_t count);
+
  private:
   using Identity = std::pair<uint32_t, uint64_t>;
 

@@ -83,9 +83,30 @@ std::map<std::string, model::KeyValue> KeyNames::known_values(const row_key& key
   return values;
 }
 
+std::vector<model::KeyValue> KeyNames::key_so_far(const task_keys& task, unsigned cpu,
+                                                  uint64_t file) {
+  row_key key{.context = static_cast<__u32>(task.context)};
+  std::ranges::fill(key.words, KEY_UNKNOWN);
+  const auto put = [&](Key part, std::span<const __u64> words) {
+    if ((by_ & FEATURE(part)) != 0) std::ranges::copy(words, key.words + first_word(part, by_));
+  };
+#define PUT_KEY(NAME, name, ...) put(BY_##NAME, task.name);
+  KEYS(PUT_KEY, PUT_KEY, SKIP, SKIP)
+  put(BY_CPU, std::array<__u64, 1>{cpu});
+  put(BY_FILE, std::array<__u64, 1>{file});
+  std::vector<model::KeyValue> values;
+  for (const Key part : keys_) {
+    const Key source = source_of(part);
+    const bool known = kKeys[source].words == 0 || is_known(key.words[first_word(source, by_)]);
+    values.push_back(known ? value(part, key) : model::KeyValue());
+  }
+  return values;
+}
+
 std::optional<int64_t> KeyNames::id(uint64_t number, uint64_t context) const {
   // 0 is the idle task, except in a PID namespace, where it is every task outside.
-  if (context != IN_TASK || (number == 0 && in_pid_namespace_)) return std::nullopt;
+  if (context != IN_TASK || number == NO_VALUE || (number == 0 && in_pid_namespace_))
+    return std::nullopt;
   return number;
 }
 

@@ -29,6 +29,9 @@ class KeyNames {
   /// By title, without those that are KEY_UNKNOWN.
   std::map<std::string, model::KeyValue> known_values(const row_key& key);
 
+  /// The key of a call that has not ended. What only its end gives has no value.
+  std::vector<model::KeyValue> key_so_far(const task_keys& task, unsigned cpu, uint64_t file);
+
   /// A pid or a tid. Nothing if ps would not show it.
   std::optional<int64_t> id(uint64_t number, uint64_t context) const;
 

@@ -90,7 +90,7 @@ void Retirement::step(const LoadedRun& run, const model::LatencyReport& report, 
   const uint64_t grace_ns = std::min<uint64_t>(idle_ns_, 1'000'000'000);
   struct state& state = run.engine.state();
   const auto& settings = run.engine.layout().settings;
-  const bool full = settings.key_words > 0 && load(state.own_keys) >= settings.max_keys;
+  const bool full = settings.key_words > 0 && load(state.own_keys) >= full_keys_;
   for (const auto& [id, row] : report.rows) {
     if (id.other) continue;
     Watch& watch = watches_[id];

@@ -14,7 +14,8 @@ namespace readlat::trace {
 /// that comes back gets a new row, with another RowId::since_us.
 class Retirement {
  public:
-  explicit Retirement(Duration idle) : idle_ns_(idle.count()) {}
+  /// It starts when there are `full_keys`.
+  Retirement(Duration idle, unsigned full_keys) : idle_ns_(idle.count()), full_keys_(full_keys) {}
 
   /// Call it with each snapshot. The rows that it frees are missing from the next.
   void step(const LoadedRun& run, const model::LatencyReport& report, uint64_t now_ns, RowIds& ids);
@@ -30,6 +31,7 @@ class Retirement {
   };
 
   uint64_t idle_ns_;
+  unsigned full_keys_;
   uint64_t calls_ = 0;
   std::map<model::RowId, Watch> watches_;
 };

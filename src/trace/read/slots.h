@@ -34,10 +34,19 @@ struct Slot {
   }
 
   /// Whether only its return will show if the filters let the call count.
-  bool is_undecided(const frame& call, const Plan& plan) const {
+  bool awaits_filter(const frame& call, const Plan& plan) const {
     const uint64_t conditions = (uint64_t{1} << settings.condition_count) - 1;
     return (conditions != 0 && (load(part<values>(call, VALUES).pending) & conditions) != 0) ||
            (plan.has(FILE_FILTER) && load(part<io>(call, FILE_IO).file) == VALUE_UNREADABLE);
+  }
+
+  /// The same, or a survey may yet drop it as idle.
+  bool is_undecided(const frame& call, const Plan& plan) const {
+    if (settings.surveys == 0 || header.of_object != 0) return awaits_filter(call, plan);
+    const auto& thread = part<thread_delay>(DELAYS);
+    const auto& times = thread.times;
+    return load(times.off_since_ns) == 0 || load(times.off_activity) == IN_RUNQUEUE ||
+           load(thread.is_idle) != 0;
   }
 
   /// Visits the frame and the start of each call in flight.

@@ -117,6 +117,14 @@ Stacks::Stack Stacks::unwind(std::string_view bytes, uint64_t fresh_ns) {
 void Stacks::add(std::string_view event) {
   auto stack = unwind(event, 0);
   stacks_[event_->id] = std::move(stack);
+  received_.push_back(event_->id);
+}
+
+std::vector<uint64_t> Stacks::begin_generation() {
+  older_ = std::exchange(stacks_, {});
+  processes_.clear();
+  spaces_.forget();
+  return std::exchange(received_, {});
 }
 
 const Stacks::Stack* Stacks::find(uint64_t id) const {
@@ -126,6 +134,7 @@ const Stacks::Stack* Stacks::find(uint64_t id) const {
 
 model::Sample Stacks::frames_of(uint64_t id, std::string_view innermost) {
   model::Sample named;
+  stacks_.insert(older_.extract(id));
   const Stack* stack = find(id);
   if (stack == nullptr) return named;
   for (const uint64_t address : stack->kernel) {

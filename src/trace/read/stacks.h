@@ -12,8 +12,9 @@
 
 namespace readlat::trace {
 
-/// Unwinds and names the stacks of --explain: those of waits, of callers and of samples. Give it an
-/// event soon, since a process that the log does not follow can be named only while it lives.
+/// Unwinds and names the stacks of --explain and `top`: those of waits, of callers and of samples.
+/// Give it an event soon, since a process that the log does not follow can be named only while it
+/// lives.
 class Stacks {
  public:
   struct UserFrame {
@@ -36,6 +37,11 @@ class Stacks {
 
   /// Null if it has not come.
   const Stack* find(uint64_t id) const;
+
+  /// For a run that goes on for good. A stack is forgotten unless it comes again, or is named,
+  /// before the generation after this one begins. Returns the ids of those that have come.
+  std::vector<uint64_t> begin_generation();
+  size_t received() const { return received_.size(); }
 
   /// The kernel's frames from the first one that is named `innermost` on, and then the user's.
   model::Sample frames_of(uint64_t id, std::string_view innermost);
@@ -60,6 +66,8 @@ class Stacks {
   static const Instruction& instruction_at(Process& process, uint64_t address);
 
   std::map<uint64_t, Stack> stacks_;
+  std::map<uint64_t, Stack> older_;
+  std::vector<uint64_t> received_;
   AddressSpaces spaces_;
   std::map<uint32_t, Process> processes_;
   KernelFrames kernel_;

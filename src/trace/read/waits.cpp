@@ -11,8 +11,6 @@
 #include "trace/sources/skeleton.h"
 
 namespace readlat::trace {
-namespace {
-
 model::Waker waker_of(const actor& who) {
   constexpr std::array kSoftirqs{"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
                                  "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
@@ -23,7 +21,7 @@ model::Waker waker_of(const actor& who) {
   };
   switch (who.kind) {
     case ACTOR_TASK:
-      return {"task", name, id(who.pid), id(who.tid)};
+      return {"task", name, id(who.pid), id(who.tid), who.number != 0};
     case ACTOR_IDLE:
       return {"idle", "idle"};
     case ACTOR_IRQ:
@@ -42,16 +40,16 @@ model::Waker waker_of(const actor& who) {
   }
 }
 
-}  // namespace
-
-Waits::Waits(const Engine& engine, KeyNames& names, Stacks& stacks, Cgroups& cgroups)
-    : known_(engine.map_fd(&Maps::known_waits), 0, WAIT_PLACES * sizeof(known_wait)),
+Waits::Waits(const Engine& engine, const Plan& plan, KeyNames& names, Stacks& stacks,
+             Cgroups& cgroups)
+    : places_(plan.follows_waits() ? WAIT_PLACES : 1),
+      known_(engine.map_fd(&Maps::known_waits), 0, places_ * sizeof(known_wait)),
       names_(names),
       stacks_(stacks),
       cgroups_(cgroups) {}
 
 const off_cpu& Waits::known(size_t number) const {
-  return known_.as<known_wait>()[number % WAIT_PLACES].wait;
+  return known_.as<known_wait>()[number % places_].wait;
 }
 
 /// The programs take a wait for one on a lock by little evidence, which its stack can overrule.
@@ -74,6 +72,7 @@ void Waits::name_lock(const off_cpu& wait, model::Wait& described) {
   }
   if (wait.holder == 0) return;
   const off_cpu& holder = known(wait.holder - 1);
+  if (holder.actor.kind == ACTOR_UNKNOWN) return;  // See forget_known().
   auto stack = stacks_.frames_of(holder.stack, "try_to_wake_up");
   described.holder = {waker_of(holder.actor), std::move(stack.frames), stack.kernel_frames};
 }
@@ -97,6 +96,10 @@ model::Wait Waits::describe(const off_cpu& wait) {
 const model::Wait& Waits::describe(size_t number) {
   const auto found = described_.find(number);
   return found != described_.end() ? found->second : described_[number] = describe(known(number));
+}
+
+void Waits::forget_known() {
+  std::fill_n(known_.as<known_wait>(), places_, known_wait{});
 }
 
 std::optional<std::string> Waits::lock_name(uint64_t object) {

@@ -22,7 +22,7 @@ bool wants_attach_cookies(const Plan& plan) {
 }
 
 void find_preempt_count(Facts& facts, Plan& plan) {
-  if (!plan.sees_interrupts && !plan.has(EXPLAIN)) return;
+  if (!plan.sees_interrupts && !plan.follows_waits()) return;
   plan.preempt_count = facts.preempt_count();
   const unsigned source = plan.preempt_count.source;
   if (source != PREEMPT_BY_TYPE && source != PREEMPT_IN_TASK)

@@ -34,7 +34,12 @@ void add_go_runtime(const Planning& planning, const userfunc::Body& body, bool f
   };
   add(body.go->unwinding);
   if (for_spans) add(body.go->endings);
-  if (!request.explain && request.events.empty()) return;
+  if (!request.explain && !request.delays && request.events.empty()) return;
+  if (body.go->switches.empty() && request.delays) {
+    throw Error(fmt::format("top cannot tell when the goroutines of {} run: {}", body.file->path,
+                            body.go->no_switches_because),
+                "Leave out the word top, and add -i 1; the latencies do not depend on it.");
+  }
   if (body.go->switches.empty()) {
     throw Error(fmt::format("{} cannot tell when the goroutines of {} run: {}",
                             request.explain ? "--explain" : "-e", body.file->path,

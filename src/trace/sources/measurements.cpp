@@ -1,21 +1,25 @@
-// What --explain and -e attach, to follow a thread while it is in a call.
+// What --explain, `top` and -e attach, to follow a thread while it is in a call.
 #include "trace/sources/steps.h"
 
 namespace readlat::trace {
 namespace {
 
-void plan_explain(Facts& facts, Plan& plan) {
-  plan.features |= FEATURE(EXPLAIN) | FEATURE(FILE_IO);  // A cell is for one file.
+void follow_waits(Facts& facts, Plan& plan) {
   plan.user_reads_lock = facts.has(Capability::kLockingUserReads);
-  plan.add_tracepoint(&Programs::on_switch, "sched_switch");
+  plan.add_tracepoint(plan.fault_site ? &Programs::on_switch_with_faults : &Programs::on_switch,
+                      "sched_switch", plan.fault_site);
   plan.add_tracepoint(&Programs::on_waking, "sched_waking");
-  plan.add_tracepoint(&Programs::on_wakeup, "sched_wakeup");
+  if (plan.has(EXPLAIN) || !plan.has(RUNQ))
+    plan.add_tracepoint(&Programs::on_wakeup, "sched_wakeup");
   if (facts.tracepoint("contention_begin")) {
     plan.add_tracepoint(&Programs::on_contention_end, "contention_end");
     plan.attachments.back().skip = Attachment::Skip::kHarmless;
     plan.add_tracepoint(&Programs::on_contention_begin, "contention_begin");
     plan.attachments.back().skip = Attachment::Skip::kHarmless;
   }
+}
+
+void follow_interrupts(Facts& facts, Plan& plan) {
   plan.add_tracepoint(&Programs::on_irq_exit, "irq_handler_exit");
   plan.add_tracepoint(&Programs::on_irq_entry, "irq_handler_entry");
   plan.add_tracepoint(&Programs::on_softirq_exit, "softirq_exit");
@@ -41,12 +45,15 @@ void plan_measurements(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;
   const bool counts = !request.events.empty();
   if (counts) plan.features |= FEATURE(COUNTERS);
+  if (request.explain) plan.features |= FEATURE(EXPLAIN) | FEATURE(FILE_IO);  // A cell has a file.
   // The programs on a tracepoint run in the order of attaching.
   if (counts) plan.add_tracepoint(&Programs::pause_counters, "sched_switch");
-  if (request.explain) plan_explain(facts, plan);
+  if (plan.follows_waits()) follow_waits(facts, plan);
+  if (request.explain) follow_interrupts(facts, plan);
+  add_runq_tracepoints(plan);
   if (counts) plan.add_tracepoint(&Programs::resume_counters, "sched_switch");
-  const bool reads_user_registers =
-      plan.has(EXPLAIN) || plan.has(PATH_ARGUMENTS) || plan.has(SOCKETS) || plan.has(CALL_STACKS);
+  const bool reads_user_registers = plan.follows_waits() || plan.has(PATH_ARGUMENTS) ||
+                                    plan.has(SOCKETS) || plan.has(CALL_STACKS);
   if (reads_user_registers && !facts.has(Capability::kTaskRegisters)) {
     plan.attachments.push_back(
         {.program = &Programs::find_user_registers, .name = "sys_enter", .once = true});

@@ -68,9 +68,10 @@ bool Plan::uses(Program program) const {
 Plan make_plan(const Request& request, Facts& facts, const Refusals& refusals) {
   Plan plan;
   const Planning planning{request, facts, refusals, plan};
-  for (const auto step : {plan_syscalls, plan_kernel_functions, plan_user_functions, plan_spans,
-                          plan_uprobes, plan_disk, plan_transfers, plan_values, plan_measurements,
-                          plan_syscall_tracepoints, plan_doubts, plan_features}) {
+  for (const auto step :
+       {plan_syscalls, plan_kernel_functions, plan_user_functions, plan_spans, plan_uprobes,
+        plan_disk, plan_transfers, plan_runq, plan_faults, plan_values, plan_delays,
+        plan_measurements, plan_syscall_tracepoints, plan_doubts, plan_features}) {
     step(planning);
   }
   add_relay(planning, &Programs::on_exit, "sched_process_exit", kTidying);

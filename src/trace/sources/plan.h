@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <set>
 #include <string>
 #include <vector>
@@ -105,6 +106,9 @@ struct Plan {
   /// Which argument of block_getrq is the bio, and which of block_rq_issue is the request.
   unsigned bio_argument = 0;
   unsigned request_argument = 0;
+  /// With delays, by the number of a system call and by its ABI.
+  std::vector<std::array<sleep_rule, ABI_COUNT + 1>> sleep_rules;
+  std::optional<unsigned> fault_site;
   /// Calls can be made by interrupts, which the preempt count tells from tasks.
   bool sees_interrupts = false;
   PreemptCount preempt_count;
@@ -123,6 +127,9 @@ struct Plan {
   PlannedTarget& target_of(unsigned site) { return targets.at(sites.at(site).target); }
   const PlannedTarget& target_of(unsigned site) const { return targets.at(sites.at(site).target); }
   bool has(feature wanted) const { return (features & FEATURE(wanted)) != 0; }
+  /// As in the programs.
+  bool follows_waits() const { return has(EXPLAIN) || has(DELAYS); }
+  bool has_delays() const { return has(DELAYS) || has(RUNQ); }
   bool has_site(site_kind kind) const;
   bool calls_can_nest() const;
   /// Some slots belong to a process; see core/processes.bpf.h.

@@ -21,10 +21,13 @@ void plan_user_functions(const Planning& planning);
 void plan_spans(const Planning& planning);
 void plan_disk(const Planning& planning);
 void plan_transfers(const Planning& planning);
+void plan_runq(const Planning& planning);
+void plan_faults(const Planning& planning);
 
 /// These run once all targets are known.
 void plan_uprobes(const Planning& planning);
 void plan_values(const Planning& planning);
+void plan_delays(const Planning& planning);
 void plan_measurements(const Planning& planning);
 void plan_syscall_tracepoints(const Planning& planning);
 void plan_doubts(const Planning& planning);
@@ -53,6 +56,9 @@ unsigned add_relay(const Planning& planning, Program program, const std::string&
 /// to go through perf. Returns the flags of the sites that depend on it.
 unsigned add_syscall_tracepoint(const Planning& planning, bool returns, Program raw,
                                 Program through_perf, unsigned cookie = 0);
+
+/// If the run has --runq. Its program on sched_switch has to come after that of a measurement.
+void add_runq_tracepoints(Plan& plan);
 
 /// Tells the user that an untyped argument is read as a whole register.
 void remark_on_width(const Expression& expression, const Signature& signature, Plan& plan);
