@@ -66,8 +66,8 @@ Frame View::findings(Size size) const {
   const size_t each = size.height >= kRoomyHeight ? kLinesOfSentence : 1;
   Frame lines;
   for (const size_t place : ranking.findings) {
-    const auto finding = render::top_finding(ranking.lines[place], ranking, *report());
-    append(lines, sentence({finding.text + '.', Look::kAlert}, size.width, each));
+    const auto text = render::top_sentence(ranking.lines[place], ranking, *report());
+    append(lines, sentence({text + '.', Look::kAlert}, size.width, each));
   }
   return lines;
 }
@@ -119,9 +119,8 @@ Frame View::overview(Size size) {
   const auto is_selected = [&](size_t place) { return &listing_.ranking().lines[place] == line; };
   if (is_roomy && line != nullptr && line->lost_ns() > 0 &&
       std::ranges::none_of(listing_.ranking().findings, is_selected)) {
-    selected =
-        sentence({"> " + render::top_finding(*line, listing_.ranking(), *report()).text + '.'},
-                 size.width, kLinesOfSentence);
+    selected = sentence({"> " + render::top_sentence(*line, listing_.ranking(), *report()) + '.'},
+                        size.width, kLinesOfSentence);
   }
   selected.insert(selected.begin(), (is_roomy ? kLinesOfSentence : 0) - selected.size(), {});
   append(lines, table({size.width, size.height - lines.size() - selected.size()}));

@@ -26,6 +26,7 @@ o             show the command's output
 Ctrl-L        draw the screen again
 ?             list the keys
 q             quit, and print the report of the whole run
+Ctrl-C        the same, but it also interrupts the command, which q waits for
 
 lost is the time that calls were held up by locks, disks, memory or a busy CPU.
 Idle waits for input or a timer do not count.

@@ -181,6 +181,8 @@ void Screen::start_curses() {
   screen_ = newterm(nullptr, stream_.get(), stream_.get());
   if (screen_ == nullptr)
     throw Error("ncurses cannot start on this terminal", "Give -d 5 for one report.");
+  // ncurses finds the process in the C locale, and would take each byte for a character.
+  use_legacy_coding(0);
   set_escdelay(kEscapeDelayMs);
   typeahead(-1);
   nodelay(stdscr, true);
