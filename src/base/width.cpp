@@ -66,4 +66,9 @@ std::string wrapped(const std::string& text, size_t indent, size_t width) {
   return lines + std::string(indent, ' ') + line + '\n';
 }
 
+std::string hanging(const std::string& text, size_t indent, size_t width) {
+  if (indent + display_width(text) <= width) return text + '\n';
+  return wrapped(text, indent, width).substr(indent);
+}
+
 }  // namespace readlat

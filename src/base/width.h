@@ -22,4 +22,8 @@ std::string clipped(std::string_view text, size_t width);
 /// after `indent` spaces. A word that is longer than that stays whole.
 std::string wrapped(const std::string& text, size_t indent = 0, size_t width = kAnyWidth);
 
+/// The end of a line of which `indent` columns are taken. If it is too long for `width`, it goes on
+/// in further lines with that indent.
+std::string hanging(const std::string& text, size_t indent, size_t width);
+
 }  // namespace readlat

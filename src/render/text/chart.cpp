@@ -41,7 +41,7 @@ std::string label(unsigned octave, ChartUnit unit) {
 
 }  // namespace
 
-std::string chart(const model::Histogram& histogram, ChartUnit unit, bool colour) {
+std::string chart(const model::Histogram& histogram, ChartUnit unit, bool colour, size_t width) {
   if (histogram.empty()) return "";
   // With a fixed unit, one line takes all that is below a microsecond.
   const unsigned lowest = unit == ChartUnit::kNatural ? 0 : octave_of(999);
@@ -62,12 +62,14 @@ std::string chart(const model::Histogram& histogram, ChartUnit unit, bool colour
   const size_t count_width = unit == ChartUnit::kMicroseconds
                                  ? kCountWidth
                                  : std::max(kCountWidth, std::to_string(most).size() + 1);
+  const size_t beside_bar = label_width + count_width + std::string_view(" ||").size();
+  const size_t bar_width = std::clamp<size_t>(width - std::min(width, beside_bar), 1, kBarWidth);
   std::string text;
   for (size_t line = 0; line < counts.size(); ++line) {
     const auto length =
-        static_cast<size_t>(static_cast<long double>(counts[line]) * kBarWidth / most);
+        static_cast<size_t>(static_cast<long double>(counts[line]) * bar_width / most);
     text += fmt::format("{:<{}}{:>{}} |{}{:<{}}{}|\n", labels[line], label_width, counts[line],
-                        count_width, colour ? "\x1b[36m" : "", std::string(length, '@'), kBarWidth,
+                        count_width, colour ? "\x1b[36m" : "", std::string(length, '@'), bar_width,
                         colour ? "\x1b[0m" : "");
   }
   return text;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/escape.h"
 #include "base/units.h"
 #include "model/explain/locks.h"
 #include "render/text/table.h"
@@ -19,9 +18,9 @@ using model::CallSet;
 using model::Explanation;
 using model::ratio;
 
-constexpr size_t kLineWidth = 100;
 constexpr size_t kMaxStacks = 4;
 constexpr size_t kMaxLocks = 5;
+constexpr size_t kWaitIndent = 8;
 /// A wait with less of the time is not shown.
 constexpr double kLeastWaitShare = 0.02;
 
@@ -42,14 +41,15 @@ std::vector<std::string> condensed(const std::vector<std::string>& frames) {
   return shown;
 }
 
-std::string frame_lines(const char* label, const std::vector<std::string>& frames, size_t indent) {
+std::string frame_lines(const char* label, const std::vector<std::string>& frames, size_t indent,
+                        size_t width) {
   if (frames.empty()) return "";
   constexpr size_t kMaxLines = 2;
   const std::string margin(indent, ' ');
   std::string text;
   std::string line = fmt::format("{}{:<8}{}", margin, label, frames.front());
   for (size_t i = 1, lines = 1; i < frames.size(); ++i) {
-    if (count_characters(line + " < " + frames[i] + " ...") > kLineWidth) {
+    if (display_width(line + " < " + frames[i] + " ...") > std::min(width, kProseWidth)) {
       if (++lines > kMaxLines) return text + line + " ...\n";
       text += line + '\n';
       line = margin + "       ";
@@ -92,14 +92,14 @@ std::string comparison(const Explanation& it) {
   return '\n' + table.text();
 }
 
-std::string humps_table(const Explanation& it) {
+std::string humps_table(const Explanation& it, size_t width) {
   if (it.humps.size() < 2) return "";
   Table table({{"hump", kLeft}, {"calls"}, {"total"}, {"mostly", kLeft}});
   for (const auto& hump : it.humps) {
     table.add({range_phrase(hump), format_count(hump.count), format_ns(hump.total_ns()),
                hump_phrase(hump, it.typical)});
   }
-  return '\n' + table.text();
+  return '\n' + table.text(width);
 }
 
 /// Waits that read alike.
@@ -117,13 +117,13 @@ std::vector<std::pair<model::Wait, uint64_t>> joined(const WaitGroup& group, Str
 }
 
 /// A thread is preempted just anywhere, so only who had the CPU tells these waits apart.
-std::string neighbours_line(const WaitGroup& group, uint64_t all_ns) {
+std::string neighbours_words(const WaitGroup& group, uint64_t all_ns) {
   constexpr size_t kMaxNeighbours = 3;
   const auto neighbours = joined(group, [](const model::Wait& wait) {
     return model::Wait{.waker = {wait.waker.kind, wait.waker.name}, .cgroup = wait.cgroup};
   });
   if (ratio(neighbours.front().second, group.ns) >= 0.95)
-    return wait_words(group.calls, model::Cause::kRunqueue, {}).what + '\n';
+    return wait_words(group.calls, model::Cause::kRunqueue, {}).what;
   std::string text = "waiting for a CPU held by";
   for (size_t i = 0; i < std::min(kMaxNeighbours, neighbours.size()); ++i) {
     const auto& [wait, ns] = neighbours[i];
@@ -132,13 +132,12 @@ std::string neighbours_line(const WaitGroup& group, uint64_t all_ns) {
                         wait.cgroup ? " of " + cgroup_words(*wait.cgroup) : "",
                         format_share(ratio(ns, all_ns)));
   }
-  return text + (neighbours.size() > kMaxNeighbours ? " and others\n" : "\n");
+  return text + (neighbours.size() > kMaxNeighbours ? " and others" : "");
 }
 
-std::string sleep_lines(const WaitGroup& group, uint64_t all_ns) {
-  constexpr size_t kIndent = 8;
+std::string sleep_lines(const WaitGroup& group, uint64_t all_ns, size_t width) {
   const auto words = wait_words(group.calls, model::Cause::kBlocked, {});
-  std::string text = wrapped(words.what + words.held_by(), kIndent).substr(kIndent);
+  std::string text = wrapped(words.what + words.held_by(), kWaitIndent, width).substr(kWaitIndent);
   const auto stacks = joined(group, [](const model::Wait& wait) {
     return model::Wait{.frames = wait.frames, .kernel_frames = wait.kernel_frames};
   });
@@ -147,18 +146,18 @@ std::string sleep_lines(const WaitGroup& group, uint64_t all_ns) {
     const auto& [stack, ns] = stacks[i];
     if (i > 0 && ratio(ns, group.ns) < 0.25) break;
     if (several) {
-      text += fmt::format("{:{}}stack {} of {}, with {} of the time:\n", "", kIndent, i + 1,
+      text += fmt::format("{:{}}stack {} of {}, with {} of the time:\n", "", kWaitIndent, i + 1,
                           stacks.size(), format_share(ratio(ns, all_ns)));
     }
-    text += stack_lines(stack, kIndent);
+    text += stack_lines(stack, kWaitIndent, width);
   }
   const auto holder = condensed(joined(group, model::holder_stack)[0].first.frames);
   if (several && !holder.empty())
-    text += fmt::format("{:{}}for all {} stacks:\n", "", kIndent, stacks.size());
-  return text + frame_lines("holder", holder, kIndent);
+    text += fmt::format("{:{}}for all {} stacks:\n", "", kWaitIndent, stacks.size());
+  return text + frame_lines("holder", holder, kWaitIndent, width);
 }
 
-std::string waits_text(const Explanation& it) {
+std::string waits_text(const Explanation& it, size_t width) {
   std::map<std::string, WaitGroup> by_key;
   for (const auto& [wait, ns] : it.subject().waits) {
     const bool queued = wait.activity == model::Activity::kRunqueue && wait.waker.kind != "quota";
@@ -178,7 +177,8 @@ std::string waits_text(const Explanation& it) {
     if (ratio(group.ns, all_ns) < kLeastWaitShare) break;
     const bool queued = group.calls.waits.begin()->first.activity == model::Activity::kRunqueue;
     text += fmt::format("{:>6}  {}", format_share(ratio(group.ns, all_ns)),
-                        queued ? neighbours_line(group, all_ns) : sleep_lines(group, all_ns));
+                        queued ? hanging(neighbours_words(group, all_ns), kWaitIndent, width)
+                               : sleep_lines(group, all_ns, width));
   }
   if (text.empty()) return "";
   return (it.has_tail() ? "\nWhere the tail waited, as a share of its time:\n"
@@ -186,7 +186,7 @@ std::string waits_text(const Explanation& it) {
          text;
 }
 
-std::string locks_table(const Explanation& it) {
+std::string locks_table(const Explanation& it, size_t width) {
   auto locks = model::ranked_locks(it.subject());
   const uint64_t all_ns = it.subject().total_ns();
   if (locks.size() < 2 || ratio(locks.front().ns, all_ns) < kLeastWaitShare) return "";
@@ -200,10 +200,10 @@ std::string locks_table(const Explanation& it) {
     table.add({lock.name, format_ns(lock.ns), format_share(ratio(lock.ns, all_ns)),
                lock.holder ? task_words(lock.holder->task) + in_function : "-"});
   }
-  return '\n' + table.text();
+  return '\n' + table.text(width);
 }
 
-std::string values_table(const Explanation& it) {
+std::string values_table(const Explanation& it, size_t width) {
   if (it.standouts.size() < 2) return "";
   Table table({{"of the tail"}, {"of all calls"}, {"have", kLeft}});
   for (const auto& value : it.standouts) {
@@ -211,23 +211,23 @@ std::string values_table(const Explanation& it) {
     table.add({about + format_share(value.tail_share), about + format_share(value.share),
                value_words(value)});
   }
-  return '\n' + table.text();
+  return '\n' + table.text(width);
 }
 
 }  // namespace
 
-std::string stack_lines(const model::Wait& wait, size_t indent) {
-  return frame_lines("kernel", model::kernel_path(wait), indent) +
-         frame_lines("user", condensed(model::user_path(wait)), indent);
+std::string stack_lines(const model::Wait& wait, size_t indent, size_t width) {
+  return frame_lines("kernel", model::kernel_path(wait), indent, width) +
+         frame_lines("user", condensed(model::user_path(wait)), indent, width);
 }
 
-std::string evidence_text(const Explanation& explanation) {
+std::string evidence_text(const Explanation& explanation, size_t width) {
   if (explanation.all.count == 0) return "";
   const Explanation& it = explanation;
   const auto tree = tree_text(model::time_tree(it.subject(), it.subject_base(), it.target),
-                              it.has_tail() ? "tail" : "all");
-  return comparison(it) + (tree.empty() ? "" : '\n' + tree) + waits_text(it) + locks_table(it) +
-         values_table(it) + humps_table(it);
+                              it.has_tail() ? "tail" : "all", width);
+  return comparison(it) + (tree.empty() ? "" : '\n' + tree) + waits_text(it, width) +
+         locks_table(it, width) + values_table(it, width) + humps_table(it, width);
 }
 
 }  // namespace readlat::render

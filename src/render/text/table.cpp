@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/escape.h"
-
 namespace readlat::render {
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), order_(columns_.size()) {
@@ -13,7 +11,7 @@ Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), order_
 
 size_t Table::widest_cell(size_t column) const {
   size_t width = 0;
-  for (const auto& row : rows_) width = std::max(width, count_characters(row.at(column)));
+  for (const auto& row : rows_) width = std::max(width, display_width(row.at(column)));
   return width;
 }
 
@@ -26,16 +24,24 @@ void Table::move_wide_columns_last(size_t limit) {
                                 [&](size_t column) { return widest_cell(column) <= limit; });
 }
 
-std::string Table::text() const {
+std::string Table::text(size_t width) const {
   std::vector<std::string> lines(1 + rows_.size());
+  size_t start = 0;
   for (const size_t i : order_) {
     const auto& [title, align] = columns_[i];
-    const size_t width = std::max(count_characters(title), widest_cell(i));
+    const size_t widest = std::max(display_width(title), widest_cell(i));
+    const bool may_break = i == order_.back() && align == kLeft;
     for (size_t line = 0; line < lines.size(); ++line) {
       const std::string& cell = line == 0 ? title : rows_[line - 1][i];
-      const std::string padding(width - count_characters(cell), ' ');
-      lines[line] += (align == kLeft ? cell + padding : padding + cell) + "  ";
+      const std::string padding(widest - display_width(cell), ' ');
+      if (may_break) {
+        lines[line] += hanging(cell, start, width);
+        lines[line].pop_back();
+      } else {
+        lines[line] += (align == kLeft ? cell + padding : padding + cell) + std::string(kGap, ' ');
+      }
     }
+    start += widest + kGap;
   }
   std::string text;
   for (auto& line : lines) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/width.h"
+
 namespace readlat::render {
 
 enum Align { kLeft, kRight };
@@ -14,6 +16,9 @@ class Table {
     std::string title;
     Align align = kRight;
   };
+
+  /// The spaces between two columns.
+  static constexpr size_t kGap = 2;
 
   explicit Table(std::vector<Column> columns);
 
@@ -27,8 +32,9 @@ class Table {
   /// off the screen.
   void move_wide_columns_last(size_t limit);
 
-  /// The titles, unless all are empty, and then the rows.
-  std::string text() const;
+  /// The titles, unless all are empty, and then the rows. In a row that is wider than `width`, the
+  /// last cell is broken between words.
+  std::string text(size_t width = kAnyWidth) const;
 
  private:
   /// The width of the widest cell in a column, without its title.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/escape.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "render/text/table.h"
@@ -15,8 +14,9 @@ namespace {
 using model::TimeNode;
 
 constexpr size_t kMostBranches = 12;
-/// The columns that the figures leave for the frames.
-constexpr size_t kBranchWidth = 60;
+/// The most columns that the figures take, and the least that a line's frames get.
+constexpr size_t kFiguresWidth = 40;
+constexpr size_t kNarrowestChain = 12;
 /// A node with less of the tail's time is not shown. The share grows until the lines fit.
 constexpr double kLeastNodeShare = 0.03;
 
@@ -49,14 +49,6 @@ std::vector<Branch> main_branches(const TimeNode& tree) {
     share *= kGrowth;
   }
   return branches;
-}
-
-/// Keeps the end, which is the telling part of a qualified name.
-std::string last_characters(const std::string& text, size_t width) {
-  if (count_characters(text) <= width) return text;
-  size_t start = text.size();
-  for (size_t kept = 0; kept + 3 < width;) kept += is_continuation(text[--start]) ? 0 : 1;
-  return "..." + text.substr(start);
 }
 
 /// The positions in a chain, the one that can best be spared first.
@@ -97,9 +89,9 @@ std::string chain_text(std::vector<const TimeNode*> chain, const std::string& he
   };
   const auto order = by_importance(chain, helper);
   const size_t always = model::is_frame(chain.back()->kind) ? 1 : 2;
-  for (size_t i = 0; i + always < order.size() && count_characters(joined()) > width; ++i)
+  for (size_t i = 0; i + always < order.size() && display_width(joined()) > width; ++i)
     names[order[i]] = "...";
-  return last_characters(joined(), width);
+  return clipped(joined(), width);
 }
 
 std::string mean_text(const std::optional<double>& ns) {
@@ -114,7 +106,7 @@ std::string difference_text(const TimeNode& node, const TimeNode& tree) {
 }
 
 /// What the figures rest on, if any line shown is on the CPU.
-std::string samples_note(const TimeNode& tree, const std::vector<Branch>& branches) {
+std::string samples_note(const TimeNode& tree, const std::vector<Branch>& branches, size_t width) {
   const auto any = [&branches](auto holds) {
     return std::any_of(branches.begin() + 1, branches.end(),
                        [&](const Branch& branch) { return holds(*branch.chain.back()); });
@@ -128,12 +120,12 @@ std::string samples_note(const TimeNode& tree, const std::vector<Branch>& branch
     notes.push_back(fmt::format("?: too few samples of typical calls ({}).",
                                 format_count(tree.typical_samples)));
   }
-  return notes.empty() ? "" : join(notes, " ") + '\n';
+  return notes.empty() ? "" : hanging(join(notes, " "), 0, width);
 }
 
 }  // namespace
 
-std::string tree_text(const TimeNode& tree, const std::string& calls) {
+std::string tree_text(const TimeNode& tree, const std::string& calls, size_t width) {
   if (tree.tail_ns <= 0) return "";
   const auto branches = main_branches(tree);
   const auto has_frame = [](const Branch& branch) { return is_frame(branch.chain.front()->kind); };
@@ -143,12 +135,14 @@ std::string tree_text(const TimeNode& tree, const std::string& calls) {
   Table table({{"typical"}, {calls}, {"difference"}, {"samples"}, {"", kLeft}});
   for (const auto& [depth, chain] : branches) {
     const TimeNode& node = *chain[shown_length(chain) - 1];
+    const size_t taken = kFiguresWidth + 2 * depth;
+    const size_t room = std::max(std::min(width, kProseWidth), taken + kNarrowestChain) - taken;
     table.add({tree.typical_ns == 0 ? "" : mean_text(node.typical_ns), mean_text(node.tail_ns),
                difference_text(node, tree), node.samples > 0 ? format_count(node.samples) : "",
-               std::string(2 * depth, ' ') + chain_text(chain, helper, kBranchWidth - 2 * depth)});
+               std::string(2 * depth, ' ') + chain_text(chain, helper, room)});
   }
   table.drop_empty_columns();
-  return "Where the time goes, per call:\n" + table.text() + samples_note(tree, branches);
+  return "Where the time goes, per call:\n" + table.text() + samples_note(tree, branches, width);
 }
 
 }  // namespace readlat::render

@@ -7,7 +7,7 @@
 #include "render/diff.h"
 #include "render/formats.h"
 #include "render/profile.h"
-#include "render/text/calls.h"
+#include "render/text/call_lines.h"
 #include "render/text/latency.h"
 #include "render/text/top.h"
 
@@ -28,10 +28,7 @@ class TextWriter : public Writer {
   void write(const model::Call& slow_call, const model::RunInfo& /*info*/) override {
     const Last last = std::exchange(last_, Last::kSlowCall);
     if (last == Last::kReport) sink_("\n");
-    const CallColumns before = columns_;
-    columns_.add(slow_call);
-    if (last != Last::kSlowCall || columns_ != before) sink_(slow_call_header(columns_));
-    sink_(slow_call_line(slow_call, columns_));
+    sink_(slow_calls_.lines(slow_call, style_.width(), last != Last::kSlowCall));
   }
 
   void write(const model::CounterReport& report) override {
@@ -71,8 +68,7 @@ class TextWriter : public Writer {
   }
 
   Last last_ = Last::kNothing;
-  /// The -e events of the slow calls so far.
-  CallColumns columns_;
+  SlowCallLog slow_calls_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "render/words/columns.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/units.h"
@@ -12,6 +14,9 @@ namespace {
 
 using model::Row;
 using MaybeFigure = std::optional<Figure>;
+
+constexpr const char* kPerCall = "/call";
+constexpr const char* kCoverageColumn = "events counted in";
 
 MaybeFigure calls_figure(const Row& row) {
   const uint64_t count = row.latency.count();
@@ -61,9 +66,13 @@ RowColumn tail_column(const model::LatencyReport& report, const model::TargetExp
                       const model::Histogram& all) {
   if (targets.empty() || (targets.size() > 1 && report.by.empty())) {
     const model::Bucket p99 = all.percentile_bucket(0.99).value_or(0);
-    return {"of tail", [p99, tail = all.count_above(p99)](const Row& row) {
-              return share_figure(row.latency.count_above(p99), tail);
-            }};
+    const uint64_t tail = all.count_above(p99);
+    return {
+        .id = kTailColumn,
+        .figure = [=](const Row& row) { return share_figure(row.latency.count_above(p99), tail); },
+        .meaning = fmt::format("the row's share of the {} above the overall p99 ({}).",
+                               format_count(tail, "call"),
+                               format_ns(all.percentile_ns(0.99).value_or(0)))};
   }
   std::map<const Row*, MaybeFigure> shares;
   for (const auto& target : targets) {
@@ -74,9 +83,12 @@ RowColumn tail_column(const model::LatencyReport& report, const model::TargetExp
       shares[&row->second] = share_figure(calls, target.explanation.tail.count);
     }
   }
-  return {"of tail", [shares = std::move(shares)](const Row& row) {
-            return shares.contains(&row) ? shares.at(&row) : std::nullopt;
-          }};
+  return {.id = kTailColumn,
+          .figure =
+              [shares = std::move(shares)](const Row& row) {
+                return shares.contains(&row) ? shares.at(&row) : std::nullopt;
+              },
+          .meaning = "the row's share of the slowest calls, which the verdict is about."};
 }
 
 }  // namespace
@@ -89,6 +101,10 @@ std::vector<const RowEntry*> rows_with_calls(const model::LatencyReport& report)
     return row->first.has_given_up(lock) || model::key_text(row->first.key[lock]).has_value();
   });
   return rows;
+}
+
+bool is_event_column(const std::string& id) {
+  return id.ends_with(kPerCall) || id == kCoverageColumn;
 }
 
 bool has_events(const RowEntry* row) {
@@ -120,10 +136,10 @@ std::vector<RowColumn> row_columns(const std::vector<const RowEntry*>& rows,
     if (const auto& own = row->second.events) events.insert(own->sums.begin(), own->sums.end());
   }
   for (const auto& event : events) {
-    columns.push_back({event.first + "/call",
+    columns.push_back({event.first + kPerCall,
                        [name = event.first](const Row& row) { return mean_per_call(row, name); }});
   }
-  columns.push_back({"events counted in", events_coverage, events_miss_calls});
+  columns.push_back({kCoverageColumn, events_coverage, events_miss_calls});
 
   std::erase_if(columns, [&](const RowColumn& column) {
     return column.needed_by && std::ranges::none_of(rows, column.needed_by, &RowEntry::second);

@@ -27,7 +27,14 @@ struct RowColumn {
   std::function<std::optional<Figure>(const model::Row&)> figure;
   /// If this is set, the column is shown only when it holds for one of the rows.
   bool (*needed_by)(const model::Row&) = nullptr;
+  /// What it holds, if its name does not say.
+  std::string meaning;
 };
+
+constexpr const char* kTailColumn = "of tail";
+
+/// Whether the column is one of those for -e, which come after all others.
+bool is_event_column(const std::string& id);
 
 using RowEntry = model::LatencyReport::Rows::value_type;
 

@@ -5,6 +5,7 @@
 #include "base/shell_word.h"
 #include "cells.h"
 #include "render/json/latency.h"
+#include "render/text/call_lines.h"
 #include "render/text/calls.h"
 #include "render/text/latency.h"
 #include "render/words/next_command.h"
@@ -183,7 +184,7 @@ TEST(Text, KeepsLongPathsWholeAndOutOfTheFigures) {
 }
 
 TEST(SlowCall, HasEveryColumn) {
-  EXPECT_THAT(render::slow_call_line(slow_call()),
+  EXPECT_THAT(render::SlowCallLog().lines(slow_call(), kAnyWidth, true),
               ContainsRegex(":00.000042  app.7. +vfs_read +12ms +8192 +4096 +EIO  /srv/data.db\n"));
   const auto line = json::parse(render::slow_call_json(slow_call(), {}));
   EXPECT_EQ(line["kind"], "slow_call");
