@@ -17,9 +17,9 @@ namespace {
 /// Off a terminal, names that are wider than this come after the figures.
 constexpr size_t kWidestName = 32;
 /// On a terminal, names are cut to the first of these widths before any figure is dropped, and
-/// never to less than the second.
+/// never to less than the second, which any thread's name fits.
 constexpr size_t kRoomyName = 24;
-constexpr size_t kShortestName = 12;
+constexpr size_t kShortestName = 15;
 constexpr size_t kWidestSparkline = 36;
 
 struct TextColumn {
@@ -110,8 +110,9 @@ class FittedTable {
     std::erase_if(names_, says_nothing);
     std::erase_if(figures_, says_nothing);
     if (!fits(kRoomyName)) set_events_apart();
-    for (const char* id : {"speed", kTailColumn, "bytes", "self"}) drop_unless_fits(id, kRoomyName);
-    for (const char* id : {"max", "p50"}) drop_unless_fits(id, kShortestName);
+    for (const char* id : {"bytes", kTailColumn, "max", "speed", "self"})
+      drop_unless_fits(id, kRoomyName);
+    drop_unless_fits("p50", kShortestName);
     const bool with_sparklines = fits(kShortestName);
     if (!with_sparklines) {
       left_out_.emplace_back("the histograms");

@@ -13,6 +13,8 @@ namespace {
 /// With more, a column would have so few buckets that one more or less shows as a bump.
 constexpr size_t kMaxColumnsInDecade = 6;
 constexpr size_t kMinDecades = Sparklines::kMinWidth / kMaxColumnsInDecade;
+/// The longest label, and a space.
+constexpr size_t kColumnsOfLabel = 6;
 /// The axis goes no further than 10,000 s, since a longer label would not fit.
 constexpr double kLastPower = 13;
 constexpr std::array kBlockMarks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -45,10 +47,11 @@ std::string Sparklines::axis() const {
   };
   const auto last = label_of(decades_);
   std::string text = label_of(0);
-  for (size_t decade = 1; decade < decades_; ++decade) {
+  const size_t step = (decades_ * kColumnsOfLabel + width_ - 1) / width_;
+  for (size_t decade = step; decade < decades_; decade += step) {
     const size_t column = decade * width_ / decades_;
     const auto label = label_of(decade);
-    if (column <= text.size() || column + label.size() + last.size() >= width_) continue;
+    if (column + label.size() + last.size() >= width_) break;
     text.resize(column, ' ');
     text += label;
   }

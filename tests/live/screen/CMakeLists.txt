@@ -1,0 +1,2 @@
+readlat_live_tests(screen)
+add_dependencies(live_screen workload_calls)

@@ -1,0 +1,1 @@
+readlat_unit_tests(screen readlat_render)
