@@ -89,7 +89,7 @@ void note_running(const Ledger& ledger, const char* side, Comparison& result) {
 
 void note_gaps(const LatencyReport& report, const char* side, Comparison& result) {
   if (report.top && !report.running.empty()) {
-    result.notes.push_back(fmt::format("{}: no figure has the {} that had not returned", side,
+    result.notes.push_back(fmt::format("{}: the figures leave out {}", side,
                                        format_count(report.running.size(), "stuck call")));
   }
   for (const auto& line : describe_gaps(report))

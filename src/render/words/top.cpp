@@ -74,6 +74,7 @@ std::string victim_words(const TopLine& line, const Ranking& ranking) {
   if (pid) return "process " + *pid + on_host;
   const auto container = top_key(line, ranking, "container");
   if (container && !container->starts_with('(')) return "container " + *container + on_host;
+  if (container == "(host)" && ranking.by.size() == 1) return "threads outside containers";
   if (std::ranges::count(line.key, model::KeyValue(model::GivenUp())) > 0) return "other programs";
   std::vector<std::string> values;
   for (const auto& title : ranking.by) {
@@ -129,9 +130,14 @@ std::string finding_sentence(const TopLine& line, const Ranking& ranking,
                        then_clause);
   }
   const auto start = fmt::format("{} lost {} {}", who, lost_words(line.lost_ns()), where);
-  if (clause.empty() || is_nearly_all(blamed_ns)) return start + on_file + then_clause;
-  return fmt::format("{}, {} of it{}{} {}", start, lost_words(blamed_ns), on_file,
-                     on_file.empty() ? "" : ",", clause);
+  std::string end;
+  if (!line.stuck.empty()) {
+    end = fmt::format("; {} {} still stuck", format_count(line.stuck.size(), "thread"),
+                      line.stuck.size() == 1 ? "is" : "are");
+  }
+  if (clause.empty() || is_nearly_all(blamed_ns)) return start + on_file + then_clause + end;
+  return fmt::format("{}, {} of it{}{} {}{}", start, lost_words(blamed_ns), on_file,
+                     on_file.empty() ? "" : ",", clause, end);
 }
 
 void list_frames(std::vector<std::string>& lines, const char* title, const model::Wait& stack) {

@@ -137,6 +137,10 @@ TEST(TopFindings, AStuckCallCountsInFullAndHasNoPercentiles) {
   EXPECT_THAT(lines,
               Contains(HasSubstr("100%    5.0s  file lock on /srv/app.lock held by backup")));
   EXPECT_THAT(lines, Contains("  locks_lock_inode_wait"));
+
+  run.delay("app", 12, "flock", file_lock(), 2000 * kMs);
+  EXPECT_THAT(run.sentences(), ElementsAre("app lost 7 s in flock on /srv/app.lock, held by backup "
+                                           "(pid 7); 1 thread is still stuck"));
 }
 
 TEST(TopFindings, TheCommandNamesAPidOnlyWhileItRunsHere) {
