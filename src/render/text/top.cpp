@@ -80,7 +80,7 @@ class TopLayout {
     const size_t width = std::min(width_, kProseWidth);
     std::vector<std::string> words;
     for (const auto word : split(text, ' ')) words.push_back(clipped(word, width - indent));
-    const auto whole = wrapped(join(words, " "), indent, width);
+    auto whole = wrapped(join(words, " "), indent, width);
     if (count_lines(whole) <= most_lines) return whole;
     const auto lines = split(whole, '\n');
     std::string start;
@@ -135,6 +135,7 @@ class TopLayout {
     }
     fit(rows, names);
     std::vector<Table::Column> columns;
+    columns.reserve(rows[0].size());
     for (size_t i = 0; i < rows[0].size(); ++i)
       columns.push_back({rows[0][i], i < names || i + 1 == rows[0].size() ? kLeft : kRight});
     Table table(columns);

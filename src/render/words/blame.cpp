@@ -119,12 +119,11 @@ std::string blame_clause(const Blame& blame, bool names_cpu,
   std::string text = words.clause;
   if (blame.holdup == Holdup::kFileLock && lock && lock != file) {
     text = "waiting for the lock of " + *lock;
-  } else if (blame.holdup == Holdup::kFileLock && file && blame.culprit) {
-    text.clear();
   } else if (names_cpu && blame.holdup == Holdup::kCpuIdle) {
     text = "which was coming out of idle";
-  } else if (names_cpu && blame.holdup == Holdup::kCpuTaken) {
-    text.clear();
+  } else if ((names_cpu && blame.holdup == Holdup::kCpuTaken) ||
+             (blame.holdup == Holdup::kFileLock && file && blame.culprit)) {
+    text.clear();  // The sentence has said what is held.
   }
   if (!blame.culprit) return text;
   const std::string_view link = words.link;

@@ -54,7 +54,7 @@ std::string what_to_time(const model::TopLine& line, const model::TopRun& run, H
   }
   // Timing handle_mm_fault would tell more, but not every kernel can. This shows the code.
   if (line.target.name == model::kFaultTarget)
-    return holdup == Holdup::kDisk ? "sample -e major-faults" : "sample -e page-faults";
+    return holdup == Holdup::kDisk ? "sample -e major-faults -c 1" : "sample -e page-faults";
   if (!run.target_options.empty()) return run.target_options + " --explain";
   const char* option = line.target.backend == "tracepoint" ? "--syscall" : "--func";
   return option_with_name(model::is_span(line.target) ? "--span" : option, line.target.name) +
