@@ -47,7 +47,8 @@ void expect_builds_agree(const Argv& target, const Argv& more, const std::string
       {"values", {"--by", "comm,arg2", "--where", "ret >= 0"}}};
   for (const std::string build : {BUILDS(BUILD_NAME)}) {
     // The build `comm` is for the whole machine, and has a test of its own.
-    if (build == "general" || build == "comm") continue;
+    // So have the two that need targets of their own.
+    if (build == "general" || build == "comm" || build == "runq" || build == "top") continue;
     // --explain reads the descriptor that a system call takes, which needs the build `arguments`.
     if (build == "explain" && target.front() == "--syscall") continue;
     const Argv options = (build == "families" ? target + more : target) + uses_all_of.at(build);
@@ -64,6 +65,36 @@ TEST(Builds, AgreeOnSystemCallsAndUserFunctions) {
       "name=first read=50 name=second read=7 thread=6 [ name=worker read=200 outer=9 ] "
       "fork [ name=child read=30 ] join thread=2 [ name=stuck park ] parked=2 exit=0",
       R"("read","child",30,)");
+}
+
+/// The rows of the JSON total that `options` give, under a build.
+Json rows_under(const std::string& build, const Argv& options, const std::string& script) {
+  const auto result =
+      run(Argv{"/usr/bin/env", "READLAT_BUILD=" + build, readlat_path()} + options +
+          Argv{"-v", "--format", "json", "--"} + calls(script));
+  EXPECT_THAT(result.err, HasSubstr("loading the " + build + " build"));
+  return json_lines(result.out).back().at("rows");
+}
+
+uint64_t count_of(const Json& rows, const std::string& target, const std::string& comm) {
+  uint64_t count = 0;
+  for (const auto& row : rows) {
+    if (row.at("target") == target && row.at("key").at("comm") == comm)
+      count += row.at("count").get<uint64_t>();
+  }
+  return count;
+}
+
+TEST(BuildsGuest, AgreeOnTopAndOnWaitsForACpu) {
+  const std::string script = "name=reader read=50 fork [ name=child read=30 ] join";
+  for (const char* build : {"general", "top"}) {
+    const Json rows = rows_under(build, {"top"}, script);
+    EXPECT_EQ(count_of(rows, "read", "reader"), 50U) << build;
+    EXPECT_EQ(count_of(rows, "read", "child"), 30U) << build;
+  }
+  // A new process waits for its first turn under its parent's name.
+  for (const char* build : {"general", "runq"})
+    EXPECT_GE(count_of(rows_under(build, {"--runq", "--by", "comm"}, script), "runq", "reader"), 1U);
 }
 
 // A preemptible kernel whose BTF lacks the preempt count would need the general build.

@@ -5,6 +5,7 @@
 #include "trace/advice.h"
 #include "trace/load/layout.h"
 #include "trace/names/kernel_functions.h"
+#include "trace/spec/top.h"
 
 namespace readlat::trace {
 namespace {
@@ -64,6 +65,31 @@ TEST(Layouts, FitIn64MiBOn256Cpus) {
   EXPECT_LE(layout.kernel_bytes(), 64U << 20);
   EXPECT_GE(layout.settings.slot_count - layout.settings.max_residents, 10'000U);
   EXPECT_GE(layout.rows - layout.settings.max_cpu_rows, 1'000U);
+}
+
+TEST(Top, NeedsOnlyTracepointsAndFitsIn80MiBOn256Cpus) {
+  FakeKernel facts;
+  const Request request = for_top({});
+  const Plan plan = make_plan(request, facts);
+  for (const auto& attachment : plan.attachments)
+    EXPECT_STREQ(traits_of(attachment.backend).name, "tracepoint") << attachment.name;
+  EXPECT_LE(make_layout(request, plan, 256).kernel_bytes(), 80U << 20);
+}
+
+TEST(Top, KnowsWhichSleepsMayBeIdle) {
+  FakeKernel facts;
+  const Plan plan = make_plan(for_top({}), facts);
+  const auto rule = [&plan](const char* name) {
+    return plan.sleep_rules.at(syscall_table().at(name)[ABI_NATIVE].value())[ABI_NATIVE];
+  };
+  EXPECT_EQ(+rule("epoll_pwait").kind, SLEEP_AWAITS_WORK);
+  EXPECT_EQ(+rule("read").kind, SLEEP_AWAITS_INPUT);
+  EXPECT_EQ(+rule("clone").kind, SLEEP_AWAITS_CHILD);
+  EXPECT_EQ(+rule("write").kind, SLEEP_DELAYS);
+  EXPECT_EQ(+rule("flock").kind, SLEEP_DELAYS);
+  EXPECT_EQ(+rule("fsync").file_source, FILE_DESCRIPTOR);
+  EXPECT_EQ(+rule("unlinkat").file_source, FILE_PATH_AT);
+  EXPECT_EQ(+rule("execve").file_source, FILE_NONE);
 }
 
 TEST(Strict, AllowsOnePercent) {
