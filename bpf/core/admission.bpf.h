@@ -70,7 +70,7 @@ static __always_inline void count_values(const struct row_key* key) {
 }
 
 // Adds the key to `keys`, and if it is new, to `*count`. False if there is no room.
-static __noinline bool insert_key(const struct row_key* key, __u32* count) {
+static __always_inline bool insert_key(const struct row_key* key, __u32* count) {
   struct key_entry entry = {.row = NO_ROW};
   if (READ_ONCE(state.overflowed)) entry.late_ns = bpf_ktime_get_ns();
   const int result = insert_new(&keys, key, &entry);
@@ -128,7 +128,7 @@ static __noinline int give_up_values(struct row_key* key) {
   return 0;
 }
 
-static __always_inline bool admit_overflow_key(const struct row_key* key) {
+static __noinline bool admit_overflow_key(const struct row_key* key) {
   return bpf_map_lookup_elem(&keys, key) || (state.overflow_keys < settings.max_overflow_keys &&
                                              insert_key(key, &state.overflow_keys));
 }

@@ -34,7 +34,7 @@ static __noinline int count_own_without_slot(enum context context, __u32 site, e
 }
 
 // Gives the current task or interrupt a slot. Null if it is filtered out, or there is no room.
-static __noinline struct slot* admit(enum context context, __u32 site) {
+static __noinline struct slot* admit(enum context context, __u64* found_no_room) {
   bool may_reside = true;
   if (context == IN_TASK) {
     struct task_struct* task = current_task();
@@ -45,7 +45,7 @@ static __noinline struct slot* admit(enum context context, __u32 site) {
   if (slot) {
     slot->task.context = context;
   } else {
-    count_own_without_slot(context, site, LOST_NO_ROOM);
+    *found_no_room = true;
   }
   return slot;
 }
@@ -66,6 +66,14 @@ static __always_inline void fill_frame(struct slot* slot, struct frame* frame,
   frame->origin = call->site | cpu << 16 | call->caller << 32;
   begin_measurements(slot, frame, counts);
   frame->start_ns = counts ? bpf_ktime_get_ns() : FRAME_MUTED;
+}
+
+// For a slot that has no frame.
+static __always_inline void push_only_frame(struct slot* slot, const struct call* call,
+                                            bool counts) {
+  slot->entered += counts;
+  slot->depth = 1;
+  fill_frame(slot, first_frame(slot), call, counts);
 }
 
 // False if the call is too deep.
@@ -103,6 +111,10 @@ static __noinline bool take_values_apart(struct slot* slot, __u32 site, const vo
 // Takes what the run needs from the arguments. False if the call is filtered out.
 static __always_inline bool read_arguments(struct slot* slot, __u32 site, const void* arguments,
                                            enum convention convention) {
+  if (__builtin_constant_p(convention) && convention == NO_ARGUMENTS) {
+    if (has(FILE_IO)) *next_io(slot) = NO_IO;
+    return !has(FILE_FILTER) && (!has(VALUES) || take_values(slot, site, NULL, NO_ARGUMENTS));
+  }
   if (has(FILE_IO) && !read_io(slot, site, arguments, convention)) return false;
   if (!has(VALUES)) return true;
   // Inline, values take stack that the calls below read_io() need: all share 512 bytes.
@@ -119,7 +131,9 @@ static __noinline bool enter_anywhere(struct call* call, const void* arguments,
   bool counts = chosen_now(context);
   if (!slot) {
     if (!counts) return false;
-    slot = admit(context, call->site);
+    __u64 found_no_room = false;
+    slot = admit(context, &found_no_room);
+    if (found_no_room) count_own_without_slot(context, call->site, LOST_NO_ROOM);
     if (!slot) return false;
   }
   if (counts && context == IN_TASK) refresh_task_keys(slot);
@@ -147,9 +161,7 @@ static __always_inline bool enter(struct call call, bool interrupted, const void
   refresh_task_keys(slot);
   const bool counts = read_arguments(slot, call.site, arguments, convention);
   if (!counts && call.probe == BY_SESSION) return false;
-  slot->entered += counts;
-  slot->depth = 1;
-  fill_frame(slot, first_frame(slot), &call, counts);
+  push_only_frame(slot, &call, counts);
   return true;
 }
 

@@ -53,7 +53,7 @@ static __always_inline const volatile struct site* site_at(__u64 number) {
 }
 
 // The probe's cookie, where the kernel cannot pass one: the loader makes a copy of the program for
-// each value.
+// each value. Only the program itself has it, and what is inlined there.
 static __always_inline __u32 patched_cookie(void) {
   return (__u32)patch_point(PATCH_COOKIE);
 }

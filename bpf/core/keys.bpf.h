@@ -90,8 +90,8 @@ static __noinline int look_up_row(struct slot* slot, __u32 target, __u64 hash, _
   return 0;
 }
 
-// Finds the row for the keys that are in the slot.
-static __always_inline void refill_cache(struct slot* slot, __u32 target, __u64 ns) {
+// Recalls the row for the keys that are in the slot, and returns 0; or else returns their hash.
+static __always_inline __u64 refill_cache(struct slot* slot, __u32 target) {
   struct cached_row* cached = &slot->cache[target % ROW_CACHE_SIZE];
   __u64 hash = scramble((slot->task.context + 1) << 32 | READ_ONCE(cached->target_and_cpu));
 #define HASH_TASK_KEY(NAME, name, words, ...)                                 \
@@ -106,13 +106,12 @@ static __always_inline void refill_cache(struct slot* slot, __u32 target, __u64 
     value += ROW_CACHE_SIZE;     \
   }
   KEYS(SKIP, SKIP, HASH_CALL_KEY, SKIP)
-  hash = mix(hash, 0);
-  if (unlikely(!recall_row(cached, hash))) look_up_row(slot, target, hash, ns);
+  hash = mix(hash, 0) | 1 << (ROW_NUMBER_BITS - 1);  // A bit that `recent_rows` does not use.
+  return likely(recall_row(cached, hash)) ? 0 : hash;
 }
 
-static __noinline int refill_cache_apart(struct slot* slot, __u32 target, __u64 ns) {
-  refill_cache(slot, target, ns);
-  return 0;
+static __noinline __u64 refill_cache_apart(struct slot* slot, __u32 target) {
+  return refill_cache(slot, target);
 }
 
 // A pointer to the number of the call's row.
@@ -136,11 +135,9 @@ static __always_inline const __u32* row_for(struct slot* slot, struct frame* fra
   if (unlikely(differences)) {
     cached->target_and_cpu = target_and_cpu;
     // A value may well change with every call. Other keys seldom do, and need the registers more.
-    if (REQUIRED_FEATURES & FEATURE(VALUES)) {
-      refill_cache(slot, target, ending->ns);
-    } else {
-      refill_cache_apart(slot, target, ending->ns);
-    }
+    const __u64 hash = REQUIRED_FEATURES & FEATURE(VALUES) ? refill_cache(slot, target)
+                                                           : refill_cache_apart(slot, target);
+    if (unlikely(hash)) look_up_row(slot, target, hash, ending->ns);
   }
   return &cached->row;
 }

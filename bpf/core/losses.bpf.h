@@ -43,7 +43,9 @@ static __noinline int bill_retired(struct slot* slot) {
   const struct ending unseen = {.site = frame->site};
   __u64* word = start_row_key(&key, &slot->task, site_at(frame->site)->target);
 #define PACK_FROM_FRAME(NAME, name, ...) \
-  if (has(BY_##NAME)) *word++ = BY_##NAME == BY_ERRNO ? KEY_UNKNOWN : key_##name(frame, &unseen);
+  if (has(BY_##NAME))                    \
+    *word++ =                            \
+        BY_##NAME == BY_ERRNO || BY_##NAME == BY_LOCK ? KEY_UNKNOWN : key_##name(frame, &unseen);
   KEYS(SKIP, SKIP, PACK_FROM_FRAME, SKIP)
   return bill_loss(&key);
 }

@@ -73,7 +73,7 @@ static __noinline __u32 new_row(const struct cpu_row_key* wanted, __u64 late_ns)
 }
 
 // A row for a key that has been admitted: a new one for this CPU, or else the key's first.
-static __noinline __u32 add_row(const struct cpu_row_key* wanted) {
+static __always_inline __u32 add_row(const struct cpu_row_key* wanted) {
   struct key_entry* entry = bpf_map_lookup_elem(&keys, &wanted->key);
   if (!entry) return NO_ROW;
   const __u32 shared = READ_ONCE(entry->row);

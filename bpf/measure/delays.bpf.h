@@ -110,13 +110,14 @@ static __always_inline void add_time_on_cpu(struct slot* slot, struct frame* fra
   own->lost.wait = (struct off_cpu){.activity = ON_CPU};
 }
 
-static __noinline bool weigh_delay(struct slot* slot, struct frame* frame, __u64 start_ns, __u64 ns,
-                                   __s64 result) {
+static __noinline bool weigh_delay(struct slot* slot, struct frame* frame,
+                                   const struct ending* ending) {
+  const __u64 ns = ending->ns;
   if (slot->of_object) return true;
   struct frame_delay* own = delay_of(frame);
   open_delay(own);
   if (unlikely(thread_delay_of(slot)->times.off_since_ns)) close_absence(slot, own);
-  add_time_on_cpu(slot, frame, ns, result);
+  add_time_on_cpu(slot, frame, ns, ending->result);
   if (own->lost.ns > ns) own->lost.ns = ns;
   if (settings.surveys && own->idle_ns > own->lost.ns) {
     atomic_add(&own_drop_counts()->dropped, 1);
@@ -124,7 +125,7 @@ static __noinline bool weigh_delay(struct slot* slot, struct frame* frame, __u64
     return false;
   }
   own->lost.pid = thread_delay_of(slot)->pid;
-  own->lost.weight_ns = draw_delay(start_ns, own->lost.ns);
+  own->lost.weight_ns = draw_delay(ending->start_ns, own->lost.ns);
   single_out(slot, own->lost.ns, own->lost.pid);
   return true;
 }
@@ -133,15 +134,20 @@ static __noinline bool weigh_delay(struct slot* slot, struct frame* frame, __u64
 static __always_inline bool settle_delay(struct slot* slot, struct frame* frame,
                                          const struct ending* ending) {
   if (likely(!delay_of(frame)->away_ns && ending->ns < LONG_DELAY_NS)) return true;
-  return weigh_delay(slot, frame, ending->start_ns, ending->ns, ending->result);
+  const struct ending copy = *ending;
+  return weigh_delay(slot, frame, &copy);
+}
+
+static __noinline int add_lost_time(struct row* row, const __u32* number,
+                                    const struct delay* lost) {
+  if (lost->ns) atomic_add(&row->lost_ns, lost->ns);
+  return lost->weight_ns ? send_delay(*number, lost) : 0;
 }
 
 static __always_inline void end_delays(struct slot* slot, struct frame* frame, struct row_ref row,
                                        const struct ending* ending) {
   const struct frame_delay* own = delay_of(frame);
-  if (likely(!own->away_ns) || !own->lost.ns) return;
-  atomic_add(&row.row->lost_ns, own->lost.ns);
-  if (own->lost.weight_ns) send_delay(*row.number, &own->lost);
+  if (unlikely(own->away_ns)) add_lost_time(row.row, row.number, &own->lost);
 }
 
 // The hooks of --runq. A wait for a CPU is lost as a whole, and its probe has found who is to

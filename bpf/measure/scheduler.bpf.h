@@ -218,14 +218,18 @@ __noinline int switch_in(__u64 owner, __u64 task, __u64 now_ns) {
   return 0;
 }
 
-// The kernel has not reported the switch that gave the current task its CPU. While the task leaves
-// it, the scheduler's own statistics say when that was.
-static __noinline int make_up_switch_in(struct slot* slot, __u64 now_ns) {
+// For when the kernel has not reported the switch that gave the current task its CPU. While the
+// task leaves it, the scheduler's own statistics say how long ago that was. All ones if they do
+// not.
+static __always_inline __u64 present_turn_ns(void) {
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
   if (!bpf_core_field_exists(task->sched_info) || !bpf_core_field_exists(task->se.cfs_rq))
-    return doubt_times(slot, NULL);
-  const __u64 ran_ns =
-      BPF_CORE_READ(task, se.cfs_rq, rq, clock) - BPF_CORE_READ(task, sched_info.last_arrival);
+    return ~0ULL;
+  return BPF_CORE_READ(task, se.cfs_rq, rq, clock) - BPF_CORE_READ(task, sched_info.last_arrival);
+}
+
+static __noinline int make_up_switch_in(struct slot* slot, __u64 now_ns) {
+  const __u64 ran_ns = present_turn_ns();
   if (ran_ns > now_ns - times_of(slot)->off_since_ns) return doubt_times(slot, NULL);
   return switch_in(slot->owner, 0, now_ns - ran_ns);
 }

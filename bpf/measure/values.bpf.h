@@ -83,27 +83,33 @@ static __always_inline void make_pending(struct values* values, __u32 index, __u
   values->words[index] = word;
 }
 
-// Makes a value of the argument or the result that is in its word.
-static __noinline int evaluate(struct values* values, __u32 index, __u32 site) {
+// Does all of evaluate() but a socket's part. False if the value is unreadable.
+static __noinline bool apply_recipe(struct values* values, __u32 index, __u32 site) {
   const volatile struct value_recipe* recipe = recipe_for(site, index);
   __u64* word = &values->words[index];
   if (!follow(word, recipe)) {
     *word = VALUE_UNREADABLE;
-    return 0;
+    return false;
   }
-  if (settings.value_forms[index] == 1 << FORM_NUMBER) return 0;
+  if (settings.value_forms[index] == 1 << FORM_NUMBER) return true;
   const __u64 number = *word;
   if (has_form(index, recipe, FORM_LOG2))
     *word = recipe->flags & RECIPE_SIGNED && (__s64)number < 0 ? 0 : log2_bucket(number);
   if (has(TEXTS)) read_any_string(word, index, recipe);
   if (has(TEXTS) && recipe->flags & RECIPE_CONSTANT && READ_ONCE(*word) == VALUE_UNREADABLE)
     make_pending(values, index, number);
-  if (is_of_socket(index)) {
-    *word = read_socket(number, recipe->socket.holder, recipe->socket.address, recipe->form);
-    if (*word == KEY_UNKNOWN) make_pending(values, index, NO_VALUE);
-  }
   if (has(CALL_STACKS) && has_form(index, recipe, FORM_SYMBOL)) *word = take_symbol(site, number);
-  return 0;
+  return true;
+}
+
+// Makes a value of the argument or the result that is in its word. The two steps are apart because
+// a return has no stack for both.
+static __always_inline void evaluate(struct values* values, __u32 index, __u32 site) {
+  if (!apply_recipe(values, index, site) || !is_of_socket(index)) return;
+  const volatile struct value_recipe* recipe = recipe_for(site, index);
+  __u64* word = &values->words[index];
+  *word = read_socket(*word, recipe->socket.holder, recipe->socket.address, recipe->form);
+  if (*word == KEY_UNKNOWN) make_pending(values, index, NO_VALUE);
 }
 
 // Whether a condition holds, which it never does without a value. If not, the call is counted.

@@ -201,7 +201,8 @@ static __noinline int begin_request(struct slot* slot, __u32 site, bool counts, 
                             .site = site,
                             .caller = (__u32)BPF_CORE_READ(request, start_time_ns),
                             .kind = SITE_REQUEST};
-  push_frame(slot, &call, counts && (!has(VALUES) || take_values(slot, site, ctx, IN_TRACEPOINT)));
+  if (counts && has(VALUES)) counts = take_values(slot, site, ctx, IN_TRACEPOINT);
+  push_only_frame(slot, &call, counts);
   return 0;
 }
 

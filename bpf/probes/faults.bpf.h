@@ -17,21 +17,18 @@ static __always_inline struct call fault_call(void) {
   return (struct call){.site = site_of(patched_cookie()), .kind = SITE_SYSCALL};
 }
 
-// These two are global, so that the verifier follows each once.
-
-__noinline int begin_fault(void) {
+static __always_inline void begin_fault(void) {
   struct call call = fault_call();
-  struct slot* slot = has(DELAYS) ? slot_in_call(bpf_get_current_task()) : NULL;
+  struct slot* slot = slot_in_call(bpf_get_current_task());
   // execve and rt_sigreturn forget their numbers half way.
-  if (has(DELAYS) && (!slot || first_frame(slot)->site == call.site))
-    enter_anywhere(&call, NULL, NO_ARGUMENTS);
-  return 0;
+  if (!slot || first_frame(slot)->site == call.site) enter_anywhere(&call, NULL, NO_ARGUMENTS);
 }
 
-__noinline int end_fault(__u64 task) {
+// It is global, so that the verifier follows it once.
+__noinline int end_fault(__u64 task, __u32 site) {
   struct slot* slot = has(DELAYS) ? slot_in_call(task) : NULL;
   if (!slot) return 0;
-  end_call(slot, first_frame(slot), 0, true, site_of(patched_cookie()), 0);
+  end_call(slot, first_frame(slot), 0, true, site_of(site), 0);
   release_if_idle(slot);
   return 0;
 }
@@ -42,6 +39,6 @@ int on_switch_with_faults(__u64* ctx) {
   if (!is_ruled_out() && blocks_in_fault((__u8)ctx[0])) begin_fault();
   follow_switch(ctx);
   struct slot* slot = slot_in_call(ctx[2]);
-  if (slot && first_frame(slot)->site == site_of(patched_cookie())) end_fault(ctx[2]);
+  if (slot && first_frame(slot)->site == fault_call().site) end_fault(ctx[2], fault_call().site);
   return 0;
 }

@@ -18,14 +18,10 @@ static __always_inline struct slot* find_waiter(__u64 task) {
   return find_slot(task + RUNQ_OWNER_OFFSET);
 }
 
-static __always_inline __u32 runq_site(void) {
-  return site_of(patched_cookie());
-}
-
 // The keys and the filters of a CPU are about the one in whose queue the wait begins.
-static __always_inline void begin_wait(struct slot* slot, struct task_struct* task) {
+static __always_inline void begin_wait(struct slot* slot, struct task_struct* task, __u32 site) {
   const __u32 cpu = has(BY_CPU) || has(CPU_FILTER) ? cpu_of_task(task) : 0;
-  const struct call call = {.site = runq_site(), .kind = SITE_REQUEST};
+  const struct call call = {.site = site_of(site), .kind = SITE_REQUEST};
   if (!slot->counts || !is_chosen_cpu(cpu) || !read_arguments(slot, call.site, NULL, NO_ARGUMENTS))
     return;
   struct queue_times* queue = &runq_of(slot)->queue;
@@ -34,14 +30,13 @@ static __always_inline void begin_wait(struct slot* slot, struct task_struct* ta
   } else {
     queue->run_queue = (__u64)run_queue_of(task);
   }
-  slot->entered++;
-  slot->depth = 1;
-  fill_frame(slot, first_frame(slot), &call, true);
+  push_only_frame(slot, &call, true);
   if (has(BY_CPU)) first_frame(slot)->cpu = cpu;
 }
 
 // For a thread that has no slot. It is global, so that the verifier follows it once.
-__noinline int admit_waiter(__u64 address, __u32 is_leaving) {
+__noinline int admit_waiter(__u64 address, __u32 site, __u32 is_leaving) {
+  barrier_var(site);  // As in switch_in().
   struct task_struct* task = (struct task_struct*)address;
   if (!has(RUNQ) || is_other_ruled_out(task)) return 0;
   const __u32 flags = BPF_CORE_READ(task, flags);
@@ -52,13 +47,13 @@ __noinline int admit_waiter(__u64 address, __u32 is_leaving) {
   if (!slot) {
     struct task_keys keys = {};
     read_other_task_keys(&keys, task);
-    if (is_chosen_cpu(cpu_of_task(task))) count_without_slot(&keys, runq_site(), LOST_NO_ROOM);
+    if (is_chosen_cpu(cpu_of_task(task))) count_without_slot(&keys, site, LOST_NO_ROOM);
     return 0;
   }
   slot->of_object = slot->counts = true;
   read_other_task_keys(&slot->task, task);
   note_run_queue(&runq_of(slot)->queue, address);
-  begin_wait(slot, task);
+  begin_wait(slot, task, site);
   release_if_idle(slot);
   return 0;
 }
@@ -67,36 +62,28 @@ SEC("raw_tp/sched_wakeup")
 int on_runq_wakeup(__u64* ctx) {
   if (!state.enabled) return 0;
   struct slot* slot = find_waiter(ctx[0]);
-  if (unlikely(!slot)) return admit_waiter(ctx[0], false);
-  if (likely(!runq_of(slot)->on_cpu && !slot->depth)) begin_wait(slot, (void*)ctx[0]);
+  if (unlikely(!slot)) return admit_waiter(ctx[0], patched_cookie(), false);
+  if (likely(!runq_of(slot)->on_cpu && !slot->depth))
+    begin_wait(slot, (void*)ctx[0], patched_cookie());
   return 0;
 }
 
 SEC("raw_tp/sched_wakeup_new")
 int on_runq_birth(__u64* ctx) {
   drop_owner(ctx[0] + RUNQ_OWNER_OFFSET);  // In case the end of an earlier task was not seen.
-  return state.enabled ? admit_waiter(ctx[0], false) : 0;
+  return state.enabled ? admit_waiter(ctx[0], patched_cookie(), false) : 0;
 }
 
-// The kernel has not reported the switch that ended the wait. Returns whether the slot stays.
-static __noinline bool lose_wait(struct slot* slot) {
-  const bool stays = slot->resident;
-  retire(slot, first_frame(slot), 0, true);
-  bill_retired(slot);
-  slot->depth = 0;
-  release_if_idle(slot);
-  return stays;
-}
+// These three are global, so that the verifier follows what comes after them once.
 
-// These two are global, so that the verifier follows what comes after them once.
-
-__noinline int leave_cpu(__u64 address, __u32 preempted) {
+// Returns true, and does nothing, if the kernel has not reported the end of the thread's last wait.
+__noinline int leave_cpu(__u64 address, __u32 site, __u32 preempted) {
   struct task_struct* task = current_task();
   if (!has(RUNQ) || raw_tid(task) == 0 || is_ruled_out()) return 0;
   struct slot* slot = find_waiter(address);
   const bool waits = preempted || current_state(task) == 0;
-  if (unlikely(!slot || (slot->depth && !lose_wait(slot))))
-    return waits ? admit_waiter(address, true) : 0;
+  if (unlikely(!slot)) return waits ? admit_waiter(address, site, true) : 0;
+  if (unlikely(slot->depth)) return true;
   struct runq_thread* own = runq_of(slot);
   own->on_cpu = false;
   if (has(COMM_FILTER) || has(CGROUP_FILTER)) slot->counts = names_pass();
@@ -104,10 +91,11 @@ __noinline int leave_cpu(__u64 address, __u32 preempted) {
   refresh_task_keys(slot);
   if (has_quotas() && unlikely((__u64)current_field(task, sched_task_group) != own->queue.group))
     note_run_queue(&own->queue, address);
-  if (waits) begin_wait(slot, (void*)address);
+  if (waits) begin_wait(slot, (void*)address, site);
   return 0;
 }
 
+// `now_ns` is 0 if it is too late to tell.
 __noinline int blame_wait(__u64 address, __u64 ns, __u64 now_ns) {
   struct slot* slot = has(RUNQ) ? find_waiter(address) : NULL;
   if (!slot) return 0;
@@ -117,6 +105,7 @@ __noinline int blame_wait(__u64 address, __u64 ns, __u64 now_ns) {
   delay->pid = task_pid((struct task_struct*)address);
   delay->wait = (struct off_cpu){.activity = IN_RUNQUEUE};
   if (has(DELAYS)) single_out(slot, ns, delay->pid);
+  if (!now_ns) return 0;
   if (ns < LONG_TURN_NS) {
     describe_current_task(&delay->wait.actor, false);
     return 0;
@@ -130,33 +119,50 @@ __noinline int blame_wait(__u64 address, __u64 ns, __u64 now_ns) {
   return 0;
 }
 
-static __always_inline void take_cpu(__u64 task, __u64 now_ns) {
-  struct slot* slot = find_waiter(task);
-  if (!slot) return;
+// `is_seen`: the task is getting the CPU at this very switch.
+__noinline int end_wait(__u64 task, __u32 site, __u64 now_ns, __u32 is_seen) {
+  barrier_var(site);
+  struct slot* slot = has(RUNQ) ? find_waiter(task) : NULL;
+  if (!slot) return 0;
   runq_of(slot)->on_cpu = true;
   if (unlikely(!slot->depth)) {
     // No filter has left the wait out, so the kernel has not reported its start.
-    if (slot->counts && !has(CPU_FILTER) && !reads_arguments()) count_unmatched(runq_site());
-    return;
+    if (slot->counts && !has(CPU_FILTER) && !reads_arguments()) count_unmatched(site);
+    return 0;
   }
   struct frame* frame = first_frame(slot);
-  const __u64 ns = elapsed_ns(frame->start_ns, now_ns);
+  const __u64 ns = frame->start_ns & FRAME_IN_DOUBT ? 0 : elapsed_ns(frame->start_ns, now_ns);
   const __u64 weight_ns = draw_delay(frame->start_ns, ns);
   if (unlikely(weight_ns || is_slow(ns))) {
     queue_delay_of(frame)->weight_ns = weight_ns;
-    blame_wait(task, ns, now_ns);
+    blame_wait(task, ns, is_seen ? now_ns : 0);
   }
-  end_call_at(now_ns, slot, frame, 0, true, runq_site(), 0);
+  end_call_at(now_ns, slot, frame, 0, true, site_of(site), 0);
   release_if_idle(slot);
+  return 0;
+}
+
+// Returns when the current task got its CPU. If that is not known, its wait is lost.
+static __noinline __u64 find_unseen_end(void) {
+  const __u64 now_ns = bpf_ktime_get_ns(), ran_ns = present_turn_ns();
+  struct slot* slot = find_waiter(bpf_get_current_task());
+  if (!slot) return now_ns;
+  if (ran_ns <= now_ns - first_frame(slot)->start_ns) return now_ns - ran_ns;
+  first_frame(slot)->start_ns |= FRAME_IN_DOUBT;
+  return now_ns;
 }
 
 // It runs after on_switch(), and ends the turn for both.
 SEC("raw_tp/sched_switch")
 int on_runq_switch(__u64* ctx) {
   if (!state.enabled) return 0;
-  leave_cpu(ctx[1], (__u8)ctx[0]);
+  const __u32 site = patched_cookie();
+  if (unlikely(leave_cpu(ctx[1], site, (__u8)ctx[0]))) {
+    end_wait(ctx[1], site, find_unseen_end(), false);
+    leave_cpu(ctx[1], site, (__u8)ctx[0]);
+  }
   const __u64 now_ns = bpf_ktime_get_ns();
-  take_cpu(ctx[2], now_ns);
+  end_wait(ctx[2], site, now_ns, true);
   end_turn(now_ns);
   return 0;
 }

@@ -69,9 +69,8 @@ TEST(Builds, AgreeOnSystemCallsAndUserFunctions) {
 
 /// The rows of the JSON total that `options` give, under a build.
 Json rows_under(const std::string& build, const Argv& options, const std::string& script) {
-  const auto result =
-      run(Argv{"/usr/bin/env", "READLAT_BUILD=" + build, readlat_path()} + options +
-          Argv{"-v", "--format", "json", "--"} + calls(script));
+  const auto result = run(Argv{"/usr/bin/env", "READLAT_BUILD=" + build, readlat_path()} + options +
+                          Argv{"-v", "--format", "json", "--"} + calls(script));
   EXPECT_THAT(result.err, HasSubstr("loading the " + build + " build"));
   return json_lines(result.out).back().at("rows");
 }
@@ -94,7 +93,8 @@ TEST(BuildsGuest, AgreeOnTopAndOnWaitsForACpu) {
   }
   // A new process waits for its first turn under its parent's name.
   for (const char* build : {"general", "runq"})
-    EXPECT_GE(count_of(rows_under(build, {"--runq", "--by", "comm"}, script), "runq", "reader"), 1U);
+    EXPECT_GE(count_of(rows_under(build, {"--runq", "--by", "comm"}, script), "runq", "reader"),
+              1U);
 }
 
 // A preemptible kernel whose BTF lacks the preempt count would need the general build.
