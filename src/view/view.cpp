@@ -61,12 +61,9 @@ void View::toggle_page(Mode mode) {
 }
 
 void View::toggle_pause() {
-  if (paused_) {
-    paused_.reset();
-    rank();
-  } else if (live_ != nullptr) {
-    paused_ = *live_;
-  }
+  if (live_ == nullptr) return;
+  paused_ = paused_ ? std::nullopt : std::optional(*live_);
+  rank();
 }
 
 void View::group_by_next() {

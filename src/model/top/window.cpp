@@ -14,7 +14,8 @@ void subtract_calls(Histogram& sum, const Histogram& part) {
   sum.sum_ns -= part.sum_ns;
   for (const auto& [bucket, count] : part.buckets) {
     const auto at = sum.buckets.find(bucket);
-    if ((at->second -= count) == 0) sum.buckets.erase(at);
+    at->second -= count;
+    if (at->second == 0) sum.buckets.erase(at);
   }
 }
 
