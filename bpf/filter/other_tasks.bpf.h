@@ -31,6 +31,14 @@ static __always_inline __u32 cpu_of_task(struct task_struct* task) {
                                          : BPF_CORE_READ(task, thread_info.cpu);
 }
 
+// The field is an int or a byte, and a kernel for one CPU may lack it.
+static __always_inline bool is_on_cpu(struct task_struct* task) {
+  if (!bpf_core_field_exists(task->on_cpu)) return (__u64)task == bpf_get_current_task();
+  __u8 low_byte = 0;
+  bpf_core_read(&low_byte, sizeof low_byte, &task->on_cpu);
+  return low_byte;
+}
+
 // All but the filter on CPUs.
 static __noinline bool other_task_passes(struct task_struct* task) {
   if (!ids_pass(task, false)) return false;

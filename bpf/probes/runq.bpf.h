@@ -42,7 +42,7 @@ __noinline int admit_waiter(__u64 address, __u32 site, __u32 is_leaving) {
   const __u32 flags = BPF_CORE_READ(task, flags);
   if ((settings.surveys && flags & PF_KTHREAD) || !other_task_passes(task)) return 0;
   // A thread can be woken before it has gone to sleep.
-  if (!is_leaving && BPF_CORE_READ(task, on_cpu)) return 0;
+  if (!is_leaving && is_on_cpu(task)) return 0;
   struct slot* slot = claim_slot(address + RUNQ_OWNER_OFFSET, !(flags & PF_EXITING));
   if (!slot) {
     struct task_keys keys = {};
