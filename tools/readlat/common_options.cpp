@@ -184,7 +184,7 @@ void add_output_options(Parser& parser, OutputOptions& output, render::Trait rep
 
 void add_charts_option(Parser& parser, render::Style& style) {
   parser.option(
-      "--charts", "N", "how many rows get a chart (default: all, or what fits a terminal)",
+      "--charts", "N", "charts in text (default: all; on a terminal, few)",
       [&style](const std::string& count) { style.charts = parse_number(count, 0, 1'000'000); });
 }
 

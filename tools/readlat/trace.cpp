@@ -22,7 +22,7 @@ namespace readlat::cli {
 namespace {
 
 constexpr const char* kTraceFooter = R"(Other commands, each with its own --help:
-  readlat top                    who is being delayed, and by what; it needs no target
+  readlat top                    who is delayed, and by what; needs no target
   readlat list KIND [PATTERN]    the funcs, syscalls, tracepoints, usdt probes or events
   readlat list args TARGET       its arguments, for an EXPR
   readlat doctor                 what works on this machine, and how to get the rest
@@ -42,13 +42,13 @@ Examples:
   readlat --syscall futex --by op,caller             which operations, and who makes them
   readlat --func ./app:run --by args.id -- ./app     for each value of an argument
   readlat --span usdt::gc__start,usdt::gc__done -p 1234    between two probes
-  readlat --runq --by comm                           who waits for a CPU, and who has it
+  readlat --runq --by comm                           who waits for a CPU
   readlat --func vfs_read --explain                  why the slow calls are slow
   readlat --disk -d 60 --format json -o run.json     save a run)";
 
 constexpr const char* kNoTargetRemedy =
-    "Name a target, such as --func vfs_read or --syscall read, or let readlat top find the slow "
-    "calls. See readlat --help.";
+    "Name a target, such as --func vfs_read or --syscall read. See readlat --help.\n"
+    "If you do not know which call is slow, try readlat top.";
 
 struct TraceOptions {
   trace::Request request;

@@ -60,7 +60,7 @@ std::vector<CallLines::Cell> CallLines::cells_of(const model::Call& call) const 
   }
   cells.push_back({{"file", kLeft}, 0, 0, call.file ? call.file : call.filetype});
   if (has_waits_) {
-    cells.push_back({.column = {"wait", kLeft}});
+    cells.push_back({.column = {"wait", kLeft}, .is_phrase = true});
     if (is_only_wait(call)) cells.back().text = wait_phrase(*call.wait);
   }
   return cells;
@@ -102,7 +102,8 @@ std::string CallLines::line_of(const model::Call& call, bool titles) const {
     has_room = has_room && display_width(line) + gap.size() + width <= layout_.width;
     const std::string padding(is_ragged ? 0 : width - std::min(width, own), ' ');
     if (has_room) line += gap + (align == kLeft ? text + padding : padding + text);
-    if (!has_room && !titles && cell.text) overflow.push_back(title + ": " + text);
+    if (!has_room && !titles && cell.text)
+      overflow.push_back(cell.is_phrase ? text : fmt::format("{}: {}", title, text));
   }
   if (!has_room) line.erase(line.find_last_not_of(' ') + 1);
   return line + '\n' +

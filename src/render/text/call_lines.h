@@ -42,6 +42,8 @@ class CallLines {
     size_t fixed_width;
     size_t least_width;
     std::optional<std::string> text;
+    /// It is understood without its title.
+    bool is_phrase = false;
   };
 
   std::vector<Cell> cells_of(const model::Call& call) const;

@@ -70,10 +70,10 @@ std::string Sparklines::line(const model::Histogram& calls) const {
   }
   const double peak = std::ranges::max(counts);
   const auto& marks = blocks_ ? kBlockMarks : kAsciiMarks;
+  const auto levels = static_cast<double>(marks.size());
   std::string text;
   for (const double count : counts) {
-    text +=
-        count > 0 ? marks.at(static_cast<size_t>(std::ceil(count / peak * marks.size())) - 1) : " ";
+    text += count > 0 ? marks.at(static_cast<size_t>(std::ceil(count / peak * levels)) - 1) : " ";
   }
   return text;
 }

@@ -27,7 +27,8 @@ std::string on_terminal(size_t lines, const std::string& locale, const std::stri
   EXPECT_EQ(result.status, 0) << result;
   std::erase(result.out, '\r');
   for (const auto line : split(result.out, '\n')) {
-    if (line.starts_with("Tracing")) continue;  // Scripts wait for it, so it is never broken.
+    // These two have a path or the host's name, which can be of any length.
+    if (line.starts_with("Tracing") || line.ends_with('Z')) continue;
     EXPECT_LE(display_width(line), 80U) << result;
   }
   return result.out;
