@@ -115,14 +115,14 @@ std::vector<TopLine> gather_lines(const LatencyReport& report, const LineKeys& k
   for (const auto& [id, row] : report.rows) {
     TopLine& line = line_of(id.target, keys.of(id.key));
     line.latency.merge(row.latency);
-    if (row.delays) (line.delays ? *line.delays : line.delays.emplace()).merge(*row.delays);
+    if (!row.delays) continue;
+    line.lost = line.lost_ns() + row.delays->lost_ns;
+    if (!row.delays->causes.empty()) line.row_delays.push_back(&*row.delays);
   }
   for (const Call& call : report.running) {
     if (!call.lost_ns) continue;
     TopLine& line = line_of(call.target, keys.of(call));
-    Delays& delays = line.delays ? *line.delays : line.delays.emplace();
-    delays.lost_ns += *call.lost_ns;
-    delays.causes[stuck_cause(call)].add(*call.lost_ns, *call.lost_ns);
+    line.lost = line.lost_ns() + *call.lost_ns;
     line.stuck.push_back(call);
   }
   for (TopLine& line : lines)
@@ -144,7 +144,7 @@ std::vector<size_t> choose_findings(const std::vector<TopLine>& lines, double se
   for (size_t i = 0; i < lines.size() && lines[i].lost_ns() >= kLeastSumNs; ++i) {
     // No later line can have more time that matters than it has lost.
     if (found.size() == kMaxFindings && found.back().first >= lines[i].lost_ns()) break;
-    const uint64_t ns = delays_that_matter(*lines[i].delays, seconds).lost_ns;
+    const uint64_t ns = delays_that_matter(lines[i], seconds).lost_ns;
     if (ns == 0) continue;
     found.emplace_back(ns, i);
     std::ranges::stable_sort(found, std::greater(), &std::pair<uint64_t, size_t>::first);
@@ -162,23 +162,36 @@ DelayCause stuck_cause(const Call& call) {
   return {.wait = call.wait.value_or(Wait()), .file = call.file, .pid = call.pid};
 }
 
-Delays delays_that_matter(const Delays& delays, double seconds) {
-  DelayTime all;
-  for (const auto& [cause, time] : delays.causes) all.merge(time);
-  // Most lines end here, before any stack is looked at.
-  if (!is_enough(all, all.from(), delays.lost_ns, seconds)) return {};
-  Delays kept;
-  DelayTime counted;
-  for (const auto& [cause, time] : delays.causes) {
-    if (time.longest_ns < kLongRoutineDelayNs && is_routine(holdup_of(cause))) continue;
-    kept.causes.emplace_hint(kept.causes.end(), cause, time);
-    counted.merge(time);
+Delays TopLine::delays() const {
+  Delays sum;
+  for (const Delays* part : row_delays) sum.merge(*part);
+  for (const Call& call : stuck) {
+    const uint64_t ns = call.lost_ns.value_or(0);
+    sum.causes[stuck_cause(call)].add(ns, ns);
   }
-  if (!is_enough(counted, all.from(), delays.lost_ns, seconds)) return {};
-  const double share = ratio(counted.from(), std::max(all.from(), delays.lost_ns));
-  kept.lost_ns = kept.causes.size() == delays.causes.size()
-                     ? delays.lost_ns
-                     : static_cast<uint64_t>(share * static_cast<double>(delays.lost_ns));
+  sum.lost_ns = lost_ns();
+  return sum;
+}
+
+Delays delays_that_matter(const TopLine& line, double seconds) {
+  const uint64_t lost_ns = line.lost_ns();
+  DelayTime all;
+  for (const Delays* part : line.row_delays) {
+    for (const auto& [cause, time] : part->causes) all.merge(time);
+  }
+  for (const Call& call : line.stuck) all.add(call.lost_ns.value_or(0), call.lost_ns.value_or(0));
+  // Most lines end here, before any stack is looked at.
+  if (!is_enough(all, all.from(), lost_ns, seconds)) return {};
+  Delays kept = line.delays();
+  const size_t routine = std::erase_if(kept.causes, [](const auto& cause) {
+    return cause.second.longest_ns < kLongRoutineDelayNs && is_routine(holdup_of(cause.first));
+  });
+  if (routine == 0) return kept;
+  DelayTime counted;
+  for (const auto& [cause, time] : kept.causes) counted.merge(time);
+  if (!is_enough(counted, all.from(), lost_ns, seconds)) return {};
+  const double share = ratio(counted.from(), std::max(all.from(), lost_ns));
+  kept.lost_ns = static_cast<uint64_t>(share * static_cast<double>(lost_ns));
   return kept;
 }
 

@@ -18,12 +18,17 @@ struct TopLine {
   std::vector<KeyValue> key;
   /// The calls that have ended. It can be empty.
   Histogram latency;
-  /// Those calls' and the stuck ones'. Nothing where the calls belong to no thread.
-  std::optional<Delays> delays;
+  /// What those calls and the stuck ones lost, in ns. Nothing if they belong to no thread.
+  std::optional<uint64_t> lost;
+  /// These are the report's own, since copying their stacks would be most of the cost of a ranking.
+  std::vector<const Delays*> row_delays;
   /// The calls that are being held up now, the oldest first.
   std::vector<Call> stuck;
 
-  uint64_t lost_ns() const { return delays ? delays->lost_ns : 0; }
+  uint64_t lost_ns() const { return lost.value_or(0); }
+
+  /// The sum of `row_delays` and of the stuck calls.
+  Delays delays() const;
 };
 
 struct Ranking {
@@ -39,14 +44,15 @@ struct Ranking {
 /// keys: a line is then one of the rows.
 bool has_keys_of_survey(const LatencyReport& report);
 
-/// `report` has `top`.
+/// `report` has `top`. It must stay as it is for as long as the ranking is used.
 Ranking rank_delays(const LatencyReport& report, Grouping grouping = Grouping::kProgram);
+Ranking rank_delays(LatencyReport&& report, Grouping grouping = Grouping::kProgram) = delete;
 
 /// What holds a stuck call up.
 DelayCause stuck_cause(const Call& call);
 
 /// The delays that make a line a finding, in a run of `seconds`. Those that any busy program has
 /// are left out, unless they are very long. `lost_ns` is 0 if the rest are too few to matter.
-Delays delays_that_matter(const Delays& delays, double seconds);
+Delays delays_that_matter(const TopLine& line, double seconds);
 
 }  // namespace readlat::model

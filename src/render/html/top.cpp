@@ -89,11 +89,11 @@ std::string causes_figure(const model::Delays& delays) {
 }
 
 std::string line_section(const TopLine& line, const Ranking& ranking) {
-  std::string markup = line.delays ? causes_figure(*line.delays) : "";
+  std::string markup = causes_figure(line.delays());
   if (!line.latency.empty()) markup += distribution_figure(line.latency);
   return section(join(top_names(line, ranking), ", "),
                  format_count(line.latency.count(), "call") +
-                     (line.delays ? ", " + format_ns(line.lost_ns()) + " lost" : ""),
+                     (line.lost ? ", " + format_ns(line.lost_ns()) + " lost" : ""),
                  markup);
 }
 

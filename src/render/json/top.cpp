@@ -12,10 +12,6 @@ Json cause_text_json(const std::string& cause) {
   return cause.empty() ? Json() : Json(cause);
 }
 
-Json lost_json(const model::TopLine& line) {
-  return line.delays ? Json(line.delays->lost_ns) : Json();
-}
-
 }  // namespace
 
 void add_delays(Json& row, const model::Delays& delays) {
@@ -54,7 +50,7 @@ Json top_json(const model::LatencyReport& report) {
     entry["program"] = or_null(finding.program);
     entry["pid"] = or_null(finding.pid);
     entry["target"] = line.target.name;
-    entry["lost_ns"] = lost_json(line);
+    entry["lost_ns"] = or_null(line.lost);
     entry["stuck"] = line.stuck.size();
     entry["cause"] = cause_text_json(finding.cause);
     entry["text"] = finding.text;
@@ -66,7 +62,7 @@ Json top_json(const model::LatencyReport& report) {
     entry["key"] = key_json(ranking.by, line.key);
     entry["target"] = line.target.name;
     entry["count"] = line.latency.count();
-    entry["lost_ns"] = lost_json(line);
+    entry["lost_ns"] = or_null(line.lost);
     entry["stuck"] = line.stuck.size();
     entry["cause"] = cause_text_json(main_cause(line));
   }

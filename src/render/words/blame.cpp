@@ -105,7 +105,7 @@ std::string blame_details(const Blame& blame) {
   if (wait.lock) {
     text += (blame.holdup == Holdup::kFileLock ? " on " : " ") + *wait.lock;
   } else if (blame.file && !blame.file->starts_with('(')) {
-    text += (blame.holdup == Holdup::kFileLock ? " on " : " for ") + *blame.file;
+    text += (blame.holdup == Holdup::kFileLock ? " on " : ", for ") + *blame.file;
   }
   if (const auto site = model::site_of(wait); blame.holdup == Holdup::kKernelLock && !site.empty())
     text += " in " + site;

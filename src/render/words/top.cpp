@@ -51,9 +51,7 @@ constexpr TopColumn kTopColumns[] = {
      [](const TopLine& line, double) {
        return line.latency.empty() ? std::nullopt : ns_figure(line.latency.max_ns);
      }},
-    {"lost", "lost", [](const TopLine& line, double) {
-       return line.delays ? ns_figure(line.delays->lost_ns) : std::nullopt;
-     }}};
+    {"lost", "lost", [](const TopLine& line, double) { return ns_figure(line.lost); }}};
 
 /// "0.6 s", "2 s", "125 s", and "12ms" for less than a finding can have.
 std::string lost_words(uint64_t ns) {
@@ -93,9 +91,9 @@ std::string where_words(const model::Target& target) {
 
 /// Those that make the line a finding, or all if it is none.
 model::Delays delays_to_speak_of(const TopLine& line, const model::LatencyReport& report) {
-  if (!line.delays) return {};
-  auto delays = model::delays_that_matter(*line.delays, report.info.seconds);
-  return delays.lost_ns > 0 ? delays : *line.delays;
+  auto delays = model::delays_that_matter(line, report.info.seconds);
+  if (delays.lost_ns == 0) return line.delays();
+  return delays;
 }
 
 /// `blames` divide `delays`, which are all or some of the line's.
@@ -191,8 +189,8 @@ std::vector<std::string> top_names(const TopLine& line, const Ranking& ranking) 
 }
 
 std::string main_cause(const TopLine& line) {
-  if (!line.delays || line.delays->causes.empty()) return "";
-  return blame_label(model::divide_blame(*line.delays).front());
+  const model::Delays delays = line.delays();
+  return delays.causes.empty() ? "" : blame_label(model::divide_blame(delays).front());
 }
 
 std::string top_cause(const TopLine& line) {
@@ -222,7 +220,7 @@ std::string top_sentence(const TopLine& line, const Ranking& ranking,
 
 std::string no_finding_words(const Ranking& ranking, const model::LatencyReport& report) {
   if (!ranking.lines.empty() && std::ranges::none_of(ranking.lines, [](const TopLine& line) {
-        return line.delays.has_value();
+        return line.lost.has_value();
       }))
     return kNoThreadWords;
   if (report.ledger.entered == 0 && report.ledger.dropped.calls == 0 && ranking.lines.empty())
@@ -260,7 +258,7 @@ std::vector<std::string> top_legend(std::span<const TopLine> shown,
                                [&](const TopLine& line) { return line.target.name == target; });
   };
   std::vector<std::string> lines;
-  if (std::ranges::any_of(shown, [](const TopLine& line) { return line.delays.has_value(); })) {
+  if (std::ranges::any_of(shown, [](const TopLine& line) { return line.lost.has_value(); })) {
     lines.emplace_back(report.top && report.top->has_targets
                            ? "\"lost\" is the time that calls were held up, without idle waits for "
                              "input or a timer."
@@ -278,11 +276,12 @@ std::vector<std::string> top_legend(std::span<const TopLine> shown,
 
 std::vector<std::string> explain_top_line(const TopLine& line, const Ranking& ranking,
                                           const model::LatencyReport& report) {
-  if (!line.delays) return {kNoThreadWords};
+  if (!line.lost) return {kNoThreadWords};
   if (line.lost_ns() == 0) return {"These calls lost no time."};
   const TopFinding finding = top_finding(line, ranking, report);
   std::vector<std::string> lines{finding.text + '.', "Next: " + finding.next};
-  const auto blames = model::divide_blame(*line.delays);
+  const model::Delays delays = line.delays();
+  const auto blames = model::divide_blame(delays);
   if (blames.empty()) {
     lines.insert(lines.end(), {"", "Short delays are sampled, and none of these was drawn."});
     return lines;
