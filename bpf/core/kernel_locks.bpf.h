@@ -3,7 +3,7 @@
 // A span's tracepoint can fire inside them, and contention_end does so with the lock already held.
 // A program that then asked for the same lock would hang the CPU. So whoever is inside such a
 // helper says so here, and a span that begins or ends meanwhile is counted as lost. Likewise,
-// --explain inspects no call that ends there, such as one of the function that took the lock.
+// --explain and `top` send no call that ends there, such as one of the function that took the lock.
 #pragma once
 
 #include "core/globals.bpf.h"
@@ -16,7 +16,7 @@ static __always_inline __u32* own_locking_count(void) {
   return &locking[scramble(bpf_get_current_task()) >> (64 - LOCKING_BITS)];
 }
 
-#define tracks_locks() (has(SPANS) || has(EXPLAIN))
+#define tracks_locks() (has(SPANS) || follows_waits())
 
 #define with_kernel_lock(call)                                  \
   ({                                                            \

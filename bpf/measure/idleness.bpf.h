@@ -18,11 +18,15 @@ static __always_inline struct sleep_rule current_sleep_rule(const void* register
   return number & X32_BIT ? sleep_rules[index][ABI_X32] : sleep_rules[index][ABI_NATIVE];
 }
 
-// Whether a descriptor's reads come from a file system, which can sleep interruptibly, as FUSE
-// does.
+// Whether a descriptor's data is stored somewhere. A read of that can sleep interruptibly, as on
+// FUSE. The kernel's own files pass for regular ones, but their readers wait for news.
 static __always_inline bool is_stored(__u32 descriptor) {
-  const __u32 format = BPF_CORE_READ(file_of_descriptor(descriptor), f_inode, i_mode) & S_IFMT;
-  return format == S_IFREG || format == S_IFDIR || format == S_IFBLK;
+  struct inode* inode = BPF_CORE_READ(file_of_descriptor(descriptor), f_inode);
+  const __u32 format = BPF_CORE_READ(inode, i_mode) & S_IFMT;
+  if (format != S_IFREG) return format == S_IFBLK;
+  const __u32 magic = BPF_CORE_READ(inode, i_sb, s_magic);
+  return magic != ANON_INODE_FS_MAGIC && magic != PROC_SUPER_MAGIC && magic != SYSFS_MAGIC &&
+         magic != DEBUGFS_MAGIC && magic != TRACEFS_MAGIC;
 }
 
 static __noinline bool is_idle_sleep(enum activity activity) {

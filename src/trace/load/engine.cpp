@@ -128,6 +128,14 @@ Engine::Engine(const Request& request, const Plan& plan, unsigned counters, Mach
   if (plan.has(EXPLAIN)) kernel::enable(program(&Programs::on_sample));
   if (plan.has(DELAYS) && plan.has(RUNQ)) kernel::enable(program(&Programs::blame_present_wait));
   kernel::load_skeleton(*bpf_);
+  if (!request.delays) return;
+  for (const auto& [map, entries, entry_bytes, lazy] : layout_.maps) {
+    if (map != &Maps::slots && map != &Maps::rows) continue;
+    const size_t bytes = entries * entry_bytes;
+    const auto& kept = kept_mapped_.try_emplace(map_fd(map), map_fd(map), 0, bytes).first->second;
+    // All at once, or readlat would seem to grow as the rows come into use.
+    madvise(kept.as<std::byte>(), bytes, MADV_POPULATE_READ);
+  }
 }
 
 void Engine::size_maps() {
@@ -183,6 +191,14 @@ void Engine::run(Program member, std::span<const uint64_t> arguments, const char
                             .ctx_size_in = static_cast<__u32>(arguments.size_bytes())};
   if (bpf_prog_test_run_opts(bpf_program__fd(program(member)), &options) != 0)
     throw os_error(failure);
+}
+
+void Engine::for_each_value(Map map, size_t value_size, size_t count,
+                            const std::function<void(const std::byte*)>& visit) const {
+  const auto kept = kept_mapped_.find(map_fd(map));
+  if (kept == kept_mapped_.end())
+    return kernel::for_each_value(map_fd(map), value_size, count, visit);
+  for (size_t i = 0; i < count; ++i) visit(kept->second.as<std::byte>() + i * value_size);
 }
 
 int Engine::map_fd(Map map) const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "kernel/mapping.h"
 #include "kernel/selection.h"
 #include "trace/load/layout.h"
 
@@ -35,6 +36,10 @@ class Engine {
   /// Runs a program that is attached to nothing, once. `failure` is the error's cause.
   void run(Program member, std::span<const uint64_t> arguments, const char* failure) const;
 
+  /// Visits the first `count` values of an array map.
+  void for_each_value(Map map, size_t value_size, size_t count,
+                      const std::function<void(const std::byte*)>& visit) const;
+
   int map_fd(Map map) const;
   bpf_program* program(Program member) const;
 
@@ -49,6 +54,8 @@ class Engine {
   std::shared_ptr<tracer_general_bpf> bpf_;
   std::optional<kernel::Selection> selection_;
   std::map<bpf_program*, unsigned> cookies_;
+  /// By descriptor. `top` reads its slots and rows each second, and mapping them takes longest.
+  std::map<int, kernel::Mapping> kept_mapped_;
 };
 
 }  // namespace readlat::trace

@@ -16,7 +16,8 @@ const DelayReader::Named& DelayReader::name(const off_cpu& wait) {
   const auto [entry, added] =
       names_.try_emplace(std::string(reinterpret_cast<const char*>(&shared), sizeof shared));
   Named& named = entry->second;
-  if (added) {
+  // A stack can be on its way still.
+  if (added || (wait.stack != 0 && named.wait.frames.empty())) {
     named.wait = waits_.describe(shared);
     named.is_idle = model::is_idle(model::kind_of(named.wait));
   }

@@ -6,7 +6,8 @@ namespace readlat::trace {
 
 std::vector<model::LossyRow> read_lossy_rows(const LoadedRun& run,
                                              const model::LatencyReport& total) {
-  if (total.ledger.without_exits().lost_too_many()) return {};
+  // The calls of a row that has been retired are not there to be compared with.
+  if (total.ledger.without_exits().lost_too_many() || total.retired_calls > 0) return {};
   std::vector<model::LossyRow> losses;
   kernel::for_each_entry<row_key, uint64_t>(
       run.engine.map_fd(&Maps::row_losses), [&](const row_key& key, uint64_t lost) {

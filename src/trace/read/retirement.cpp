@@ -91,18 +91,24 @@ void Retirement::step(const LoadedRun& run, const model::LatencyReport& report, 
   struct state& state = run.engine.state();
   const auto& settings = run.engine.layout().settings;
   const bool full = settings.key_words > 0 && load(state.own_keys) >= full_keys_;
+  auto next = watches_.begin();  // The two are in the same order.
   for (const auto& [id, row] : report.rows) {
     if (id.other) continue;
-    Watch& watch = watches_[id];
+    const auto at =
+        next != watches_.end() && next->first == id ? next : watches_.try_emplace(id).first;
+    next = std::next(at);
+    Watch& watch = at->second;
     if (std::exchange(watch.count, row.latency.count()) != row.latency.count())
       watch.changed_ns = now_ns;
   }
+  const auto is_due = [&](const Watch& watch) {
+    return now_ns - watch.changed_ns >= idle_ns_ && (full || watch.unlinked_ns);
+  };
+  if (std::ranges::none_of(watches_, is_due, &decltype(watches_)::value_type::second)) return;
   std::set<size_t> idle;
   for (const auto& [number, id] : ids) {
     const auto watch = watches_.find(id);
-    if (watch != watches_.end() && now_ns - watch->second.changed_ns >= idle_ns_ &&
-        (full || watch->second.unlinked_ns))
-      idle.insert(number);
+    if (watch != watches_.end() && is_due(watch->second)) idle.insert(number);
   }
   if (idle.empty()) return;
 

@@ -63,10 +63,10 @@ struct Slot {
 template <class Visit>
 void for_each_slot(const Engine& engine, Visit visit) {
   const Layout& layout = engine.layout();
-  kernel::for_each_value(engine.map_fd(&Maps::slots), layout.slot_size, layout.settings.slot_count,
-                         [&](const std::byte* value) {
-                           visit(Slot{*reinterpret_cast<const slot*>(value), layout.settings});
-                         });
+  engine.for_each_value(&Maps::slots, layout.slot_size, layout.settings.slot_count,
+                        [&](const std::byte* value) {
+                          visit(Slot{*reinterpret_cast<const slot*>(value), layout.settings});
+                        });
 }
 
 }  // namespace readlat::trace

@@ -70,32 +70,31 @@ void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) 
   size_t index = 0;
   std::map<const model::Row*, row_key> first_keys;
   std::set<model::RowId> shared;
-  kernel::for_each_value(
-      engine.map_fd(&Maps::rows), sizeof(row), used, [&](const std::byte* value) {
-        const auto& raw = *reinterpret_cast<const row*>(value);
-        const size_t number = index++;
-        const bool other = number < settings.first_pool_row;
-        if (!other && load(raw.lock) == 0) return;  // It is free.
-        // A new row's key is whole only once it has a call, so the buckets come before it.
-        model::Row calls = read_row(raw, run);
-        if (calls.latency.empty()) return;
-        const size_t target = other ? number : raw.key.target;
-        if (!has_bytes.at(target)) calls.bytes.reset();
-        if (!has_thread.at(target)) calls.events.reset();
-        if (is_runq.at(target)) calls.delays = {calls.latency.sum_ns};
-        if (has_thread.at(target) && plan.has(DELAYS)) calls.delays = {load(raw.lost_ns)};
-        const auto [id, added] =
-            ids.try_emplace(number, model::RowId{plan.targets.at(target).label, other});
-        if (added && !other) run.names.name_row(raw.key, id->second);
-        calls.partial = calls.partial && !id->second.other;
-        if (added && calls.partial && settings.recycles_rows != 0)
-          id->second.since_us = since_1970_us(raw.late_ns);
-        model::Row& sum = report.rows[id->second];
-        sum.merge(calls);
-        report.ledger.recorded += calls.latency.count();
-        const row_key& first = first_keys.try_emplace(&sum, raw.key).first->second;
-        if (!std::ranges::equal(first.words, raw.key.words)) shared.insert(id->second);
-      });
+  engine.for_each_value(&Maps::rows, sizeof(row), used, [&](const std::byte* value) {
+    const auto& raw = *reinterpret_cast<const row*>(value);
+    const size_t number = index++;
+    const bool other = number < settings.first_pool_row;
+    if (!other && load(raw.lock) == 0) return;  // It is free.
+    // A new row's key is whole only once it has a call, so the buckets come before it.
+    model::Row calls = read_row(raw, run);
+    if (calls.latency.empty()) return;
+    const size_t target = other ? number : raw.key.target;
+    if (!has_bytes.at(target)) calls.bytes.reset();
+    if (!has_thread.at(target)) calls.events.reset();
+    if (is_runq.at(target)) calls.delays = {calls.latency.sum_ns};
+    if (has_thread.at(target) && plan.has(DELAYS)) calls.delays = {load(raw.lost_ns)};
+    const auto [id, added] =
+        ids.try_emplace(number, model::RowId{plan.targets.at(target).label, other});
+    if (added && !other) run.names.name_row(raw.key, id->second);
+    calls.partial = calls.partial && !id->second.other;
+    if (added && calls.partial && settings.recycles_rows != 0)
+      id->second.since_us = since_1970_us(raw.late_ns);
+    model::Row& sum = report.rows[id->second];
+    sum.merge(calls);
+    report.ledger.recorded += calls.latency.count();
+    const row_key& first = first_keys.try_emplace(&sum, raw.key).first->second;
+    if (!std::ranges::equal(first.words, raw.key.words)) shared.insert(id->second);
+  });
   mark_rows_of_many_ids(run, shared, report);
 }
 
