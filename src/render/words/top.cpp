@@ -24,6 +24,8 @@ using model::TopLine;
 constexpr size_t kListedCauses = 6;
 constexpr size_t kListedStuckCalls = 5;
 constexpr size_t kListedFrames = 12;
+/// Where there is no finding, a line that lost this share of the run is still mentioned.
+constexpr double kNotableShare = 0.25;
 
 constexpr const char* kNoThreadWords =
     "These calls belong to no thread, so no time is counted as lost.";
@@ -98,14 +100,18 @@ model::Delays delays_to_speak_of(const TopLine& line, const model::LatencyReport
 
 /// `blames` divide `delays`, which are all or some of the line's.
 std::string finding_sentence(const TopLine& line, const Ranking& ranking,
-                             const model::Delays& delays, const std::vector<Blame>& blames) {
+                             const model::Delays& delays, const std::vector<Blame>& blames,
+                             double seconds) {
   const auto is_nearly_all = [&](uint64_t ns) {
     return model::ratio(ns, line.lost_ns()) >= kNearlyAll;
   };
   std::string on_file, clause;
   uint64_t blamed_ns = 0;
   if (!blames.empty()) {
-    const Blame& blame = blames.front();
+    Blame blame = blames.front();
+    if (blame.holdup == model::Holdup::kCpuTaken && blame.culprit && !blame.main->wait.cgroup &&
+        !blame.culprit->realtime && blame.culprit->name == top_key(line, ranking, "program"))
+      blame.culprit = {.kind = "task", .name = "its own threads"};
     blamed_ns = static_cast<uint64_t>(blame.kind_share * static_cast<double>(delays.lost_ns));
     auto file = blame.file;
     if (!file && blame.holdup == model::Holdup::kFileLock) file = blame.main->wait.lock;
@@ -129,9 +135,13 @@ std::string finding_sentence(const TopLine& line, const Ranking& ranking,
   }
   const auto start = fmt::format("{} lost {} {}", who, lost_words(line.lost_ns()), where);
   std::string end;
+  // One delay can have begun before the run, so only more than that proves several threads.
+  for (const Blame& blame : blames) longest_ns = std::max(longest_ns, blame.time.longest_ns);
+  if (static_cast<double>(line.lost_ns()) > seconds * 1e9 + static_cast<double>(longest_ns))
+    end = "; that is the sum of several threads";
   if (!line.stuck.empty()) {
-    end = fmt::format("; {} {} still stuck", format_count(line.stuck.size(), "thread"),
-                      line.stuck.size() == 1 ? "is" : "are");
+    end += fmt::format("; {} {} still stuck", format_count(line.stuck.size(), "thread"),
+                       line.stuck.size() == 1 ? "is" : "are");
   }
   if (clause.empty() || is_nearly_all(blamed_ns)) return start + on_file + then_clause + end;
   return fmt::format("{}, {} of it{}{} {}{}", start, lost_words(blamed_ns), on_file,
@@ -204,7 +214,7 @@ TopFinding top_finding(const TopLine& line, const Ranking& ranking,
   const model::Delays delays = delays_to_speak_of(line, report);
   const auto blames = model::divide_blame(delays);
   const auto victim = model::main_victim(delays);
-  return {.text = finding_sentence(line, ranking, delays, blames),
+  return {.text = finding_sentence(line, ranking, delays, blames, report.info.seconds),
           .cause = blames.empty() ? "" : blame_label(blames[0]),
           .next = top_command(line, ranking, report,
                               blames.empty() ? model::Holdup::kOther : blames[0].holdup, victim),
@@ -215,7 +225,7 @@ TopFinding top_finding(const TopLine& line, const Ranking& ranking,
 std::string top_sentence(const TopLine& line, const Ranking& ranking,
                          const model::LatencyReport& report) {
   const model::Delays delays = delays_to_speak_of(line, report);
-  return finding_sentence(line, ranking, delays, model::divide_blame(delays));
+  return finding_sentence(line, ranking, delays, model::divide_blame(delays), report.info.seconds);
 }
 
 std::string no_finding_words(const Ranking& ranking, const model::LatencyReport& report) {
@@ -225,6 +235,15 @@ std::string no_finding_words(const Ranking& ranking, const model::LatencyReport&
     return kNoThreadWords;
   if (report.ledger.entered == 0 && report.ledger.dropped.calls == 0 && ranking.lines.empty())
     return "No call was seen.";
+  // By itself, "nothing" would read as a mistake above a line that lost much of the run.
+  for (const TopLine& line : ranking.lines) {
+    if (static_cast<double>(line.lost_ns()) < kNotableShare * report.info.seconds * 1e9) break;
+    const model::Delays delays = line.delays();
+    const auto blames = model::divide_blame(delays);
+    if (blames.empty() || model::is_routine(blames[0].holdup)) continue;
+    return "Nothing is delayed for long. In short delays, " +
+           finding_sentence(line, ranking, delays, blames, report.info.seconds) + '.';
+  }
   return "Nothing is delayed enough to matter.";
 }
 

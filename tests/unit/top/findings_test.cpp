@@ -73,7 +73,26 @@ TEST(TopFindings, ABusyHealthyMachineHasNone) {
   run.delay("db", 7, "read", disk_wait(), 200 * kMs);
   EXPECT_THAT(run.sentences(), IsEmpty());
   EXPECT_EQ(model::rank_delays(run.report).lines.size(), 6);
-  EXPECT_THAT(written("text", run.report), StartsWith("Nothing is delayed enough to matter.\n"));
+}
+
+TEST(TopFindings, WithoutOneMuchTimeInShortDelaysIsStillMentioned) {
+  Survey run(4);
+  const auto words = [&] {
+    return render::no_finding_words(model::rank_delays(run.report), run.report);
+  };
+  run.delay("tar", 1, "write", full_pipe(), 40 * kMs, 90);
+  run.delay("redis", 3, "runq", cpu_taken_by(task_named("cc1plus", 4)), kMs / 2, 1000);
+  EXPECT_EQ(words(), "Nothing is delayed enough to matter.");
+  run.delay("redis", 3, "runq", cpu_taken_by(task_named("cc1plus", 4)), kMs / 2, 3600);
+  EXPECT_EQ(words(),
+            "Nothing is delayed for long. In short delays, redis lost 2.3 s waiting "
+            "for a CPU, held by cc1plus (pid 4).");
+}
+
+TEST(TopFindings, SayWhenAProgramDelaysItselfInManyThreads) {
+  EXPECT_EQ(only_finding("runq", cpu_taken_by(task_named("app", 13)), 20 * kMs, 260).text,
+            "app lost 5.2 s waiting for a CPU, held by its own threads; that is the sum of several "
+            "threads");
 }
 
 TEST(TopFindings, EachRuleHasItsEdge) {
@@ -138,6 +157,7 @@ TEST(TopFindings, AStuckCallCountsInFullAndHasNoPercentiles) {
               Contains(HasSubstr("100%    5.0s  file lock on /srv/app.lock held by backup")));
   EXPECT_THAT(lines, Contains("  locks_lock_inode_wait"));
 
+  run.report.info.seconds = 3;
   run.delay("app", 12, "flock", file_lock(), 2000 * kMs);
   EXPECT_THAT(run.sentences(), ElementsAre("app lost 7 s in flock on /srv/app.lock, held by backup "
                                            "(pid 7); 1 thread is still stuck"));
