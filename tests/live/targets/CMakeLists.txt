@@ -1,6 +1,6 @@
 readlat_live_tests(targets)
 readlat_runs_beside_others(targets 5)
-add_dependencies(live_targets workload_files)
+add_dependencies(live_targets workload_files workload_stuck)
 
 set(too_new "NewRingOperationsGuest.*")
 set(of_6_12 "SharedLinkGuest.*")

@@ -30,6 +30,46 @@ TEST(DisksGuest, APartitionHasOnlyItsOwnRequests) {
   shell("delpart /dev/vda 1; rm /run/link-to-disk");
 }
 
+/// The milliseconds that reads of the slow disk have taken, by the kernel's count.
+double slow_disk_read_ms() {
+  return std::stod(run_shell("awk '{print $4}' /sys/block/vdb/stat").out);
+}
+
+TEST(DisksGuest, TheQueueAndTheDiskAddUpToTheKernelsTime) {
+  // The disk takes 4 requests at a time, so the rest of fio's 16 wait in the scheduler.
+  const std::string in_queue = "cd /sys/block/vdb/queue; ";
+  const auto depth = run_shell(in_queue + "echo none >scheduler; cat nr_requests").out;
+  shell(in_queue + "echo 4 >nr_requests; echo mq-deadline >scheduler");
+  const double before_ms = slow_disk_read_ms();
+  const auto result =
+      trace(words("--queued --device vdb --by op,comm"),
+            words("fio --thread --name=job --filename=/dev/vdb --readonly --direct=1 --minimal "
+                  "--ioengine=libaio --iodepth=16 --rw=read:12k --number_ios=80 --disk_util=0"));
+  const double kernel_ms = slow_disk_read_ms() - before_ms;
+  shell(in_queue + "echo none >scheduler; echo " + std::to_string(std::stoi(depth)) +
+        " >nr_requests");
+  const Key key{{"op", "read"}, {"comm", "fio"}};
+  const Row& queue = result.total.row("disk_queue", key);
+  const Row& disk = result.total.row("disk", key);
+  EXPECT_EQ(queue.count, 80U);
+  EXPECT_EQ(disk.count, 80U);
+  const double queue_ms = static_cast<double>(queue.sum_ns) / kMillisecond;
+  const double disk_ms = static_cast<double>(disk.sum_ns) / kMillisecond;
+  EXPECT_GT(queue_ms, kernel_ms / 4);
+  EXPECT_NEAR(queue_ms + disk_ms, kernel_ms, kernel_ms / 8);
+}
+
+TEST(DisksGuest, TheQueueIsTimedWithoutTheKernelsStatistics) {
+  shell("echo 0 >/sys/block/vda/queue/iostats");
+  // With these options, the programs take the most stack.
+  const auto result = trace(words("--queued --by op,size --slowest 1 --syscall fsync --explain"),
+                            files("/dev", "direct=vda pread=5"));
+  shell("echo 1 >/sys/block/vda/queue/iostats");
+  const Row& queue = result.total.row("disk_queue", {{"op", "read"}});
+  EXPECT_EQ(queue.count, 5U);
+  EXPECT_LT(static_cast<double>(queue.sum_ns), result.total.seconds * 1000 * kMillisecond);
+}
+
 /// Its number depends on which of its controllers is found first.
 std::string nvme_disk() {
   return run_shell("lsblk -do NAME | grep nvme | tr -d '\\n'").out;

@@ -1,0 +1,1 @@
+readlat_unit_tests(earlier readlat_trace)
