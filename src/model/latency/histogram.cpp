@@ -32,7 +32,7 @@ uint64_t Histogram::count() const {
 
 uint64_t Histogram::count_above(Bucket bucket) const {
   uint64_t total = 0;
-  for (auto at = buckets.upper_bound(bucket); at != buckets.end(); ++at) total += at->second;
+  for (const auto& [each, count] : buckets) total += each > bucket ? count : 0;
   return total;
 }
 
@@ -68,7 +68,9 @@ std::optional<uint64_t> Histogram::percentile_ns(double share) const {
 
 void Histogram::record(uint64_t ns, uint64_t times) {
   if (times == 0) return;
-  merge({.buckets = {{bucket_for(ns), times}}, .sum_ns = ns * times, .min_ns = ns, .max_ns = ns});
+  Histogram calls{.sum_ns = ns * times, .min_ns = ns, .max_ns = ns};
+  calls.buckets[bucket_for(ns)] = times;
+  merge(calls);
 }
 
 void Histogram::merge(const Histogram& other) {
@@ -76,7 +78,7 @@ void Histogram::merge(const Histogram& other) {
   min_ns = empty() ? other.min_ns : std::min(min_ns, other.min_ns);
   max_ns = empty() ? other.max_ns : std::max(max_ns, other.max_ns);
   sum_ns += other.sum_ns;
-  for (const auto& [bucket, count] : other.buckets) buckets[bucket] += count;
+  buckets.add(other.buckets);
 }
 
 void Histogram::fit_extremes() {
@@ -88,12 +90,9 @@ void Histogram::fit_extremes() {
 }
 
 Histogram Histogram::since(const Histogram& earlier) const {
-  Histogram change{.sum_ns = sum_ns - earlier.sum_ns, .min_ns = min_ns, .max_ns = max_ns};
-  for (const auto& [bucket, count] : buckets) {
-    const auto before = earlier.buckets.find(bucket);
-    const uint64_t added = count - (before == earlier.buckets.end() ? 0 : before->second);
-    if (added != 0) change.buckets.emplace_hint(change.buckets.end(), bucket, added);
-  }
+  Histogram change = *this;
+  change.sum_ns -= earlier.sum_ns;
+  change.buckets.subtract(earlier.buckets);
   if (change.empty()) return {};
   change.fit_extremes();
   if (change.count() == 1 && bucket_for(change.sum_ns) == change.buckets.begin()->first) {

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 
-namespace readlat::model {
+#include "model/latency/buckets.h"
 
-/// A bucket's number, as bpf/abi/bucket.h gives it.
-using Bucket = unsigned;
+namespace readlat::model {
 
 Bucket bucket_for(uint64_t ns);
 
@@ -18,7 +16,7 @@ uint64_t bucket_max(Bucket bucket);
 /// A distribution of latencies. `min_ns` and `max_ns` mean nothing while it is empty.
 struct Histogram {
   /// The calls in each bucket. Empty buckets are left out.
-  std::map<Bucket, uint64_t> buckets;
+  Buckets buckets;
   uint64_t sum_ns = 0;
   uint64_t min_ns = 0;
   uint64_t max_ns = 0;

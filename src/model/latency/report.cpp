@@ -159,14 +159,17 @@ LatencyReport Intervals::next(const LatencyReport& total, const RunInfo& info) {
   ledger_ = total.ledger;
   if (total.retired_calls && reported_.size() > total.rows.size())
     std::erase_if(reported_, [&](const auto& entry) { return !total.rows.contains(entry.first); });
+  auto next = reported_.begin();
   for (const auto& [id, row] : total.rows) {
-    Row& reported = reported_[id];
+    if (next == reported_.end() || next->first != id) next = reported_.try_emplace(next, id);
+    Row& reported = next++->second;
     Row change = row.since(reported);
     // A snapshot can hold a call's time and not yet its count. That waits for the next interval.
     const bool changed = !change.latency.empty();
     if (changed) reported = row;
     if (changed || total.by.empty()) {
-      interval.rows.emplace(id, changed ? std::move(change) : row.since(row));
+      interval.rows.emplace_hint(interval.rows.end(), id,
+                                 changed ? std::move(change) : row.since(row));
     }
   }
   return interval;

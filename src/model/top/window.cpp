@@ -10,15 +10,6 @@
 namespace readlat::model {
 namespace {
 
-void subtract_calls(Histogram& sum, const Histogram& part) {
-  sum.sum_ns -= part.sum_ns;
-  for (const auto& [bucket, count] : part.buckets) {
-    const auto at = sum.buckets.find(bucket);
-    at->second -= count;
-    if (at->second == 0) sum.buckets.erase(at);
-  }
-}
-
 /// `later` are the other parts of `sum`.
 template <class Parts>
 void subtract_delays(Delays& sum, const Delays& part, const Parts& later) {
@@ -45,8 +36,11 @@ void subtract_delays(Delays& sum, const Delays& part, const Parts& later) {
 
 void TopWindow::add(LatencyReport interval) {
   auto rows = std::move(sum_.rows);
+  auto next = rows.begin();
   for (auto& [id, row] : interval.rows) {
-    Row& sum = rows[id];
+    // Both are in order, so a row mostly follows the last one.
+    if (next == rows.end() || next->first != id) next = rows.try_emplace(next, id);
+    Row& sum = next++->second;
     sum.merge(row);
     parts_[&sum].push_back({intervals_, std::move(row)});
   }
@@ -87,7 +81,8 @@ void TopWindow::drop_parts_before(uint64_t interval) {
 void TopWindow::take_off_first(std::vector<Part>& parts, Row& sum) {
   const Row& first = parts.front().row;
   const auto later = std::span(parts).subspan(1);
-  subtract_calls(sum.latency, first.latency);
+  sum.latency.sum_ns -= first.latency.sum_ns;
+  sum.latency.buckets.subtract(first.latency.buckets);
   if (first.delays) subtract_delays(*sum.delays, *first.delays, later);
   for (const auto figure : {&Row::self_ns, &Row::bytes}) {
     if (sum.*figure && first.*figure) *(sum.*figure) -= *(first.*figure);

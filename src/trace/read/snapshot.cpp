@@ -22,7 +22,7 @@ model::Row read_row(const row& raw, const LoadedRun& run) {
   auto& calls = result.latency;
   for (model::Bucket bucket = 0; bucket < BUCKET_COUNT; ++bucket) {
     if (const auto count = load(raw.buckets[bucket])) {
-      calls.buckets.emplace_hint(calls.buckets.end(), bucket, count);
+      calls.buckets[bucket] = count;
     }
   }
   calls.sum_ns = load(raw.sum_ns);
