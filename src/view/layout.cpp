@@ -61,9 +61,9 @@ Line View::title(size_t width) const {
 
 Frame View::findings(Size size) const {
   const auto& ranking = listing_.ranking();
-  if (ranking.findings.empty())
-    return sentence({render::no_finding_words(ranking, *report())}, size.width, 1);
   const size_t each = size.height >= kRoomyHeight ? kLinesOfSentence : 1;
+  if (ranking.findings.empty())
+    return sentence({render::no_finding_words(ranking, *report())}, size.width, each);
   Frame lines;
   for (const size_t place : ranking.findings) {
     const auto text = render::top_sentence(ranking.lines[place], ranking, *report());

@@ -33,8 +33,8 @@ class LiveView : public testing::Test {
   }
 
   void show_hundred() {
-    std::vector<LockedCalls> calls;
-    for (int i = 0; i < 100; ++i) calls.push_back({"p" + std::to_string(i), i, kMs - i});
+    std::vector<LockedCalls> calls(100);
+    for (int i = 0; i < 100; ++i) calls[i] = {"p" + std::to_string(i), i, kMs - i};
     show(interval_of(calls));
   }
 
