@@ -56,6 +56,17 @@ TEST(Serve, CountsExactlyAndKeepsNamesAsText) {
   EXPECT_EQ(server.finish().status, 128 + SIGTERM);
 }
 
+TEST(Serve, CountsWaitsForACpu) {
+  Server server({"--runq", "--by", "comm"},
+                calls("cpu=0 thread=2 [ name=rival spin=200 ] join name=main repeat=50 [ sleep=2 ] "
+                      "say=done wait"));
+  server.await_out("done");
+  const auto scrape = server.scrape();
+  scrape.expect_valid();
+  EXPECT_GE(scrape.sum(kCount, R"({target="runq",comm="main"})"), 40);
+  EXPECT_GE(scrape.sum("readlat_latency_seconds_sum", R"({target="runq",comm="rival"})"), 0.1);
+}
+
 TEST(Serve, KeepsTheReleasedMetrics) {
   Server server({"--syscall", "pread64", "--by", "comm,file", "-e", "page-faults"},
                 calls("name=app pread=10 say=done wait"));

@@ -99,10 +99,12 @@ pid_t start_thread(const char* name, void (*body)(void)) {
 }
 
 pid_t start_process(const char* name, void (*body)(void)) {
+  const pid_t parent = getpid();
   const pid_t pid = fork();
   require(pid >= 0, "fork");
   if (pid > 0) return pid;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
   prctl(PR_SET_NAME, name);
   body();
   _exit(0);

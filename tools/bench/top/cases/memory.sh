@@ -7,10 +7,11 @@ source tools/bench/top/view.sh
 rate=200 steps=6
 churn=("$crowd" processes "$rate" $((DURATION + 60)))
 
-# mib PID prints the resident memory and that of the maps, together.
+# mib PID prints the anonymous memory of a process and that of its maps, together. Its resident size
+# would count a mapped map twice.
 mib() {
   { cat "/proc/$1/status" "/proc/$1"/fdinfo/* 2>/dev/null || true; } |
-    awk '/^VmRSS/ { sum += $2 * 1024 } /^map_type/ { is_map = 1 } /^pos:/ { is_map = 0 }
+    awk '/^RssAnon/ { sum += $2 * 1024 } /^map_type/ { is_map = 1 } /^pos:/ { is_map = 0 }
          is_map && /^memlock/ { sum += $2 } END { if (sum == 0) exit 1; printf "%.1f\n", sum / 1024 / 1024 }'
 }
 

@@ -23,5 +23,5 @@ median() { sort -n "$scratch/$1.rates" | sed -n "$(((ROUNDS + 1) / 2))p"; }
 printf '\nRequests a second of Redis, the median of %d rounds (%.0f untraced)\n' "$ROUNDS" "$(median untraced)"
 for name in top syscount; do
   awk -v name=$name -v rate="$(median $name)" -v untraced="$(median untraced)" \
-    'BEGIN { printf "  %-40s %8.0f  %.1f%% fewer\n", name, rate, 100 * (1 - rate / untraced) }'
+    'BEGIN { printf "  %-40s %8.0f  %+.1f%%\n", name, rate, 100 * (rate / untraced - 1) }'
 done
