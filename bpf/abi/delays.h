@@ -16,7 +16,7 @@ enum sleep_kind {
   SLEEP_DELAYS,
   SLEEP_AWAITS_WORK,   // It is idle if it is interruptible.
   SLEEP_AWAITS_INPUT,  // The same, unless the file is one of a file system.
-  SLEEP_AWAITS_CHILD,  // It is idle in any state, as in vfork.
+  SLEEP_AWAITS_CHILD,  // It is idle in any state if the call has CLONE_VFORK.
 };
 
 struct sleep_rule {
@@ -63,6 +63,12 @@ struct delay_event {
   __u32 type;  // EVENT_DELAY
   __u32 row;
   struct delay delay;
+};
+
+struct return_event {
+  __u32 type;  // EVENT_EARLIER_RETURN
+  __u32 tid;
+  __u64 time_ns;
 };
 
 ABI_SIZE(sleep_rule, 1);

@@ -102,7 +102,8 @@ struct state {
   __u64 slowest_floor_ns;  // A call that is no slower than this is not among the slowest.
   __u64 slowest_floors_ns[SLOWEST_KINDS];  // The same for each kind.
   __u64 delay_step_ns;                     // See measure/draws.bpf.h; 0 to draw none.
-  __u64 pad2[3];  // Every call reads the cache line above, and what follows is written.
+  __u64 awaits_earlier_calls;              // See report_earlier_return().
+  __u64 pad2[2];  // Every call reads the cache line above, and what follows is written.
   __u64 lost[LOSS_COUNT];
   __u64 entered_without_slot;
   __u64 unmatched_returns;

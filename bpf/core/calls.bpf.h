@@ -255,7 +255,9 @@ static __noinline int leave_anywhere(struct call* call, __s64 result, bool expec
       (call->site == SYSCALL_ALIAS - 1 ||
        (site_at(call->site)->flags & SITE_RETURNS_TWICE && result == 0)))
     return 0;
-  if (expected && is_chosen(context)) count_unmatched(call->site);
+  if (!expected || !is_chosen(context)) return 0;
+  count_unmatched(call->site);
+  if (has(DELAYS) && call->kind == SITE_SYSCALL) report_earlier_return();
   return 0;
 }
 

@@ -59,7 +59,8 @@ static __noinline int add_to_delays(struct slot* slot, const struct off_cpu* wai
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
-    if (frame) add_to_delay(delay_of(frame), thread_delay_of(slot), wait, ns);
+    if (frame && delay_of(frame)->away_ns)
+      add_to_delay(delay_of(frame), thread_delay_of(slot), wait, ns);
   }
   return 0;
 }
@@ -70,9 +71,11 @@ static __noinline int close_absence(struct slot* slot, struct frame_delay* ended
   const __u64 all_of_its_time = 1ULL << 56;
   struct thread_delay* thread = thread_delay_of(slot);
   struct thread_times* times = &thread->times;
-  __u64 ns = (times->woken_at_ns ? times->woken_at_ns : bpf_ktime_get_ns()) - times->off_since_ns;
+  // A wake-up that came before the switch may have ended an earlier sleep, one without a switch.
+  const bool is_woken = times->woken_at_ns > times->off_since_ns;
+  __u64 ns = (is_woken ? times->woken_at_ns : bpf_ktime_get_ns()) - times->off_since_ns;
   if ((__s64)ns < 0 || times->off_activity == IN_RUNQUEUE) ns = 0;
-  if (!times->woken_at_ns) times->wait.actor = (struct actor){.kind = ACTOR_UNKNOWN};
+  if (!is_woken) times->wait.actor = (struct actor){.kind = ACTOR_UNKNOWN};
   times->wait.activity = times->off_activity;
   add_to_delays(slot, &times->wait, ns);
   if (ended) add_to_delay(ended, thread, &times->wait, ns);
@@ -80,7 +83,7 @@ static __noinline int close_absence(struct slot* slot, struct frame_delay* ended
 #pragma nounroll
   for (__u32 i = 0; i < settings.max_depth && i < slot->depth; i++) {
     struct frame* frame = frame_at(slot, i);
-    if (frame) delay_of(frame)->away_ns |= all_of_its_time;
+    if (frame && delay_of(frame)->away_ns) delay_of(frame)->away_ns |= all_of_its_time;
   }
   times->off_since_ns = times->woken_at_ns = 0;
   times->wait.object = times->wait.object_kind = times->wait.holder = 0;
@@ -115,11 +118,12 @@ static __noinline bool weigh_delay(struct slot* slot, struct frame* frame,
   const __u64 ns = ending->ns;
   if (slot->of_object) return true;
   struct frame_delay* own = delay_of(frame);
+  if (unlikely(thread_delay_of(slot)->times.off_since_ns))
+    close_absence(slot, own->away_ns ? own : NULL);
   open_delay(own);
-  if (unlikely(thread_delay_of(slot)->times.off_since_ns)) close_absence(slot, own);
   add_time_on_cpu(slot, frame, ns, ending->result);
   if (own->lost.ns > ns) own->lost.ns = ns;
-  if (settings.surveys && own->idle_ns > own->lost.ns) {
+  if (settings.surveys && own->idle_ns > own->lost.ns && own->lost.ns < LONG_DELAY_NS) {
     atomic_add(&own_drop_counts()->dropped, 1);
     atomic_add(&own_drop_counts()->withdrawn, 1);
     return false;
@@ -148,6 +152,17 @@ static __always_inline void end_delays(struct slot* slot, struct frame* frame, s
                                        const struct ending* ending) {
   const struct frame_delay* own = delay_of(frame);
   if (unlikely(own->away_ns)) add_lost_time(row.row, row.number, &own->lost);
+}
+
+// A system call whose entry was not seen has returned. It may be one that `top` has found stuck.
+static __noinline int report_earlier_return(void) {
+  if (!READ_ONCE(state.awaits_earlier_calls)) return 0;
+  struct return_event* event = reserve_routine_event(sizeof *event);
+  if (!event) return 0;
+  *event =
+      (struct return_event){EVENT_EARLIER_RETURN, current_tid(current_task()), bpf_ktime_get_ns()};
+  submit_routine_event(event);
+  return 0;
 }
 
 // The hooks of --runq. A wait for a CPU is lost as a whole, and its probe has found who is to

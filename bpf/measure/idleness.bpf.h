@@ -29,6 +29,26 @@ static __always_inline bool is_stored(__u32 descriptor) {
          magic != DEBUGFS_MAGIC && magic != TRACEFS_MAGIC;
 }
 
+// Of a call that makes a task. That of a 32-bit program is taken for one that waits.
+static __always_inline bool awaits_child(const void* registers) {
+  enum { CLONE_VFORK = 0x4000 };
+  const __u32 number = current_syscall(registers);
+  __u64 flags = argument(registers, IN_SYSCALL, 0);
+  if (number == NR_CLONE3) bpf_probe_read_user(&flags, sizeof flags, (void*)flags);
+  return (number != NR_CLONE && number != NR_CLONE3) || flags & CLONE_VFORK;
+}
+
+// musl's condition variable waits as a mutex does, but on a word in its own frame. A mutex that is
+// so near on the stack has its owner two words further on.
+static __always_inline bool waits_in_own_frame(const bpf_user_pt_regs_t* registers) {
+  enum { NEAR = 512 };
+  const __u64 address = argument(registers, IN_SYSCALL, 0);
+  if (address - read_word(&registers->sp) >= NEAR) return false;
+  __u32 owner = 0;
+  bpf_probe_read_user(&owner, sizeof owner, (__u32*)address + 2);
+  return owner == 0;
+}
+
 static __noinline bool is_idle_sleep(enum activity activity) {
   const void* registers = user_registers();
   const struct sleep_rule rule = current_sleep_rule(registers);
@@ -37,7 +57,9 @@ static __noinline bool is_idle_sleep(enum activity activity) {
     return false;
   if (rule.kind == SLEEP_AWAITS_INPUT)
     return !is_stored(argument(registers, syscall_convention(), 0));
-  return current_syscall(registers) != NR_FUTEX || !waits_like_lock(registers);
+  if (rule.kind == SLEEP_AWAITS_CHILD) return awaits_child(registers);
+  return current_syscall(registers) != NR_FUTEX || !waits_like_lock(registers) ||
+         waits_in_own_frame(registers);
 }
 
 // The id of the file that the current system call works on, or 0.

@@ -63,7 +63,8 @@ static __always_inline void find_object_of_syscall(struct off_cpu* wait, __u32 f
     if (descriptor < 0) return;
     set_object(wait, OBJECT_PEER, read_socket(descriptor, IN_DESCRIPTOR, NO_ADDRESS, FORM_PEER));
   }
-  if (wait->object && !bpf_map_lookup_elem(&kept_texts, &wait->object))
+  // A delay is named at once, and a cell only at the end.
+  if (has(EXPLAIN) && wait->object && !bpf_map_lookup_elem(&kept_texts, &wait->object))
     keep_text(wait->object, false);
 }
 

@@ -173,10 +173,13 @@ struct off_cpu present_blame = {};
 
 SEC("raw_tp")
 int blame_present_wait(__u64* ctx) {
-  struct cfs_rq* queue = run_queue_of((struct task_struct*)(ctx[0] - RUNQ_OWNER_OFFSET));
+  struct task_struct* task = (struct task_struct*)(ctx[0] - RUNQ_OWNER_OFFSET);
+  struct cfs_rq* queue = run_queue_of(task);
   struct task_struct* runner = task_on(queue);
   present_blame = (struct off_cpu){.activity = IN_RUNQUEUE};
-  if (is_throttled(queue)) {
+  if (is_on_cpu(task)) {
+    present_blame.activity = ON_CPU;  // The wait has ended unseen, or just now.
+  } else if (is_throttled(queue)) {
     struct task_group* group = BPF_CORE_READ(queue, tg);
     struct task_group* used_up = nearest_quota(group, true);
     name_quota(used_up ? used_up : nearest_quota(group, false), &present_blame);

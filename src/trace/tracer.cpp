@@ -102,6 +102,7 @@ void Tracer::start(std::optional<pid_t> command) {
   // Metrics have no place for causes.
   if (request_.delays || !request_.retire_after)
     engine_->state().delay_step_ns = LEAST_DELAY_STEP_NS;
+  engine_->state().awaits_earlier_calls = request_.delays ? 1 : 0;
   std::atomic_ref(engine_->state().enabled).store(engine_->layout().settings.slot_count);
   if (!request_.delays) return;
   if (const auto text = stuck_.emplace(request_, loaded(), *calls_->delays()).notice())

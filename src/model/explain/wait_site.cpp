@@ -41,6 +41,7 @@ const Patterns kReclaimFrames = {
     "reclaim_throttle", "throttle_direct_reclaim", "mem_cgroup_handle_over_high"};
 const Patterns kInputFrames = {
     "pipe_read", "anon_pipe_read", "fifo_pipe_read", "pipe_wait_readable", "wait_for_partner",
+    "ipipe_prep", "tracing_wait_pipe", "ring_buffer_wait",
     "unix_stream_read_generic", "unix_stream_data_wait", "sk_wait_data",
     "skb_wait_for_more_packets", "inet_csk_accept", "unix_accept", "n_tty_read", "ep_poll",
     "do_epoll_wait", "do_poll", "do_sys_poll", "do_select", "eventfd_read", "signalfd_*",

@@ -121,7 +121,7 @@ void size_optional_maps(const Request& request, const Plan& plan, size_t keys, s
   const bool has_texts = (plan.features & TEXT_FEATURES) != 0;
   const bool walks = has_texts || plan.has(CALL_STACKS);
   const size_t kept = keys * texts_in_key(request, plan) +
-                      (plan.follows_waits() || plan.has(SLOWEST) ? size_t{MAX_TEXTS_OF_CALLS} : 0);
+                      (plan.has(EXPLAIN) || plan.has(SLOWEST) ? size_t{MAX_TEXTS_OF_CALLS} : 0);
   const bool binds_goroutines =
       plan.has(GOROUTINES) && (plan.follows_waits() || plan.has(COUNTERS));
   const auto if_explain = [&plan](size_t entries) { return plan.has(EXPLAIN) ? entries : 0; };

@@ -133,6 +133,8 @@ void CallReader::take_in(std::string_view event) {
       return inspections_.value().add_call(load_unaligned<inspected_call>(data));
     case EVENT_DELAY:
       return delays_.value().add(load_unaligned<delay_event>(data));
+    case EVENT_EARLIER_RETURN:
+      return delays_.value().add(load_unaligned<return_event>(data));
     case EVENT_CGROUP: {
       const auto cgroup = load_unaligned<cgroup_event>(data);
       cgroups_.name(cgroup.id, cgroup.object_kind == OBJECT_CPU_CGROUP);
@@ -180,8 +182,7 @@ model::Call CallReader::describe(const call_record& record) {
         values[index].title,
         run_.names.values().name(index, place.target, record.values.words[index]));
   }
-  if (waits_ && (place.flags & SITE_IS_RUNQ) != 0)
-    call.wait = waits_->describe(record.longest_wait);
+  if (waits_ && is_runq(place)) call.wait = waits_->describe(record.longest_wait);
   if (waits_ && inspections_ && runs_in_thread(place)) {
     call.split = split_of(record.split);
     if (record.longest_wait.activity != ON_CPU) call.wait = waits_->describe(record.longest_wait);
@@ -246,8 +247,7 @@ std::vector<model::Call> CallReader::running(uint64_t now_ns) {
   std::vector<call_record> records;
   for_each_slot(run_.engine, [&](const Slot& slot) {
     slot.for_each_call([&](const frame& call, uint64_t start_ns) {
-      const bool is_runq = (run_.plan.sites.at(load(call.site)).flags & SITE_IS_RUNQ) != 0;
-      if (!is_runq && !slot.is_undecided(call, run_.plan))
+      if (!is_runq(run_.plan.sites.at(load(call.site))) && !slot.is_undecided(call, run_.plan))
         records.push_back(record_of(slot, call, start_ns, now_ns));
     });
   });

@@ -1,5 +1,6 @@
 #include "trace/read/delays.h"
 
+#include "model/explain/frame_names.h"
 #include "model/explain/idle.h"
 #include "model/explain/wait_site.h"
 #include "trace/read/slots.h"
@@ -19,7 +20,13 @@ const DelayReader::Named& DelayReader::name(const off_cpu& wait) {
   // A stack can be on its way still.
   if (added || (wait.stack != 0 && named.wait.frames.empty())) {
     named.wait = waits_.describe(shared);
-    named.is_idle = model::is_idle(model::kind_of(named.wait));
+    named.is_doubtful =
+        wait.object_kind == OBJECT_FUTEX &&
+        model::primitive_of(model::user_frames_of(named.wait)) != model::Primitive::kLock &&
+        model::site_of(named.wait).find("lock_pi") == std::string::npos;
+    // Such a wait that an interrupt has ended has timed out, as few waits for a lock do.
+    named.is_idle = model::is_idle(model::kind_of(named.wait)) ||
+                    (named.is_doubtful && wait.actor.kind == ACTOR_IRQ);
   }
   named.wait.waker = waker_of(wait.actor);
   return named;

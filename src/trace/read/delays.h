@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "trace/read/snapshot.h"
 
@@ -16,12 +17,17 @@ class DelayReader {
     model::Wait wait;
     /// Its stack shows that it is idle, though the programs took it for a delay.
     bool is_idle = false;
+    /// Only the value in its futex suggests a lock.
+    bool is_doubtful = false;
   };
 
   /// All have to outlive this.
   DelayReader(const LoadedRun& run, Waits& waits, Stacks& stacks, Cgroups& cgroups);
 
   void add(const delay_event& event);
+
+  void add(const return_event& event) { returns_.push_back(event); }
+  std::vector<return_event> take_returns() { return std::exchange(returns_, {}); }
 
   /// Call it after each batch of events.
   void end_batch(uint64_t now_ns);
@@ -50,6 +56,7 @@ class DelayReader {
   std::map<size_t, Gathered> gathered_;
   /// By the bytes of an off_cpu.
   std::unordered_map<std::string, Named> names_;
+  std::vector<return_event> returns_;
   uint64_t eased_ns_ = 0;
 };
 

@@ -74,7 +74,8 @@ void EarlierCalls::look_at(ThreadId thread, const Plan& plan, EarlierThreads& th
   if (!text && (errno == EACCES || errno == EPERM) && threads.chosen_cgroup(thread)) ++hidden_;
   const auto blocked = parse_blocked_call(text.value_or(""));
   const auto activity = activity_in_state(stat->state);
-  if (!blocked || (activity == model::Activity::kSleeping && !may_be_held_up(*blocked))) return;
+  if (!blocked || (activity == model::Activity::kSleeping && !may_be_held_up(*blocked, plan)))
+    return;
   const auto* target = target_of_blocked(*blocked, plan);
   const auto cgroup = target != nullptr ? threads.chosen_cgroup(thread) : std::nullopt;
   const auto switches = cgroup ? switches_while(activity, thread) : std::nullopt;
@@ -92,11 +93,21 @@ void EarlierCalls::look_at(ThreadId thread, const Plan& plan, EarlierThreads& th
   waiters_.push_back({.thread = thread,
                       .start_ticks = stat->start_ticks,
                       .switches = *switches,
+                      .syscall = blocked->number ? *text : "",
                       .found = {*std::move(call), *cgroup, stat->cpu}});
 }
 
 void EarlierCalls::leave_out(pid_t tid) {
   std::erase_if(waiters_, [tid](const Waiter& waiter) { return waiter.thread.tid == tid; });
+}
+
+void EarlierCalls::note_return(pid_t tid, uint64_t time_ns) {
+  const auto waiter = std::ranges::find(waiters_, tid, [](auto& each) { return each.thread.tid; });
+  if (waiter == waiters_.end() || waiter->syscall.empty()) return;
+  model::Call& call = waiter->found.call;
+  call.lost_ns = call.latency_ns = time_ns - std::min(time_ns, start_ns_);
+  ended_.push_back(std::move(waiter->found));
+  waiters_.erase(waiter);
 }
 
 std::vector<EarlierCall> EarlierCalls::still_waiting(uint64_t now_ns) {
@@ -107,8 +118,15 @@ std::vector<EarlierCall> EarlierCalls::still_waiting(uint64_t now_ns) {
     model::Call& call = waiter.found.call;
     model::Wait& wait = call.wait.value();
     const auto stat = parse_thread_stat(waiter.thread.read("stat"));
-    if (!stat || stat->start_ticks != waiter.start_ticks ||
-        switches_while(wait.activity, waiter.thread) != waiter.switches) {
+    const bool lives = stat && stat->start_ticks == waiter.start_ticks;
+    // A system call can sleep many times, and a thread that runs does not show its call.
+    if (lives && stat->state == 'R' && !waiter.syscall.empty()) {
+      remaining.push_back(std::move(waiter));
+      continue;
+    }
+    if (!lives ||
+        (waiter.syscall.empty() ? switches_while(wait.activity, waiter.thread) != waiter.switches
+                                : waiter.thread.read("syscall") != waiter.syscall)) {
       // One that was never seen a second time has lost no time that is known.
       if (call.lost_ns) ended_.push_back(std::move(waiter.found));
       continue;

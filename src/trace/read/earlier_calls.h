@@ -22,7 +22,8 @@ struct EarlierCall {
 };
 
 /// The calls that were held up already when the run began, so that no probe has seen them enter.
-/// They are found in /proc, and each is followed until its thread wakes.
+/// They are found in /proc, and each is followed until it returns; a page fault, until its thread
+/// wakes.
 class EarlierCalls {
  public:
   /// Looks at every chosen thread, once. Lost time counts from this moment. It finds none for a
@@ -33,10 +34,15 @@ class EarlierCalls {
   /// is known to both, so give this each thread that the probes have in a call right afterwards.
   void leave_out(pid_t tid);
 
-  /// Those that have not woken since. `now_ns` is on the monotonic clock.
+  /// The probes have seen the return of a thread's system call, and not its entry.
+  void note_return(pid_t tid, uint64_t time_ns);
+
+  bool empty() const { return waiters_.empty(); }
+
+  /// Those that are waiting now. `now_ns` is on the monotonic clock.
   std::vector<EarlierCall> still_waiting(uint64_t now_ns);
 
-  /// Those that still_waiting() has found to be over since the last call, as it last gave them.
+  /// Those that have ended since the last call. If no return was seen, as they were last given.
   std::vector<EarlierCall> take_ended();
 
   /// For the user, if /proc has kept some threads' calls from us.
@@ -48,6 +54,8 @@ class EarlierCalls {
     /// The thread is in the same sleep for as long as these stay the same.
     uint64_t start_ticks = 0;
     uint64_t switches = 0;
+    /// The file "syscall"; empty in a page fault.
+    std::string syscall;
     EarlierCall found;
   };
 

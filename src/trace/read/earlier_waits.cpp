@@ -13,16 +13,13 @@
 #include "model/profile/profile.h"
 #include "symbols/unwind.h"
 #include "trace/read/thread_memory.h"
+#include "trace/sources/delays.h"
 #include "trace/sources/io_arguments.h"
 
 namespace readlat::trace {
 namespace {
 
 // clang-format off
-const NamePatterns kIdleCalls = {
-    "poll", "ppoll*", "select", "_newselect", "pselect6*", "epoll_*", "nanosleep",
-    "clock_nanosleep*", "restart_syscall", "pause", "wait4", "waitid", "waitpid", "accept*",
-    "rt_sig*", "recv*", "futex*", "io_getevents", "io_pgetevents*", "io_uring_enter"};
 const NamePatterns kSendingCalls = {
     "write*", "pwrite*", "send*", "connect", "msgsnd", "mq_timedsend*"};
 /// These wait for room in one pipe or socket, or for data from another.
@@ -110,7 +107,7 @@ std::vector<std::string> user_frames_now(const symbols::AddressSpace& space,
 }  // namespace
 
 bool may_be_held_up(const BlockedCall& call) {
-  return call.waits_like_lock() || !fits_any(kIdleCalls, call.name());
+  return call.waits_like_lock() || sleep_kind_of(call.name()) != SLEEP_AWAITS_WORK;
 }
 
 /// An interruptible sleep counts only where it is known to be a delay. Any driver can have an idle

@@ -61,9 +61,9 @@ void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) 
       engine.layout().rows, settings.first_pool_row + load(engine.state().pool_rows) + kSkippable);
   std::vector<bool> has_bytes(plan.targets.size());
   std::vector<bool> has_thread(plan.targets.size());
-  std::vector<bool> is_runq(plan.targets.size());
+  std::vector<bool> of_runq(plan.targets.size());
   for (const site& place : plan.sites) {
-    is_runq.at(place.target) = (place.flags & SITE_IS_RUNQ) != 0;
+    of_runq.at(place.target) = is_runq(place);
     if (runs_in_thread(place)) has_thread.at(place.target) = true;
     if ((place.flags & SITE_RETURNS_BYTES) != 0) has_bytes.at(place.target) = true;
   }
@@ -81,7 +81,7 @@ void read_rows(const LoadedRun& run, RowIds& ids, model::LatencyReport& report) 
     const size_t target = other ? number : raw.key.target;
     if (!has_bytes.at(target)) calls.bytes.reset();
     if (!has_thread.at(target)) calls.events.reset();
-    if (is_runq.at(target)) calls.delays = {calls.latency.sum_ns};
+    if (of_runq.at(target)) calls.delays = {calls.latency.sum_ns};
     if (has_thread.at(target) && plan.has(DELAYS)) calls.delays = {load(raw.lost_ns)};
     const auto [id, added] =
         ids.try_emplace(number, model::RowId{plan.targets.at(target).label, other});

@@ -51,7 +51,8 @@ void StuckCalls::read_delay(const Slot& slot, const frame& call, uint64_t now_ns
     return;
   }
   const bool sleeps = times.off_activity != IN_RUNQUEUE;
-  const uint64_t ready_ns = !sleeps ? times.off_since_ns : times.woken_at_ns;
+  const uint64_t woken_ns = times.woken_at_ns > times.off_since_ns ? times.woken_at_ns : 0;
+  const uint64_t ready_ns = sleeps ? woken_ns : times.off_since_ns;
   if (sleeps && thread.is_idle != 0 && ready_ns == 0) seen.lost = {};
   if (sleeps && thread.is_idle == 0) {
     const uint64_t ns = time_since(times.off_since_ns, ready_ns == 0 ? now_ns : ready_ns);
@@ -79,7 +80,7 @@ std::vector<StuckCalls::Sighting> StuckCalls::look(uint64_t now_ns) const {
       if (time_since(start_ns, now_ns) < kStuckNs || load(call.start_ns) != start_ns) return;
       Sighting seen{load(slot.header.owner), load(call.site), call.cpu, start_ns, slot.header.task};
       const site& place = run_.plan.sites.at(seen.site);
-      if ((place.flags & SITE_IS_RUNQ) != 0) {
+      if (is_runq(place)) {
         seen.lost = {.ns = now_ns - start_ns, .wait = {.activity = IN_RUNQUEUE}};
       } else if (runs_in_thread(place) && !slot.awaits_filter(call, run_.plan)) {
         read_delay(slot, call, now_ns, seen);
@@ -94,7 +95,8 @@ std::vector<StuckCalls::Sighting> StuckCalls::look(uint64_t now_ns) const {
 std::optional<model::Call> StuckCalls::describe(Sighting seen, uint64_t now_ns) {
   const site& place = run_.plan.sites.at(seen.site);
   const model::Target& target = run_.plan.targets.at(place.target).label;
-  if ((place.flags & SITE_IS_RUNQ) != 0) seen.lost.wait = present_blame(run_.engine, seen.owner);
+  if (is_runq(place)) seen.lost.wait = present_blame(run_.engine, seen.owner);
+  if (is_runq(place) && seen.lost.wait.activity == ON_CPU) return std::nullopt;
   const auto& named = delays_.name(seen.lost.wait);
   if (named.is_idle && model::can_be_idle(target, model::IdleRule::kAuto)) return std::nullopt;
   const auto tid = run_.names.id(*seen.task.tid, seen.task.context);
@@ -130,6 +132,9 @@ model::Call StuckCalls::with_key(EarlierCall earlier) {
 
 void StuckCalls::add_to(model::LatencyReport& report, uint64_t now_ns) {
   report.running.clear();
+  for (const auto& event : delays_.take_returns())
+    earlier_.note_return(static_cast<pid_t>(event.tid), event.time_ns);
+  if (earlier_.empty()) std::atomic_ref(run_.engine.state().awaits_earlier_calls).store(0);
   for (auto& earlier : earlier_.still_waiting(now_ns)) {
     if (earlier.call.lost_ns >= kStuckNs && report.running.size() < kMaxStuck)
       report.running.push_back(with_key(std::move(earlier)));
@@ -156,6 +161,8 @@ void StuckCalls::add_to(model::LatencyReport& report, uint64_t now_ns) {
               ? known.at(id)
               : finder.find(static_cast<pid_t>(*call->pid), static_cast<pid_t>(*call->tid));
     }
+    // An idle thread would seem stuck for good, so a lock needs more evidence here.
+    if (delays_.name(seen.lost.wait).is_doubtful && call->wait && !call->wait->holder) continue;
     report.running.push_back(*std::move(call));
   }
 }

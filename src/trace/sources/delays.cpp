@@ -1,4 +1,6 @@
 // What `top` needs to know of each system call, to tell its delays from its idle waiting.
+#include "trace/sources/delays.h"
+
 #include "base/strings.h"
 #include "trace/sources/io_arguments.h"
 #include "trace/sources/steps.h"
@@ -11,17 +13,10 @@ constexpr std::string_view kAwaitingWork =
     "_newselect accept accept4 clock_nanosleep epoll_pwait epoll_pwait2 epoll_wait futex "
     "futex_wait futex_waitv io_getevents io_pgetevents io_uring_enter ioctl ipc mq_timedreceive "
     "msgrcv nanosleep pause poll ppoll pselect6 ptrace recvfrom recvmmsg recvmsg restart_syscall "
-    "rt_sigsuspend rt_sigtimedwait select semop semtimedop sigsuspend socketcall syslog tee "
-    "vmsplice wait4 waitid waitpid";
-constexpr std::string_view kAwaitingInput = "pread64 preadv preadv2 read readv splice";
+    "rt_sigsuspend rt_sigtimedwait select semop semtimedop sigsuspend socketcall syslog wait4 "
+    "waitid waitpid";
+constexpr std::string_view kAwaitingInput = "pread64 preadv preadv2 read readv";
 constexpr std::string_view kAwaitingChild = "clone clone3 vfork";
-
-sleep_kind sleep_kind_of(std::string_view name) {
-  name = name.substr(0, name.find("_time64"));
-  if (is_one_of(name, kAwaitingWork)) return SLEEP_AWAITS_WORK;
-  if (is_one_of(name, kAwaitingInput)) return SLEEP_AWAITS_INPUT;
-  return is_one_of(name, kAwaitingChild) ? SLEEP_AWAITS_CHILD : SLEEP_DELAYS;
-}
 
 sleep_rule sleep_rule_of(const std::string& name) {
   site place{};
@@ -36,6 +31,13 @@ sleep_rule sleep_rule_of(const std::string& name) {
 }
 
 }  // namespace
+
+sleep_kind sleep_kind_of(std::string_view name) {
+  name = name.substr(0, name.find("_time64"));
+  if (is_one_of(name, kAwaitingWork)) return SLEEP_AWAITS_WORK;
+  if (is_one_of(name, kAwaitingInput)) return SLEEP_AWAITS_INPUT;
+  return is_one_of(name, kAwaitingChild) ? SLEEP_AWAITS_CHILD : SLEEP_DELAYS;
+}
 
 void plan_faults(const Planning& planning) {
   const auto& [request, facts, refusals, plan] = planning;

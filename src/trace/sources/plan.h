@@ -144,6 +144,10 @@ inline bool runs_in_thread(const site& place) {
   return place.kind != SITE_REQUEST && (place.flags & SITE_PAIRED_BY_ID) == 0;
 }
 
+inline bool is_runq(const site& place) {
+  return (place.flags & SITE_IS_RUNQ) != 0;
+}
+
 /// Whether a value may be known only at the return.
 bool is_late(const value_recipe& recipe);
 

@@ -18,7 +18,7 @@ void plan_runq(const Planning& planning) {
 }
 
 void add_runq_tracepoints(Plan& plan) {
-  const auto place = std::ranges::find(plan.sites, SITE_IS_RUNQ, &site::flags);
+  const auto place = std::ranges::find_if(plan.sites, is_runq);
   if (place == plan.sites.end()) return;
   const auto number = static_cast<unsigned>(place - plan.sites.begin());
   plan.add_tracepoint(&Programs::on_runq_switch, "sched_switch", number);

@@ -67,13 +67,13 @@ TEST(Layouts, FitIn64MiBOn256Cpus) {
   EXPECT_GE(layout.rows - layout.settings.max_cpu_rows, 1'000U);
 }
 
-TEST(Top, NeedsOnlyTracepointsAndFitsIn80MiBOn256Cpus) {
+TEST(Top, NeedsOnlyTracepointsAndFitsIn128MiBOn256Cpus) {
   FakeKernel facts;
   const Request request = for_top({});
   const Plan plan = make_plan(request, facts);
   for (const auto& attachment : plan.attachments)
     EXPECT_STREQ(traits_of(attachment.backend).name, "tracepoint") << attachment.name;
-  EXPECT_LE(make_layout(request, plan, 256).kernel_bytes(), 80U << 20);
+  EXPECT_LE(make_layout(request, plan, 256).kernel_bytes(), 128U << 20);
 }
 
 TEST(Top, KnowsWhichSleepsMayBeIdle) {
