@@ -21,12 +21,12 @@ const DelayReader::Named& DelayReader::name(const off_cpu& wait) {
   if (added || (wait.stack != 0 && named.wait.frames.empty())) {
     named.wait = waits_.describe(shared);
     named.is_doubtful =
-        wait.object_kind == OBJECT_FUTEX &&
+        wait.object_kind == OBJECT_FUTEX && named.wait.lock &&
         model::primitive_of(model::user_frames_of(named.wait)) != model::Primitive::kLock &&
         model::site_of(named.wait).find("lock_pi") == std::string::npos;
-    // Such a wait that an interrupt has ended has timed out, as few waits for a lock do.
+    // Such a wait that no task has ended has timed out, as few waits for a lock do.
     named.is_idle = model::is_idle(model::kind_of(named.wait)) ||
-                    (named.is_doubtful && wait.actor.kind == ACTOR_IRQ);
+                    (named.is_doubtful && wait.actor.kind != ACTOR_TASK);
   }
   named.wait.waker = waker_of(wait.actor);
   return named;

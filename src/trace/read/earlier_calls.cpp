@@ -74,8 +74,7 @@ void EarlierCalls::look_at(ThreadId thread, const Plan& plan, EarlierThreads& th
   if (!text && (errno == EACCES || errno == EPERM) && threads.chosen_cgroup(thread)) ++hidden_;
   const auto blocked = parse_blocked_call(text.value_or(""));
   const auto activity = activity_in_state(stat->state);
-  if (!blocked || (activity == model::Activity::kSleeping && !may_be_held_up(*blocked, plan)))
-    return;
+  if (!blocked || (activity == model::Activity::kSleeping && !may_be_held_up(*blocked))) return;
   const auto* target = target_of_blocked(*blocked, plan);
   const auto cgroup = target != nullptr ? threads.chosen_cgroup(thread) : std::nullopt;
   const auto switches = cgroup ? switches_while(activity, thread) : std::nullopt;

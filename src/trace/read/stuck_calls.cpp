@@ -98,7 +98,9 @@ std::optional<model::Call> StuckCalls::describe(Sighting seen, uint64_t now_ns) 
   if (is_runq(place)) seen.lost.wait = present_blame(run_.engine, seen.owner);
   if (is_runq(place) && seen.lost.wait.activity == ON_CPU) return std::nullopt;
   const auto& named = delays_.name(seen.lost.wait);
-  if (named.is_idle && model::can_be_idle(target, model::IdleRule::kAuto)) return std::nullopt;
+  // A doubtful wait that goes on is judged once its holder has been looked for.
+  if (named.is_idle && !named.is_doubtful && model::can_be_idle(target, model::IdleRule::kAuto))
+    return std::nullopt;
   const auto tid = run_.names.id(*seen.task.tid, seen.task.context);
   if (*seen.task.pid == NO_VALUE && tid) {
     if (const auto pid = process_of(static_cast<pid_t>(*tid))) *seen.task.pid = *pid;

@@ -109,6 +109,55 @@ TEST(Stuck, ACallThatWaitedBeforeTheRunIsFoundAndIdleOnesAreNot) {
   EXPECT_EQ(run.json.at("/running/0/began_earlier"_json_pointer), true);
 }
 
+TEST(Stuck, OneThatEndsBeforeTheFirstIntervalKeepsItsTime) {
+  const TempDir folder;
+  // The holder lets go 0.4 s after readlat has said that it is tracing.
+  const Result result = run_shell("cd " + folder.path() + R"(
+    flock lock sh -c 'touch held; until grep -qs Tracing err; do sleep 0.02; done; sleep 0.4' &
+    until [ -e held ]; do sleep 0.02; done
+    flock lock true & waiter=$!
+    until grep -q -- "-> FLOCK .* $waiter " /proc/locks; do sleep 0.02; done
+    "$READLAT" top --format json -p $waiter 2>err)");
+  ASSERT_EQ(result.status, 0) << result;
+  const Json finding = json_lines(result.out).back().at("top").at("findings").at(0);
+  EXPECT_EQ(finding.at("target"), "flock");
+  EXPECT_EQ(finding.at("stuck"), 0);
+  EXPECT_GE(finding.at("lost_ns"), 400 * kMillisecond);
+}
+
+TEST(Idle, WaitsThatOnlyLookLikeThoseForAMutexLoseNothing) {
+  const TempDir folder;
+  const Result result = run_shell("cd " + folder.path() + R"(
+    musl-gcc -static -s -x c -o idler - <<END || exit
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+int count = 2;
+void* work(void* unused) {
+  for (pthread_mutex_lock(&mutex);;) pthread_cond_wait(&has_work, &mutex);
+}
+int main(void) {
+  pthread_create(&(pthread_t){0}, NULL, work, NULL);
+  syscall(SYS_futex, &count, 0, 2, &(struct timespec){0, 400000000});
+  pthread_cond_signal(&has_work);
+  usleep(400000);
+}
+END
+    "$READLAT" top --format json -- ./idler)");
+  ASSERT_EQ(result.status, 0) << result;
+  const Json total = json_lines(result.out).back();
+  uint64_t lost_ns = 0, waits = 0;
+  for (const auto& row : total.at("rows")) {
+    if (row.at("target") != "futex") continue;
+    lost_ns += row.at("lost_ns").get<uint64_t>();
+    waits += row.at("count").get<uint64_t>();
+  }
+  EXPECT_GE(waits, 1U);
+  EXPECT_LT(lost_ns, 100 * kMillisecond) << total.at("top");
+}
+
 TEST(SavedTop, IsValidAndReadsBackInEveryFormat) {
   const std::string scenes = "flock mutex stuck";
   Stage stage(scenes);
