@@ -7,6 +7,8 @@
 namespace readlat {
 namespace {
 
+constexpr std::string_view kDots = "...";
+
 struct CodeRange {
   char32_t first;
   char32_t last;
@@ -43,11 +45,22 @@ size_t display_width(std::string_view text) {
 }
 
 std::string clipped(std::string_view text, size_t width) {
-  constexpr std::string_view kDots = "...";
   size_t left = display_width(text);
   if (left <= width) return std::string(text);
   while (!text.empty() && left + kDots.size() > width) left -= take_character(text);
   return std::string(kDots.substr(0, width)).append(text);
+}
+
+std::string cut_end(std::string_view text, size_t width, size_t (*width_of)(std::string_view)) {
+  if (width_of(text) <= width) return std::string(text);
+  const auto dots = width > 2 * kDots.size() ? kDots : "";
+  size_t end = 0, used = dots.size();
+  for (auto rest = text; !rest.empty(); end = text.size() - rest.size()) {
+    take_character(rest);
+    used += width_of(text.substr(end, text.size() - rest.size() - end));
+    if (used > width) break;
+  }
+  return std::string(text.substr(0, end)).append(dots);
 }
 
 std::string wrapped(const std::string& text, size_t indent, size_t width) {

@@ -18,6 +18,10 @@ size_t display_width(std::string_view text);
 /// `text`, or "..." and as much of its end as fits. The end tells most of a path or a long name.
 std::string clipped(std::string_view text, size_t width);
 
+/// `text`, or as much of its start as fits, and "..." if there is room for that.
+std::string cut_end(std::string_view text, size_t width,
+                    size_t (*width_of)(std::string_view) = display_width);
+
 /// Breaks `text` between words into lines of at most `width` and at most kProseWidth columns, each
 /// after `indent` spaces. A word that is longer than that stays whole.
 std::string wrapped(const std::string& text, size_t indent = 0, size_t width = kAnyWidth);

@@ -39,6 +39,8 @@ struct Style {
   /// The terminal that text has to fit. There is none with a fixed `unit`, whose text is the same
   /// wherever it goes.
   std::optional<Terminal> terminal;
+  /// The user has given `top`, so it holds even where the text then outgrows a screen.
+  bool top_is_chosen = false;
 
   size_t width() const { return terminal ? terminal->columns : kAnyWidth; }
 };

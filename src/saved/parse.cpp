@@ -96,4 +96,10 @@ std::vector<std::string> parse_key_names(const Field& object, const char* list) 
   return names;
 }
 
+std::vector<Field> exactly(size_t size, const Field& array) {
+  auto items = array.items();
+  if (items.size() != size) throw array.error("does not hold " + std::to_string(size) + " numbers");
+  return items;
+}
+
 }  // namespace readlat::saved

@@ -20,6 +20,9 @@ Enum parse_name(const Field& field, Enum last, const char* (*name_of)(Enum)) {
   throw field.error("is not a known value");
 }
 
+/// The items of an array that has to hold `size` numbers.
+std::vector<Field> exactly(size_t size, const Field& array);
+
 /// Throws unless the object is in a format that this version reads.
 void check_format(const Field& object);
 

@@ -6,12 +6,6 @@ namespace {
 
 using model::Activity;
 
-std::vector<Field> exactly(size_t size, const Field& array) {
-  auto items = array.items();
-  if (items.size() != size) throw array.error("does not hold " + std::to_string(size) + " numbers");
-  return items;
-}
-
 model::CellId parse_cell_id(const Field& object) {
   const uint64_t min = object["min"].count();
   const model::Bucket band = model::band_for(min);
@@ -110,21 +104,6 @@ model::Wait parse_wait(const Field& object) {
   wait.peer = object.optional_text("peer");
   wait.cgroup = parse_cgroup(object);
   return wait;
-}
-
-model::Delays parse_delays(const Field& row) {
-  model::Delays delays{.lost_ns = row["lost_ns"].count(INT64_MAX)};
-  uint64_t all_ns = 0;
-  for (const auto& cause : row.optional_items("causes")) {
-    model::DelayTime time{.longest_ns = cause["longest_ns"].count()};
-    const auto times = exactly(time.ns.size(), cause["ns_by_length"]);
-    for (size_t i = 0; i < times.size(); ++i)
-      model::add_exactly(all_ns, time.ns.at(i) = times[i].count());
-    const model::DelayCause id{parse_wait(cause["wait"]), cause.optional_text("file"),
-                               cause.optional_integer("pid")};
-    delays.causes[id].merge(time);
-  }
-  return delays;
 }
 
 model::Split parse_split(const Field& object) {

@@ -6,6 +6,7 @@
 #include <cwchar>
 
 #include "base/escape.h"
+#include "base/width.h"
 
 namespace readlat::view {
 namespace {
@@ -70,10 +71,7 @@ size_t cells_of(std::string_view text) {
 }
 
 std::string cut(std::string_view text, size_t width) {
-  const size_t fitting = bytes_within(text, width);
-  if (fitting == text.size() || width <= 2 * kDots.size())
-    return std::string(text.substr(0, fitting));
-  return std::string(text.substr(0, bytes_within(text, width - kDots.size()))).append(kDots);
+  return cut_end(text, width, cells_of);
 }
 
 std::string cut_start(std::string_view text, size_t width) {

@@ -107,6 +107,10 @@ Frame View::table(Size size) {
 Frame View::overview(Size size) {
   if (report() == nullptr) return sentence({"Measuring..."}, size.width, 1);
   Frame lines = status(size.width);
+  // This has a line of its own, so that no later notice hides it.
+  if (const auto substitutes = render::substitute_words(*report()))
+    append(lines,
+           sentence({"Substitutes: " + substitutes->which + substitutes->reason}, size.width, 1));
   const bool is_roomy = size.height >= kRoomyHeight;
   Frame found = findings(size);
   found.resize(std::min(found.size(), size.height / 3));

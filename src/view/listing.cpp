@@ -122,7 +122,7 @@ void Listing::sort() {
     });
   } else {
     sort_lines(lines_, descending, [](const TopLine& line) {
-      auto cause = render::top_cause(line);
+      auto cause = render::main_cause(line);
       return cause.empty() ? std::nullopt : std::optional(std::move(cause));
     });
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/shell_word.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "render/text/chart.h"
@@ -37,12 +38,16 @@ runq is the wait for a CPU, and page_fault is one sleep in a page fault.)";
 
 Frame lay_out(const Page& page, size_t width) {
   Frame lines;
-  for (const auto& [text, look, is_chart] : page) {
+  for (const auto& [text, look, is_chart, is_command] : page) {
     if (is_chart) {
       lines.push_back({printable(text).substr(0, width), look});
       continue;
     }
-    for (auto& piece : folded(printable(text), width)) lines.push_back({std::move(piece), look});
+    auto shown = printable(text);
+    if (is_command) shown = std::string(trim(shell_lines(shown, width)));
+    for (const auto part : split(shown, '\n')) {
+      for (auto& piece : folded(part, width)) lines.push_back({std::move(piece), look});
+    }
   }
   return lines;
 }
@@ -60,21 +65,21 @@ Page line_page(const model::TopLine& line, const model::Ranking& ranking,
   names.back() = render::target_title(line.target);
   for (size_t i = 0; i + 1 < names.size(); ++i) names[i] = titles[i] + ' ' + names[i];
   Page page{{join(names, ", "), Look::kStrong}};
-  for (auto& text : render::explain_top_line(line, ranking, report))
-    page.push_back({std::move(text)});
+  auto explanation = render::explain_top_line(line, ranking, report);
+  page.push_back({explanation.sentence});
+  if (!explanation.next.empty())
+    page.push_back({.text = "Next: " + explanation.next, .is_command = true});
 
-  Page histogram{{}, {"No call has ended yet."}};
+  page.insert(page.end(), {{}, {"No call has ended yet."}});
   if (!line.latency.empty()) {
-    histogram.back() = {format_count(line.latency.count(), "call") + ": " +
-                        render::percentiles_line(line.latency)};
+    page.back() = {format_count(line.latency.count(), "call") + ": " +
+                   render::percentiles_line(line.latency)};
   }
   const auto chart = render::chart(line.latency, render::ChartUnit::kNatural);
   for (const auto text : split(chart, '\n')) {
-    if (!text.empty()) histogram.push_back({.text = std::string(text), .is_chart = true});
+    if (!text.empty()) page.push_back({.text = std::string(text), .is_chart = true});
   }
-  // It comes after the sentence and the next command, and before the causes and the stacks.
-  const auto first_gap = std::ranges::find(page, "", &Paragraph::text);
-  page.insert(first_gap, histogram.begin(), histogram.end());
+  for (auto& text : explanation.details) page.push_back({std::move(text)});
   return page;
 }
 
@@ -85,7 +90,8 @@ Page notices_page(const model::LatencyReport& report, const std::vector<std::str
   for (const auto& text : notices) page.push_back({"note: " + text});
   if (page.empty()) page.push_back({"There are no notices."});
   page.emplace_back();
-  page.push_back({"The calls in this window: " + render::ledger_line(report.ledger)});
+  page.push_back({"The calls in this window: " +
+                  render::ledger_line(render::top_ledger(report), render::kNotTimed)});
   for (auto& text : model::describe_gaps(report)) page.push_back({std::move(text)});
   return page;
 }

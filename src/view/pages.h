@@ -15,6 +15,8 @@ struct Paragraph {
   Look look = Look::kPlain;
   /// A line of a chart is cut where any other would be folded.
   bool is_chart = false;
+  /// A command is continued with backslashes, so that it can be pasted into a shell.
+  bool is_command = false;
 };
 using Page = std::vector<Paragraph>;
 

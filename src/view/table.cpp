@@ -4,6 +4,7 @@
 #include <span>
 
 #include "render/text/sparkline.h"
+#include "render/words/blame.h"
 #include "render/words/top.h"
 #include "view/cells.h"
 
@@ -16,12 +17,17 @@ using Shown = std::span<const model::TopLine* const>;
 constexpr size_t kMarksWidth = 2;
 /// Most figures fit in this, so the columns seldom move.
 constexpr size_t kFigureWidth = 5;
-/// Names are cut to the first of these before a figure is left out, and to the second after.
+/// Names are cut to the first of these for a brief cause, to the second for its culprit, and to the
+/// third once figures have been left out.
 constexpr size_t kShortName = 15;
+constexpr size_t kShorterName = 10;
 constexpr size_t kShortestName = 4;
-/// The room that the cause gets before names and figures do, and before the histograms do.
+/// The room that the cause gets before any figure does, before p50 does, and before the histograms.
 constexpr size_t kLeastCause = 14;
+constexpr size_t kCauseWithCulprit = 24;
 constexpr size_t kWholeCause = 40;
+/// What stays of a cause before its culprit: "file...".
+constexpr size_t kStartOfCause = 7;
 constexpr size_t kSparkWidth = 18;
 /// The figures in the order in which they give way.
 constexpr std::string_view kDispensable[] = {"p50", "p99", "rate", "max"};
@@ -33,6 +39,39 @@ struct TableColumn {
   std::string_view id;
   bool is_sorted = false;
   size_t width = 0;
+};
+
+/// A line's main cause, in as many words as there is room for.
+class CauseCell {
+ public:
+  explicit CauseCell(const std::string& title) : whole_(title), what_(title) {}
+
+  explicit CauseCell(const model::TopLine& line) {
+    const model::Delays delays = line.delays();
+    const auto blames = model::divide_blame(delays);
+    if (blames.empty()) return;
+    const auto brief = render::brief_cause(blames.front());
+    whole_ = printable(render::blame_label(blames.front()));
+    what_ = printable(brief.what);
+    if (!brief.culprit.empty()) culprit_ = printable(' ' + brief.culprit);
+  }
+
+  size_t whole_width() const { return cells_of(whole_); }
+  size_t brief_width() const { return cells_of(what_) + cells_of(culprit_); }
+  size_t least_width() const {
+    return std::min(cells_of(what_), kStartOfCause) + cells_of(culprit_);
+  }
+
+  std::string text(size_t width) const {
+    if (whole_width() <= width) return whole_;
+    return cut(cut(what_, std::max(width, least_width()) - cells_of(culprit_)) + culprit_, width);
+  }
+
+ private:
+  std::string whole_;
+  std::string what_;
+  /// With the space before it.
+  std::string culprit_;
 };
 
 /// All but the cause, which comes last and takes the room that is left.
@@ -78,12 +117,19 @@ void narrow_names(std::vector<TableColumn>& columns, size_t room, size_t least) 
   }
 }
 
-void fit_columns(std::vector<TableColumn>& columns, size_t width, size_t cause_width) {
-  const auto leaving = [&](size_t most) { return width - std::min({width, most, cause_width}); };
-  narrow_names(columns, leaving(kWholeCause), 2 * kShortName);
-  narrow_names(columns, leaving(kLeastCause), kShortName);
+void fit_columns(std::vector<TableColumn>& columns, size_t width,
+                 const std::vector<CauseCell>& causes) {
+  const auto leaving = [&](size_t (CauseCell::*wanted)() const, size_t most) {
+    size_t widest = 0;
+    for (const auto& cause : causes) widest = std::max(widest, (cause.*wanted)());
+    return width - std::min({width, most, widest});
+  };
+  narrow_names(columns, leaving(&CauseCell::whole_width, kWholeCause), 2 * kShortName);
+  narrow_names(columns, leaving(&CauseCell::brief_width, kCauseWithCulprit), kShortName);
+  narrow_names(columns, leaving(&CauseCell::least_width, kCauseWithCulprit), kShorterName);
   for (const auto id : kDispensable) {
-    if (width_of(columns, 1) <= leaving(kLeastCause)) break;
+    const size_t most = id == kDispensable[0] ? kCauseWithCulprit : kLeastCause;
+    if (width_of(columns, 1) <= leaving(&CauseCell::least_width, most)) break;
     std::erase_if(columns,
                   [id](const auto& column) { return column.id == id && !column.is_sorted; });
   }
@@ -118,21 +164,19 @@ std::string row_text(const std::vector<TableColumn>& columns, size_t row, size_t
 
 Frame table_lines(const Listing& listing, size_t first, size_t count, size_t width) {
   const Shown shown = Shown(listing.lines()).subspan(first, count);
-  std::vector<std::string> causes{listing.sort_column() + 1 == listing.titles().size() ? "*cause"
-                                                                                       : "cause"};
-  for (const auto* line : shown) causes.push_back(printable(render::top_cause(*line)));
-  size_t cause_width = 0;
-  for (const auto& cause : causes) cause_width = std::max(cause_width, cells_of(cause));
+  const bool is_by_cause = listing.sort_column() + 1 == listing.titles().size();
+  std::vector causes{CauseCell(std::string(is_by_cause ? "*cause" : "cause"))};
+  for (const auto* line : shown) causes.emplace_back(*line);
 
   auto columns = fixed_columns(listing, shown);
-  fit_columns(columns, width, cause_width);
+  fit_columns(columns, width, causes);
   const size_t gap = width_of(columns, 2) + kWholeCause <= width ? 2 : 1;
   if (width_of(columns, gap) + kSparkWidth + gap + kWholeCause <= width)
     add_sparklines(columns, shown);
 
   const size_t cause_room = width - std::min(width, width_of(columns, gap));
   const auto text_of = [&](size_t row, std::string marks) {
-    marks += row_text(columns, row, gap) + cut(causes[row], cause_room);
+    marks += row_text(columns, row, gap) + causes[row].text(cause_room);
     marks.erase(marks.find_last_not_of(' ') + 1);
     return cut(marks, width);
   };

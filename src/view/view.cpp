@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "base/escape.h"
+#include "render/words/substitutes.h"
 
 namespace readlat::view {
 namespace {
@@ -38,7 +39,8 @@ std::optional<ptrdiff_t> steps_of(Key key, size_t stride) {
 }  // namespace
 
 void View::update(const model::LatencyReport& window, std::vector<std::string> warnings) {
-  live_ = &window;
+  joined_ = render::with_substitutes_joined(window);
+  live_ = joined_ ? &*joined_ : &window;
   warnings_ = std::move(warnings);
   if (!paused_) rank();
 }

@@ -64,6 +64,8 @@ class View {
 
   Subject subject_;
   const model::LatencyReport* live_ = nullptr;
+  /// The window with its substitutes joined, if it has any to join. `live_` then points here.
+  std::optional<model::LatencyReport> joined_;
   std::optional<model::LatencyReport> paused_;
   std::vector<std::string> warnings_;
   std::vector<std::string> notices_;

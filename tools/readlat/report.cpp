@@ -36,6 +36,7 @@ std::optional<ReportRequest> parse_report_request(const Arguments& arguments) {
   Parser parser("readlat report FILE... [OPTIONS]",
                 "Renders saved runs, and merges them. It needs no privileges.", kReportFooter);
   add_row_options(parser, request.by, request.style.top);
+  parser.after_parse([&] { request.style.top_is_chosen = parser.given("--top"); });
   add_charts_option(parser, request.style);
   add_tail_options(parser, request.tail);
   parser.flag("--intervals", "print one run's intervals too, in text, JSON or CSV",

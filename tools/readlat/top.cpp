@@ -48,7 +48,7 @@ void record_quietly(Tracing& tracing, TopRecorder& recorder, bool show_progress)
 int top_command(const Arguments& arguments, const Inherited& inherited) {
   TopOptions options;
   if (!parse_top_options(arguments, options)) return 0;
-  ReportWriter writer(options.output);
+  ReportWriter writer(options.output, options.style);
   const bool is_live = choose_live_view(options);
   const bool has_command = !options.request.tasks.command.empty();
   options.timing.interval = kTopInterval;

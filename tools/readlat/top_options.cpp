@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "invocation.h"
 #include "trace/spec/top.h"
 #include "trace/validate.h"
@@ -44,7 +45,17 @@ bool parse_top_options(const Arguments& arguments, TopOptions& options) {
                 kTopFooter);
   add_request_options(parser, options.request);
   add_duration_option(parser, options.timing);
+  parser.option("--top", "N",
+                "the rows in the report's text (default: 10, or fewer to fit a screen)",
+                [&style = options.style](const std::string& count) {
+                  style.top = parse_number(count, 1, 1'000'000);
+                  style.top_is_chosen = true;
+                });
   add_output_options(parser, options.output, render::kTop);
+  parser.after_parse([&parser, &output = options.output] {
+    if (output.format->name != "text")
+      parser.remark_no_effect({"--top"}, "with --format " + output.format->name);
+  });
   if (!parser.parse(arguments)) return false;
   options.run = top_run_of(parser, options.request);
   if (!options.run.has_targets) refuse_options_for_targets(parser);

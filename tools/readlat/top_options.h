@@ -11,6 +11,7 @@ struct TopOptions {
   model::TopRun run;
   Timing timing;
   OutputOptions output;
+  render::Style style;
   /// Whether -d, -o or --format was given.
   bool wants_report = false;
 };

@@ -13,9 +13,8 @@ constexpr size_t kMaxFindings = 3;
 /// One delay of this length is a finding. A routine one has to be longer.
 constexpr uint64_t kLongDelayNs = 250'000'000;
 constexpr uint64_t kLongRoutineDelayNs = 1'000'000'000;
-/// Shorter delays are a finding if they add up to this, and to the share of the run in a SumRule.
-constexpr uint64_t kLeastSumNs = 100'000'000;
 
+/// Shorter delays are a finding if they add up to kLeastSumNs, and to this share of the run.
 struct SumRule {
   uint64_t from_ns;
   double share_of_run;

@@ -9,6 +9,9 @@
 /// The lines of `readlat top`, and those of them that are worth a sentence.
 namespace readlat::model {
 
+/// Delays that add up to less are never worth a sentence.
+constexpr uint64_t kLeastSumNs = 100'000'000;
+
 /// What one line stands for, in a run without targets. With targets, a line is one of the rows.
 enum class Grouping { kProgram, kProcess, kContainer };
 

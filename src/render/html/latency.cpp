@@ -12,6 +12,7 @@
 #include "render/profile.h"
 #include "render/words/columns.h"
 #include "render/words/labels.h"
+#include "render/words/top.h"
 
 namespace readlat::render::html {
 namespace {
@@ -121,7 +122,7 @@ std::string stacks_section(const LatencyReport& report) {
   return profile ? section("Time by stack", "", flame_graph_element(*profile)) : "";
 }
 
-std::string ledger_section(const model::Ledger& ledger) {
+std::string ledger_section(const model::Ledger& ledger, const char* lost = "lost") {
   const bool eventful = !ledger.lost.empty() || ledger.oldest_in_flight_ns ||
                         ledger.unmatched_returns > 0 || !ledger.dropped.conditions.empty();
   const auto* bound = ledger.in_flight_at_most && ledger.in_flight > 0 ? "≤ " : "";
@@ -129,10 +130,10 @@ std::string ledger_section(const model::Ledger& ledger) {
                  tiles({{"entered", format_count(ledger.entered)},
                         {"recorded", format_count(ledger.recorded)},
                         {"still running", bound + format_count(ledger.in_flight)},
-                        {"lost", format_count(ledger.total_lost())},
+                        {lost, format_count(ledger.total_lost())},
                         {"probes skipped",
                          ledger.kernel_missed ? format_count(*ledger.kernel_missed) : "unknown"}}) +
-                     (eventful ? element("p", ledger_line(ledger) + '.') : ""));
+                     (eventful ? element("p", ledger_line(ledger, lost) + '.') : ""));
 }
 
 }  // namespace
@@ -145,7 +146,7 @@ std::string distribution_figure(const Histogram& calls) {
 }
 
 std::string latency_sections(const LatencyReport& report, const model::HeatMap& heat_map) {
-  if (report.top) return top_sections(report) + ledger_section(report.ledger);
+  if (report.top) return top_sections(report) + ledger_section(top_ledger(report), kNotTimed);
   const auto explained = model::explain_targets(report);
   const auto [verdicts, evidence] = explain_sections(report, explained);
   const auto slowest = slowest_calls(report, explained);

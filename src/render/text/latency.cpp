@@ -11,10 +11,10 @@
 #include "render/text/delays.h"
 #include "render/text/explain.h"
 #include "render/text/row_details.h"
-#include "render/text/substitutes.h"
 #include "render/text/titles.h"
 #include "render/words/labels.h"
 #include "render/words/next_command.h"
+#include "render/words/substitutes.h"
 #include "render/words/verdict.h"
 
 namespace readlat::render {

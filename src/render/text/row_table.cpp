@@ -203,10 +203,7 @@ class FittedTable {
 }  // namespace
 
 std::vector<std::string> ShownRows::names(const model::RowId& id) const {
-  auto cells = key_words(id, report.by);
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (report.by[i] == "stack") cells[i] = short_stack(cells[i]);
-  }
+  auto cells = with_short_stacks(key_words(id, report.by), report.by);
   if (with_target) cells.insert(cells.begin(), target_cell(id.target, report, style));
   return cells;
 }

@@ -7,8 +7,8 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "render/text/substitutes.h"
 #include "render/words/labels.h"
+#include "render/words/substitutes.h"
 
 namespace readlat::render {
 namespace {

@@ -6,13 +6,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/escape.h"
+#include "base/shell_word.h"
 #include "base/strings.h"
 #include "base/units.h"
 #include "base/width.h"
-#include "model/merge.h"
 #include "render/text/table.h"
 #include "render/words/labels.h"
+#include "render/words/substitutes.h"
 #include "render/words/top.h"
 
 namespace readlat::render {
@@ -24,26 +24,15 @@ using model::TopLine;
 /// The most lines for each part. Together they leave room for a table of some rows.
 constexpr size_t kLinesOfSentence = 3;
 constexpr size_t kLinesOfStuckCalls = 5;
-constexpr size_t kLinesOfLegend = 6;
 constexpr size_t kLinesOfGaps = 3;
+/// Where lines are short, the list of stuck calls goes before these last rows do.
+constexpr size_t kRowsBeforeStuckCalls = 3;
 /// In a table that is too wide, names are cut down to this before the causes lose any of that.
 constexpr size_t kNarrowestName = 10;
 constexpr size_t kWantedCauseWidth = 32;
 
 size_t count_lines(std::string_view text) {
   return static_cast<size_t>(std::ranges::count(text, '\n'));
-}
-
-/// `text`, or as much of its start as fits and "...".
-std::string cut_short(std::string text, size_t width) {
-  if (display_width(text) <= width) return text;
-  size_t end = 0;
-  for (size_t next = 1; next < text.size(); ++next) {
-    if (is_continuation(text[next])) continue;
-    if (display_width(std::string_view(text).substr(0, next)) + 3 > width) break;
-    end = next;
-  }
-  return text.erase(end) + "...";
 }
 
 /// Lays the parts of the report out for one width.
@@ -56,22 +45,39 @@ class TopLayout {
         width_(style.terminal ? std::max(style.width(), kNarrowest) : kProseWidth) {}
 
   std::string text() const {
-    const auto above = findings() + '\n' + heading();
-    const auto below = stuck() + '\n';
-    const auto ledger = sentence("Calls: " + ledger_line(report_.ledger)) + gaps();
-    // The table has a line of titles and one for the rows that are left out.
-    const size_t others = count_lines(above + below + ledger) + kLinesOfLegend + 2;
-    const size_t room = kMaxTopLines - 1 - std::min(others, kMaxTopLines - 2);
-    const auto shown =
-        std::span(ranking_.lines).first(std::min({ranking_.lines.size(), style_.top, room}));
-    if (shown.empty()) return findings() + below + ledger;
+    const auto above = findings();
+    const auto ledger = sentence("Calls: " + ledger_line(top_ledger(report_), kNotTimed)) + gaps();
+    auto stuck_list = stuck();
+    size_t rows = std::min(ranking_.lines.size(), style_.top);
+    if (rows == 0) return above + stuck_list + '\n' + ledger;
+    if (!style_.top_is_chosen) rows = std::min(rows, kMaxTopLines);
     std::string legend;
-    for (const auto& line : top_legend(shown, report_)) legend += sentence(line);
-    return above + table(shown) + rest(shown.size(), shown.size() < room) + below + legend + ledger;
+    for (const auto& line : top_legend(std::span(ranking_.lines).first(rows), report_))
+      legend += sentence(line);
+    for (;;) {
+      auto text = fmt::format("{}\n{}{}{}{}\n{}{}", above, heading(),
+                              table(std::span(ranking_.lines).first(rows)), rest(rows), stuck_list,
+                              legend, ledger);
+      if (style_.top_is_chosen || fits(text)) return text;
+      if (!legend.empty()) {
+        legend.clear();
+      } else if (rows <= kRowsBeforeStuckCalls && !stuck_list.empty()) {
+        stuck_list.clear();
+      } else if (--rows == 0) {
+        return text;
+      }
+    }
   }
 
  private:
   static constexpr size_t kNarrowest = 60;
+
+  /// A terminal needs a line for the prompt.
+  bool fits(const std::string& text) const {
+    const auto& terminal = style_.terminal;
+    return count_lines(text) < kMaxTopLines &&
+           (!terminal || terminal->lines_of(text) < terminal->lines);
+  }
 
   /// Traced programs choose their names and paths, so a sentence can be of any length.
   std::string sentence(const std::string& text, size_t indent = 0,
@@ -85,7 +91,7 @@ class TopLayout {
     const auto lines = split(whole, '\n');
     std::string start;
     for (size_t i = 0; i + 1 < most_lines; ++i) start.append(lines[i]) += '\n';
-    return start + cut_short(std::string(lines[most_lines - 1]) + " ...", width) + '\n';
+    return start + cut_end(std::string(lines[most_lines - 1]) + " ...", width) + '\n';
   }
 
   std::string in_bold(std::string lines) const {
@@ -98,7 +104,7 @@ class TopLayout {
     std::string text;
     for (const size_t place : ranking_.findings) {
       const TopFinding finding = top_finding(ranking_.lines[place], ranking_, report_);
-      text += in_bold(sentence(finding.text + '.')) + "  " + finding.next + '\n';
+      text += in_bold(sentence(finding.text + '.')) + shell_lines(finding.next, style_.width());
     }
     return text;
   }
@@ -108,16 +114,10 @@ class TopLayout {
     auto span = format_seconds(info.seconds);
     if (style_.time_of_day)
       span += " up to " + format_time_of_day(info.start_ms + std::llround(info.seconds * 1000));
-    std::vector<std::string> substitutes;
-    std::string reason;
-    for (const auto& target : report_.targets) {
-      if (!target.substitute_for) continue;
-      substitutes.push_back(target.name + " for " + *target.substitute_for);
-      if (target.substitute_reason) reason = ": " + *target.substitute_reason;
-    }
-    if (substitutes.empty()) return fmt::format("Time lost in {}:\n", span);
+    const auto substitutes = substitute_words(report_);
+    if (!substitutes) return fmt::format("Time lost in {}:\n", span);
     return sentence(fmt::format("Time lost in {}, with substitutes ({}){}", span,
-                                model::list_briefly(substitutes), reason));
+                                substitutes->which, substitutes->reason));
   }
 
   std::string table(std::span<const TopLine> lines) const {
@@ -163,18 +163,17 @@ class TopLayout {
     widths.back() = std::max(width_, before_cause() + kNarrowestName) - before_cause();
     for (auto& cells : rows) {
       for (size_t i = 0; i < names; ++i) cells[i] = clipped(cells[i], widths[i]);
-      cells.back() = cut_short(cells.back(), widths.back());
+      cells.back() = cut_end(cells.back(), widths.back());
     }
   }
 
-  std::string rest(size_t shown, bool has_room) const {
+  std::string rest(size_t shown) const {
     const auto lines = std::span(ranking_.lines).subspan(shown);
     if (lines.empty()) return "";
     uint64_t ns = 0;
     for (const TopLine& line : lines) ns += line.lost_ns();
-    return fmt::format("... and {}{} (see {})\n", format_count(lines.size(), "more line"),
-                       ns > 0 ? ", with " + format_ns(ns) + " lost" : "",
-                       has_room ? "--top" : "--format html");
+    return fmt::format("... and {}{} (see --top)\n", format_count(lines.size(), "more line"),
+                       ns > 0 ? ", with " + format_ns(ns) + " lost" : "");
   }
 
   std::string stuck() const {
@@ -213,7 +212,8 @@ class TopLayout {
 }  // namespace
 
 std::string top_text(const model::LatencyReport& report, const Style& style) {
-  return TopLayout(report, style).text();
+  const auto joined = style.terminal ? with_substitutes_joined(report) : std::nullopt;
+  return TopLayout(joined ? *joined : report, style).text();
 }
 
 }  // namespace readlat::render

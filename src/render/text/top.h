@@ -7,8 +7,8 @@
 
 namespace readlat::render {
 
-/// The report of `readlat top` never has more lines than this, even with the one that `readlat
-/// report` puts above it.
+/// Unless --top is given, the report of `readlat top` never has more lines than this, even with the
+/// one that `readlat report` puts above it.
 constexpr size_t kMaxTopLines = 45;
 
 std::string top_text(const model::LatencyReport& report, const Style& style);

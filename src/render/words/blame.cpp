@@ -98,6 +98,15 @@ std::string blame_label(const Blame& blame) {
          (is_one_of_many(blame) ? " and others" : "");
 }
 
+BriefCause brief_cause(const Blame& blame) {
+  const std::string label = holdup_words(blame).label;
+  if (blame.culprit) return {label + ':', blame.culprit->name};
+  // A label ends with the cgroup, the peer or the function, if it has one.
+  const size_t space = label.rfind(' ');
+  if (space == std::string::npos) return {label};
+  return {label.substr(0, space), label.substr(space + 1)};
+}
+
 std::string blame_details(const Blame& blame) {
   const HoldupWords words = holdup_words(blame);
   const model::Wait& wait = blame.main->wait;

@@ -12,6 +12,13 @@ namespace readlat::render {
 /// A few words for a table: "file lock held by backup", "CPU quota of container web", "disk".
 std::string blame_label(const model::Blame& blame);
 
+/// The label where room is short: "file lock:" and "backup". The culprit is the last part to go.
+struct BriefCause {
+  std::string what;
+  std::string culprit;
+};
+BriefCause brief_cause(const model::Blame& blame);
+
 /// The same with all that is known: "file lock on /srv/app.lock held by backup (pid 7)".
 std::string blame_details(const model::Blame& blame);
 

@@ -38,6 +38,14 @@ std::string short_stack(const std::string& key) {
   return "...;" + key.substr(frames[frames.size() - kFrames].data() - key.data());
 }
 
+std::vector<std::string> with_short_stacks(std::vector<std::string> cells,
+                                           const std::vector<std::string>& by) {
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (by[i] == "stack") cells[i] = short_stack(cells[i]);
+  }
+  return cells;
+}
+
 std::string abridged(const std::string& frame) {
   constexpr size_t kLongName = 40;
   if (frame.size() <= kLongName || frame.find("operator") != std::string::npos) return frame;
@@ -110,14 +118,14 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
   return lines;
 }
 
-std::string ledger_line(const model::Ledger& ledger) {
+std::string ledger_line(const model::Ledger& ledger, const char* lost) {
   const auto carried_over =
       ledger.carried_over > 0 ? " and " + format_count(ledger.carried_over) + " carried over" : "";
   std::string line =
-      fmt::format("{} entered{}: {} recorded, {}{} still running, {} lost",
+      fmt::format("{} entered{}: {} recorded, {}{} still running, {} {}",
                   format_count(ledger.entered), carried_over, format_count(ledger.recorded),
                   ledger.in_flight_at_most && ledger.in_flight > 0 ? "at most " : "",
-                  format_count(ledger.in_flight), format_count(ledger.total_lost()));
+                  format_count(ledger.in_flight), format_count(ledger.total_lost()), lost);
   const char* separator = " (";
   for (const auto& [key, count] : ledger.lost) {
     std::string reason = key;

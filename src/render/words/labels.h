@@ -18,6 +18,10 @@ std::vector<std::string> key_words(const model::RowId& id, const std::vector<std
 /// The last few frames of a value of the key "stack".
 std::string short_stack(const std::string& key);
 
+/// The cells of the keys `by`, with each stack shortened like that.
+std::vector<std::string> with_short_stacks(std::vector<std::string> cells,
+                                           const std::vector<std::string>& by);
+
 /// A long C++ name without what is between its angle brackets.
 std::string abridged(const std::string& frame);
 
@@ -40,7 +44,7 @@ std::string format_bytes(double bytes);
 std::vector<std::string> omissions(const model::LatencyReport& report);
 
 /// "1,045 entered: 1,043 recorded, 2 still running, 0 lost", and more where there is more to say.
-std::string ledger_line(const model::Ledger& ledger);
+std::string ledger_line(const model::Ledger& ledger, const char* lost = "lost");
 
 /// "--where ret < 0 dropped 1,043 calls". It ends the ledger's line too.
 std::string dropped_line(const model::Dropped& dropped);

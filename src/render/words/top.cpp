@@ -8,9 +8,11 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "model/explain/wait_site.h"
+#include "model/merge.h"
 #include "render/words/blame.h"
 #include "render/words/labels.h"
 #include "render/words/phrases.h"
+#include "render/words/substitutes.h"
 #include "render/words/top_command.h"
 
 namespace readlat::render {
@@ -84,10 +86,22 @@ std::string victim_words(const TopLine& line, const Ranking& ranking) {
   return values.empty() ? "threads" : "threads with " + join_words(values);
 }
 
+/// The same for stuck calls, which know their process even if the line's keys do not.
+std::string stuck_victim_words(const TopLine& line, const Ranking& ranking) {
+  const model::Call& first = line.stuck.front();
+  const bool is_one_process = first.pid && std::ranges::all_of(line.stuck, [&](const auto& call) {
+                                return call.pid == first.pid;
+                              });
+  if (!is_one_process || top_program(line, ranking) || top_key(line, ranking, "host"))
+    return victim_words(line, ranking);
+  return task_words({"task", first.comm, first.pid});
+}
+
 /// "in flock", "in page faults", "waiting for a CPU".
 std::string where_words(const model::Target& target) {
   if (target.name == model::kRunqTarget) return "waiting for a CPU";
   if (target.name == model::kFaultTarget) return "in page faults";
+  if (is_joined(target)) return "in substitutes for " + *target.substitute_for;
   return "in " + abridged(without_file(target.name));
 }
 
@@ -102,38 +116,33 @@ model::Delays delays_to_speak_of(const TopLine& line, const model::LatencyReport
 std::string finding_sentence(const TopLine& line, const Ranking& ranking,
                              const model::Delays& delays, const std::vector<Blame>& blames,
                              double seconds) {
-  const auto is_nearly_all = [&](uint64_t ns) {
-    return model::ratio(ns, line.lost_ns()) >= kNearlyAll;
-  };
   std::string on_file, clause;
   uint64_t blamed_ns = 0;
   if (!blames.empty()) {
     Blame blame = blames.front();
     if (blame.holdup == model::Holdup::kCpuTaken && blame.culprit && !blame.main->wait.cgroup &&
         !blame.culprit->realtime && blame.culprit->name == top_key(line, ranking, "program"))
-      blame.culprit = {.kind = "task", .name = "its own threads"};
+      blame.culprit = {.kind = "task", .name = "other " + blame.culprit->name + " tasks"};
     blamed_ns = static_cast<uint64_t>(blame.kind_share * static_cast<double>(delays.lost_ns));
     auto file = blame.file;
     if (!file && blame.holdup == model::Holdup::kFileLock) file = blame.main->wait.lock;
     if (file && !file->starts_with('(')) on_file = " on " + *file;
     clause = blame_clause(blame, line.target.name == model::kRunqTarget, file);
   }
-  const auto who = victim_words(line, ranking);
   const auto where = where_words(line.target);
   const auto then_clause = clause.empty() ? "" : ", " + clause;
-  uint64_t stuck_ns = 0, longest_ns = 0;
-  for (const auto& call : line.stuck) {
-    stuck_ns += call.lost_ns.value_or(0);
-    longest_ns = std::max(longest_ns, call.lost_ns.value_or(0));
-  }
-  if (!line.stuck.empty() && is_nearly_all(stuck_ns)) {
+  uint64_t longest_ns = 0;
+  for (const auto& call : line.stuck) longest_ns = std::max(longest_ns, call.lost_ns.value_or(0));
+  if (is_mostly_stuck(line)) {
+    const auto who = stuck_victim_words(line, ranking);
     const bool is_plural = who.starts_with("threads") || who == "other programs";
     return fmt::format("{} {} stuck {}{} for at least {}{}{}", who, is_plural ? "are" : "is", where,
                        on_file, lost_words(longest_ns),
                        line.stuck.size() > 1 ? fmt::format(" ({} threads)", line.stuck.size()) : "",
                        then_clause);
   }
-  const auto start = fmt::format("{} lost {} {}", who, lost_words(line.lost_ns()), where);
+  const auto start =
+      fmt::format("{} lost {} {}", victim_words(line, ranking), lost_words(line.lost_ns()), where);
   std::string end;
   // One delay can have begun before the run, so only more than that proves several threads.
   for (const Blame& blame : blames) longest_ns = std::max(longest_ns, blame.time.longest_ns);
@@ -143,7 +152,8 @@ std::string finding_sentence(const TopLine& line, const Ranking& ranking,
     end += fmt::format("; {} {} still stuck", format_count(line.stuck.size(), "thread"),
                        line.stuck.size() == 1 ? "is" : "are");
   }
-  if (clause.empty() || is_nearly_all(blamed_ns)) return start + on_file + then_clause + end;
+  if (clause.empty() || model::ratio(blamed_ns, line.lost_ns()) >= kNearlyAll)
+    return start + on_file + then_clause + end;
   return fmt::format("{}, {} of it{}{} {}{}", start, lost_words(blamed_ns), on_file,
                      on_file.empty() ? "" : ",", clause, end);
 }
@@ -190,11 +200,9 @@ std::vector<std::string> top_name_titles(const Ranking& ranking) {
 }
 
 std::vector<std::string> top_names(const TopLine& line, const Ranking& ranking) {
-  auto cells = key_cells({.key = line.key}, ranking.by.size());
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (ranking.by[i] == "stack") cells[i] = short_stack(cells[i]);
-  }
-  cells.push_back(abridged(line.target.name));
+  auto cells = with_short_stacks(key_cells({.key = line.key}, ranking.by.size()), ranking.by);
+  cells.push_back(is_joined(line.target) ? *line.target.substitute_for
+                                         : abridged(line.target.name));
   return cells;
 }
 
@@ -216,8 +224,7 @@ TopFinding top_finding(const TopLine& line, const Ranking& ranking,
   const auto victim = model::main_victim(delays);
   return {.text = finding_sentence(line, ranking, delays, blames, report.info.seconds),
           .cause = blames.empty() ? "" : blame_label(blames[0]),
-          .next = top_command(line, ranking, report,
-                              blames.empty() ? model::Holdup::kOther : blames[0].holdup, victim),
+          .next = top_command(line, ranking, report, blames.empty() ? Blame() : blames[0], victim),
           .program = top_program(line, ranking),
           .pid = victim};
 }
@@ -237,7 +244,9 @@ std::string no_finding_words(const Ranking& ranking, const model::LatencyReport&
     return "No call was seen.";
   // By itself, "nothing" would read as a mistake above a line that lost much of the run.
   for (const TopLine& line : ranking.lines) {
-    if (static_cast<double>(line.lost_ns()) < kNotableShare * report.info.seconds * 1e9) break;
+    if (line.lost_ns() < model::kLeastSumNs ||
+        static_cast<double>(line.lost_ns()) < kNotableShare * report.info.seconds * 1e9)
+      break;
     const model::Delays delays = line.delays();
     const auto blames = model::divide_blame(delays);
     if (blames.empty() || model::is_routine(blames[0].holdup)) continue;
@@ -293,17 +302,39 @@ std::vector<std::string> top_legend(std::span<const TopLine> shown,
   return lines;
 }
 
-std::vector<std::string> explain_top_line(const TopLine& line, const Ranking& ranking,
-                                          const model::LatencyReport& report) {
+std::optional<SubstituteWords> substitute_words(const model::LatencyReport& report) {
+  std::vector<std::string> substitutes;
+  std::string reason;
+  for (const auto& target : report.targets) {
+    if (!target.substitute_for) continue;
+    substitutes.push_back(target.name + " for " + *target.substitute_for);
+    if (target.substitute_reason) reason = ": " + *target.substitute_reason;
+  }
+  if (substitutes.empty()) return std::nullopt;
+  return SubstituteWords{model::list_briefly(substitutes), reason};
+}
+
+model::Ledger top_ledger(const model::LatencyReport& report) {
+  model::Ledger ledger = report.ledger;
+  const auto earlier =
+      static_cast<uint64_t>(std::ranges::count_if(report.running, &model::Call::began_earlier));
+  ledger.carried_over += earlier;
+  ledger.in_flight += earlier;
+  return ledger;
+}
+
+LineExplanation explain_top_line(const TopLine& line, const Ranking& ranking,
+                                 const model::LatencyReport& report) {
   if (!line.lost) return {kNoThreadWords};
   if (line.lost_ns() == 0) return {"These calls lost no time."};
   const TopFinding finding = top_finding(line, ranking, report);
-  std::vector<std::string> lines{finding.text + '.', "Next: " + finding.next};
+  LineExplanation explanation{finding.text + '.', finding.next};
+  auto& lines = explanation.details;
   const model::Delays delays = line.delays();
   const auto blames = model::divide_blame(delays);
   if (blames.empty()) {
     lines.insert(lines.end(), {"", "Short delays are sampled, and none of these was drawn."});
-    return lines;
+    return explanation;
   }
   list_causes(lines, blames);
   if (!line.stuck.empty()) lines.insert(lines.end(), {"", "Stuck now:"});
@@ -314,7 +345,7 @@ std::vector<std::string> explain_top_line(const TopLine& line, const Ranking& ra
   const model::Wait& wait = blames.front().main->wait;
   list_frames(lines, "The main wait is in:", wait);
   list_frames(lines, "The holder let go in:", model::holder_stack(wait));
-  return lines;
+  return explanation;
 }
 
 }  // namespace readlat::render

@@ -69,9 +69,29 @@ std::string stuck_words(const model::Call& call);
 std::vector<std::string> top_legend(std::span<const model::TopLine> shown,
                                     const model::LatencyReport& report);
 
-/// One line at length, as plain lines that may be wider than a screen: its finding, its causes with
-/// their shares, its stuck calls, the stack of its main wait and the next command.
-std::vector<std::string> explain_top_line(const model::TopLine& line, const model::Ranking& ranking,
-                                          const model::LatencyReport& report);
+/// "read+pread64 for vfs_read" and the reason for it, if the report has substitutes.
+struct SubstituteWords {
+  std::string which;
+  /// With ": " before it, unless it is empty.
+  std::string reason;
+};
+std::optional<SubstituteWords> substitute_words(const model::LatencyReport& report);
+
+/// The report's ledger, with the calls that have been stuck since before the run as carried over.
+model::Ledger top_ledger(const model::LatencyReport& report);
+
+/// What top calls the ledger's lost calls, since "lost" is its word for time.
+constexpr const char* kNotTimed = "not timed";
+
+/// One line at length, as plain lines that may be wider than a screen.
+struct LineExplanation {
+  std::string sentence;
+  /// The next command, if there is one.
+  std::string next;
+  /// Its causes with their shares, its stuck calls and the stack of its main wait.
+  std::vector<std::string> details;
+};
+LineExplanation explain_top_line(const model::TopLine& line, const model::Ranking& ranking,
+                                 const model::LatencyReport& report);
 
 }  // namespace readlat::render

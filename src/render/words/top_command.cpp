@@ -9,6 +9,8 @@
 #include "base/process.h"
 #include "base/shell_word.h"
 #include "base/strings.h"
+#include "model/explain/call_set.h"
+#include "render/words/waits.h"
 
 namespace readlat::render {
 namespace {
@@ -75,19 +77,36 @@ std::optional<std::string> top_program(const model::TopLine& line, const model::
   return program ? program : top_key(line, ranking, "comm");
 }
 
+bool is_mostly_stuck(const model::TopLine& line) {
+  uint64_t ns = 0;
+  for (const auto& call : line.stuck) ns += call.lost_ns.value_or(0);
+  return !line.stuck.empty() && model::ratio(ns, line.lost_ns()) >= kNearlyAll;
+}
+
 std::string top_command(const model::TopLine& line, const model::Ranking& ranking,
-                        const model::LatencyReport& report, Holdup holdup,
+                        const model::LatencyReport& report, const model::Blame& blame,
                         std::optional<int64_t> victim) {
   const model::TopRun run = report.top.value_or(model::TopRun());
+  const Holdup holdup = blame.holdup;
+  // A call that is stuck already is seen by no later run but one of top. A wait for a CPU comes
+  // again, and so do the calls of a command that is run again.
+  const bool needs_top =
+      is_mostly_stuck(line) && line.target.name != model::kRunqTarget && !run.had_command;
+  if (const auto& holder = blame.culprit;
+      needs_top && holder && holder->pid && still_runs(*holder->pid, holder->name, report.info))
+    return fmt::format("readlat top -p {} {}", *holder->pid, kNextDuration);
   // A disk is slow for everyone, and it may be another program that keeps it busy.
-  if (holdup == Holdup::kDirtyPages ||
-      (holdup == Holdup::kDisk && line.target.name != model::kFaultTarget))
+  if (!needs_top && (holdup == Holdup::kDirtyPages ||
+                     (holdup == Holdup::kDisk && line.target.name != model::kFaultTarget)))
     return fmt::format("readlat --disk --queued --by device,comm {}", kNextDuration);
 
-  std::vector<std::string> words{"readlat", what_to_time(line, run, holdup)};
+  std::vector<std::string> words{"readlat", needs_top ? "top" : what_to_time(line, run, holdup)};
+  // Without a duration, top is the live view, in which Enter shows the stack.
+  const auto ending =
+      needs_top ? "" : fmt::format(" {}", run.had_command ? "-- COMMAND" : kNextDuration);
   const auto program = top_program(line, ranking);
   if (!run.had_command && victim && still_runs(*victim, program, report.info))
-    return fmt::format("{} -p {} {}", join(words, " "), *victim, kNextDuration);
+    return fmt::format("{} -p {}{}", join(words, " "), *victim, ending);
 
   std::string whom;
   if (program) {
@@ -98,8 +117,7 @@ std::string top_command(const model::TopLine& line, const model::Ranking& rankin
   const bool is_given = (' ' + run.whom_options + ' ').find(' ' + whom + ' ') != std::string::npos;
   if (!whom.empty() && !is_given) words.push_back(whom);
   if (!run.whom_options.empty()) words.push_back(run.whom_options);
-  words.emplace_back(run.had_command ? "-- COMMAND" : kNextDuration);
-  return escape_controls(join(words, " "));
+  return escape_controls(join(words, " ") + ending);
 }
 
 }  // namespace readlat::render

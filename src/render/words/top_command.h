@@ -14,11 +14,14 @@ std::optional<std::string> top_key(const model::TopLine& line, const model::Rank
 /// The name of the line's program, with or without targets.
 std::optional<std::string> top_program(const model::TopLine& line, const model::Ranking& ranking);
 
-/// The readlat command that tells more about a line which `holdup` delayed, quoted for a shell.
-/// It names `victim` only if that process still runs on this machine. It has COMMAND in place of a
-/// traced command, whose words can hold secrets.
+/// Whether nearly all of the line's lost time is that of calls which have not returned.
+bool is_mostly_stuck(const model::TopLine& line);
+
+/// The readlat command that tells more about a line with this main `blame`, quoted for a shell.
+/// It names `victim` or a culprit only if that process still runs on this machine. It has COMMAND
+/// in place of a traced command, whose words can hold secrets.
 std::string top_command(const model::TopLine& line, const model::Ranking& ranking,
-                        const model::LatencyReport& report, model::Holdup holdup,
+                        const model::LatencyReport& report, const model::Blame& blame,
                         std::optional<int64_t> victim);
 
 }  // namespace readlat::render

@@ -87,11 +87,16 @@ TEST(TopFindings, WithoutOneMuchTimeInShortDelaysIsStillMentioned) {
   EXPECT_EQ(words(),
             "Nothing is delayed for long. In short delays, redis lost 2.3 s waiting "
             "for a CPU, held by cc1plus (pid 4).");
+
+  Survey brief(0.01);
+  brief.delay("true", 3, "runq", cpu_taken_by(task_named("cc1plus", 4)), 5 * kMs);
+  EXPECT_EQ(render::no_finding_words(model::rank_delays(brief.report), brief.report),
+            "Nothing is delayed enough to matter.");
 }
 
 TEST(TopFindings, SayWhenAProgramDelaysItselfInManyThreads) {
   EXPECT_EQ(only_finding("runq", cpu_taken_by(task_named("app", 13)), 20 * kMs, 260).text,
-            "app lost 5.2 s waiting for a CPU, held by its own threads; that is the sum of several "
+            "app lost 5.2 s waiting for a CPU, held by other app tasks; that is the sum of several "
             "threads");
 }
 
@@ -152,7 +157,7 @@ TEST(TopFindings, AStuckCallCountsInFullAndHasNoPercentiles) {
   for (const auto& column : render::top_columns())
     cells.push_back(column.figure(line, 1).value_or(render::Figure{.text = "none"}).text);
   EXPECT_THAT(cells, ElementsAre("0", "none", "none", "none", "5.0s"));
-  const auto lines = render::explain_top_line(line, ranking, run.report);
+  const auto lines = render::explain_top_line(line, ranking, run.report).details;
   EXPECT_THAT(lines,
               Contains(HasSubstr("100%    5.0s  file lock on /srv/app.lock held by backup")));
   EXPECT_THAT(lines, Contains("  locks_lock_inode_wait"));
@@ -177,6 +182,34 @@ TEST(TopFindings, TheCommandNamesAPidOnlyWhileItRunsHere) {
   EXPECT_EQ(next(here, "earlier", false), start + "--comm earlier -C 1 -d 10");
   EXPECT_EQ(next("not " + here, comm, false), start + "--comm " + comm + " -C 1 -d 10");
   EXPECT_EQ(next(here, comm, true), start + "--comm " + comm + " -C 1 -- COMMAND");
+}
+
+TEST(TopFindings, AStuckCallLeadsToTopOnItsHolderOrItself) {
+  const auto comm = escape_name(read_setting("/proc/self/comm").value());
+  const auto next = [&](const std::string& victim, const std::string& call,
+                        const model::DelayCause& cause) {
+    Survey run(3, read_setting("/proc/sys/kernel/hostname").value());
+    run.stick(victim, getpid(), call, cause, 900 * kMs);
+    return run.findings().at(0).next;
+  };
+  const auto on_self = "readlat top -p " + std::to_string(getpid());
+  auto held_here = file_lock();
+  held_here.wait.holder = {task_named(comm, getpid())};
+  EXPECT_EQ(next("app", "flock", held_here), on_self + " -d 10");
+  EXPECT_EQ(next(comm, "flock", file_lock()), on_self);
+  EXPECT_EQ(next("app", "flock", file_lock()), "readlat top --comm app");
+  EXPECT_THAT(next(comm, "runq", cpu_taken_by(task_named(comm, getpid()))),
+              StartsWith("readlat --runq"));
+}
+
+TEST(TopFindings, AStuckProcessIsNamedWhateverTheKeys) {
+  Survey run;
+  run.report.top->has_targets = true;
+  run.report.by = {"errno"};
+  run.stick("app", 12, "flock", file_lock(), 900 * kMs).key.clear();
+  EXPECT_THAT(run.sentences(), ElementsAre(StartsWith("app (pid 12) is stuck in flock")));
+  run.stick("cron", 13, "flock", file_lock(), 900 * kMs).key.clear();
+  EXPECT_THAT(run.sentences(), ElementsAre(StartsWith("threads are stuck in flock")));
 }
 
 TEST(TopFindings, TheCommandQuotesHostileNames) {

@@ -127,6 +127,8 @@ inline Survey troubled_machine(const std::string& host = "db1") {
   run.delay("nginx", 14, "runq", cpu_quota(), 30 * kMs);
   run.delay("tar", 15, "write", full_pipe(), kMs, 90);
   run.stick("cron", 16, "flock", file_lock(), 200 * kMs).began_earlier = true;
+  --run.report.ledger.entered;
+  --run.report.ledger.in_flight;
   return run;
 }
 

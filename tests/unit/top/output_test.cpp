@@ -66,7 +66,8 @@ Stuck when the run ended:
 "lost" is the time that calls were held up. Calls that wait idly for input or a timer are left out.
 runq is the wait for a CPU, from a wake-up or a preemption.
 page_fault is one sleep in a page fault. Faults that do not sleep are not seen.
-Calls: 200 entered: 199 recorded, 1 still running, 0 lost; 40 idle calls left out
+Calls: 199 entered and 1 carried over: 199 recorded, 1 still running, 0 not timed; 40 idle calls
+left out
 )");
 }
 
@@ -74,7 +75,7 @@ TEST(TopText, FitsWhateverTheRunHolds) {
   const auto report = hostile_machine().report;
   for (const size_t width : {60, 80, 100}) {
     render::Style style{.top = 1000, .time_of_day = true};
-    if (width != 100) style.terminal = Terminal{.columns = width};
+    if (width != 100) style.terminal = Terminal{.columns = width, .lines = 100};
     const auto text = render::top_text(report, style);
     EXPECT_LT(std::ranges::count(text, '\n'), render::kMaxTopLines) << text;
     EXPECT_THAT(text, AllOf(HasSubstr("main cause"), HasSubstr("more lines"), HasSubstr("Calls: "),
@@ -85,6 +86,36 @@ TEST(TopText, FitsWhateverTheRunHolds) {
       EXPECT_LE(display_width(line), std::max<size_t>(width, 80)) << line;
     }
   }
+}
+
+TEST(TopText, FitsALowTerminalAndGivesUpTheLegendFirst) {
+  const Terminal terminal;
+  const auto text = render::top_text(troubled_machine().report, {.terminal = terminal});
+  EXPECT_LT(terminal.lines_of(text), terminal.lines) << text;
+  EXPECT_THAT(text, AllOf(HasSubstr("munmap"), HasSubstr("Stuck when"), Not(HasSubstr("runq is"))));
+
+  Survey crowded;
+  for (int pid = 1; pid <= 60; ++pid)
+    crowded.stick("app" + std::to_string(pid), pid, "flock",
+                  file_lock("/var/lib/some/long/path/app.lock"), 600 * kMs);
+  const auto cut = render::top_text(crowded.report, {.terminal = terminal});
+  EXPECT_LT(terminal.lines_of(cut), terminal.lines) << cut;
+  EXPECT_THAT(cut, HasSubstr("(see --top)"));
+  EXPECT_THAT(
+      render::top_text(crowded.report, {.top = 59, .terminal = terminal, .top_is_chosen = true}),
+      HasSubstr("and 1 more line,"));
+}
+
+TEST(TopText, JoinsSubstitutesOnATerminal) {
+  Survey run;
+  run.report.top->has_targets = true;
+  run.report.targets = {{"read", "tracepoint", "vfs_read"}, {"pread64", "tracepoint", "vfs_read"}};
+  for (const auto& target : run.report.targets)
+    run.stick("db", 1, target.name, disk_wait(), 300 * kMs).target = target;
+  EXPECT_THAT(render::top_text(run.report, {.terminal = Terminal{.columns = 120}}),
+              AllOf(HasSubstr("db (pid 1) is stuck in substitutes for vfs_read"),
+                    HasSubstr("(read+pread64 for vfs_read)"),
+                    testing::ContainsRegex("vfs_read .* 600ms +2 stuck: disk")));
 }
 
 TEST(TopPage, HasEveryPartAndNoMarkupFromNames) {

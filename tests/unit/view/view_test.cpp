@@ -75,6 +75,38 @@ TEST_F(LiveView, HasTheWindowTheFindingsAndEveryColumnIn80Columns) {
                     ContainsRegex("> fifteen-letters +flock +0.1 .* 600ms +file lock")));
 }
 
+TEST_F(LiveView, TheCulpritStaysWhenRoomIsShort) {
+  show(interval_of({{.program = "fifteen-letters", .call = "fdatasync"}}));
+  EXPECT_THAT(screen(),
+              ContainsRegex("p50.*> fifteen-letters fdatasync [^\n]* file lock: backup\n"));
+  show(interval_of(
+      {{.program = "fifteen-letters", .call = "copy_file_range", .holder = "a-long-culprit"}}));
+  EXPECT_THAT(screen(), AllOf(HasSubstr("p50"), HasSubstr("ms file... a-long-culprit\n")));
+  EXPECT_THAT(screen({74, 24}),
+              AllOf(Not(HasSubstr("p50")), HasSubstr("p99"), HasSubstr("... a-long-culprit\n")));
+}
+
+TEST_F(LiveView, JoinsSubstitutesAndSaysSoWhateverTheNotices) {
+  auto report = interval_of({});
+  report.top->has_targets = true;
+  report.by = {"comm"};
+  report.targets = {{"read", "tracepoint", "vfs_read"}, {"pread64", "tracepoint", "vfs_read"}};
+  for (const auto& target : report.targets)
+    report.rows[{.target = target, .key = {"db"}}].latency.record(kMs);
+  view_.add_notice("o shows the command's output");
+  show(report);
+  EXPECT_THAT(names(), ElementsAre("> db"));
+  EXPECT_THAT(screen(), AllOf(ContainsRegex("db +vfs_read +2.0 "),
+                              HasSubstr("Substitutes: read+pread64 for vfs_read")));
+}
+
+TEST_F(LiveView, TheNextCommandIsContinuedWithABackslash) {
+  show_three();
+  type("\n");
+  EXPECT_THAT(screen({46, 24}),
+              HasSubstr("\nNext: readlat --syscall flock --explain \\\n    --comm app -d 10\n"));
+}
+
 TEST_F(LiveView, SortsByEachColumnInBothDirections) {
   show_three();
   EXPECT_THAT(names(), ElementsAre("> app", "  db", "  web"));
@@ -180,7 +212,7 @@ TEST_F(LiveView, MarksStuckCallsAndSaysWhatIsMissing) {
   EXPECT_THAT(names(), ElementsAre(">!hung", "  app"));
   EXPECT_THAT(screen(), HasSubstr("7 calls not timed, 1 warning, 1 notice (press n): raise --max"));
   type("n");
-  EXPECT_THAT(screen(), AllOf(HasSubstr("note: a module was unloaded"), HasSubstr("7 lost")));
+  EXPECT_THAT(screen(), AllOf(HasSubstr("note: a module was unloaded"), HasSubstr("7 not timed")));
 }
 
 TEST_F(LiveView, FollowsTheCommandsOutputUntilTheUserScrolls) {

@@ -1,4 +1,4 @@
-#include "render/text/substitutes.h"
+#include "render/words/substitutes.h"
 
 #include <algorithm>
 #include <map>
@@ -41,7 +41,15 @@ std::optional<model::LatencyReport> with_substitutes_joined(const model::Latency
       joined.rows.emplace(std::move(id), std::move(row));
     }
   }
+  for (model::Call& call : joined.running) {
+    const auto position = positions.find(call.target.substitute_for.value_or(""));
+    if (call.lost_ns && position != positions.end()) call.target = targets[position->second];
+  }
   return joined;
+}
+
+bool is_joined(const model::Target& target) {
+  return target.substitute_for && target.name.find(kBetweenNames) != std::string::npos;
 }
 
 std::vector<std::string> joined_names(const model::Target& substitute) {
