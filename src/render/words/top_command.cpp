@@ -94,7 +94,7 @@ std::string top_command(const model::TopLine& line, const model::Ranking& rankin
       is_mostly_stuck(line) && line.target.name != model::kRunqTarget && !run.had_command;
   if (const auto& holder = blame.culprit;
       needs_top && holder && holder->pid && still_runs(*holder->pid, holder->name, report.info))
-    return fmt::format("readlat top -p {} {}", *holder->pid, kNextDuration);
+    return fmt::format("readlat top -p {} --children {}", *holder->pid, kNextDuration);
   // A disk is slow for everyone, and it may be another program that keeps it busy.
   if (!needs_top && (holdup == Holdup::kDirtyPages ||
                      (holdup == Holdup::kDisk && line.target.name != model::kFaultTarget)))

@@ -195,7 +195,7 @@ TEST(TopFindings, AStuckCallLeadsToTopOnItsHolderOrItself) {
   const auto on_self = "readlat top -p " + std::to_string(getpid());
   auto held_here = file_lock();
   held_here.wait.holder = {task_named(comm, getpid())};
-  EXPECT_EQ(next("app", "flock", held_here), on_self + " -d 10");
+  EXPECT_EQ(next("app", "flock", held_here), on_self + " --children -d 10");
   EXPECT_EQ(next(comm, "flock", file_lock()), on_self);
   EXPECT_EQ(next("app", "flock", file_lock()), "readlat top --comm app");
   EXPECT_THAT(next(comm, "runq", cpu_taken_by(task_named(comm, getpid()))),
