@@ -245,7 +245,10 @@ static __always_inline void count_unmatched(__u32 site) {
   if (has(SPANS)) atomic_add(&tally_of(site)->unmatched_ends, site_at(site)->kind == SITE_SPAN);
 }
 
-static __noinline int leave_anywhere(struct call* call, __s64 result, bool expected) {
+// `used` makes clang return the 0. It would else leave a pointer to the stack in its place, which
+// verifiers refuse.
+static __noinline __attribute__((used)) int leave_anywhere(struct call* call, __s64 result,
+                                                           bool expected) {
   if (!state.enabled) return 0;
   const enum context context = locate(call);
   struct slot* slot = find_slot(current_owner(context));

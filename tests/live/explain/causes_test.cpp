@@ -140,7 +140,8 @@ TEST_P(Planted, ContendedMutex) {
 TEST_P(Planted, HogOnTheSameCpu) {
   const auto run = planted("hog");
   EXPECT_EQ(run.it.at("cause"), "runqueue") << run;
-  EXPECT_THAT(run.verdict, ContainsRegex("waiting for a CPU(, mostly)? held by hog"));
+  EXPECT_THAT(run.verdict,
+              ContainsRegex("waiting for a CPU(, mostly)? held by (the real-time task )?hog"));
   expect_split_of_woken(run);
 }
 
