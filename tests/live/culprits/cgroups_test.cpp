@@ -58,7 +58,10 @@ TEST(CgroupGuest, ReclaimOnTheCpuIsNamed) {
 TEST(CgroupGuest, ThrottlingOfDirtyPagesIsNamed) {
   const auto run = blame_handle("dirty");
   expect_limit(run, "dirty", "quota|reclaim");
-  run.expect_share_of_cause(run.wait_share("/cgroup", "/dirty"));
+  // The workload's clock also takes in a wait for the journal, which is long if the host is slow.
+  const double throttled = run.wait_share("/cgroup", "/dirty");
+  EXPECT_GT(throttled, 0.4) << run;
+  run.expect_share_of_cause(throttled + run.tree_share("jbd2_journal_get_write_access"));
 }
 
 }  // namespace
