@@ -39,7 +39,7 @@ void expect_schedstat(const Row& row, const Schedstat& kernel) {
   EXPECT_NEAR(static_cast<double>(row.count), kernel.count, 2 + kernel.count / 20);
   // The scheduler reads its clock earlier than its tracepoints fire, and a stall can fall between.
   const double each_ns = guest_series().empty() ? 20'000 : 300'000;
-  const double stall_ns = (guest_series().empty() ? 50 : 150) * kMillisecond;
+  const double stall_ns = guest_series().empty() ? 50e6 : 150e6;
   EXPECT_NEAR(static_cast<double>(row.sum_ns), kernel.ns,
               kernel.ns / 20 + kernel.count * each_ns + stall_ns);
 }
