@@ -36,6 +36,13 @@ struct LatencyOptions {
   bool children = false;
   /// --where: a condition such as "ret < 0" in each.
   std::vector<std::string> where;
+
+  /// --span: two points such as "usdt::query__start,usdt::query__done" in each.
+  std::vector<std::string> spans;
+  /// --span-id: one expression for both points of each span, or one for each point.
+  std::vector<std::string> span_id;
+  /// --across-processes: an id means the same in every process.
+  bool across_processes = false;
 };
 
 /// The calls of one target that have one key.

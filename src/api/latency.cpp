@@ -16,12 +16,15 @@ using std::chrono::steady_clock;
 trace::Request to_request(const LatencyOptions& options) {
   trace::Request request{.functions = options.functions,
                          .syscalls = options.syscalls,
+                         .span_ids = options.span_id,
+                         .across_processes = options.across_processes,
                          .disk = options.disk,
                          .tasks = {.pids = options.pids,
                                    .tids = options.tids,
                                    .comms = options.comms,
                                    .children = options.children},
                          .strict = options.strict};
+  for (const auto& points : options.spans) request.spans.push_back(trace::parse_span(points));
   for (const auto& path : options.cgroups) request.tasks.cgroups.push_back(find_cgroup(path));
   for (const auto& name : options.by) request.add_key(name);
   request.where = options.where;
@@ -93,7 +96,7 @@ struct LatencyTrace::State {
 
 LatencyTrace::LatencyTrace(const LatencyOptions& options) : state_(std::make_unique<State>()) {
   const auto request = to_request(options);
-  trace::validate(request, "Set functions, syscalls or disk.");
+  trace::validate(request, "Set functions, syscalls, spans or disk.");
   const kernel::QuietLibbpf quiet;
   auto& tracer = state_->tracer.emplace(request);
   tracer.start();
