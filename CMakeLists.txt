@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(readlat VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "A latency tracer for Linux that says how slow a call is, and for whom")
+project(readlat VERSION 0.2.0 LANGUAGES C CXX
+        DESCRIPTION "A latency tracer for Linux that says how slow a call is, for whom, and why")
 
 option(READLAT_WERROR "Treat warnings as errors" OFF)
 option(READLAT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
