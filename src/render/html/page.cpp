@@ -1,32 +1,15 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/strings.h"
 #include "base/units.h"
 #include "model/merge.h"
 #include "render/formats.h"
+#include "render/html/document.h"
 #include "render/html/parts.h"
 #include "render/html/sections.h"
 
 namespace readlat::render {
 namespace {
-
-constexpr std::string_view kStyle =
-#include "page.css.inc"
-    ;
-constexpr std::string_view kScript =
-#include "page.js.inc"
-    ;
-
-constexpr std::string_view kHead = R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-)";
 
 /// "2026-01-02 03:04:05 UTC".
 std::string date_and_time(int64_t ms) {
@@ -59,16 +42,11 @@ std::string page_subject(const model::Runs& runs) {
 }
 
 std::string page_header(const model::Runs& runs, const model::RunInfo& all) {
-  const auto fact = [](const char* name, const std::string& value) {
-    return fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", name, html::escape(value));
-  };
-  std::string facts = fact(model::hosts_of(runs.sources).size() > 1 ? "Hosts" : "Host", all.host) +
-                      fact("Kernel", all.kernel) + fact("Start", date_and_time(all.start_ms)) +
-                      fact("Measured for", format_seconds(all.seconds));
-  return fmt::format(
-      "<header><p class=\"brand\">readlat report</p><h1>{}</h1><dl class=\"facts\">{}</dl>"
-      "</header>\n",
-      html::escape(page_subject(runs)), facts);
+  return html::header(page_subject(runs),
+                      {{model::hosts_of(runs.sources).size() > 1 ? "Hosts" : "Host", all.host},
+                       {"Kernel", all.kernel},
+                       {"Start", date_and_time(all.start_ms)},
+                       {"Measured for", format_seconds(all.seconds)}});
 }
 
 std::string notes_section(const model::Runs& runs) {
@@ -93,16 +71,13 @@ std::string sources_section(const std::vector<model::RunInfo>& sources) {
 /// One page that needs no other file and no network.
 std::string html_page(const model::Runs& runs) {
   const auto all = model::merge_info(runs.sources);
-  std::string body = page_header(runs, all) + notes_section(runs);
+  std::string body = notes_section(runs);
   if (runs.latency) body += html::latency_sections(*runs.latency, runs.heat_map);
   for (const auto& profile : runs.samples) body += html::samples_section(profile);
   for (const auto& report : runs.counters) body += html::counters_section(report);
   for (const auto& list : runs.events) body += html::events_section(list);
   body += sources_section(runs.sources);
-  return fmt::format(
-      "{}{}\n<style>\n{}</style>\n</head>\n<body>\n<main>\n{}</main>\n<script>\n{}</script>\n"
-      "</body>\n</html>\n",
-      kHead, html::element("title", page_subject(runs) + " on " + all.host), kStyle, body, kScript);
+  return html::document(page_subject(runs) + " on " + all.host, page_header(runs, all), body);
 }
 
 /// Writes the page when the total comes. Until then, its memory does not grow with time.

@@ -1,5 +1,4 @@
 // Sorts and filters the tables. The page can be read without it.
-"use strict";
 
 /**
  * Numbers sort by their value, and cells without one come last in both directions.
@@ -36,10 +35,11 @@ function filterBy(table, wanted) {
   }
 }
 
-for (const table of document.querySelectorAll("table")) {
+enhance("table", (table) => {
+  if (!(table instanceof HTMLTableElement)) return;
   for (const heading of table.querySelectorAll("th")) {
     heading.querySelector("button")?.addEventListener("click", () => sortBy(table, heading));
   }
   const input = table.closest(".table")?.querySelector("input");
   input?.addEventListener("input", () => filterBy(table, input.value));
-}
+});
