@@ -134,6 +134,8 @@ void Watch::refresh(const std::string& path, bool with_children) {
   }
 }
 
+/// A container's name is read here, once, so one that is renamed keeps its earlier name for the
+/// run. A cgroup that comes and goes while readlat gets no CPU never gets here, and is "(unknown)".
 void Watch::insert(const std::string& path, uint64_t id) {
   Node node{{.id = id, .folder = mount_.point + path}};
   if (changes_) {

@@ -152,6 +152,7 @@ bool Run::is_over() {
          subjects_ended();
 }
 
+/// A process has ended only once its last thread has.
 bool Run::subjects_ended() {
   if (child_ && is_readable(child_->pidfd())) return !follows_command_ || !descendants_prolong();
   std::erase_if(processes_, [](const Fd& pidfd) { return is_readable(pidfd.get()); });

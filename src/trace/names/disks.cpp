@@ -115,6 +115,8 @@ void Disks::add_devices_below(const std::string& kernel_name,
   }
 }
 
+/// A disk stands for all its requests, and with NVMe multipath for those of all its paths. A
+/// partition stands for the requests for its sectors, which leaves out cache flushes.
 disk_range Disks::range(const std::string& written) const {
   const auto device = find(written);
   if (!takes_requests(device)) {

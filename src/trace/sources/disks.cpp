@@ -1,4 +1,13 @@
 // --disk: block requests, from issue to completion. --queued adds their time before that.
+//
+// The time in the queue includes the submitter's batching of requests, and a write's wait for the
+// cache flush before it. It enters the ledger only when it ends, so a request that is still queued
+// is not among the running calls. The target disk_queue has no result and no bytes, so a run that
+// has it cannot use `ret`.
+//
+// A cache flush has no call in disk_queue. Neither has a request whose creation was not seen: one
+// made before the run, a command passed straight to the driver, or dm-multipath's copy of a
+// request. Without a filter on tasks, those count as unmatched returns.
 #include "trace/sources/steps.h"
 
 namespace readlat::trace {

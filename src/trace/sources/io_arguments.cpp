@@ -54,6 +54,7 @@ constexpr std::array<Transfer, 4> kPaths{{
     {"symlinkat", {FILE_PATH_AT, 2}},
 }};
 
+/// A function that takes two files goes by the first.
 void take_parameter(const kernel::Parameter& parameter, __u8 index, io_arguments& io) {
   if (parameter.points_to == "file" && io.file_source != FILE_POINTER) {
     io.file_source = FILE_POINTER;

@@ -1,4 +1,5 @@
-// --runq: the wait for a CPU.
+// --runq: the wait for a CPU. It needs only the scheduler's tracepoints. A thread's total agrees
+// with the second figure in /proc/PID/task/TID/schedstat.
 #include "trace/sources/steps.h"
 
 namespace readlat::trace {

@@ -1,4 +1,7 @@
 // --span and --span-id: from the places of two points to a target.
+//
+// A span in one thread goes on through execve, and an end without a start is an unmatched return.
+// Where ids belong to a process, its open spans are lost as never_returned when it ends.
 #include <fmt/core.h>
 
 #include <cstring>

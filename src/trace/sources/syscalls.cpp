@@ -78,6 +78,7 @@ std::set<std::string> left_out_by(const std::string& word, bool regex) {
   return names;
 }
 
+/// The points of spans, and the calls that stand in for a kernel function, are never left out.
 /// `chosen` are the calls that the other options ask for.
 void check_left_out(const std::set<std::string>& chosen, const Request& request, Plan& plan) {
   auto remaining = chosen;

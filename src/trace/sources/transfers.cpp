@@ -1,5 +1,10 @@
 // --reads and --writes. System calls are the paths wherever there is one: none of them is inside
 // another, and they can be traced on every kernel.
+//
+// Some paths lack a part of what the keys and columns show. A fault has no size and no bytes, since
+// the kernel may map many pages for it, and touching a page that is already mapped is no fault.
+// msync has no file, and a copy has no offset. The size of a vectored call is unknown past
+// MAX_IOVECS vectors, in 32-bit programs, and in io_uring.
 
 #include "base/strings.h"
 #include "trace/sources/io_arguments.h"
@@ -48,7 +53,8 @@ bool plan_io_uring(const Planning& planning) {
   add("io_uring_read", request.reads, SITE_RETURNS_BYTES);
   add("io_uring_write", request.writes, SITE_RETURNS_BYTES);
   add("io_uring_fsync", request.writes, 0);
-  // It lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
+  // A multishot read is one call, from its submission to its last completion, and has no bytes. It
+  // lasts for many reads, whose ends and sizes the tracepoint does not tie to it.
   add("io_uring_read_multishot", request.reads, 0);
   plan.sees_interrupts |= skips_raw_tracepoints(planning.facts);  // For the notes of the relay.
   add_relay(planning, &Programs::on_ring_complete, "io_uring_complete", {first});

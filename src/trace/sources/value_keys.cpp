@@ -26,6 +26,7 @@ address_source address_in(const std::string& syscall) {
   return syscall == "recvmsg" ? AS_IN_RECVMSG : NO_ADDRESS;
 }
 
+/// The socket of accept is the new one that it returns.
 MaybeValue socket_of_syscall(const std::string& name, const site& place) {
   if (place.io.file_source != FILE_DESCRIPTOR) return std::nullopt;
   const address_source address = address_in(name);
@@ -59,6 +60,9 @@ MaybeValue socket_in_arguments(const Signature& signature) {
   return std::nullopt;
 }
 
+/// The key port is the socket's own port if it listens, was accepted, or is a UDP socket that was
+/// bound to a chosen port. Otherwise it is the peer's. A server that listens with a backlog of 0
+/// cannot be told from a client, and so gets its peer's port too.
 MaybeValue bind_socket(bool as_peer, const Plan& plan, unsigned site, const Signature& signature) {
   auto value = plan.sites.at(site).kind == SITE_SYSCALL
                    ? socket_of_syscall(plan.target_of(site).label.name, plan.sites.at(site))
@@ -71,6 +75,8 @@ MaybeValue bind_socket(bool as_peer, const Plan& plan, unsigned site, const Sign
 }
 
 /// For a caller, it takes enough frames to get past those of the probe, or of the C library.
+/// The caller of a span from a tracepoint or a USDT probe is the function that fired it.
+/// A run keeps MAX_CALL_STACKS different stacks, and the calls of further ones go to (other).
 MaybeValue bind_stack(bool whole, const Plan& plan, unsigned site) {
   constexpr __u8 kPastProbe = 8, kPastLibrary = 12;
   const Origin& origin = plan.origins.at(site);

@@ -76,7 +76,8 @@ class Sorter {
     if (!add_unless_user(text, name)) request_.functions.push_back(text);
   }
 
-  /// From a call's entry to its return is that call, which may nest.
+  /// A span from a call's entry to its own return is timed as that call, by --func or --syscall,
+  /// since calls may nest.
   void add_span(Span span) {
     sort_point(span.start);
     sort_point(span.end);

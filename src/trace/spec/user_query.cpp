@@ -19,6 +19,7 @@ userfunc::Query user_query(const Request& request, const std::string& spec) {
     std::ranges::set_difference(pids, chosen_processes(named),
                                 std::inserter(query.descendants, query.descendants.end()));
   }
+  // With -p or -t as well as --container, FILE is looked up in those processes.
   if (tasks.containers && pids.empty()) {
     query.pids = tasks.containers->processes();
     query.containers = tasks.containers->describe();
