@@ -5,9 +5,10 @@ readlat_library(symbols PkgConfig::libdw ZLIB::ZLIB lzma iberty ${CMAKE_DL_LIBS}
                 PUBLIC readlat_base)
 readlat_replaceable(compressed.cpp)
 
-# libzstd and libdebuginfod are loaded on demand.
-foreach(header libiberty/demangle.h lzma.h zstd.h elfutils/debuginfod.h)
+# libzstd and libdebuginfod are loaded on demand. Debian keeps demangle.h in libiberty/, and Fedora
+# does not.
+foreach(header demangle.h lzma.h zstd.h elfutils/debuginfod.h)
   string(MAKE_C_IDENTIFIER "READLAT_FOLDER_OF_${header}" folder)
-  find_path(${folder} ${header} REQUIRED)
+  find_path(${folder} ${header} PATH_SUFFIXES libiberty REQUIRED)
   target_include_directories(readlat_symbols SYSTEM PRIVATE ${${folder}})
 endforeach()
