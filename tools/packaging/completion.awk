@@ -9,12 +9,11 @@ function on_usage(text) {}
 function on_group(title) {}
 function on_text(line) {}
 
-# The words of "a, b or c", or of a description that is nothing but "a, b, c".
+# The words of "a, b or c", at the start of a description or after a colon.
 function choices_in(text) {
-  gsub(/ \([^)]*\)/, "", text)
-  if (!match(text, /[a-z0-9]+(, [a-z0-9]+)* or [a-z0-9]+/) && !match(text, /^[a-z]+(, [a-z]+)+$/))
-    return ""
+  if (!match(text, /(^|: )[a-z0-9]+(, [a-z0-9]+)* or [a-z0-9]+/)) return ""
   text = substr(text, RSTART, RLENGTH)
+  sub(/^: /, "", text)
   gsub(/, | or /, " ", text)
   return text
 }
@@ -28,7 +27,7 @@ function kind_of(names, value) {
   if (value ~ /^FILE/) return "files"
   if (value ~ /^(DIR|PATH)$/) return "folders"
   if (value ~ /^PID/) return "pids"
-  return value ~ /^(FORMAT|HOW|NAME|KEY|TYPE)/ ? "choices" : "text"
+  return value ~ /^(FORMAT|HOW|RULE|NAME|KEY|TYPE)/ ? "choices" : "text"
 }
 
 function on_option(names, value, text,    kind, choices) {

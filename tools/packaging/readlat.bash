@@ -1,7 +1,7 @@
 # Completion of readlat for bash.
 # shellcheck shell=bash
 
-# COMMAND|NAMES|KIND|CHOICES|DESCRIPTION, from readlat's --help.
+# COMMAND|NAMES|KIND|CHOICES|DESCRIPTION, from readlat's --help-all.
 _readlat_table() {
   cat <<'TABLE'
 @GENERATED@
@@ -59,8 +59,8 @@ _readlat() {
   # Bash splits --format=json into three words.
   if [ "$previous" = = ]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
   if ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != -* ]]; then command=${COMP_WORDS[1]}; fi
-  if ((COMP_CWORD > 2)) && [ "$command ${COMP_WORDS[2]}" = "list events" ]; then
-    command="list events"
+  if ((COMP_CWORD > 2)) && [[ $command == list && ${COMP_WORDS[2]} =~ ^(usdt|events|args)$ ]]; then
+    command="list ${COMP_WORDS[2]}"
   fi
 
   while IFS='|' read -r owner names kind choices _; do
@@ -79,9 +79,11 @@ _readlat() {
   elif ((COMP_CWORD == 1)); then
     _readlat_value "$program" choices "${commands[*]}" "$word"
   elif [ "$previous" = list ]; then
-    _readlat_value "$program" choices "funcs syscalls tracepoints events args" "$word"
-  elif [ "$command ${COMP_WORDS[2]}" = "list args" ]; then
+    _readlat_value "$program" choices "funcs syscalls tracepoints usdt events args" "$word"
+  elif [ "$command" = "list args" ]; then
     _readlat_value "$program" funcs "" "$word"
+  elif [ "$command" = "list usdt" ]; then
+    _readlat_files -f "$word"
   elif [[ $command == list* ]]; then
     _readlat_value "$program" "${COMP_WORDS[2]}" "" "$word"
   elif [[ $command == report || $command == diff ]]; then

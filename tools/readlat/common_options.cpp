@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "abi/task_filter.h"
 #include "base/cgroup.h"
 #include "base/error.h"
 #include "base/strings.h"
@@ -105,24 +106,39 @@ void remark_on_text_options(Parser& parser, const OutputOptions& output) {
 }
 
 void add_task_options(Parser& parser, TaskFilter& tasks) {
-  parser.id_option("-p,--pid", "PID,...", "these processes, with all their threads, until they end",
+  parser.id_option("-p,--pid", "PID,...",
+                   "trace these processes, with all their threads; the run ends when they all "
+                   "have. It takes what pidof and pgrep print",
                    add_ids_to(tasks.pids));
-  parser.flag("--children", "with -p: their present and future descendants too", tasks.children);
-  parser.id_option("-t,--tid", "TID,...", "these threads", add_ids_to(tasks.tids));
-  parser.option("-C,--cpu", "CPUS", "only on these CPUs, like 0,2-3; repeatable",
+  parser.flag(
+      "--children",
+      "with -p, also trace their descendants; that covers those that exist and those started later",
+      tasks.children);
+  parser.id_option("-t,--tid", "TID,...", "trace these threads", add_ids_to(tasks.tids));
+  parser.option("-C,--cpu", "CPUS",
+                "keep only what happens on these CPUs, such as 0,2-3; a call belongs to the CPU "
+                "that it began on; repeatable",
                 [&tasks](const auto& list) {
                   const auto earlier = tasks.cpus.empty() ? "" : format_cpu_list(tasks.cpus) + ",";
                   tasks.cpus = parse_cpu_list(earlier + list);
                 });
-  parser.flag("-a,--all", "everyone, for as long as COMMAND runs", tasks.all);
+  parser.flag("-a,--all",
+              "trace the whole machine while COMMAND runs; without this, only COMMAND and its "
+              "descendants are traced",
+              tasks.all);
   parser.rest(tasks.command);
   parser.after_parse([&parser, &tasks] { remark_on_tasks(parser, tasks); });
 }
 
 void add_comm_option(Parser& parser, TaskFilter& tasks) {
-  parser.option("--comm", "NAME", "only threads with this name; repeatable",
+  parser.option("--comm", "NAME",
+                fmt::format("keep only the threads with this name; the kernel stores 15 bytes of a "
+                            "name; repeatable, up to {} times",
+                            +FILTER_MAX_COMMS),
                 [&tasks](const std::string& name) { tasks.comms.push_back(name); });
-  parser.option("--not-comm", "NAME", "leave out threads with this name; repeatable",
+  parser.option("--not-comm", "NAME",
+                fmt::format("leave out the threads with this name; repeatable, up to {} times",
+                            +FILTER_MAX_COMMS),
                 [&tasks](const std::string& name) { tasks.not_comms.push_back(name); });
   parser.after_parse([&parser, &tasks] { remark_on_names(parser, tasks); });
 }
@@ -136,22 +152,34 @@ void add_lookup_options(Parser& parser, TaskFilter& tasks) {
   });
 }
 
-void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names) {
-  parser.option(names, "PATH", "only this cgroup and its descendants; repeatable",
-                [&tasks](const std::string& path) { tasks.cgroups.push_back(find_cgroup(path)); });
+void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names,
+                       std::optional<size_t> most) {
+  parser.option(
+      names, "PATH",
+      fmt::format("keep only this cgroup and its descendants; PATH is a folder under the cgroup v2 "
+                  "mount, or what follows 0:: in /proc/PID/cgroup; repeatable{}",
+                  most ? fmt::format(", up to {} times", *most) : ""),
+      [&tasks](const std::string& path) { tasks.cgroups.push_back(find_cgroup(path)); });
   add_container_option(parser, tasks,
-                       "only this container or pod: a name, a glob or an id; repeatable");
+                       "keep only this container or pod; NAME is its name, a glob, or the start of "
+                       "its id; repeatable");
 }
 
-void add_duration_option(Parser& parser, Timing& timing) {
-  parser.option("-d,--duration", "TIME", "stop after this long: 10, 0.5, 500ms, 2m",
-                [&timing](const std::string& text) { timing.duration = parse_duration(text); });
+void add_duration_option(Parser& parser, Timing& timing, const std::string& otherwise) {
+  parser.option(
+      "-d,--duration", "TIME",
+      "stop after this long, such as 10, 500ms or 2m; a TIME without a unit is in seconds. " +
+          otherwise,
+      [&timing](const std::string& text) { timing.duration = parse_duration(text); });
 }
 
 void add_interval_option(Parser& parser, Timing& timing) {
-  parser.option("-i,--interval", "TIME", "also report this often", [&timing](const auto& text) {
-    timing.interval = parse_duration(text, std::chrono::milliseconds(1));
-  });
+  parser.option(
+      "-i,--interval", "TIME",
+      "also print a report this often; the intervals add up to the final report (at least 1ms)",
+      [&timing](const auto& text) {
+        timing.interval = parse_duration(text, std::chrono::milliseconds(1));
+      });
   parser.after_parse([&parser, &timing] { remark_on_interval(parser, timing); });
 }
 
@@ -170,11 +198,17 @@ void add_threshold_option(Parser& parser, const std::string& help,
 
 void add_output_options(Parser& parser, OutputOptions& output, render::Trait report) {
   const auto formats = render::format_names(report);
-  parser.option("--format", "FORMAT", join_words(formats, "or"),
+  parser.option("--format", "FORMAT",
+                join_words(formats, "or") + "; the default is text" +
+                    (report == render::kEventList || report == render::kComparison
+                         ? ""
+                         : ", and json saves a run that readlat report can open"),
                 [&output, formats](const std::string& name) {
                   output.format = &render::format_named(formats[parse_choice(name, formats)]);
                 });
-  parser.option("-o,--output", "FILE", "write the results here instead of to stdout",
+  parser.option("-o,--output", "FILE",
+                "write the results to this file instead of stdout; its name does not choose the "
+                "format, and an existing file is kept until there is a result",
                 [&output](const std::string& path) {
                   if (path.empty()) throw usage_error("the file name is empty");
                   output.path = path;
@@ -184,12 +218,16 @@ void add_output_options(Parser& parser, OutputOptions& output, render::Trait rep
 
 void add_charts_option(Parser& parser, render::Style& style) {
   parser.option(
-      "--charts", "N", "charts in text (default: all; on a terminal, few)",
+      "--charts", "N",
+      "draw a full histogram for only the first N rows of the text; N can be 0 (default: every "
+      "row, but on a terminal at most 3)",
       [&style](const std::string& count) { style.charts = parse_number(count, 0, 1'000'000); });
 }
 
 void add_load_options(Parser& parser, std::string& btf_path, bool& verbose) {
-  parser.option("--btf", "FILE", "this kernel's BTF, if it has none of its own",
+  parser.option("--btf", "FILE",
+                "read the kernel's type information (BTF) from this file, for a kernel that has "
+                "none built in",
                 [&btf_path](const std::string& path) { btf_path = path; });
   parser.flag("-v,--verbose", "show libbpf's messages and the verifier's log", [&verbose] {
     verbose = true;
@@ -206,7 +244,8 @@ model::Tail TailOptions::applied_to(const model::Tail& earlier) const {
 void add_tail_options(Parser& parser, TailOptions& options) {
   auto& tail = options.tail;
   parser.option("--tail", "FROM",
-                "which calls to explain: from p99 (the default), p99.9, or a time such as 5ms",
+                "explain the calls from this latency up; FROM is a percentile from p50 to "
+                "p99.9999, or a time such as 5ms (default p99)",
                 [&tail](const std::string& text) {
                   if (!to_lower(text).starts_with('p')) {
                     tail = model::Tail::over(static_cast<uint64_t>(parse_duration(text).count()));
@@ -217,7 +256,9 @@ void add_tail_options(Parser& parser, TailOptions& options) {
                     throw usage_error("'" + text + "' is not a percentile from p50 to p99.9999");
                 });
   parser.option("--idle", "RULE",
-                "keep or drop the calls that wait for input, a timer or a condition (default auto)",
+                "whether to explain idle calls, which mostly sleep until input, a timer or a "
+                "condition variable wakes them: auto, keep or drop. The default, auto, drops idle "
+                "system calls and kernel functions if other calls are slow too",
                 [&options](const std::string& name) {
                   options.idle =
                       static_cast<model::IdleRule>(parse_choice(name, {"auto", "keep", "drop"}));
@@ -241,8 +282,10 @@ size_t parse_choice(std::string_view value, const std::vector<std::string>& choi
 }
 
 void add_symbol_options(Parser& parser) {
-  parser.flag("--debuginfod", "get missing debug files from the servers in DEBUGINFOD_URLS",
-              symbols::enable_debuginfod);
+  parser.flag(
+      "--debuginfod",
+      "download missing debug files from the servers that the variable DEBUGINFOD_URLS names",
+      symbols::enable_debuginfod);
 }
 
 }  // namespace readlat::cli

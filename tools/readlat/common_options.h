@@ -24,11 +24,15 @@ void add_comm_option(Parser& parser, TaskFilter& tasks);
 /// -p and --container, for a command that only looks for a file in those processes.
 void add_lookup_options(Parser& parser, TaskFilter& tasks);
 
-/// --cgroup, under these `names`, and --container.
-void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names = "--cgroup");
+/// --cgroup, under these `names`, and --container. `most` is the limit that the help gives.
+void add_cgroup_option(Parser& parser, TaskFilter& tasks, const std::string& names,
+                       std::optional<size_t> most);
 
-/// -d.
-void add_duration_option(Parser& parser, Timing& timing);
+/// -d. `otherwise` ends its help.
+void add_duration_option(
+    Parser& parser, Timing& timing,
+    const std::string& otherwise =
+        "By default the run lasts until Ctrl-C, or until the traced processes end");
 
 /// -i.
 void add_interval_option(Parser& parser, Timing& timing);

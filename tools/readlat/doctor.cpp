@@ -41,7 +41,10 @@ int doctor_command(const Arguments& arguments, const Inherited& /*inherited*/) {
                 "Tries each thing that readlat can use, and says how to get what is missing.", "");
   kernel::LoadOptions load;
   bool test = false;
-  parser.flag("--test", "measure work whose answers are known, and check the figures", test);
+  parser.flag("--test",
+              "measure workloads whose answers are known, and check the figures; exit with status "
+              "1 if one is wrong",
+              test);
   add_load_options(parser, load.btf_path, load.verbose);
   if (!parser.parse(arguments)) return 0;
   if (test) return run_tests(load);

@@ -19,6 +19,19 @@
 namespace readlat::cli {
 namespace {
 
+constexpr const char* kListFooter =
+    R"(KIND is funcs, syscalls, tracepoints, usdt (a program's static probes), events, or args (the
+arguments of a target). The last three each have their own --help. PATTERN is a glob, or part of a
+name. FILE:PATTERN lists the functions of a program or a library.
+
+Examples:
+  readlat list funcs 'vfs_*'
+  readlat list funcs 'libc:str*'
+  readlat list syscalls read
+  readlat list events cache
+  readlat list usdt -p 1234
+  readlat list args vfs_read)";
+
 using Names = std::vector<std::string>;
 
 /// A glob or a regular expression as it is; any other text is part of a name.
@@ -88,13 +101,7 @@ int list_command(const Arguments& arguments, const Inherited& inherited) {
     return list_usdt_command({arguments.begin() + 1, arguments.end()}, inherited);
   const bool has_kind = !arguments.empty() && !arguments.front().starts_with('-');
   Parser parser("readlat list KIND [OPTIONS] [PATTERN]",
-                "Lists the funcs, syscalls, tracepoints, usdt probes or events that there are to "
-                "measure, or a "
-                "target's args.",
-                "PATTERN is a glob, or part of a name.\n\nExamples:\n"
-                "  readlat list funcs 'vfs_*'\n  readlat list funcs 'libc:str*'\n  readlat list "
-                "syscalls read\n  readlat list events cache\n  readlat list usdt -p 1234\n  "
-                "readlat list args vfs_read");
+                "Lists what there is to time, count or read.", kListFooter);
   bool regex = false;
   Arguments words;
   parser.flag("-r,--regexp", "read PATTERN as a regular expression", regex);

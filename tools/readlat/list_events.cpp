@@ -27,8 +27,10 @@ int list_events_command(const Arguments& arguments, const Inherited& /*inherited
   Parser parser("readlat list events [OPTIONS] [PATTERN...]",
                 "Lists events with their encodings, and whether each opens here.",
                 "A PATTERN is a part of a name, a glob, or any event: r01c2, cpu/event=0x3c/.");
-  parser.option("--counterinfo", "DIR", "your own events, laid out as a sysfs PMU; repeatable",
-                [&counterinfo](const std::string& folder) { counterinfo.push_back(folder); });
+  parser.option(
+      "--counterinfo", "DIR",
+      "read events of your own from this folder, which is laid out like a PMU in sysfs; repeatable",
+      [&counterinfo](const std::string& folder) { counterinfo.push_back(folder); });
   add_output_options(parser, options, render::kEventList);
 
   // Options may follow a pattern.

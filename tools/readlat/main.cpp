@@ -31,8 +31,7 @@ constexpr std::array kSubcommands{
     Subcommand{"top", top_command},
 };
 
-int dispatch(const Arguments& arguments) {
-  const Inherited inherited = prepare_process();
+int dispatch(const Arguments& arguments, const Inherited& inherited) {
   for (const auto& subcommand : kSubcommands) {
     if (!arguments.empty() && arguments.front() == subcommand.name) {
       return subcommand.run({arguments.begin() + 1, arguments.end()}, inherited);
@@ -42,7 +41,11 @@ int dispatch(const Arguments& arguments) {
     return trace_command(arguments, inherited);
 
   const std::string& word = arguments.front();
-  if (word == "help") return trace_command({"--help"}, inherited);
+  if (word == "help") {
+    const bool has_topic =
+        arguments.size() > 1 && arguments[1] != "help" && !arguments[1].starts_with('-');
+    return dispatch(has_topic ? Arguments{arguments[1], "--help"} : Arguments{"--help"}, inherited);
+  }
   std::vector<std::string_view> names;
   names.reserve(kSubcommands.size());
   for (const auto& subcommand : kSubcommands) names.push_back(subcommand.name);
@@ -60,7 +63,7 @@ int main(int argc, char** argv) {
   using namespace readlat;
   kernel::set_verbose(false);
   try {
-    return cli::dispatch({argv + 1, argv + argc});
+    return cli::dispatch({argv + 1, argv + argc}, prepare_process());
   } catch (const Error& error) {
     say(std::string("readlat: ") + error.what());
     if (!error.remedy().empty()) say(error.remedy());

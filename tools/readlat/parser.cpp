@@ -12,21 +12,6 @@
 namespace readlat::cli {
 namespace {
 
-class HelpFormatter : public CLI::Formatter {
- public:
-  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(28); }
-
-  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
-    return "\nUsage: " + usage_ + "\n";
-  }
-  std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_items_expected_max() == 0 ? "" : " " + option->get_type_name();
-  }
-
- private:
-  std::string usage_;
-};
-
 Error unknown_option(const CLI::App& app, const std::string& word, const std::string& hint) {
   std::vector<std::string> names;
   for (const auto* option : app.get_options()) {
@@ -34,10 +19,6 @@ Error unknown_option(const CLI::App& app, const std::string& word, const std::st
   }
   const auto near = suggest(word.substr(0, word.find('=')), {names.begin(), names.end()});
   return usage_error("unknown option " + word, near.empty() ? hint : near);
-}
-
-std::string long_name(const std::string& names) {
-  return CLI::detail::split(names.substr(names.find("--")), ',').front();
 }
 
 bool is_id_list(const std::string& word) {
@@ -58,31 +39,36 @@ std::pair<const CLI::Option*, bool> valued_option(const CLI::App& app, const std
   return {nullptr, false};
 }
 
-bool accumulates(const CLI::Option& option) {
-  const auto mentions = [](const std::string& text) {
-    return text.find("repeatable") != std::string::npos;
-  };
-  return option.get_type_name().ends_with("...") || mentions(option.get_description()) ||
-         mentions(option.get_group());
+bool accumulates(const Help::Option& option) {
+  return option.value_name.ends_with("...") ||
+         (option.text + option.group).find("repeatable") != std::string::npos;
+}
+
+std::string see(const std::string& command) {
+  return "See " + command + ".";
 }
 
 }  // namespace
 
 Parser::Parser(const std::string& usage, const std::string& summary, const std::string& footer)
-    : app_(std::make_unique<CLI::App>(summary)),
-      help_hint_("See " + usage.substr(0, usage.find_first_not_of("abcdefghijklmnopqrstuvwxyz ")) +
-                 "--help.") {
-  app_->formatter(std::make_shared<HelpFormatter>(usage));
-  app_->footer(footer);
-  app_->set_help_flag("-h,--help", "print this help");
+    : app_(std::make_unique<CLI::App>()),
+      help_{.usage = usage, .summary = summary, .footer = footer} {
+  app_->set_help_flag("-h,--help");
+  app_->set_help_all_flag("--help-all");
   app_->prefix_command();
 }
 
 Parser::~Parser() = default;
 
+void Parser::most_used(std::vector<std::string> names, std::string footer) {
+  help_.most_used = std::move(names);
+  help_.short_footer = std::move(footer);
+}
+
 void Parser::flag(const std::string& names, const std::string& help,
                   const std::function<void()>& on_set) {
-  app_->add_flag_callback(names, on_set, help)->group(group_)->disable_flag_override();
+  help_.options.push_back({names, "", help, group_});
+  app_->add_flag_callback(names, on_set)->disable_flag_override();
 }
 
 void Parser::flag(const std::string& names, const std::string& help, bool& value) {
@@ -101,8 +87,8 @@ void Parser::option(const std::string& names, const std::string& value_name,
     }
     return true;
   };
-  app_->add_option(names, CLI::callback_t(handle), help)
-      ->group(group_)
+  help_.options.push_back({names, value_name, help, group_});
+  app_->add_option(names, CLI::callback_t(handle))
       ->type_name(value_name)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->trigger_on_parse();
@@ -154,8 +140,10 @@ void Parser::remark_no_effect(const std::vector<std::string>& names, const std::
 }
 
 void Parser::remark_on_repeats() {
-  for (const auto& [name, values] : values_) {
-    if (accumulates(*app_->get_option(name))) continue;
+  for (const auto& option : help_.options) {
+    const auto name = long_name(option.names);
+    const auto values = this->values(name);
+    if (values.empty() || accumulates(option)) continue;
     if (std::ranges::count(values, values.back()) == std::ssize(values)) continue;
     remark(name + " is given more than once, and only the last counts: " + values.back());
   }
@@ -174,24 +162,27 @@ bool Parser::parse_quietly(const Arguments& arguments) {
   try {
     app_->parse(reversed);
   } catch (const CLI::CallForHelp&) {
-    Output().write(app_->help());
+    Output().write(help_.short_text());
+    return false;
+  } catch (const CLI::CallForAllHelp&) {
+    Output().write(help_.full_text());
     return false;
   } catch (const CLI::ParseError& error) {
-    throw usage_error(error.what(), help_hint_);
+    throw usage_error(error.what(), see(help_.full_command()));
   }
 
   Arguments words = app_->remaining();
   if (!words.empty() && words.front().starts_with('-')) {
-    throw unknown_option(*app_, words.front(), help_hint_);
+    throw unknown_option(*app_, words.front(), see(help_.full_command()));
   }
   if (dashes != arguments.end()) {
     words.insert(words.end(), words.empty() ? dashes + 1 : dashes, arguments.end());
-    if (words.empty()) throw usage_error("nothing follows --", help_hint_);
+    if (words.empty()) throw usage_error("nothing follows --", see(help_.short_command()));
   }
   if (rest_ != nullptr) {
     *rest_ = std::move(words);
   } else if (!words.empty()) {
-    throw usage_error("unexpected argument '" + words.front() + "'", help_hint_);
+    throw usage_error("unexpected argument '" + words.front() + "'", see(help_.short_command()));
   }
   for (const auto* option : app_->get_options()) {
     if (option->count() > 0) given_.insert(option->get_name());

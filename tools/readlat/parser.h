@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "help.h"
+
 namespace CLI {
 class App;
 }
@@ -23,6 +25,10 @@ class Parser {
   /// `usage` is what follows "Usage: " in the help, and `footer` ends it.
   Parser(const std::string& usage, const std::string& summary, const std::string& footer);
   ~Parser();
+
+  /// Makes --help show only the options of these long names, and end with `footer`. It describes
+  /// each by its help up to the first semicolon. Without this call, it shows what --help-all does.
+  void most_used(std::vector<std::string> names, std::string footer);
 
   /// The heading in the help of the options added from here on.
   void group(std::string heading) { group_ = std::move(heading); }
@@ -75,7 +81,7 @@ class Parser {
   /// By the long name of each option that takes a value.
   std::map<std::string, std::vector<std::string>> values_;
   std::unique_ptr<CLI::App> app_;
-  std::string help_hint_;
+  Help help_;
   std::string group_ = "Options";
   Arguments* rest_ = nullptr;
 };

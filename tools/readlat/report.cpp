@@ -34,18 +34,21 @@ struct ReportRequest {
 std::optional<ReportRequest> parse_report_request(const Arguments& arguments) {
   ReportRequest request;
   Parser parser("readlat report FILE... [OPTIONS]",
-                "Renders saved runs, and merges them. It needs no privileges.", kReportFooter);
+                "Shows saved runs in any format, and merges them. It needs no privileges.",
+                kReportFooter);
   add_row_options(parser, request.by, request.style.top);
   parser.after_parse([&] { request.style.top_is_chosen = parser.given("--top"); });
   add_charts_option(parser, request.style);
   add_tail_options(parser, request.tail);
-  parser.flag("--intervals", "print one run's intervals too, in text, JSON or CSV",
+  parser.flag("--intervals",
+              "print the intervals of one run before its total, in text, JSON or CSV",
               request.intervals);
-  parser.flag("-u,--microseconds", "label the charts in microseconds",
+  parser.flag("-u,--microseconds", "draw the histograms in microseconds",
               [&] { request.style.unit = render::ChartUnit::kMicroseconds; });
-  parser.flag("-m,--milliseconds", "label the charts in milliseconds",
+  parser.flag("-m,--milliseconds", "draw the histograms in milliseconds",
               [&] { request.style.unit = render::ChartUnit::kMilliseconds; });
-  parser.flag("-T,--timestamp", "add the time of day", request.style.time_of_day);
+  parser.flag("-T,--timestamp", "put the time of day before each report",
+              request.style.time_of_day);
   add_output_options(parser, request.output, render::kSavedRuns);
   parser.after_parse([&] {
     remark_on_text_options(parser, request.output);

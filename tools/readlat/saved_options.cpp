@@ -12,7 +12,8 @@ namespace readlat::cli {
 
 void add_row_options(Parser& parser, saved::Grouping& by, size_t& top) {
   parser.option("--by", "KEY,...",
-                "a row for each value of these keys of the runs, or of host; or none",
+                "a row for each value of these keys; use any keys that the runs were recorded "
+                "with, and host. --by none joins all rows (default: the keys that the runs share)",
                 [&by](const std::string& list) {
                   if (!by) by.emplace();
                   for (const auto word : split_list(list)) {
@@ -23,7 +24,7 @@ void add_row_options(Parser& parser, saved::Grouping& by, size_t& top) {
                     if (key != "none" && std::ranges::count(*by, key) == 0) by->push_back(key);
                   }
                 });
-  parser.option("--top", "N", "how many rows the text shows; 10 by default",
+  parser.option("--top", "N", "how many rows the text shows (default 10)",
                 [&top](const std::string& text) { top = parse_number(text, 1, saved::kMaxRows); });
 }
 

@@ -8,9 +8,9 @@ namespace readlat::cli {
 namespace {
 
 constexpr const char* kServeExamples = R"(Examples:
-  readlat serve --func vfs_read --by comm              http://127.0.0.1:9436/metrics
-  readlat serve --disk --by device --listen 10.0.0.5:9436
-  readlat serve --syscall fsync -e page-faults         with the events inside the calls)";
+  readlat serve --func vfs_read --by comm        http://127.0.0.1:9436/metrics
+  readlat serve --syscall fsync -e page-faults   with the events in the calls
+  readlat serve --disk --by device --listen 10.0.0.5:9436)";
 
 }  // namespace
 
@@ -18,18 +18,26 @@ int serve_command(const Arguments& arguments, const Inherited& inherited) {
   serve::Options options;
   Parser parser("readlat serve [OPTIONS] [-- COMMAND]",
                 "Times calls, and serves their histograms to Prometheus.", kServeExamples);
+  parser.most_used({"--func", "--syscall", "--span", "--disk", "--runq", "--reads", "--writes",
+                    "--pid", "--children", "--comm", "--cgroup", "--container", "--max-keys",
+                    "--by", "--event", "--listen", "--user"},
+                   kServeExamples);
   add_request_options(parser, options.request);
-  add_event_option(parser, options.request, "count these in each call too");
+  add_event_option(parser, options.request, "also count these events inside each call");
   add_duration_option(parser, options.timing);
   parser.group("Server");
   parser.option("--listen", "ADDRESS:PORT",
-                "default " + options.listen + "; port 0 takes any that is free",
+                "where to listen (default " + options.listen +
+                    "); ADDRESS is numeric or localhost, and a port alone is on loopback. The port "
+                    "is above 1023, or 0 for any that is free",
                 [&](const std::string& text) { options.listen = text; });
   parser.option(
       "--retire-after", "TIME",
-      "when keys need the room, end a series that is idle this long (default 5m)",
+      "once --max-keys is reached, make room by ending each series that has had no call for this "
+      "long (default 5m)",
       [&](const std::string& time) { options.request.retire_after = parse_duration(time); });
-  parser.option("--user", "NAME", "whom to become once attached; root becomes nobody by default",
+  parser.option("--user", "NAME",
+                "run as this user once the probes are attached; by default, root becomes nobody",
                 [&](const std::string& name) { options.user = name; });
   if (!parser.parse(arguments)) return 0;
   options.request.tasks.awaits_containers = true;

@@ -16,10 +16,10 @@ namespace {
 
 constexpr const char* kUsage = "readlat stat [OPTIONS] [-- COMMAND...]";
 constexpr const char* kFooter = R"(Examples:
-  readlat stat -- make                            the usual counters of a command
-  readlat stat -e '{instructions,cycles}' -p 1234 a group, for a running process
-  readlat stat -r 10 --format json -o old.json -- ./app    ten runs, for readlat diff
-  readlat stat -A -I 1000 -e cs                   each CPU, every second
+  readlat stat -- make                   the usual counters of a command
+  readlat stat -A -I 1000 -e cs          each CPU, every second
+  readlat stat -e '{instructions,cycles}' -p 1234
+  readlat stat -r 10 --format json -o old.json -- ./app
   readlat stat --set-counters cycles --set-counters 0:page-faults -d 10
 
 readlat list events shows the events.)";
@@ -33,51 +33,65 @@ struct Source {
 void add_event_options(Parser& parser, StatOptions& options, const Source& source) {
   parser.group("What to count");
   parser.option(
-      "-e,--event", "EVENT,...", "these events; {a,b} counts a and b at the same time",
+      "-e,--event", "EVENT,...",
+      "count these events; {a,b} is a group, whose events are counted at the same time (default: a "
+      "clock, context-switches, cpu-migrations, page-faults, cycles, instructions, branches and "
+      "branch-misses)",
       [&options, source](const std::string& list) {
         options.sets.push_back({.groups = events::parse_event_list(list), .origin = source.origin});
       });
   parser.option("--set-counters", "[CPUS:]EVENT,...",
-                "the events of these CPUs, or of all others; repeatable; implies -a and -A",
+                "count these events on these CPUs; a set without CPUS is for the CPUs that no "
+                "other set names. It implies -A, and -a unless -p or -t is given; repeatable",
                 [&options, source](const std::string& text) {
                   options.sets.push_back(counting::parse_counter_set(text));
                   options.sets.back().origin = source.origin;
                 });
-  parser.option("--counterinfo", "DIR", "your own events, laid out as a sysfs PMU; repeatable",
-                [&options, source](std::string folder) {
-                  const auto beside = source.folder + folder;
-                  if (!folder.starts_with('/') && !folder.empty() && path_exists(beside))
-                    folder = beside;
-                  events::Catalogue({folder}).names();  // A fault is named with its line.
-                  options.counterinfo.push_back(std::move(folder));
-                });
+  parser.option(
+      "--counterinfo", "DIR",
+      "read events of your own from this folder, which is laid out like a PMU in sysfs; repeatable",
+      [&options, source](std::string folder) {
+        const auto beside = source.folder + folder;
+        if (!folder.starts_with('/') && !folder.empty() && path_exists(beside)) folder = beside;
+        events::Catalogue({folder}).names();  // A fault is named with its line.
+        options.counterinfo.push_back(std::move(folder));
+      });
 }
 
 void add_report_options(Parser& parser, StatOptions& options) {
   parser.group("Report");
   parser.flag("-A,--no-aggr,--per-cpu", "a row for each CPU", options.per_cpu);
-  parser.option("--by", "KEY,...", "a row for each cpu or cgroup", [&options](const auto& keys) {
-    for (const auto key : split(keys, ',')) {
-      (parse_choice(key, {"cpu", "cgroup"}) == 0 ? options.per_cpu : options.per_cgroup) = true;
-    }
-  });
+  parser.option(
+      "--by", "KEY,...",
+      "a row for each value of these keys: cpu or cgroup; a cgroup's row leaves out its "
+      "descendants",
+      [&options](const auto& keys) {
+        for (const auto key : split(keys, ',')) {
+          (parse_choice(key, {"cpu", "cgroup"}) == 0 ? options.per_cpu : options.per_cgroup) = true;
+        }
+      });
   add_duration_option(parser, options.timing);
   add_interval_option(parser, options.timing);
-  parser.option("-I,--interval-print", "MS", "-i in milliseconds", [&options](const auto& text) {
-    constexpr uint64_t kYear = 365ULL * 24 * 3600 * 1000;
-    options.timing.interval = std::chrono::milliseconds(parse_number(text, 1, kYear));
-  });
-  parser.flag("-T,--time", "add the time of day", options.style.time_of_day);
-  parser.option("-x,--field-separator", "SEP", "the fields of perf stat -x, with SEP between them",
+  parser.option("-I,--interval-print", "MS", "the same as -i, in milliseconds as in perf",
+                [&options](const auto& text) {
+                  constexpr uint64_t kYear = 365ULL * 24 * 3600 * 1000;
+                  options.timing.interval = std::chrono::milliseconds(parse_number(text, 1, kYear));
+                });
+  parser.flag("-T,--time", "put the time of day before each report", options.style.time_of_day);
+  parser.option("-x,--field-separator", "SEP",
+                "print the fields of perf stat -x, with SEP between them",
                 [&options](const std::string& text) {
                   if (text.empty()) throw usage_error("the separator is empty");
                   options.style.separator = text == "\\t" ? "\t" : text;
                   options.output.format = &render::format_named("csv");
                 });
-  parser.flag("-j,--json-output", "the lines of perf stat -j; --format json saves a run",
+  parser.flag("-j,--json-output",
+              "print the JSON lines of perf stat -j; to save a run, use --format json instead",
               [&options] { options.perf_json = true; });
   parser.option(
-      "-r,--repeat", "N", "run COMMAND N times, and give means and spreads; 0: until Ctrl-C",
+      "-r,--repeat", "N",
+      "run COMMAND N times, and give each mean and its error; 0 repeats it until Ctrl-C (default "
+      "1)",
       [&options](const auto& text) { options.repeats = parse_number(text, 0, 1'000'000); });
   add_output_options(parser, options.output, render::kCounters);
 }
@@ -99,12 +113,18 @@ std::optional<std::vector<std::string>> parse_into(StatOptions& options, const A
                                                    const Source& source,
                                                    const Parser::Handler& on_config) {
   Parser parser(kUsage, "Counts events for a command, a process, a cgroup or whole CPUs.", kFooter);
+  parser.most_used(
+      {"--event", "--set-counters", "--pid", "--cpu", "--all", "--cgroup", "--container",
+       "--no-aggr", "--by", "--duration", "--interval", "--repeat", "--format", "--output"},
+      kFooter);
   add_event_options(parser, options, source);
-  parser.option("--config", "FILE", "more options, in CLI11's format or wspy's; repeatable",
+  parser.option("--config", "FILE",
+                "read more options from this file of up to 1 MiB, as lines of NAME = VALUE or in "
+                "wspy's format; the command line overrides it; repeatable",
                 on_config);
-  parser.group("Whom (by default, the whole machine)");
+  parser.group("Whom to count (by default, COMMAND, or else the whole machine)");
   add_task_options(parser, options.tasks);
-  add_cgroup_option(parser, options.tasks, "-G,--cgroup");
+  add_cgroup_option(parser, options.tasks, "-G,--cgroup", std::nullopt);
   add_report_options(parser, options);
   if (!parser.parse_quietly(arguments)) return std::nullopt;
   remark_on_report(parser, options);
@@ -116,7 +136,8 @@ Arguments as_arguments(const counting::ConfigEntry& entry) {
   constexpr auto kFlags =
       std::to_array<std::string_view>({"-a", "--all", "--children", "-A", "--no-aggr", "--per-cpu",
                                        "-T", "--time", "-j", "--json-output"});
-  if (entry.option == "-h" || entry.option == "--help" || entry.option == "--") {
+  if (entry.option == "-h" || entry.option == "--help" || entry.option == "--help-all" ||
+      entry.option == "--") {
     throw usage_error(entry.option + " belongs on the command line");
   }
   if (!entry.value) return {entry.option};

@@ -16,13 +16,14 @@ constexpr const char* kTopFooter =
     R"(Without a target, it watches every system call, page faults and the waits for a CPU.
 On a terminal it is a live view, in which ? lists the keys. With -d, -o or --format, or when stdout
 is no terminal, it prints one report. That covers 5 s, unless -d or a command sets its length.
+--by and the options that choose calls need a target.
 
 Examples:
-  readlat top                                   the whole machine, live
-  readlat top -d 10                             one report, after 10 seconds
-  readlat top -p 1234                           one process
-  readlat top -d 60 --format json -o top.json   save a run, for readlat report
-  readlat top --func vfs_read --by comm         these rows, live)";
+  readlat top                             the whole machine, live
+  readlat top -d 10                       one report, after 10 seconds
+  readlat top -p 1234                     one process
+  readlat top --func vfs_read --by comm   these rows, live
+  readlat top -d 60 --format json -o top.json)";
 
 /// Without targets, `top` has keys of its own, and looks at every call.
 void refuse_options_for_targets(const Parser& parser) {
@@ -43,14 +44,19 @@ bool parse_top_options(const Arguments& arguments, TopOptions& options) {
   Parser parser("readlat top [OPTIONS] [-- COMMAND]",
                 "Shows who is being delayed, for how long, and by what. It needs no target.",
                 kTopFooter);
+  parser.most_used({"--func", "--syscall", "--not-syscall", "--pid", "--children", "--comm",
+                    "--cgroup", "--container", "--duration", "--top", "--format", "--output"},
+                   kTopFooter);
   add_request_options(parser, options.request);
-  add_duration_option(parser, options.timing);
-  parser.option("--top", "N",
-                "the rows in the report's text (default: 10, or fewer to fit a screen)",
-                [&style = options.style](const std::string& count) {
-                  style.top = parse_number(count, 1, 1'000'000);
-                  style.top_is_chosen = true;
-                });
+  add_duration_option(parser, options.timing,
+                      "By default the live view runs until you quit it, and a report covers 5 s");
+  parser.option(
+      "--top", "N",
+      "how many rows the report's text shows; the default is 10, or fewer to fit the screen",
+      [&style = options.style](const std::string& count) {
+        style.top = parse_number(count, 1, 1'000'000);
+        style.top_is_chosen = true;
+      });
   add_output_options(parser, options.output, render::kTop);
   parser.after_parse([&parser, &output = options.output] {
     if (output.format->name != "text")

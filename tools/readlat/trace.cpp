@@ -21,30 +21,35 @@
 namespace readlat::cli {
 namespace {
 
-constexpr const char* kTraceFooter = R"(Other commands, each with its own --help:
-  readlat top                    who is delayed, and by what; needs no target
-  readlat list KIND [PATTERN]    the funcs, syscalls, tracepoints, usdt probes or events
-  readlat list args TARGET       its arguments, for an EXPR
-  readlat doctor                 what works on this machine, and how to get the rest
-  readlat stat                   count CPU events
-  readlat sample                 take a stack on every Nth event
-  readlat report FILE...         render or merge saved runs
-  readlat diff BEFORE AFTER      compare two saved runs
-  readlat serve                  serve histograms to Prometheus
-  readlat --version
+constexpr const char* kTraceSummary =
+    "Times calls, finds who waits and why, samples stacks, counts events, diffs runs.";
 
+constexpr const char* kOtherCommands = R"(Other commands, each with its own --help:
+  readlat top             show who is being delayed, and by what
+  readlat sample          take a stack on every Nth event, such as a cache miss
+  readlat stat            count CPU events
+  readlat report          show or merge saved runs, as text or as an HTML page
+  readlat diff            compare two saved runs
+  readlat serve           serve histograms to Prometheus
+  readlat list            list what there is to time, count or read
+  readlat doctor          show what works on this machine
+)";
+
+constexpr const char* kFirstExamples = R"(
 Examples:
-  readlat --func vfs_read                            a histogram, until Ctrl-C
-  readlat --func vfs_read --by comm -i 1 -d 10       for each program, every second
-  readlat --syscall read -- tar cf /dev/null /usr    one command and its descendants
-  readlat --func libc:malloc -p 1234                 a function in user space
-  readlat --reads --by file --filetype reg           which files are slow
-  readlat --syscall futex --by op,caller             which operations, and who makes them
-  readlat --func ./app:run --by args.id -- ./app     for each value of an argument
-  readlat --span usdt::gc__start,usdt::gc__done -p 1234    between two probes
-  readlat --runq --by comm                           who waits for a CPU
-  readlat --func vfs_read --explain                  why the slow calls are slow
-  readlat --disk -d 60 --format json -o run.json     save a run)";
+  readlat --func vfs_read --by comm -i 1      for each program, every second
+  readlat --syscall fsync --explain -p 1234   why the slow calls are slow
+  readlat --func libc:malloc -- ./app         a user function, in one command)";
+
+constexpr const char* kMoreExamples = R"(
+  readlat --reads --by file --filetype reg    which files are slow
+  readlat --syscall futex --by op,caller      which operations, and from where
+  readlat --func :run --by args.id -- ./app   for each value of an argument
+  readlat --runq --by comm                    who waits for a CPU
+  readlat --span usdt::gc__start,usdt::gc__done -p 1234
+  readlat --disk -d 60 --format json -o run.json
+
+readlat --version prints the version.)";
 
 constexpr const char* kNoTargetRemedy =
     "Name a target, such as --func vfs_read or --syscall read. See readlat --help.\n"
@@ -61,30 +66,43 @@ struct TraceOptions {
 
 void add_why_options(Parser& parser, TraceOptions& options) {
   auto& request = options.request;
-  parser.group("Why");
-  parser.flag("--explain", "say why the slow calls are slow", request.explain);
+  parser.group("Slow calls");
+  parser.flag("--explain",
+              "say why the slow calls are slow; it names the code, wait, lock or argument that "
+              "sets them apart from typical calls",
+              request.explain);
   add_tail_options(parser, options.tail);
-  add_event_option(parser, request, "count these events in each call too");
+  add_event_option(parser, request,
+                   "also count these events, such as cache-misses, inside each call");
   parser.option(
-      "--slowest", "N", fmt::format("list the N slowest calls (at most {})", +MAX_SLOWEST),
+      "--slowest", "N",
+      fmt::format("list the N slowest calls in the report (at most {})", +MAX_SLOWEST),
       [&](const std::string& count) { request.slowest = parse_number(count, 1, MAX_SLOWEST); });
-  add_threshold_option(parser, "print each call that takes this long, as it ends",
-                       request.slower_than, options.timing);
+  add_threshold_option(
+      parser, "print each call that takes this long, as it ends; the report still covers all calls",
+      request.slower_than, options.timing);
   parser.option("--show", "EXPR,...",
-                "add a column to the calls of those two, and values for --explain to rank",
+                "show these values beside the calls of --slowest and --slower-than; --explain "
+                "checks whether the slow calls share them",
                 [&](const std::string& list) {
                   for (const auto text : split_list(list)) request.show.emplace_back(text);
                 });
-  parser.option("--max-rate", "N", "the most such lines in a second (default 100)",
+  parser.option("--max-rate", "N",
+                fmt::format("the most calls that --slower-than prints in a second; the others are "
+                            "still counted (default {})",
+                            request.limits.slow_per_second),
                 [&](const std::string& count) {
                   request.limits.slow_per_second = parse_number(count, 1, 1'000'000);
                 });
 }
 
 bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
-  Parser parser("readlat [OPTIONS] [-- COMMAND]",
-                "Times calls in the kernel, and shows how slow they are, and for whom.",
-                kTraceFooter);
+  const auto footer = std::string(kOtherCommands) + kFirstExamples;
+  Parser parser("readlat [OPTIONS] [-- COMMAND]", kTraceSummary, footer + kMoreExamples);
+  parser.most_used({"--func", "--syscall", "--span", "--disk", "--runq", "--reads", "--writes",
+                    "--pid", "--children", "--comm", "--container", "--by", "--duration",
+                    "--interval", "--format", "--output", "--explain", "--slower-than"},
+                   footer);
   add_request_options(parser, options.request);
   add_duration_option(parser, options.timing);
   add_interval_option(parser, options.timing);
@@ -96,11 +114,12 @@ bool parse_trace_options(const Arguments& arguments, TraceOptions& options) {
     }
     text.unit = unit;
   };
-  parser.flag("-u,--microseconds", "chart in microseconds, exactly as bpftrace does",
+  parser.flag("-u,--microseconds",
+              "draw the histograms in microseconds, with the buckets of bpftrace's hist(ns / 1000)",
               [&] { choose_unit(render::ChartUnit::kMicroseconds); });
-  parser.flag("-m,--milliseconds", "chart in milliseconds",
+  parser.flag("-m,--milliseconds", "draw the same buckets as -u, labelled in milliseconds",
               [&] { choose_unit(render::ChartUnit::kMilliseconds); });
-  parser.option("--top", "N", "the most rows in text (default 10)",
+  parser.option("--top", "N", "show the N rows with the most total time in the text (default 10)",
                 [&](const std::string& count) { text.top = parse_number(count, 1, 1'000'000); });
   add_charts_option(parser, text);
   add_output_options(parser, options.output, render::kLatency);

@@ -83,13 +83,7 @@ TEST(BadInput, AFileThatIsNotBtf) {
   }
 }
 
-TEST(Telling, HelpAndVersion) {
-  const Result help = run_readlat({"--help"});
-  EXPECT_EQ(help.status, 0);
-  for (const auto* word : {"readlat --func vfs_read", "--syscall", "--by", "--backend", "--strict",
-                           "--max-keys", "--max-threads", "--max-depth", "doctor", "list"}) {
-    EXPECT_THAT(help.out, HasSubstr(word));
-  }
+TEST(Telling, Version) {
   const Result version = run_readlat({"--version"});
   EXPECT_EQ(version.status, 0);
   EXPECT_THAT(version.out, ContainsRegex(R"(^readlat [0-9]+\.[0-9]+\.[0-9]+)"));
