@@ -9,6 +9,9 @@ namespace readlat::counting {
 
 /// perf's duration_time, user_time and system_time. They come from the clock and from the kernel's
 /// accounting of CPU time, and each has one row whatever the rows are split by.
+///
+/// A command's CPU time is known only when it has ended, and includes the children that it waited
+/// for. That of a process or of whole CPUs comes from /proc, and so moves in steps of 10 ms.
 class Times {
  public:
   /// `plan` and `tasks` must outlive this. The times are measured from its construction.

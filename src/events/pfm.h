@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-/// The names that a processor's manual uses, from libpfm4.
+/// The names that a processor's manual uses, from libpfm4. With LIBPFM_FORCE_PMU=skl or the like in
+/// the environment, libpfm4 gives the names and encodings of another processor.
 namespace readlat::events::pfm {
 
 /// An event's encoding. It is no perf_event_attr, because libpfm4's headers define their own.

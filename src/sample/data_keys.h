@@ -17,7 +17,9 @@ constexpr const char* kNoAddress = "[no address]";
 /// Whether the sample is of a load or a store that its data source says missed the L1 data cache.
 bool missed_first_cache(const RawSample& sample);
 
-/// Works out the keys data, page and cacheline.
+/// Works out the keys data, page and cacheline. With the last two, memory that has no name of its
+/// own, such as [heap], has offsets from the start of the page or line. Two mappings that had one
+/// address in turn get separate rows, unless both are [anon].
 class DataKeys {
  public:
   /// The most pages or cache lines to tell apart. Further ones share the value "(other)".

@@ -13,6 +13,13 @@
 namespace readlat::sample {
 
 /// Runs a plug-in that was written for `perf script --dlfilter`, and answers its callbacks.
+///
+/// The plug-in sees what it would after `perf record -g -d --sample-cpu`, with these differences:
+/// - `time` is CLOCK_MONOTONIC, and `id` and `stream_id` are filled in.
+/// - resolve_addr() and resolve_address() also name the variables of a .bss, whose `addr` is then
+///   the address in the process.
+/// - insn(), srcline() and object_code() give nothing for the kernel or for generated code.
+/// - Of a function's aliases, `sym` is the exported one.
 class Plugin {
  public:
   /// The sample that the plug-in is asked about.

@@ -12,7 +12,8 @@
 namespace readlat::sample {
 
 /// Holds each sample until it is known whether it fell inside a slow call.
-/// Every sample is in the end kept, or counted in the ledger.
+/// Every sample is in the end kept, or counted in the ledger. Samples are passed on as their calls
+/// end, so that is the order of --format script too.
 class Sieve {
  public:
   using Keep = std::function<void(Sample)>;

@@ -12,7 +12,9 @@
 
 namespace readlat::sample {
 
-/// Tells in which cgroup a sample was taken.
+/// Tells in which cgroup a sample was taken. Without BPF, and unless cgroup v2 has the perf_event
+/// controller, a thread's cgroup is read once from /proc. It is "(unknown)" if the thread has ended
+/// by then.
 class SampleCgroups {
  public:
   SampleCgroups();

@@ -13,6 +13,8 @@
 namespace readlat::symbols {
 
 /// The names that a JIT compiler appends to /tmp/perf-PID.map: "START SIZE NAME", in hexadecimal.
+/// The file has to belong to the process's user or to root. A report has the names that were
+/// written by the end of the run, but a filter or --format script only those before each sample.
 class JitMap {
  public:
   /// Make it while the process lives: that tells whose file to trust, and under which pid.

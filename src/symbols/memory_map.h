@@ -13,7 +13,9 @@ namespace readlat::symbols {
 
 /// What lies at an address of a process.
 struct DataPlace {
-  /// "counts", "environ (libc.so.6)", "/var/db/table", "[heap]". Not escaped.
+  /// "counts", "environ (libc.so.6)", "/var/db/table", "[heap]". Not escaped. A part of a loaded
+  /// file that has no variable's symbol goes by its section, as "[.bss of app]", and shared memory
+  /// without a file by its inode, as "[shared memory 57]".
   std::string name;
   /// The offset in the variable, section or file. Other memory has no stable start, so has none.
   std::optional<uint64_t> offset;
@@ -59,7 +61,8 @@ class MemoryMap {
   /// `code` is the module of an executable mapping, or null.
   void add(const Mapping& mapping, const std::shared_ptr<Module>& code);
 
-  /// Learns from a thread's stack pointer which memory is its stack.
+  /// Learns from a thread's stack pointer which memory is its stack. Until then that memory is
+  /// "[anon]", and it stays so in a run whose samples have no registers, as with --stack-size 0.
   void note_stack(pid_t tid, uint64_t stack_pointer);
 
   /// When a thread ends: its stack may be unmapped, and other memory take its place.

@@ -37,7 +37,8 @@ struct UserStack {
 
 /// Unwinds the copy of the stack by call frame information, or by the frame pointer through code
 /// that has none. Past the end of the copy it follows the kernel's call chain, if that can be
-/// trusted.
+/// trusted. The kernel's copy stops at a page that is not in memory, so the stack of a fault that
+/// grows the stack can be truncated.
 UserStack unwind(const AddressSpace& space, const UserState& state);
 
 }  // namespace readlat::symbols

@@ -148,7 +148,8 @@ const Branches& BodyPlanner::branches() {
 }
 
 /// Moves the entry's probe on to an instruction that the kernel emulates, which takes a third of
-/// the time. Every call has to get there, once, at once, and with its arguments intact.
+/// the time. Every call has to get there, once, at once, and with its arguments intact. The
+/// instructions that the probe passes are not in the call's time.
 void BodyPlanner::move_entry(const Piece& piece, const Instruction& first, const Exits& exits,
                              Body& body) {
   constexpr size_t kMaxSkipped = 8;

@@ -22,6 +22,12 @@ struct Exits {
   std::set<std::string_view> foreign;
   /// The jumps of the tail calls that were followed, and their targets, if a call reaches a target
   /// only by these jumps and at most once. Both are empty if nothing in the code could throw.
+  ///
+  /// Their probes add two traps to a call. They tell the tail call from a later, direct call of its
+  /// target, which would otherwise seem to end a call that an exception or longjmp had left. That
+  /// mistake remains possible for a jump that is in a loop, that the kernel cannot probe, or whose
+  /// target is also a case of a switch, and after a conditional jump that was not taken. It also
+  /// takes the same call instruction to go straight to the target next.
   std::set<uint64_t> handovers;
   std::set<uint64_t> arrivals;
   bool reads_return_address = false;

@@ -16,6 +16,7 @@ struct Launch {
 
 /// The programs that a command can be seen to run, without running it: its first word, what follows
 /// a wrapper such as env or taskset, a script's interpreter, and what a shell's script names.
+/// Variables are not expanded, and cd is not followed.
 std::vector<Launch> launches_of(const std::vector<std::string>& command);
 
 /// The program that the shell would run for `word`; empty if there is none.

@@ -37,7 +37,8 @@ uint64_t total_of(const Split& split);
 /// "on_cpu", "runqueue", "interruptible", "uninterruptible" or "irq".
 const char* activity_name(Activity activity);
 
-/// Who ended a sleep; or, for a wait for a CPU, who had that CPU.
+/// Who ended a sleep; or, for a wait for a CPU, who had that CPU. Data that arrives over TCP wakes
+/// its reader from the NET_RX softirq, so such a wait has a peer, but no task as its waker.
 struct Waker {
   /// "task", "interrupt", "softirq", "idle", "unknown", "go" for a goroutine that had no thread, or
   /// "quota" for a thread that its cgroup's CPU quota kept from running.

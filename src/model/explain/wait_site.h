@@ -63,7 +63,9 @@ bool is_on_kernel_lock(const Wait& wait);
 /// The stack of the wait's holder, from its call to let go. Only a kernel lock's has kernel frames.
 Wait holder_stack(const Wait& wait);
 
-/// The function in which the wait's holder let go of the lock. Empty if not known.
+/// The function in which the wait's holder let go of the lock. Empty if not known. A function that
+/// was called through a pointer and unlocks in a tail call has left no trace, so this gives its
+/// caller.
 std::string holding_function(const Wait& wait);
 
 /// For a goroutine's wait: the function that it called to wait, such as "time.Sleep"; or "".

@@ -13,13 +13,17 @@ namespace readlat::model {
 constexpr uint64_t kLeastSumNs = 100'000'000;
 
 /// What one line stands for, in a run without targets. With targets, a line is one of the rows.
+/// A process has a line under its own pid only once it is a second old or has had a delay of 10 ms.
+/// Until then, its calls count under its name alone.
 enum class Grouping { kProgram, kProcess, kContainer };
 
 struct TopLine {
   Target target;
   /// The values of Ranking::by. In a line of overflow rows, some are GivenUp.
   std::vector<KeyValue> key;
-  /// The calls that have ended. It can be empty.
+  /// The calls that have ended. It can be empty. A few waits show as idle only by their stacks,
+  /// such as the opening of a FIFO. Their calls stay in here, and their time is taken off `lost`,
+  /// by an estimate if they are short.
   Histogram latency;
   /// What those calls and the stuck ones lost, in ns. Nothing if they belong to no thread.
   std::optional<uint64_t> lost;
