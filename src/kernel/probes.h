@@ -24,6 +24,10 @@ Attempt attach_through_perf(int program, uint64_t tracepoint_id);
 Attempt attach_timer(int program, int cpu, unsigned per_second);
 
 /// By address where it is known, since names are not unique.
+///
+/// A kretprobe has max(10, 2 * CPUs) return probes for all processes together, and on 5.10 one for
+/// each CPU. A call holds one while it sleeps, and a call that gets none is lost. Only tracefs can
+/// enlarge that pool.
 Attempt attach_kprobe(int program, Edge edge, const std::string& name, uint64_t address,
                       std::optional<uint64_t> cookie);
 
@@ -48,6 +52,7 @@ constexpr auto kKprobeSession = static_cast<bpf_attach_type>(56);
 constexpr auto kUprobeSession = static_cast<bpf_attach_type>(57);
 
 /// Before Linux 6.14, a link has a pool of return probes. With `pool` it gets at least so many.
+/// Later kernels instead give every task 4 KiB for its return probes while the link lasts.
 Attempt attach_kprobe_multi(int program, Edge edge, Places places, size_t pool);
 Attempt attach_uprobe_multi(int program, Edge edge, const std::string& path, const Places& places,
                             pid_t pid);

@@ -62,7 +62,7 @@ class PatchedImage {
 bool has_fetching_atomics();
 
 /// Loads a loaded program once more, with another value in its patch points. The copy shares the
-/// maps.
+/// maps. It has no BTF, so the verifier takes all its functions for static ones.
 Attempt load_copy(const bpf_program* program, uint32_t marker, uint32_t value,
                   const BtfFunction& function = {});
 

@@ -15,7 +15,9 @@ namespace readlat::serve {
 /// Whether the value of an Accept-Encoding header allows gzip.
 bool accepts_gzip(std::string_view header);
 
-/// Serves /metrics from a thread of its own, for as long as it lives.
+/// Serves /metrics from a thread of its own, for as long as it lives. It answers GET and HEAD, with
+/// gzip if the client accepts that. A slow client holds up neither the tracing nor other clients,
+/// unless all places for clients are taken.
 class Endpoint {
  public:
   /// `read` runs for each scrape, one at a time, and is over before anything is sent.

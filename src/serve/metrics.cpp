@@ -81,6 +81,7 @@ void add_value(MetricFamily& family, double value, Labels labels = {}) {
   (family.type == MetricType::Counter ? metric.counter.value : metric.gauge.value) = value;
 }
 
+/// What was not measured gets no series, such as an event that could not be counted or read.
 void add_count(MetricFamily& family, std::optional<uint64_t> count, Labels labels = {}) {
   if (count) add_value(family, static_cast<double>(*count), std::move(labels));
 }
@@ -98,6 +99,7 @@ MetricFamily one_gauge(const char* name, const char* help, double value) {
   return family;
 }
 
+/// A bucket counts the calls below its edge. The model has 8 buckets for each of these.
 ClientMetric::Histogram to_octaves(const model::Histogram& calls) {
   ClientMetric::Histogram histogram{calls.count(), to_seconds(calls.sum_ns)};
   histogram.bucket.reserve(kEdges + 1);

@@ -73,6 +73,7 @@ void DelayReader::renew_kernel_tables() {
 
 void DelayReader::end_batch(uint64_t now_ns) {
   ease_draws(now_ns);
+  // The tables of stacks and holders only fill up, so they are emptied long before they are full.
   if (run_.plan.has(DELAYS) && (stacks_.received() > MAX_WAIT_STACKS / 2 ||
                                 load(run_.engine.state().known_waits) > MAX_CELLS / 4))
     renew_kernel_tables();

@@ -12,6 +12,11 @@
 namespace readlat::trace {
 
 /// Names files and mounts from their texts. Every name is escaped.
+///
+/// A path starts at the root of the file's mount namespace, so a mere chroot gets the path from
+/// outside. A file in no folder has the kernel's name, such as [eventfd] or memfd:cache. A path of
+/// over PATH_SIZE bytes or 64 steps keeps its end, after "...". A file that takes over a deleted
+/// one's path and inode number shares its row.
 class FileNames {
  public:
   explicit FileNames(Texts texts = {}) : texts_(texts) {}

@@ -4,6 +4,8 @@
 
 namespace readlat::trace {
 
+/// A call that was lost before a key's value was known is held against all the rows that it may
+/// belong to.
 std::vector<model::LossyRow> read_lossy_rows(const LoadedRun& run,
                                              const model::LatencyReport& total) {
   // The calls of a row that has been retired are not there to be compared with.

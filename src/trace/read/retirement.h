@@ -11,7 +11,8 @@ namespace readlat::trace {
 ///
 /// It takes two steps, because the programs may be running. First nothing leads to a row any more.
 /// If at a later step that still holds, and the row has had no call, it is cleared and freed. A key
-/// that comes back gets a new row, with another RowId::since_us.
+/// that comes back gets a new row, with another RowId::since_us. The calls of a freed row move to
+/// no other row, so no counter jumps.
 class Retirement {
  public:
   /// It starts when there are `full_keys`.

@@ -1,5 +1,9 @@
 # shellcheck shell=bash disable=SC2154  # The harness sets the variables.
 # Starting, attaching to the entry and the return of 300 functions, tracing `true`, and detaching.
+#
+# With kprobe sessions, one link takes the whole family. On 5.10 and 6.1 readlat attaches one function
+# at a time, as bpftrace does on every kernel. On 6.1 it takes fentry, so each function needs two
+# programs of its own, and verifying those is about three fifths of the work.
 
 # Both tracers get the same functions: those of ext4 and jbd2 that are one symbol each.
 mapfile -t functions < <(

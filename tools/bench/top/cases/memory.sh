@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154  # The harness and the cases share the variables.
 # The memory of top while 200 processes start each second, each with a new name. The live view and a
-# run that prints one report watch a workload each.
+# run that prints one report watch a workload each. Memory grows until the totals have all their rows.
 # shellcheck source=tools/bench/top/view.sh
 source tools/bench/top/view.sh
 
