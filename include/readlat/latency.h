@@ -133,7 +133,8 @@ class LatencyTrace {
   /// stop(), heavy losses and why a target had no calls.
   const std::vector<std::string>& notices() const noexcept;
 
-  /// Leaves the trace running. After stop(), gives the same as it did.
+  /// Leaves the trace running. After stop(), gives the same as it did. With the key "stack" or
+  /// "caller", the trace learns here how to unwind a program, so take one soon after the start.
   LatencySnapshot snapshot();
 
   /// Removes the probes, and gives the last totals.
