@@ -4,7 +4,6 @@
 #include <span>
 #include <string_view>
 
-#include "base/name_patterns.h"
 #include "model/explain/frame_names.h"
 
 namespace readlat::model {
@@ -62,11 +61,6 @@ bool is_among(Patterns patterns, std::string_view frame) {
   return fits_any(patterns, plain_name(frame));
 }
 
-bool passes_through(FrameNames frames, Patterns patterns) {
-  return std::ranges::any_of(frames,
-                             [&](const std::string& frame) { return is_among(patterns, frame); });
-}
-
 /// For a wait on a futex, a goroutine's, or one whose kernel frames are not known.
 WaitKind kind_in_program(const Wait& wait) {
   const Primitive primitive = primitive_of(user_frames_of(wait));
@@ -89,8 +83,7 @@ bool is_sending(const Wait& wait) {
 WaitKind kind_of(const Wait& wait, const std::optional<std::string>& filetype) {
   if (wait.activity == Activity::kRunqueue) return WaitKind::kOther;
   const auto kernel = kernel_frames_of(wait);
-  if (wait.lock || wait.holder || passes_through(kernel, kLockFrames) ||
-      passes_through(kernel, kFileLockFrames))
+  if (wait.lock || wait.holder || passes_through(kernel, kLockFrames) || passes_file_lock(kernel))
     return WaitKind::kLock;
   if (wait.activity != Activity::kSleeping || passes_reclaim(kernel)) return WaitKind::kOther;
   if (passes_through(kernel, kTimerFrames)) return WaitKind::kTimer;
@@ -100,6 +93,15 @@ WaitKind kind_of(const Wait& wait, const std::optional<std::string>& filetype) {
   }
   const bool stream = filetype && is_among(kStreamTypes, *filetype);
   return stream && !is_sending(wait) ? WaitKind::kInput : WaitKind::kOther;
+}
+
+bool passes_through(std::span<const std::string> kernel_frames, NamePatterns patterns) {
+  return std::ranges::any_of(kernel_frames,
+                             [&](const std::string& frame) { return is_among(patterns, frame); });
+}
+
+bool passes_file_lock(std::span<const std::string> kernel_frames) {
+  return passes_through(kernel_frames, kFileLockFrames);
 }
 
 bool passes_reclaim(std::span<const std::string> kernel_frames) {

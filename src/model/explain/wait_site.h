@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/name_patterns.h"
 #include "model/explain/breakdown.h"
 
 /// What a wait's stack says.
@@ -30,6 +31,11 @@ WaitKind kind_of(const Wait& wait, const std::optional<std::string>& filetype = 
 inline bool is_idle(WaitKind kind) {
   return kind == WaitKind::kInput || kind == WaitKind::kTimer || kind == WaitKind::kCondition;
 }
+
+/// `patterns` are names without leading underscores, and without a suffix such as ".isra.0".
+bool passes_through(std::span<const std::string> kernel_frames, NamePatterns patterns);
+
+bool passes_file_lock(std::span<const std::string> kernel_frames);
 
 /// Whether the thread is freeing memory, because the machine or its cgroup has too little.
 bool passes_reclaim(std::span<const std::string> kernel_frames);

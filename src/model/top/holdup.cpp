@@ -14,9 +14,6 @@ namespace {
 constexpr double kShareOfNamedId = 0.85;
 
 // clang-format off
-const NamePatterns kFlockFrames = {
-    "locks_lock_inode_wait*", "flock_lock_inode_wait*", "posix_lock_inode_wait*",
-    "do_lock_file_wait*", "fcntl_setlk*", "*sys_flock"};
 const NamePatterns kFileServerFrames = {
     "request_wait_answer*", "fuse_*", "rpc_wait_bit*", "nfs_*", "nfs4_*", "cifs_*", "ceph_*",
     "p9_*", "v9fs_*"};
@@ -39,15 +36,10 @@ const NamePatterns kConnectingFrames = {
 const NamePatterns kVforkFrames = {"wait_for_vfork_done*", "kernel_clone*", "do_fork"};
 // clang-format on
 
-bool has_frame(const Wait& wait, NamePatterns patterns) {
-  return std::ranges::any_of(kernel_frames_of(wait), [&](const std::string& frame) {
-    return fits_any(patterns, without_underscores(frame));
-  });
-}
-
 Holdup lock_holdup(const Wait& wait) {
   if (is_on_kernel_lock(wait)) return Holdup::kKernelLock;
-  const bool of_file = has_frame(wait, kFlockFrames) || (wait.lock && wait.lock->starts_with('/'));
+  const bool of_file =
+      passes_file_lock(kernel_frames_of(wait)) || (wait.lock && wait.lock->starts_with('/'));
   return of_file ? Holdup::kFileLock : Holdup::kProgramLock;
 }
 
@@ -56,16 +48,18 @@ Holdup sleep_holdup(const DelayCause& cause) {
   if (passes_dirty_throttling(kernel_frames_of(wait))) return Holdup::kDirtyPages;
   if (passes_reclaim(kernel_frames_of(wait))) return Holdup::kReclaim;
   if (kind_of(wait) == WaitKind::kLock) return lock_holdup(wait);
-  if (has_frame(wait, kFileServerFrames)) return Holdup::kFileServer;
-  if (has_frame(wait, kDiskFrames)) return Holdup::kDisk;
-  if (has_frame(wait, kConnectingFrames)) return Holdup::kConnecting;
+  const auto kernel = kernel_frames_of(wait);
+  if (passes_through(kernel, kFileServerFrames)) return Holdup::kFileServer;
+  if (passes_through(kernel, kDiskFrames)) return Holdup::kDisk;
+  if (passes_through(kernel, kConnectingFrames)) return Holdup::kConnecting;
   if (wait.activity == Activity::kSleeping) {
     // A read that sleeps is idle, so a delay on a pipe or a socket is a writer's.
-    if (cause.file == "(pipe)" || has_frame(wait, kFullPipeFrames)) return Holdup::kFullPipe;
-    if (cause.file == "(socket)" || has_frame(wait, kFullSocketFrames)) return Holdup::kFullSocket;
-    if (has_frame(wait, {"n_tty_write*"})) return Holdup::kFullTerminal;
+    if (cause.file == "(pipe)" || passes_through(kernel, kFullPipeFrames)) return Holdup::kFullPipe;
+    if (cause.file == "(socket)" || passes_through(kernel, kFullSocketFrames))
+      return Holdup::kFullSocket;
+    if (passes_through(kernel, {"n_tty_write*"})) return Holdup::kFullTerminal;
   }
-  return has_frame(wait, kVforkFrames) ? Holdup::kChild : Holdup::kOther;
+  return passes_through(kernel, kVforkFrames) ? Holdup::kChild : Holdup::kOther;
 }
 
 /// Whoever ends a wait for a disk or a network only happened to be on the CPU, and is no culprit.

@@ -32,11 +32,6 @@ const NamePatterns kPageFaultFrames = {"*page_fault", "handle_mm_fault", "do_mem
 const NamePatterns kFreezerFrames = {"*refrigerator", "do_freezer_trap"};
 // clang-format on
 
-bool has_frame_among(const model::Wait& wait, NamePatterns patterns) {
-  return std::ranges::any_of(model::kernel_frames_of(wait),
-                             [&](const std::string& frame) { return fits_any(patterns, frame); });
-}
-
 /// Such a parent is uninterruptible for as long as its child likes.
 bool awaits_vfork_child(const BlockedCall& call, const model::Wait& wait) {
   const auto site = model::site_of(wait);
@@ -113,14 +108,16 @@ bool may_be_held_up(const BlockedCall& call) {
 /// An interruptible sleep counts only where it is known to be a delay. Any driver can have an idle
 /// one, and with nothing to wake it, that would be a finding in every run.
 bool is_held_up(const BlockedCall& call, const model::Wait& wait) {
-  if (has_frame_among(wait, kFreezerFrames)) return false;
+  const auto kernel = model::kernel_frames_of(wait);
+  if (model::passes_through(kernel, kFreezerFrames)) return false;
   const bool is_blocked = wait.activity == model::Activity::kBlocked;
-  if (has_frame_among(wait, kServedFrames)) return true;
+  if (model::passes_through(kernel, kServedFrames)) return true;
   if (!call.number)
-    return has_frame_among(wait, kPageFaultFrames) || (is_blocked && wait.frames.size() <= 1);
+    return model::passes_through(kernel, kPageFaultFrames) ||
+           (is_blocked && wait.frames.size() <= 1);
   if (is_blocked) return !awaits_vfork_child(call, wait);
   if (call.waits_for_file_lock() || call.waits_like_lock()) return true;
-  if (fits_any(kSplicingCalls, call.name())) return has_frame_among(wait, kRoomFrames);
+  if (fits_any(kSplicingCalls, call.name())) return model::passes_through(kernel, kRoomFrames);
   return fits_any(kSendingCalls, call.name()) && !model::is_idle(model::kind_of(wait));
 }
 
