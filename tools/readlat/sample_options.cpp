@@ -82,8 +82,8 @@ void add_event_options(Parser& parser, sample::Options& options, std::vector<std
       add_name_to(options.counterinfo));
   parser.flag("--strict",
               "refuse a substitute event, a lower rate or precision, and sampling without BPF or "
-              "without the kernel; exit with status 1 if over 1% of the samples were lost, a CPU "
-              "was missed, or the event had no counter for over 1% of the time",
+              "without the kernel; exit with status 1 if over 1% of the samples were lost or "
+              "undecided, a CPU was missed, or the event had no counter for over 1% of the time",
               options.strict);
 }
 

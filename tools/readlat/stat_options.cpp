@@ -90,8 +90,8 @@ void add_report_options(Parser& parser, StatOptions& options) {
               [&options] { options.perf_json = true; });
   parser.option(
       "-r,--repeat", "N",
-      "run COMMAND N times, and give each mean and its error; 0 repeats it until Ctrl-C (default "
-      "1)",
+      "run COMMAND N times, and give each mean and its error; 0 repeats it until Ctrl-C. A run "
+      "that fails still counts, and the first failure gives the exit status (default 1)",
       [&options](const auto& text) { options.repeats = parse_number(text, 0, 1'000'000); });
   add_output_options(parser, options.output, render::kCounters);
 }
