@@ -6,7 +6,7 @@ set(go_output ${PROJECT_BINARY_DIR}/tests/bin)
 if(CMAKE_CROSSCOMPILING)
   set(go_variants arm64 arm64_stripped)
 else()
-  set(go_variants plain stripped pie cgo cgo_stripped foreign)
+  set(go_variants plain stripped pie cgo cgo_stripped foreign manual)
 endif()
 
 # The script leaves no stamp if it could not get the toolchain, so the next build tries again.
