@@ -1,0 +1,116 @@
+#include "made_up.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <ranges>
+
+#include "abi/bucket.h"
+#include "base/units.h"
+#include "recorded.h"
+
+namespace readlat::test {
+namespace {
+
+constexpr int64_t kStartMs = 1'767'323'040'000;  // 2026-01-02T03:04:00Z
+
+/// The least time that falls in `bucket` or a later one.
+uint64_t first_ns_of(uint64_t bucket) {
+  return *std::ranges::partition_point(std::views::iota(0ULL, BUCKET_LAST_MIN_NS),
+                                       [&](uint64_t ns) { return bucket_of(ns) < bucket; });
+}
+
+struct Sums {
+  uint64_t count = 0, sum = 0, min = UINT64_MAX, max = 0;
+  std::map<uint64_t, uint64_t> buckets;
+};
+
+/// A large run would take seconds to build as Json objects.
+std::string figures_text(const Sums& sums) {
+  static std::map<uint64_t, std::string> edges;
+  std::string buckets;
+  for (const auto& [bucket, count] : sums.buckets) {
+    auto& known = edges[bucket];
+    if (known.empty()) {
+      known = fmt::format(R"("min":{},"max":{})", first_ns_of(bucket), first_ns_of(bucket + 1) - 1);
+    }
+    buckets += fmt::format(R"({}{{{},"count":{}}})", buckets.empty() ? "" : ",", known, count);
+  }
+  return fmt::format(R"("count":{},"sum_ns":{},"min_ns":{},"max_ns":{},"buckets":[{}])", sums.count,
+                     sums.sum, sums.min, sums.max, buckets);
+}
+
+std::string saved_line(const Bursts& bursts, const char* scope, int start, int seconds,
+                       const std::string& host) {
+  std::map<std::string, Sums> by_row;
+  uint64_t all = 0;
+  for (const auto& burst : bursts) {
+    auto& sums =
+        by_row[fmt::format(R"("target":"{}","backend":"tracepoint","key":{{"comm":{},"file":{}}})",
+                           burst.target, Json(burst.comm).dump(), Json(burst.file).dump())];
+    sums.count += burst.count;
+    sums.sum += burst.count * burst.ns;
+    sums.min = std::min(sums.min, burst.ns);
+    sums.max = std::max(sums.max, burst.ns);
+    sums.buckets[bucket_of(burst.ns)] += burst.count;
+    all += burst.count;
+  }
+  std::string rows;
+  for (const auto& [names, sums] : by_row) {
+    rows += fmt::format("{}{{{},{}}}", rows.empty() ? "" : ",", names, figures_text(sums));
+  }
+  return fmt::format(
+      R"({{"format":1,"kind":"latency","scope":"{0}","host":"{1}","kernel":"6.1.0","start":"{2}",)"
+      R"("seconds":{3},"by":["comm","file"],"rows":[{4}],"ledger":{{"entered":{5},"recorded":{5},)"
+      R"("in_flight":0,"lost":{{}},"unmatched_returns":0}}}})"
+      "\n",
+      scope, host, format_utc(kStartMs + int64_t{1000} * start), seconds, rows, all);
+}
+
+}  // namespace
+
+std::string saved_run(const Bursts& bursts, int intervals, const std::string& host) {
+  std::map<int, Bursts> by_interval;
+  for (const auto& burst : bursts) by_interval[burst.interval].push_back(burst);
+  std::string lines;
+  for (int i = 0; i < intervals; ++i) lines += saved_line(by_interval[i], "interval", i, 1, host);
+  return lines + saved_line(bursts, "total", 0, intervals, host);
+}
+
+Bursts only(Bursts bursts, const std::function<bool(const Burst&)>& keep) {
+  std::erase_if(bursts, std::not_fn(keep));
+  return bursts;
+}
+
+Bursts shop() {
+  Bursts bursts{{5, "backup", "/db/orders", 300'000'000, 3},
+                {8, kMarkup, std::string("/tmp/") + kLongMarkup, 40'000, 7}};
+  for (int i = 0; i < kShopIntervals; ++i) {
+    const auto growth = static_cast<uint64_t>(i);
+    for (uint64_t table = 1; table <= 8; ++table) {
+      const auto file = fmt::format("/db/table{}", table);
+      bursts.push_back({i, "postgres", file, 9'000 * table, 700 + 10 * growth});
+      bursts.push_back({i, "postgres", file, 1'100'000, table});
+    }
+    bursts.push_back({i, "postgres", "/db/orders", 150'000, 400});
+    bursts.push_back({i, "nginx", "/www/index.html", 1'500, 20'000 + 1'000 * growth});
+    bursts.push_back({i, "nginx", "/www/static/images/products/large/teapot.png", 5'000, 900});
+    if (i >= 4 && i <= 6) bursts.push_back({i, "backup", "/db/orders", 20'000'000, 20});
+  }
+  return bursts;
+}
+
+Bursts crowd() {
+  constexpr int kPeriod = 20;
+  Bursts bursts;
+  for (int i = 0; i < kCrowdIntervals; ++i) {
+    for (int row = i % kPeriod; row < kCrowdRows; row += kPeriod) {
+      bursts.push_back({i, fmt::format("app{}", row % 40), fmt::format("/data/file{}", row),
+                        static_cast<uint64_t>(1'000 + 37 * row) << (i % 7),
+                        static_cast<uint64_t>(1 + (row + i) % 90)});
+    }
+  }
+  return bursts;
+}
+
+}  // namespace readlat::test
