@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cctype>
 
-#include "abi/task_filter.h"
 #include "base/cgroup.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "containers/choice.h"
 #include "kernel/object.h"
+#include "kernel/selection.h"
 #include "symbols/debuginfod.h"
 
 namespace readlat::cli {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "abi/task_filter.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "common_options.h"
 #include "events/catalogue.h"
 #include "events/syntax.h"
+#include "kernel/selection.h"
 #include "model/merge.h"
 
 namespace readlat::cli {

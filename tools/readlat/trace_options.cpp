@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "abi/counters.h"
-#include "abi/task_filter.h"
-#include "abi/values.h"
 #include "base/strings.h"
 #include "common_options.h"
 #include "events/catalogue.h"
 #include "events/syntax.h"
+#include "kernel/selection.h"
 #include "trace/names/words.h"
+#include "trace/spec/values.h"
 
 namespace readlat::cli {
 namespace {
