@@ -17,7 +17,8 @@ endfunction()
 
 embed(page.css html/style/*.css)
 embed(page.js html/script/*.js)
-embed(flame_graph.js stacks/*.js)
+embed(flame_graph.css stacks/*.css)
+embed(flame_graph.js "html/script/format.js;stacks/script/*.js")
 # A change to a script or a style then compiles only this small file.
 set_source_files_properties(html/document.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(readlat_render SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated

@@ -127,7 +127,7 @@ std::string tree_figures(const model::TargetExplanation& target,
   const TreeTable table(tree, it.has_tail() ? model::hot_path(tree) : std::nullopt);
   const auto flames = flame_graph_element(model::explained_profile(report, {&target, 1}));
   return figure("Below " + target.name, table.html(calls), table.caption()) +
-         figure("The same as a flame graph", "<div class=\"flames\">" + flames + "</div>", "");
+         figure("The same as a flame graph", flames, "");
 }
 
 std::string standouts_figure(const model::Explanation& explanation) {

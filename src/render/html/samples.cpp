@@ -36,7 +36,7 @@ std::string samples_section(const model::Profile& profile) {
   }
   return section(
       "Samples", "on " + profile.info.host,
-      "<div class=\"flames\">" + flame_graph_element(profile) + "</div>" +
+      flame_graph_element(profile) +
           (profile.rows.empty() || profile.keys.empty() ? "" : figure("By key", keys.html(), "")) +
           (profile.rows.empty() ? "" : figure("Functions", table.html(), "")));
 }

@@ -1,225 +1,163 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <queue>
-#include <span>
 
-#include "base/escape.h"
 #include "base/units.h"
 #include "render/profile.h"
-#include "render/stacks/paths.h"
+#include "render/stacks/flame_parts.h"
 
 namespace readlat::render {
 namespace {
 
-constexpr int kRowHeight = 17;
-constexpr int kHeaderHeight = 78;
-constexpr int kFooterHeight = 26;
-/// In percent of the width. Narrower frames are left out, or a long run would stall the browser.
-constexpr double kNarrowestFrame = 0.005;
-constexpr double kNarrowestLabel = 1.5;
-/// For all the frames together. The widest are drawn first.
-constexpr size_t kMaxFrameBytes = 9'000'000;
-/// Longer names and headings are cut.
-constexpr size_t kMaxTextBytes = 2000;
+/// For the stacks and their names. The widest frames are kept.
+constexpr size_t kMaxDataBytes = 4'000'000;
 
-constexpr std::string_view kScript =
+constexpr std::string_view kFlameStyle =
+#include "flame_graph.css.inc"
+    ;
+
+constexpr std::string_view kFlameScript =
 #include "flame_graph.js.inc"
     ;
 
-constexpr std::string_view kStyle = R"(
-.flame{background:#fff;font:12px system-ui,sans-serif;color:#222}
-.flame .bar{display:flex;gap:8px;align-items:center;margin:4px 8px;white-space:nowrap}
-.flame .bar b{font-size:15px}
-.flame .frame{cursor:pointer}
-.flame .frame rect{stroke:#fff;stroke-width:.6}
-.flame .frame:hover rect{stroke:#000;stroke-width:2}
-.flame .frame text{fill:#111;pointer-events:none}
-.flame .narrow text{display:none}
-.flame .caller{opacity:.5}
-.flame .found rect{fill:#e879f9}
+constexpr std::string_view kFlameControls = R"(<div class="flame-bar">
+<input type="search" placeholder="Function or file" aria-label="Search the flame graph"/>
+<button type="button" class="flame-next" disabled="">Next match</button>
+<button type="button" class="flame-reset" disabled="">Reset zoom</button><output></output></div>
+<div class="flame-view" tabindex="0" role="application" aria-label="Flame graph. The arrow keys
+move between frames, Enter zooms in, and Escape resets the zoom."><svg
+xmlns="http://www.w3.org/2000/svg" width="100%" height="0"></svg></div>
+<div class="flame-readout" aria-live="polite"><b></b><span>Callers stand above their callees. Click
+or tap a frame to zoom. The arrow keys move, Enter zooms, and Escape resets.</span></div>
+<noscript>The flame graph needs scripts.</noscript>
 )";
 
-using Kind = StackPaths::Kind;
+constexpr std::string_view kChangeLegend = R"(<span class="flame-legend">
+<span class="flame-grew">▲ grew, or new</span><span class="flame-same">the same</span>
+<span class="flame-shrank">▼ shrank, or gone</span></span>
+<span>A frame's width is before plus after.</span>)";
 
-std::string escape_xml(std::string_view text) {
-  std::string escaped;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto three = text.substr(i, 3);
-    if (three == "\xef\xbf\xbe" || three == "\xef\xbf\xbf") {  // Valid UTF-8, but not in XML.
-      escaped += fmt::format(R"(\xef\xbf\x{:x})", static_cast<uint8_t>(three[2]));
-      i += 2;
-    } else if (text[i] == '<' || text[i] == '>' || text[i] == '&') {
-      escaped += text[i] == '<' ? "&lt;" : text[i] == '>' ? "&gt;" : "&amp;";
-    } else {
-      escaped += text[i];
-    }
+void limit_size(Flames& flames) {
+  const size_t all = flames.tree.count_frames();
+  const size_t lost = flames.tree.shrink_to(kMaxDataBytes);
+  if (lost == 0) return;
+  flames.notes.push_back(
+      fmt::format("Left out: {} of {}, the narrowest. They are summed in frames named [left out]. "
+                  "--format folded has them all.",
+                  format_count(lost), format_count(all, "frame")));
+}
+
+Flames::Figures figures_of(const model::Profile& profile) {
+  if (profile.explained_calls) return Flames::Figures::kPerCall;
+  return profile.ledger_of_calls ? Flames::Figures::kCalls : Flames::Figures::kSamples;
+}
+
+Flames flames_of(const model::Profile& profile) {
+  Flames flames{.tree = FlameTree(profile),
+                .figures = figures_of(profile),
+                .is_time = profile.sampling.unit == "ns",
+                .heading = profile_heading(profile),
+                .notes = {profile_ledger(profile)}};
+  if (flames.tree.paths.empty()) flames.notes.push_back(no_samples_text(profile));
+  limit_size(flames);
+  return flames;
+}
+
+/// The one called `first` comes first, if the profiles allow it.
+std::vector<FlameMeasure> measures_of(const model::Profile& before, const model::Profile& after,
+                                      std::string_view first) {
+  const auto per = [](double whole) { return whole > 0 ? 1 / whole : 0; };
+  const auto per_weight = [&per](const model::Profile& profile) {
+    return per(static_cast<double>(model::total_of(profile).weight));
+  };
+  const bool per_call = after.explained_calls.has_value();
+  std::vector<FlameMeasure> measures{
+      {"total", per_call ? "time per call" : "the total of each run", {1, 1}}};
+  if (!per_call && before.info.seconds > 0 && after.info.seconds > 0) {
+    measures.push_back(
+        {"rate", "a rate per second", {per(before.info.seconds), per(after.info.seconds)}});
   }
-  return escaped;
+  measures.push_back({"share", "a share of each profile", {per_weight(before), per_weight(after)}});
+  std::ranges::stable_partition(measures, [first](auto& it) { return it.name == first; });
+  return measures;
 }
 
-std::string as_xml(std::string_view text) {
-  if (text.size() <= kMaxTextBytes) return escape_xml(text);
-  size_t size = kMaxTextBytes;
-  while (size > 0 && is_continuation(text[size])) --size;
-  return escape_xml(text.substr(0, size)) + "...";
+Flames flames_of(const model::Profile& before, const model::Profile& after,
+                 std::string_view measure) {
+  const auto measures = measures_of(before, after, measure);
+  Flames flames{.tree = FlameTree(before, after, measures[0].factors),
+                .figures = figures_of(after),
+                .is_time = after.sampling.unit == "ns",
+                .measures = measures,
+                .heading = "What changed in " + model::event_label(after.sampling)};
+  for (const auto& [name, profile] : {std::pair("Before", &before), std::pair("After", &after)}) {
+    flames.notes.push_back(fmt::format("{}: {}. {}", name, profile_heading(*profile),
+                                       profile->rows.empty() ? no_samples_text(*profile) : ""));
+  }
+  limit_size(flames);
+  return flames;
 }
 
-/// A name has the same colour wherever it appears: warm in user code, and blue in the kernel.
-std::string colour(const std::string& name, Kind kind) {
-  if (kind == Kind::kRoot) return "#d4d4d8";
-  uint32_t hash = 0;
-  for (const char c : name) hash = hash * 31 + static_cast<uint8_t>(c);
-  const uint32_t hue = (kind == Kind::kKernel ? 185 : 10) + hash % 40;
-  return fmt::format("hsl({},85%,{}%)", hue, 64 + hash / 40 % 12);
+std::string measure_bar(const std::vector<FlameMeasure>& measures) {
+  if (measures.empty()) return "";
+  std::string options;
+  for (const auto& measure : measures)
+    options += fmt::format(R"(<option value="{}">{}</option>)", measure.name, measure.words);
+  return fmt::format(
+      "<div class=\"flame-bar\"><label>Compared as <select>{}</select></label>{}</div>\n", options,
+      kChangeLegend);
 }
 
-class FlameGraph {
- public:
-  explicit FlameGraph(const model::Profile& profile)
-      : profile_(profile), stacks_(profile), whole_(model::total_of(profile)) {}
+/// It is valid as HTML and as XML.
+std::string element_of(const Flames& flames) {
+  std::string markup = fmt::format(
+      "<div xmlns=\"http://www.w3.org/1999/xhtml\" class=\"flame\"><style>{}</style>\n"
+      "<div class=\"flame-heading\">{}</div>\n",
+      kFlameStyle, flame_text(flames.heading));
+  for (const auto& note : flames.notes)
+    markup += "<div class=\"flame-note\">" + flame_text(note) + "</div>\n";
+  if (flames.tree.paths.empty()) return markup + "</div>\n";
+  return markup + fmt::format(
+                      "{}{}<script type=\"application/json\">{}</script>\n"
+                      "<script>//<![CDATA[\n(() => {{\n\"use strict\";\n{}}})();\n//]]></script>"
+                      "</div>\n",
+                      measure_bar(flames.measures), kFlameControls, flame_data(flames),
+                      kFlameScript);
+}
 
-  std::string element() const {
-    const auto boxes = lay_out();
-    const auto omitted = omissions(boxes);
-    int rows = 0;
-    for (const auto& box : boxes) rows = std::max(rows, box.depth + 1);
-    const int floor = kHeaderHeight + rows * kRowHeight;
-    std::string svg = fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" class="flame" width="100%" height="{}">
-<style>{}</style>
-<foreignObject width="100%" height="{}"><div xmlns="http://www.w3.org/1999/xhtml">
-<div class="bar"><b>{}</b></div><div class="bar">{}</div>
-<div class="bar"><input type="search" placeholder="Search" aria-label="Search"/>
-<button disabled="">Reset zoom</button><output></output></div></div></foreignObject>
-)",
-        floor + kFooterHeight + (omitted.empty() ? 0 : kRowHeight), kStyle, kHeaderHeight,
-        as_xml(profile_heading(profile_)), as_xml(profile_ledger(profile_)));
-    for (const auto& box : boxes) svg += draw(box, floor - (box.depth + 1) * kRowHeight);
-    if (!omitted.empty()) {
-      svg += fmt::format("<text x=\"8\" y=\"{}\">{}</text>\n", floor + 2 * kRowHeight, omitted);
-    }
-    return svg + fmt::format(R"(<text class="details" x="8" y="{}">{}</text>
-<script><![CDATA[
-{}]]></script>
+/// Where scripts run, the element takes the place of the still picture.
+std::string file_of(const Flames& flames) {
+  const auto [picture, height] = flame_picture(flames);
+  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<svg xmlns="http://www.w3.org/2000/svg" width="100%" height="{}" font-family="sans-serif"
+ font-size="12" style="background:#fff">
+{}<foreignObject width="100%" height="100%" display="none">
+<meta xmlns="http://www.w3.org/1999/xhtml" name="viewport" content="width=device-width"/>
+{}</foreignObject>
 </svg>
 )",
-                             floor + kRowHeight,
-                             boxes.empty() ? "No samples." : "Click a frame to zoom in on it.",
-                             kScript);
-  }
-
- private:
-  struct Box {
-    /// Those that lead through it.
-    std::span<const StackPaths::Path> paths;
-    model::Amount amount;
-    uint64_t start = 0;
-    /// The root has 0, and no label.
-    int depth = 0;
-
-    /// Of equal ones, callers are drawn before callees.
-    bool operator<(const Box& other) const {
-      return std::tuple(amount.weight, other.depth, other.start) <
-             std::tuple(other.amount.weight, depth, start);
-    }
-  };
-
-  double percent(uint64_t weight) const {
-    return 100 * static_cast<double>(weight) / static_cast<double>(whole_.weight);
-  }
-
-  static std::vector<Box> callees_of(const Box& box) {
-    std::vector<Box> callees;
-    const auto depth = static_cast<size_t>(box.depth);
-    uint64_t start = box.start;
-    for (const auto& path : box.paths) {
-      if (path.labels.size() == depth) continue;
-      if (callees.empty() || callees.back().paths.front().labels[depth] != path.labels[depth]) {
-        callees.push_back({{&path, 0}, {}, start, box.depth + 1});
-      }
-      callees.back().paths = {callees.back().paths.data(), callees.back().paths.size() + 1};
-      callees.back().amount += path.amount;
-      start += path.amount.weight;
-    }
-    return callees;
-  }
-
-  /// Each before its callees, and from left to right, as the script expects.
-  std::vector<Box> lay_out() const {
-    constexpr int kLongestY = 9'999'999;
-    std::vector<Box> boxes;
-    std::priority_queue<Box> waiting;
-    if (whole_.weight != 0) waiting.push({stacks_.paths, whole_});
-    for (size_t bytes = 0; !waiting.empty();) {
-      bytes += draw(waiting.top(), kLongestY).size();
-      if (bytes > kMaxFrameBytes) break;
-      boxes.push_back(waiting.top());
-      waiting.pop();
-      for (const auto& callee : callees_of(boxes.back())) {
-        if (percent(callee.amount.weight) >= kNarrowestFrame) waiting.push(callee);
-      }
-    }
-    std::ranges::sort(boxes, {}, [](const Box& box) { return std::pair(box.start, box.depth); });
-    return boxes;
-  }
-
-  /// A sentence on the frames that are not among `boxes`; empty if there are none.
-  std::string omissions(const std::vector<Box>& boxes) const {
-    if (boxes.empty()) return {};
-    size_t all = 1;
-    std::span<const uint32_t> previous;
-    for (const auto& path : stacks_.paths) {
-      all += path.labels.end() - std::ranges::mismatch(path.labels, previous).in1;
-      previous = path.labels;
-    }
-    if (all == boxes.size()) return {};
-    const uint64_t narrowest = std::ranges::min(boxes, std::less<>()).amount.weight;
-    return fmt::format(
-        "Left out: {} of {}, none wider than {:.2g}%. Their samples count in their callers. "
-        "--format folded has them all.",
-        format_count(all - boxes.size()), format_count(all, "frame"), percent(narrowest));
-  }
-
-  std::string amount_text(const model::Amount& amount) const {
-    if (!profile_.ledger_of_calls) return format_count(amount.count, "sample");
-    if (!profile_.explained_calls)
-      return format_ns(amount.weight) + " in " + format_count(amount.count, "call");
-    return format_ns(amount.weight) + " a call" +
-           (amount.count > 0 ? ", " + format_count(amount.count, "sample") : "");
-  }
-
-  /// An <svg> of its own clips the label to the frame, at any zoom.
-  std::string draw(const Box& box, int y) const {
-    static const StackPaths::Label root{"all", Kind::kRoot};
-    const auto& [text, kind] =
-        box.depth == 0 ? root : stacks_.labels[box.paths.front().labels[box.depth - 1]];
-    const auto& amount = box.amount;
-    const double width = percent(amount.weight);
-    const auto name = as_xml(text);
-    return fmt::format(
-        R"(<svg class="frame{}" x="{:.4f}%" y="{}" width="{:.4f}%" height="{}" data-span="{} {} {}">)"
-        R"(<title>{} ({}, {:.2f}%)</title><rect width="100%" height="100%" fill="{}"/>)"
-        R"(<text x="3" y="12">{}</text></svg>)"
-        "\n",
-        width < kNarrowestLabel ? " narrow" : "", percent(box.start), y, width, kRowHeight,
-        box.start, box.start + amount.weight, box.depth, name, amount_text(amount), width,
-        colour(text, kind), name);
-  }
-
-  const model::Profile& profile_;
-  StackPaths stacks_;
-  model::Amount whole_;
-};
+                     height, picture, element_of(flames));
+}
 
 }  // namespace
 
 std::string flame_graph_element(const model::Profile& profile) {
-  return FlameGraph(profile).element();
+  return element_of(flames_of(profile));
 }
 
 std::string flame_graph_file(const model::Profile& profile) {
-  return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + flame_graph_element(profile);
+  return file_of(flames_of(profile));
+}
+
+std::string differential_flame_graph_element(const model::Profile& before,
+                                             const model::Profile& after,
+                                             std::string_view measure) {
+  return element_of(flames_of(before, after, measure));
+}
+
+std::string differential_flame_graph_file(const model::Profile& before, const model::Profile& after,
+                                          std::string_view measure) {
+  return file_of(flames_of(before, after, measure));
 }
 
 }  // namespace readlat::render

@@ -42,7 +42,7 @@ void append_frame(std::string& text, const model::SampleLine::Place& place, bool
 
 void profile_folded(const model::Profile& profile, const Sink& sink) {
   StackPaths stacks(profile);
-  for (auto& label : stacks.labels) label.text = folded_name(label.text);
+  for (auto& label : stacks.labels) label = folded_name(label);
   // The format has no comments, so the label has to be a frame.
   const auto first = model::has_substitute(profile.sampling)
                          ? folded_name(model::event_label(profile.sampling)) + ";"
@@ -50,7 +50,7 @@ void profile_folded(const model::Profile& profile, const Sink& sink) {
   std::string text;
   for (const auto& [labels, amount] : stacks.paths) {
     text += first;
-    for (const uint32_t label : labels) text.append(stacks.labels[label].text) += ';';
+    for (const uint32_t label : labels) text.append(stacks.labels[label]) += ';';
     text.back() = ' ';
     text += std::to_string(model::size_of(amount, profile.sampling)) + '\n';
     drain_if_long(text, sink);

@@ -7,16 +7,11 @@
 
 namespace readlat::render {
 
-/// A profile's stacks from the root to the leaf, as folded stacks and flame graphs show them.
-/// Before its outermost frame, each has its keys, its comm, and "[truncated]" if it is.
-struct StackPaths {
-  enum class Kind { kRoot, kUser, kKernel };
-  struct Label {
-    std::string text;
-    Kind kind;
+/// What stands before a stack's outermost frame: its keys, its comm, and "[truncated]" if it is.
+std::vector<std::string> roots_of(const model::Profile& profile, const model::Stack& stack);
 
-    auto operator<=>(const Label&) const = default;
-  };
+/// A profile's stacks from the roots to the leaf, as folded stacks show them.
+struct StackPaths {
   struct Path {
     /// Indices of the labels.
     std::vector<uint32_t> labels;
@@ -26,7 +21,7 @@ struct StackPaths {
   explicit StackPaths(const model::Profile& profile);
 
   /// Both are sorted, and have nothing twice.
-  std::vector<Label> labels;
+  std::vector<std::string> labels;
   std::vector<Path> paths;
 };
 

@@ -197,6 +197,27 @@ std::string profile_ledger(const Profile& profile) {
   return text;
 }
 
+std::string no_samples_text(const Profile& profile) {
+  if (profile.ledger_of_calls) return "No calls were recorded.";
+  const auto& sampling = profile.sampling;
+  const auto& ledger = profile.ledger;
+  if (sampling.during && ledger.calls == 0)
+    return "No samples: none of the calls that --during names was made.";
+  if (ledger.lost + ledger.undecided() > 0)
+    return "No samples: those that were taken were lost, undecided or filtered out.";
+  if (ledger.filtered > 0) {
+    return sampling.during ? "No samples: all that were taken fell outside the chosen calls."
+                           : "No samples: all that were taken were filtered out.";
+  }
+  if (ledger.share_running() == 0)
+    return "No samples: other events held the processor's counters for the whole run.";
+  return fmt::format(
+      "No samples: {}{}. Sample for longer, or more often with {}.",
+      sampling.unit == "ns" ? "the sampled threads ran too briefly"
+                            : sampling.event + " happened too seldom in the sampled threads",
+      sampling.user_only ? " in user mode" : "", sampling.frequency ? "a higher -F" : "a lower -c");
+}
+
 std::string profile_text(const Profile& profile, size_t top) {
   const Amount whole = model::total_of(profile);
   std::string text = profile_heading(profile) + "\n\n";

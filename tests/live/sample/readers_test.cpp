@@ -89,7 +89,7 @@ sys.stdout.write("]" + after)
     $READLAT report big.json --format folded | wc -l)");
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.out,
-              testing::MatchesRegex("Left out: 7[0-9,]{6} of 7[0-9,]{6} frames\n20000\n"));
+              testing::MatchesRegex("Left out: [0-9,]+ of 7[0-9,]{6} frames\n20000\n"));
 }
 
 }  // namespace

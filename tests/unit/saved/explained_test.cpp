@@ -109,7 +109,7 @@ TEST(ExplainedRun, IsAProfileOfTailAndTypical) {
 TEST(ExplainedRun, ShowsItsCausesOnThePageAsText) {
   const auto page = written("html", run_with_causes("a", {"sort<script>"}));
   for (const char* part :
-       {"class=\"tree\"", "class=\"flame\"", "sort&lt;script&gt;", "&#60;SCAN&#62;",
+       {"class=\"tree\"", "class=\"flame\"", "sort&#60;script&#62;", "&#60;SCAN&#62;",
         "table&#60;lock&#62;, held by janitor (pid 7, tid 9) in sweep", "<li>sweep</li>"})
     EXPECT_THAT(page, testing::HasSubstr(part));
   for (const char* markup : {"sort<script>", "<SCAN>", "<lock>", "Time by stack"})
