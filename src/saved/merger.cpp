@@ -65,6 +65,11 @@ void Merger::add(const model::LatencyReport& run, const std::string& place) {
   check_size(latency_);
 }
 
+void Merger::add_to_heat_map(const model::LatencyReport& interval) {
+  if (!by_) return runs_.heat_map.add(interval);
+  runs_.heat_map.add(model::regroup(interval, *by_));
+}
+
 void Merger::add(const model::CounterReport& run, const std::string& place) {
   const auto shape = model::shape_of(run);
   const bool by_host = by_ && has(*by_, "host");
@@ -113,6 +118,8 @@ void Merger::note_keys(const std::set<std::vector<std::string>>& lists,
 void Merger::finish_latency() {
   const auto& report =
       runs_.latency.emplace(latency_.sum.result(model::merge_info(latency_.sources)));
+  // A run without intervals can have fewer keys than those with them.
+  runs_.heat_map.regroup(report.by);
   note_keys(latency_keys_, report.by, model::hosts_of(latency_.sources).size());
   const bool joined = latency_.sources.size() > 1 || !latency_keys_.contains(report.by);
   if (joined && std::ranges::any_of(report.rows, [](auto& row) { return row.first.other; })) {

@@ -30,7 +30,7 @@ class Merger {
   void add(const model::Profile& run, const std::string& place);
   void add(const model::EventList& run, const std::string& place);
 
-  void add_to_heat_map(const model::LatencyReport& interval) { runs_.heat_map.add(interval); }
+  void add_to_heat_map(const model::LatencyReport& interval);
 
   /// The same words are noted once.
   void note(const std::string& text);

@@ -4,62 +4,13 @@
 
 #include "base/units.h"
 #include "kernel/selection.h"
+#include "model/latency/loss_causes.h"
 
 namespace readlat::trace {
 namespace {
 
 bool uses(const model::LatencyReport& total, std::string_view backend) {
   return std::ranges::find(total.targets, backend, &model::Target::backend) != total.targets.end();
-}
-
-/// What to do about probes that the kernel skips. Once readlat has chosen the backend, it has taken
-/// the one that loses least, so the advice is never to name another.
-std::string remedy_for_skips(const model::LatencyReport& total, const Request& request) {
-  if (!uses(total, "fentry") && !uses(total, "kprobe")) return "";
-  if (request.backend)
-    return " Without --backend and -k, readlat takes the backend that loses least.";
-  return " No backend loses less here: time a system call with --syscall, or see what readlat "
-         "doctor says of kprobe sessions.";
-}
-
-std::string explain_loss(const std::string& reason, const model::LatencyReport& total,
-                         const Request& request) {
-  if (reason == "too_deep") {
-    return fmt::format("they were nested more than {} deep. Raise --max-depth.",
-                       request.max_depth());
-  }
-  if (reason == "no_room") {
-    return fmt::format("more than {} were under way at once. Raise --max-threads.",
-                       format_count(request.limits.threads));
-  }
-  if (reason == "pushed_out") {
-    return fmt::format(
-        "more than {} spans were open at once, so old ones were given up. If they do end, raise "
-        "--max-threads.",
-        format_count(request.limits.threads));
-  }
-  if (reason == "no_id") {
-    return "the memory that --span-id points to could not be read, or is a string of over 255 "
-           "bytes. str(X, N) takes the first N.";
-  }
-  if (reason == "never_returned" && !request.spans.empty()) {
-    return "they had no end. The start fired again first, as after an error that skips the end, "
-           "or the thread or the process ended.";
-  }
-  if (reason == "never_returned")
-    return "they never returned, as after an exit, an exception or a panic.";
-  if (reason == "end_unseen") {
-    return "they ended by jumping to code whose returns cannot be probed. If no exception, "
-           "cancellation or stack switch can pass through them, and the process has no seccomp "
-           "filter, use --returns trampoline.";
-  }
-  // Each skipped program accounts for one lost call at most.
-  if (!uses(total, "kprobe") || total.ledger.skipped_unseen > total.ledger.lost.at(reason) / 2)
-    return "the kernel skipped their return probes, or may have." +
-           remedy_for_skips(total, request);
-  return "the kernel has few kretprobes for each function, and calls that sleep, in any process, "
-         "use them up." +
-         remedy_for_skips(total, request);
 }
 
 std::string commonest_loss(const model::Ledger& ledger) {
@@ -86,6 +37,8 @@ std::optional<std::string> strict_failure(const model::LatencyReport& total) {
 std::vector<std::string> warnings_for(const model::LatencyReport& total, const Request& request) {
   std::vector<std::string> warnings = total.unended_spans;
   const auto& ledger = total.ledger;
+  const model::LossOptions options{request.max_depth(), request.limits.threads,
+                                   request.backend.has_value()};
   // Calling exit is no loss worth a warning; only an exception's is.
   // Nor is the last start of a span from a point to itself.
   const bool only_gaps =
@@ -100,19 +53,19 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
     warnings.push_back(fmt::format("{} of the calls were lost{}: {}",
                                    format_share(ledger.lost_share()),
                                    spoils ? ", so the percentiles cannot be trusted" : "",
-                                   explain_loss(commonest, total, request)));
+                                   model::explain_loss(commonest, total, options)));
   }
   if (!total.lossy_rows.empty() && !ledger.without_exits().lost.empty()) {
     warnings.push_back(
         fmt::format("{}, so its percentiles cannot be trusted: {}", total.lossy_rows.front().text(),
-                    explain_loss(commonest_loss(ledger.without_exits()), total, request)));
+                    model::explain_loss(commonest_loss(ledger.without_exits()), total, options)));
   }
   if (ledger.kernel_skipped_too_many()) {
     warnings.push_back(fmt::format(
         "the kernel skipped {}, so calls may be missing from the ledger, and the "
         "percentiles cannot be trusted. It skips a program while that is preempted or "
         "interrupted on the same CPU.{}",
-        format_count(ledger.skipped_unseen, "probe"), remedy_for_skips(total, request)));
+        format_count(ledger.skipped_unseen, "probe"), model::remedy_for_skips(total, options)));
   }
   if (const uint64_t lumped = total.overflowed_calls()) {
     warnings.push_back(fmt::format(

@@ -1,46 +1,95 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "model/latency/report.h"
 
 namespace readlat::model {
 
-/// Latency over time, in bounded memory: when the columns are too many, each two become one.
+/// The calls of each row over time, in bounded memory: when the columns are too many, or hold too
+/// much, each two become one.
 ///
 /// Columns lie on the wall clock, so that runs of the same time add up. Time in which nothing was
 /// traced has no columns.
-class HeatMap {
+class Timeline {
  public:
   static constexpr size_t kMaxColumns = 240;
-  /// With more targets than this, they share a layer.
-  static constexpr size_t kMaxLayers = 4;
-
-  /// A target's name and what it stands in for. The shared layer has neither.
-  using Layer = std::pair<std::string, std::string>;
-  static Layer layer_of(const Target& target);
 
   struct Column {
-    std::map<Layer, Histogram> layers;
-    uint64_t lost = 0;
+    /// From the start of its first interval to the end of its last, and how much of that they
+    /// cover. A column that only lies under an interval that ran late covers nothing.
+    int64_t start_ms = 0;
+    int64_t end_ms = 0;
+    int64_t measured_ms = 0;
+    /// By reason, for all rows.
+    std::map<std::string, uint64_t> lost;
+
+    void merge(const Column& other);
   };
 
-  /// All of the interval goes to the column that holds its middle.
-  void add(const LatencyReport& interval);
+  /// A row's calls, by the index of their column.
+  using Cells = std::map<int64_t, Histogram>;
 
-  const std::map<int64_t, Column>& columns() const { return columns_; }
-  int64_t column_ms() const { return column_ms_; }
-  int64_t start_ms(int64_t column) const { return origin_ms_ + column * column_ms_; }
+  /// An entry is one bucket of one cell, and takes 16 bytes.
+  explicit Timeline(size_t max_entries) : max_entries_(max_entries) {}
 
- private:
+  /// All of the interval goes to the column that holds its middle. Its rows are joined by the keys
+  /// `by`, which it has.
+  void add(const LatencyReport& interval, const std::vector<std::string>& by);
+
+  /// Joins the rows, whose keys are `from`, by some of those keys.
+  void regroup(const std::vector<std::string>& from, const std::vector<std::string>& by);
+
+  /// Whether widen() can still lower the number of columns.
+  bool can_widen() const { return columns_.size() > 2; }
   void widen();
 
+  /// Column 0 starts at the origin.
+  int64_t origin_ms() const { return origin_ms_; }
+  int64_t column_ms() const { return column_ms_; }
+  const std::map<int64_t, Column>& columns() const { return columns_; }
+
+  /// The targets in these are those that identity_of() gives.
+  const std::map<RowId, Cells>& rows() const { return rows_; }
+
+  /// The memory that the cells take, in entries.
+  size_t entries() const { return entries_; }
+
+ private:
+  int64_t add_column(const LatencyReport& interval);
+  void add_cell(Cells& cells, int64_t column, const Histogram& calls);
+
+  size_t max_entries_;
+  size_t entries_ = 0;
   int64_t origin_ms_ = 0;
   int64_t column_ms_ = 0;
   std::map<int64_t, Column> columns_;
-  std::set<Layer> layers_;
+  std::map<RowId, Cells> rows_;
+};
+
+/// Latency over time. Many rows leave room for only a few columns, so the sum of each target is
+/// kept apart from them. The columns of the one timeline are a power of two of the other's.
+class HeatMap {
+ public:
+  static constexpr size_t kMaxRowEntries = 2'000'000;
+  static constexpr size_t kMaxTargetEntries = 250'000;
+
+  /// The rows keep the keys that all intervals have, as those of merged runs do.
+  void add(const LatencyReport& interval);
+
+  /// Joins the rows by these of their keys.
+  void regroup(const std::vector<std::string>& by);
+
+  const Timeline& rows() const { return rows_; }
+  const Timeline& targets() const { return targets_; }
+
+ private:
+  std::optional<std::vector<std::string>> by_;
+  Timeline rows_{kMaxRowEntries};
+  Timeline targets_{kMaxTargetEntries};
 };
 
 }  // namespace readlat::model

@@ -119,24 +119,25 @@ std::string shape_of(const LatencyReport& report) {
   return shape;
 }
 
+RowId Regrouping::operator()(const RowId& id) const {
+  RowId grouped{.target = id.target};
+  for (const size_t position : positions_) {
+    if (position == host_position_) {
+      grouped.key.emplace_back(host_);
+    } else {
+      grouped.key.push_back(id.has_given_up(position) ? GivenUp() : id.key[position]);
+    }
+  }
+  grouped.normalize(positions_.size());
+  return grouped;
+}
+
 LatencyReport regroup(const LatencyReport& report, const std::vector<std::string>& by) {
-  const auto positions = key_positions(report.by, by);
+  const Regrouping regrouped(report.by, by, report.info.host);
   LatencyReport result = report;
   if (by == report.by) return result;
   result.by = by;
   result.rows.clear();
-  const auto regrouped = [&](const RowId& id) {
-    RowId grouped{.target = id.target};
-    for (const size_t position : positions) {
-      if (position == report.by.size()) {
-        grouped.key.emplace_back(report.info.host);
-      } else {
-        grouped.key.push_back(id.has_given_up(position) ? GivenUp() : id.key[position]);
-      }
-    }
-    grouped.normalize(by.size());
-    return grouped;
-  };
   for (const auto& [id, row] : report.rows) merge_row(result.rows, regrouped(id), row);
   for (Call& call : result.running) {
     if (call.lost_ns) call.key = regrouped({.key = call.key}).key;

@@ -18,6 +18,21 @@ void merge_row(LatencyReport::Rows& rows, RowId id, const Row& row);
 
 void merge_ledger(Ledger& sum, const Ledger& more, SumOf parts);
 
+/// Gives the id that a row has once its report, whose keys are `from`, is regrouped by `by`.
+class Regrouping {
+ public:
+  Regrouping(const std::vector<std::string>& from, const std::vector<std::string>& by,
+             std::string host)
+      : positions_(key_positions(from, by)), host_position_(from.size()), host_(std::move(host)) {}
+
+  RowId operator()(const RowId& id) const;
+
+ private:
+  std::vector<size_t> positions_;
+  size_t host_position_;
+  std::string host_;
+};
+
 /// The same calls in a row for each value of `by`. That may hold the report's own keys, and
 /// "host"; any other is an error.
 LatencyReport regroup(const LatencyReport& report, const std::vector<std::string>& by);

@@ -1,23 +1,30 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "model/latency/heat_map.h"
-#include "render/html/scale.h"
+#include "model/latency/histogram.h"
+#include "render/html/parts.h"
 
-/// Charts in SVG. Widths are percentages and heights are pixels, so that a chart fills any width
-/// while its text keeps its size.
+/// Histograms for the scripts to draw.
 namespace readlat::render::html {
 
-enum class ChartSize { kLarge, kSmall };
+/// The numbers that Calls.addPacked() in script/calls.js reads. The first is how many buckets have
+/// calls. Unless that is 0, there follow each one's distance from the one before, each one's count,
+/// the sum, the least time and the greatest. Those two are 0 if they are at the edge of their
+/// bucket, as in most intervals, and are otherwise raised by 1.
+std::vector<uint64_t> histogram_numbers(const model::Histogram& calls);
 
-/// The calls as bars, their time as a line, and the percentiles.
-std::string histogram_chart(const model::Histogram& calls, const Scale& scale, ChartSize size);
+/// The calls as bars, their time as a line, and the percentiles. `calls` is not empty.
+std::string distribution_figure(const model::Histogram& calls);
 
-/// The bars alone, for a table's cell.
-std::string spark_chart(const model::Histogram& calls, const Scale& scale);
+/// The same without calls, for a script that has its own.
+std::string blank_distribution_figure();
 
-/// A whole figure for the calls of one layer, or of all. Empty if there is too little to draw.
-std::string heat_map_figure(const model::HeatMap& map, const model::HeatMap::Layer* layer);
+/// A figure of two histograms on one axis, with their percentiles. One of them may be empty.
+std::string overlay_chart(const model::Histogram& before, const model::Histogram& after);
+
+/// The bars alone. All such cells of a table share one axis.
+Cell shape_cell(const model::Histogram& calls);
 
 }  // namespace readlat::render::html

@@ -28,6 +28,12 @@ std::string section(std::string_view title, std::string_view subtitle, std::stri
                      element("small", subtitle), markup);
 }
 
+std::string following_section(std::string_view title, std::string_view subtitle,
+                              std::string_view markup) {
+  return section(title, subtitle, markup)
+      .insert(std::string_view("<section").size(), " data-follows");
+}
+
 std::string figure(std::string_view title, std::string_view markup, std::string_view caption) {
   return fmt::format("<figure>{}{}{}</figure>\n", element("h3", title), markup,
                      caption.empty() ? "" : element("figcaption", caption));
@@ -80,13 +86,11 @@ void Table::add(const std::vector<Cell>& cells) {
 }
 
 std::string Table::html() const {
-  constexpr size_t kLong = 12;
   auto markup = fmt::format(
-      "<div class=\"table\">{}<div class=\"scroll\"><table><thead><tr>{}</tr></thead><tbody>\n"
+      "<div class=\"table\" data-rows=\"{}\"><div "
+      "class=\"scroll\"><table><thead><tr>{}</tr></thead><tbody>\n"
       "{}</tbody></table></div></div>\n",
-      rows_ > kLong ? R"(<input type="search" placeholder="Filter" aria-label="Filter the rows">)"
-                    : "",
-      head_, body_);
+      rows_, head_, body_);
   if (rows_ <= kMaxRows) return markup;
   return markup + element("p", fmt::format("These are the first {} of {}. --format json has all.",
                                            format_count(kMaxRows), format_count(rows_, "row")));

@@ -15,6 +15,10 @@ std::string escape(std::string_view text);
 
 std::string element(std::string_view tag, std::string_view text);
 std::string section(std::string_view title, std::string_view subtitle, std::string_view markup);
+/// One that the scripts keep in step with the reader's selection. While there is a selection, every
+/// other section is labelled as covering the whole run.
+std::string following_section(std::string_view title, std::string_view subtitle,
+                              std::string_view markup);
 std::string figure(std::string_view title, std::string_view markup, std::string_view caption);
 
 struct Tile {

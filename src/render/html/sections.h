@@ -11,9 +11,6 @@ namespace readlat::render::html {
 
 std::string latency_sections(const model::LatencyReport& report, const model::HeatMap& heat_map);
 
-/// A histogram with its title and legend. `calls` is not empty.
-std::string distribution_figure(const model::Histogram& calls);
-
 /// For a report that has `top`: the findings, the table, the stuck calls and the main lines.
 std::string top_sections(const model::LatencyReport& report);
 

@@ -39,11 +39,7 @@ std::string lines_section(const Ranking& ranking, const LatencyReport& report) {
   for (const TopLine& line : ranking.lines) all.merge(line.latency);
   std::vector<std::string> figures, others{"main cause"};
   for (const TopColumn& column : top_columns()) figures.emplace_back(column.title);
-  std::optional<Scale> scale;
-  if (!all.empty()) {
-    scale.emplace(all);
-    others.push_back(format_ns(all.min_ns) + " to " + format_ns(all.max_ns));
-  }
+  if (!all.empty()) others.push_back(format_ns(all.min_ns) + " to " + format_ns(all.max_ns));
   Table table(top_name_titles(ranking), figures, others);
   for (const TopLine& line : ranking.lines) {
     std::vector<Cell> cells;
@@ -54,8 +50,7 @@ std::string lines_section(const Ranking& ranking, const LatencyReport& report) {
         cells.push_back(it ? number_cell(it->value, it->text) : missing_cell());
       }
       cells.push_back(text_cell(top_cause(line)));
-      const auto shape = line.latency.empty() ? "" : spark_chart(line.latency, *scale);
-      if (scale) cells.push_back({"<td class=\"shape\">" + shape + "</td>"});
+      if (!all.empty()) cells.push_back(shape_cell(line.latency));
     }
     table.add(cells);
   }

@@ -1,11 +1,14 @@
-#include "render/html/scale.h"
+#include "model/latency/merge.h"
+#include "render/html/document.h"
 #include "unit/explain/cells.h"
+#include "unit/html/many_rows.h"
 #include "unit/saved/made_runs.h"
 
 namespace readlat::test {
 namespace {
 
 using model::HeatMap;
+using model::Timeline;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -15,53 +18,157 @@ model::LatencyReport interval_at(int64_t second, double seconds = 1) {
   return interval;
 }
 
-std::vector<uint64_t> column_counts(const HeatMap& map) {
+std::vector<uint64_t> column_counts(const Timeline& timeline) {
   std::vector<uint64_t> counts;
-  for (const auto& [index, column] : map.columns()) {
+  for (const auto& [index, column] : timeline.columns()) {
     counts.push_back(0);
-    for (const auto& [layer, calls] : column.layers) counts.back() += calls.count();
+    for (const auto& [id, cells] : timeline.rows())
+      counts.back() += cells.contains(index) ? cells.at(index).count() : 0;
   }
   return counts;
+}
+
+/// The part of `page` from `first` up to the next `end`.
+std::string part_of(const std::string& page, const std::string& first, const std::string& end) {
+  const size_t start = page.find(first);
+  return start == std::string::npos ? "" : page.substr(start, page.find(end, start) - start);
+}
+
+/// What the page says without its scripts.
+std::string body_of(const std::string& page) {
+  return part_of(page, "<main>", "<script");
 }
 
 TEST(HeatMap, StaysBoundedAndEvenThoughTheFirstIntervalRanLate) {
   HeatMap map;
   for (int second = 0; second < 8192; ++second)
     map.add(interval_at(second, second == 0 ? 1.06 : 1));
-  EXPECT_EQ(map.column_ms(), 64'000);
-  EXPECT_EQ(column_counts(map), std::vector<uint64_t>(128, 128));
+  EXPECT_EQ(map.rows().column_ms(), 64'000);
+  EXPECT_EQ(column_counts(map.rows()), std::vector<uint64_t>(128, 128));
 }
 
 TEST(HeatMap, AddsRunsOfOneTimeAndSpendsNoColumnsOnGaps) {
   HeatMap map;
   for (const int second : {0, 1, -1, 0, 86'400}) map.add(interval_at(second));
-  EXPECT_EQ(column_counts(map), (std::vector<uint64_t>{2, 4, 2, 2}));
+  EXPECT_EQ(column_counts(map.rows()), (std::vector<uint64_t>{2, 4, 2, 2}));
+  EXPECT_EQ(map.rows().columns().at(0).measured_ms, 1000);
   map.add(interval_at(0, 8));
-  EXPECT_EQ(map.column_ms(), 8000);
+  EXPECT_EQ(map.rows().column_ms(), 8000);
 }
 
-TEST(HeatMap, BoundsItsLayers) {
-  HeatMap map;
-  for (int i = 0; i < 50; ++i) {
-    auto interval = latency_run(info_at("db1"), {}, {std::to_string(i), "fentry"});
-    record(interval, {}, 1000);
-    map.add(interval);
+TEST(HeatMap, WidensItsColumnsForManyRowsAndLosesNoCall) {
+  constexpr size_t kEntries = 5000;
+  Timeline timeline(kEntries);
+  model::Histogram all;
+  for (uint64_t second = 0; second < 100; ++second) {
+    auto interval = latency_run(
+        info_at("db1", static_cast<int64_t>(second), 1, model::Scope::kInterval), {"pid"});
+    for (int64_t pid = 0; pid < 50; ++pid) record(interval, {pid}, 1000 + second * 100);
+    interval.ledger.lost["no_room"] = 1;
+    timeline.add(interval, interval.by);
+    all.merge(interval.total());
+    ASSERT_LT(timeline.entries(), 2 * kEntries);
   }
-  EXPECT_EQ(map.columns().at(0).layers.size(), HeatMap::kMaxLayers + 1);
-  EXPECT_EQ(column_counts(map), std::vector<uint64_t>{50});
+  EXPECT_EQ(timeline.column_ms(), 16'000);
+  EXPECT_EQ(timeline.columns().at(0).lost.at("no_room"), 16U);
+  EXPECT_EQ(timeline.columns().rbegin()->second.measured_ms, 4000);
+  model::Histogram kept;
+  for (const auto& [id, cells] : timeline.rows()) {
+    for (const auto& [column, calls] : cells) kept.merge(calls);
+  }
+  EXPECT_EQ(kept, all);
 }
 
-TEST(Scale, IsLogarithmic) {
-  model::Histogram calls;
-  calls.record(1000);
-  calls.record(15'999);
-  const render::html::Scale scale(calls);
-  EXPECT_EQ(scale.at(1000), 0);
-  EXPECT_EQ(scale.at(4000), 0.5);
-  EXPECT_NEAR(scale.at(10'000), std::log2(10) / 4, 0.001);
+TEST(HeatMap, KeepsItsColumnsForRowsThatEachLastOneInterval) {
+  Timeline timeline(100);
+  for (int64_t second = 0; second < 200; ++second) {
+    auto interval = latency_run(info_at("db1", second, 1, model::Scope::kInterval), {"pid"});
+    record(interval, {second}, 1000);
+    timeline.add(interval, interval.by);
+  }
+  EXPECT_EQ(timeline.column_ms(), 1000);
 }
 
-TEST(Page, DrawsEveryLatencyThatThereIs) {
+TEST(HeatMap, JoinsRowsAsMergedRunsDo) {
+  const auto info = info_at("db1", 0, 1, model::Scope::kInterval);
+  auto first = latency_run(info, {"pid", "comm"});
+  record(first, {1, "dd"}, 1000);
+  record(first, {2, "dd"}, 1000);
+  auto second = latency_run(info, {"comm"}, {"vfs_read", "kprobe"});
+  record(second, {"dd"}, 1000);
+  HeatMap map;
+  map.add(first);
+  map.add(second);
+  ASSERT_EQ(map.rows().rows().size(), 1U);
+  const model::RowId dd{.target = model::identity_of(vfs_read()), .key = {"dd"}};
+  EXPECT_EQ(map.rows().rows().at(dd).at(0).count(), 3U);
+}
+
+TEST(Page, IsUnder5MbWith1000RowsAnd600Intervals) {
+  const auto page = page_of_many_rows(kDenseRows);
+  EXPECT_LT(page.size(), 5'000'000U);
+  EXPECT_THAT(body_of(page), HasSubstr("in columns of 4\u00a0s"));
+  EXPECT_THAT(body_of(page), HasSubstr("the rows are kept in steps of"));
+}
+
+TEST(Page, KeepsTextWithinItsData) {
+  EXPECT_EQ(render::html::data_block("x", R"(["</script><!--"])"),
+            R"(<script type="application/json" data-kind="x">["\u003c/script>\u003c!--"]</script>)"
+            "\n");
+}
+
+TEST(Page, SaysWhyItLacksCallsOverTime) {
+  auto total = latency_run(info_at("db1", 0, 3));
+  record(total, {}, 1000, 6);
+  EXPECT_THAT(written("html", total), HasSubstr("The run has no intervals. With -i"));
+  EXPECT_THAT(written("html", interval_at(0), total), HasSubstr("too short"));
+  EXPECT_THAT(written("html", interval_at(0), interval_at(1), total),
+              testing::ContainsRegex("intervals hold 4 calls.* The whole run has 6"));
+  EXPECT_THAT(written("html", interval_at(0), interval_at(1), interval_at(2), total),
+              Not(HasSubstr("The whole run has")));
+}
+
+TEST(Page, NeverMixesTargets) {
+  auto run = latency_run(info_at("db1"), {"comm"});
+  for (uint64_t i = 1; i <= 5; ++i) {
+    run.targets.push_back({"f" + std::to_string(i), "fentry"});
+    record(run, {"dd"}, i * 1'000'000);
+  }
+  const auto page = written("html", run);
+  EXPECT_THAT(page, HasSubstr("<h2>f5 (fentry) <small>1 call"));
+  EXPECT_THAT(page, HasSubstr("5 of the 6 targets had calls"));
+  EXPECT_THAT(part_of(page, R"(data-key="1")", "</section>"),
+              testing::AllOf(HasSubstr(R"(>15ms</td><td class="missing">)"),
+                             HasSubstr("has no percentiles")));
+}
+
+TEST(Page, ExplainsOverflowAndLossWhereTheyShow) {
+  auto run = latency_run(info_at("db1"), {"comm", "file"});
+  record(run, {"tar", "/a"}, 1000);
+  EXPECT_THAT(body_of(written("html", run)), Not(HasSubstr("Raise --max-keys")));
+  record(run, {"tar", "/b"}, 1000).partial = true;
+  run.rows[{.target = vfs_read(), .other = true, .key = {"tar"}}].latency.record(1000);
+  for (const char* reason : model::kLossReasons) run.ledger.lost[reason] = 1;
+  run.ledger.lost["cut_off"] = 1;
+  const auto page = body_of(written("html", run));
+  EXPECT_THAT(part_of(page, "<h2>By comm, file", "</section>"),
+              testing::AllOf(HasSubstr("went to (other)"), HasSubstr("A + after its calls")));
+  // The calls that /b lacks are still among those of tar.
+  EXPECT_THAT(part_of(page, R"(data-key="1")", R"(data-key="2")"), HasSubstr(">3</td>"));
+  EXPECT_THAT(part_of(page, R"(data-key="2")", "</section>"), HasSubstr(">1+</td>"));
+  EXPECT_THAT(page, HasSubstr("1 too deep:</b> they were nested too deep. Raise --max-depth."));
+  EXPECT_THAT(page, Not(HasSubstr("does not know the reason")));
+}
+
+TEST(Page, TotalsHaveTheRowsThatItLeavesOut) {
+  auto run = latency_run(info_at("db1"), {"comm", "pid"});
+  for (int64_t pid = 1; pid <= 1500; ++pid)
+    record(run, {pid > 400 ? "late" : "early", pid}, 1000, 2);
+  EXPECT_THAT(part_of(written("html", run), ">late<", "</tr>"),
+              testing::AllOf(HasSubstr(">2,200<"), HasSubstr(">2.2ms<"), HasSubstr(">1,100<")));
+}
+
+TEST(Page, HoldsEveryLatencyThatThereIs) {
   for (const uint64_t ns : {uint64_t{0}, uint64_t{1}, uint64_t{9}, uint64_t{1} << 62U}) {
     auto total = latency_run(info_at("db1", 0, 0), {"comm"});
     record(total, {"dd"}, ns);
@@ -69,9 +176,8 @@ TEST(Page, DrawsEveryLatencyThatThereIs) {
     auto second = total;
     first.info = info_at("db1", 0, 1, model::Scope::kInterval);
     second.info = info_at("db1", 1, 1, model::Scope::kInterval);
-    const auto text = written("html", first, second, total);
-    const auto body = text.substr(text.find("<main>"), text.find("</main>") - text.find("<main>"));
-    EXPECT_THAT(body, HasSubstr("Heat map"));
+    const auto body = body_of(written("html", first, second, total));
+    EXPECT_THAT(body, HasSubstr("Over time"));
     EXPECT_THAT(body, Not(testing::ContainsRegex("nan|inf"))) << ns;
   }
 }

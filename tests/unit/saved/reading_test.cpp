@@ -44,7 +44,7 @@ uint64_t calls_in(const std::vector<std::string>& texts) {
 TEST(Format1, IsReadForGood) {
   const auto latency = load({fixture("latency")});
   EXPECT_EQ(latency.latency->total().count(), 508U);
-  EXPECT_GE(latency.heat_map.columns().size(), 2U);
+  EXPECT_GE(latency.heat_map.rows().columns().size(), 2U);
   EXPECT_THAT(latency.notes, IsEmpty());
   const auto counters = load({fixture("counters")}).counters.at(0);
   EXPECT_EQ(counters.rows.at(1).tally.estimate, 75U);

@@ -44,6 +44,14 @@ function readData(parent, kind) {
   return JSON.parse(findOne(parent, `script[data-kind="${kind}"]`).textContent ?? "");
 }
 
+/**
+ * The heading of the section that holds `element`, without its subtitle.
+ * @param {Element} element
+ */
+function sectionTitle(element) {
+  return element.closest("section")?.querySelector("h2")?.firstChild?.textContent?.trim() ?? "";
+}
+
 /** @typedef {Record<string, string | number>} Attributes */
 
 /**
