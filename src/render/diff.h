@@ -2,15 +2,13 @@
 
 #include <string>
 
-#include "model/compare/comparison.h"
+#include "render/writer.h"
 
+/// The formats of `readlat diff`.
 namespace readlat::render {
 
-/// The `top` rows side by side, and then every check that did not pass.
-std::string diff_text(const model::Comparison& comparison, size_t top, bool colour);
-
-/// "3 checks: 1 failed, 2 passed".
-std::string diff_summary(const model::Comparison& comparison);
+/// Why latencies changed, the top rows side by side, and then every check that did not pass.
+std::string diff_text(const model::Comparison& comparison, const Style& style);
 
 /// One line.
 std::string diff_json(const model::Comparison& comparison);

@@ -27,6 +27,7 @@ const std::vector<Format>& formats() {
        kHtmlWriter,
        {".html", ".htm"},
        500ms},
+      {"markdown", kComparison | kForPeople, kMarkdownWriter, {".md", ".markdown"}},
       {"folded", kStacks, kFoldedWriter, {".folded"}},
       {"flamegraph", kStacks, kFlameGraphWriter, {".svg"}},
       {"pprof", kStacks | kBinary, kPprofWriter, {".pb.gz", ".pprof"}},

@@ -67,6 +67,6 @@ std::vector<std::string> omissions(const Format& format, const model::Runs& runs
 
 /// Each of these is defined in the folder of its format.
 extern const MakeWriter kTextWriter, kJsonWriter, kPerfJsonWriter, kCsvWriter, kHtmlWriter,
-    kFoldedWriter, kFlameGraphWriter, kPprofWriter, kScriptWriter;
+    kMarkdownWriter, kFoldedWriter, kFlameGraphWriter, kPprofWriter, kScriptWriter;
 
 }  // namespace readlat::render

@@ -7,8 +7,12 @@
 
 #include "base/terminal.h"
 #include "base/width.h"
-#include "model/compare/comparison.h"
+#include "model/runs.h"
 #include "render/text/chart.h"
+
+namespace readlat::model {
+struct Comparison;
+}
 
 namespace readlat::render {
 

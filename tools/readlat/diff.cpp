@@ -1,9 +1,8 @@
-#include "render/diff.h"
-
 #include "base/console.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "commands.h"
+#include "render/words/changes.h"
 #include "report_writer.h"
 #include "saved/load.h"
 #include "saved_options.h"
@@ -16,6 +15,7 @@ constexpr int kRegression = 3;
 constexpr const char* kDiffFooter = R"(Examples:
   readlat diff before.json after.json
   readlat diff before.json after.json --fail-if 'p99>10%' --fail-if 'mean>5%'
+  readlat diff before.json after.json --format markdown -o comment.md
   readlat diff before.json after.json --fail-if 'instructions>1%'
 
 A check fails when the lower bound of the change, at 95% confidence and with the
@@ -26,16 +26,20 @@ int gate_status(const model::Comparison& comparison, bool allow_unknown) {
   using enum model::Verdict;
   const size_t unknown = comparison.count(kUnknown);
   if (comparison.count(kFail) > 0) {
-    say("readlat: " + render::diff_summary(comparison));
+    say("readlat: " + render::checks_summary(comparison));
     return kRegression;
   }
   if (unknown > 0 && (!allow_unknown || unknown == comparison.checks())) {
-    throw Error(render::diff_summary(comparison),
+    if (!comparison.advice.empty()) {
+      throw Error(render::checks_summary(comparison),
+                  "A row needs calls in both runs. The warning above says how to pair the others.");
+    }
+    throw Error(render::checks_summary(comparison),
                 unknown == comparison.checks()
                     ? "Record longer runs of the same things, or join their rows with --by."
                     : "Record longer runs, join rows with --by, or pass --allow-unknown.");
   }
-  if (comparison.count(kPass) < comparison.checks()) warn(render::diff_summary(comparison));
+  if (comparison.count(kPass) < comparison.checks()) warn(render::checks_summary(comparison));
   return 0;
 }
 
@@ -43,9 +47,12 @@ int gate_status(const model::Comparison& comparison, bool allow_unknown) {
 
 int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   Parser parser("readlat diff BEFORE AFTER [OPTIONS]",
-                "Sets the latencies or counters of two saved runs side by side.", kDiffFooter);
+                "Compares the latencies, counters or profiles of two saved runs. If both "
+                "have --explain, it says which cause grew or shrank.",
+                kDiffFooter);
   std::vector<model::Gate> gates;
   bool allow_unknown = false;
+  model::CompareOptions how;
   saved::LoadOptions load;
   size_t top = 10;
   OutputOptions options;
@@ -54,6 +61,15 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
                 [&gates](const std::string& text) { gates.push_back(model::parse_gate(text)); });
   parser.flag("--allow-unknown", "only warn of checks that cannot be judged, if some can",
               allow_unknown);
+  parser.option("--pair", "OLD=NEW",
+                "compare the target OLD of the run before with NEW of the run after; repeatable",
+                [&how](const std::string& text) { how.pairs.push_back(text); });
+  parser.option("--scale", "SCALE",
+                "compare profiles by their total (the default), their rate per second, or share",
+                [&how](const std::string& name) {
+                  how.scale = static_cast<model::ProfileScale>(
+                      parse_choice(name, {model::kScaleNames.begin(), model::kScaleNames.end()}));
+                });
   add_row_options(parser, load.by, top);
   add_output_options(parser, options, render::kComparison);
   parser.after_parse([&] { remark_on_text_options(parser, options); });
@@ -68,7 +84,12 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
 
   ReportWriter writer(options, {.top = top});
   const auto before = saved::load_runs({files->front()}, load);
-  const auto comparison = model::compare(before, saved::load_runs({files->back()}, load), gates);
+  const auto after = saved::load_runs({files->back()}, load);
+  const auto comparison = model::compare(before, after, gates, how);
+  if (comparison.profiles.empty() && !parser.values("--scale").empty())
+    notice("--scale has no effect without two profiles");
+  if (!(before.latency && after.latency) && !how.pairs.empty())
+    notice("--pair has no effect without two runs of the tracer");
   for (const auto& note : comparison.notes) warn(note);
   writer.write(comparison);
   if (!gates.empty() && comparison.checks() == 0) throw Error("the runs hold nothing to check");

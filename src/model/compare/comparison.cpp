@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/strings.h"
 #include "model/compare/rows.h"
 #include "model/merge.h"
 #include "readlat/error.h"
@@ -24,10 +25,26 @@ std::optional<double> to_decimal(const std::string& text) {
   return value;
 }
 
-const char* contents(const Runs& runs) {
-  if (runs.latency) return runs.counters.empty() ? "latencies" : "latencies and counters";
-  if (!runs.counters.empty()) return "counters";
-  return runs.samples.empty() ? "a list of events" : "samples";
+/// The kinds of report that can be compared.
+std::vector<std::string> contents(const Runs& runs) {
+  std::vector<std::string> kinds;
+  if (runs.latency) kinds.emplace_back("latencies");
+  if (!runs.counters.empty()) kinds.emplace_back("counters");
+  if (!runs.samples.empty()) kinds.emplace_back("samples");
+  return kinds;
+}
+
+/// Throws if there are none.
+std::vector<std::string> shared_contents(const Runs& before, const Runs& after) {
+  auto shared = shared_keys(contents(before), contents(after));
+  if (!shared.empty()) return shared;
+  const auto words = [](const Runs& runs) {
+    return contents(runs).empty() ? "a list of events" : join_words(contents(runs));
+  };
+  throw Error(words(before) == words(after)
+                  ? fmt::format("both files hold {}, which diff does not compare", words(before))
+                  : fmt::format("cannot compare {} with {}", words(before), words(after)),
+              "diff takes two runs of the tracer, of top, of stat or of sample.");
 }
 
 }  // namespace
@@ -106,28 +123,27 @@ size_t Comparison::checks() const {
   return total;
 }
 
-Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate>& gates) {
+Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate>& gates,
+                   const CompareOptions& options) {
+  const auto shared = shared_contents(before, after);
   const bool latency = before.latency && after.latency;
   const bool counters = !before.counters.empty() && !after.counters.empty();
-  if (!latency && !counters) {
-    const std::string_view first = contents(before);
-    throw Error(first == contents(after)
-                    ? fmt::format("both files hold {}, which diff does not compare", first)
-                    : fmt::format("cannot compare {} with {}", first, contents(after)),
-                "diff takes two runs of the tracer, or two of readlat stat.");
-  }
   Comparison result{.before = merge_info(before.sources), .after = merge_info(after.sources)};
   for (const auto& note : before.notes) result.notes.push_back("before: " + note);
   for (const auto& note : after.notes) result.notes.push_back("after: " + note);
-  if (std::string_view(contents(before)) != contents(after)) {
-    result.notes.push_back(fmt::format("only the {} are in both runs, and are compared",
-                                       latency ? "latencies" : "counters"));
+  if (contents(before) != contents(after)) {
+    result.notes.push_back(
+        fmt::format("only the {} are in both runs, and are compared", join_words(shared)));
   }
 
   std::vector<Gate> for_latency;
   std::vector<Gate> for_counters;
   for (const auto& gate : gates) {
     const bool of_latency = latency && is_latency_figure(gate.figure);
+    if (!latency && !counters) {
+      throw Error("--fail-if cannot judge samples",
+                  "Count the event with readlat stat, and check those runs.", kUsageStatus);
+    }
     if (!of_latency && !counters) {
       throw Error(fmt::format("--fail-if cannot judge '{}' of a latency", gate.figure),
                   "Use a percentile like p99 or p99.9, mean, or calls.", kUsageStatus);
@@ -135,10 +151,13 @@ Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate
     (of_latency ? for_latency : for_counters).push_back(gate);
   }
   if (latency) {
-    compare_latency(*before.latency, *after.latency,
-                    before.latency_cut_off || after.latency_cut_off, for_latency, result);
+    const auto runs = pair_runs(*before.latency, *after.latency, options.pairs, result);
+    compare_latency(runs, before.latency_cut_off || after.latency_cut_off, for_latency, result);
+    diagnose(runs, result);
   }
   if (counters) compare_counters(before.counters, after.counters, for_counters, result);
+  if (!before.samples.empty() && !after.samples.empty())
+    compare_profiles(before.samples, after.samples, options.scale, result);
   std::ranges::stable_sort(result.rows, std::greater(), [](const RowChange& row) {
     return std::pair(row.worst(), std::max(row.before.sum_ns, row.after.sum_ns));
   });

@@ -5,6 +5,9 @@
 #include <vector>
 
 #include "model/compare/confidence.h"
+#include "model/compare/diagnosis.h"
+#include "model/compare/names.h"
+#include "model/compare/profiles.h"
 #include "model/runs.h"
 
 namespace readlat::model {
@@ -68,7 +71,16 @@ struct Comparison {
   RunInfo after;
   /// The worst verdict first, and then the greatest total time.
   std::vector<RowChange> rows;
+  /// What has one name before and another after. All else in here has the names of the run after.
+  std::vector<Pairing> pairings;
+  /// Why latencies changed, where both runs have causes. The greatest change comes first.
+  std::vector<Diagnosis> diagnoses;
+  std::vector<ProfileChange> profiles;
+  /// The calls' time by stack, if both runs have that key or --explain.
+  std::optional<Sides<Profile>> stacks;
   std::vector<std::string> notes;
+  /// How to pair the rows that are in one run only. `notes` has it too.
+  std::vector<std::string> advice;
   /// The probability that all the lower bounds which the checks use hold at once.
   static constexpr double kConfidence = 0.95;
 
@@ -76,7 +88,14 @@ struct Comparison {
   size_t checks() const;
 };
 
+struct CompareOptions {
+  /// "OLD=NEW": targets to pair, whatever their names.
+  std::vector<std::string> pairs;
+  ProfileScale scale = ProfileScale::kTotal;
+};
+
 /// Throws if the runs have nothing to compare, or a gate names nothing in them.
-Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate>& gates);
+Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate>& gates,
+                   const CompareOptions& options = {});
 
 }  // namespace readlat::model

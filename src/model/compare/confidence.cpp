@@ -9,17 +9,6 @@
 namespace readlat::model {
 namespace {
 
-/// The z that a standard normal value exceeds with a chance of `risk`.
-double normal_bound(double risk) {
-  double low = 0;
-  double high = 40;
-  for (int step = 0; step < 50; ++step) {
-    const double middle = (low + high) / 2;
-    (std::erfc(middle / std::sqrt(2.0)) / 2 > risk ? low : high) = middle;
-  }
-  return high;
-}
-
 /// The t that a value of Student's distribution exceeds with a chance of `risk`. With
 /// t = sqrt(degrees) tan(angle), the density is in proportion to cos(angle)^(degrees - 1), which is
 /// summed from the far end of the tail.
@@ -85,6 +74,16 @@ double change_between(double before, double after) {
 }
 
 }  // namespace
+
+double normal_bound(double risk) {
+  double low = 0;
+  double high = 40;
+  for (int step = 0; step < 50; ++step) {
+    const double middle = (low + high) / 2;
+    (std::erfc(middle / std::sqrt(2.0)) / 2 > risk ? low : high) = middle;
+  }
+  return high;
+}
 
 Estimate estimate_percentile(const Histogram& calls, double share, double risk) {
   Estimate estimate{.value = static_cast<double>(*calls.percentile_ns(share))};

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "model/latency/histogram.h"
 
 namespace readlat::model {
+
+/// Something of the run before, and of the run after.
+template <class T>
+using Sides = std::array<T, 2>;
+constexpr size_t kBefore = 0;
+constexpr size_t kAfter = 1;
+constexpr Sides<size_t> kSides{kBefore, kAfter};
+constexpr Sides<const char*> kSideNames{"before", "after"};
 
 /// A figure, and how far the true one may lie from it. A bound is missing where the data are too
 /// few to give one.
@@ -16,6 +25,9 @@ struct Estimate {
   static Estimate exactly(double value) { return {value, value, value}; }
   bool bounded() const { return low && high; }
 };
+
+/// The z that a standard normal value exceeds with a chance of `risk`.
+double normal_bound(double risk);
 
 // `risk` is the chance that the truth lies beyond one given bound. Calls are taken to be
 // independent, and `calls` is not empty.

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/units.h"
 #include "model/compare/rows.h"
 #include "model/latency/merge.h"
-#include "model/top/ranking.h"
 
 namespace readlat::model {
 namespace {
@@ -47,26 +47,31 @@ std::string shortage_in(const RowChange& row, const std::string& figure, double 
                      format_count(needed));
 }
 
-std::map<RowId, RowChange> pair_rows(const LatencyReport& before, const LatencyReport& after,
-                                     Comparison& result) {
-  auto by = shared_keys(before.by, after.by);
-  if (has_keys_of_survey(before) && has_keys_of_survey(after)) {
-    by = {"comm"};  // As top itself shows them. Two runs seldom have the same pids.
-  } else if (by.size() != before.by.size() || by.size() != after.by.size()) {
-    result.notes.push_back(
-        "the runs have different --by keys, and are compared by those that "
-        "they share: " +
-        (by.empty() ? "none" : list_briefly(by)));
+/// The mean per call of each -e event. Its spread is not known, so it has no bounds.
+void add_events(const Row& row, std::optional<Estimate> FigureChange::* side,
+                std::vector<FigureChange>& figures) {
+  if (!row.events || row.events->calls == 0) return;
+  for (const auto& [event, sum] : row.events->sums) {
+    const auto name = event + " per call";
+    auto figure = std::ranges::find(figures, name, &FigureChange::name);
+    if (figure == figures.end()) figure = figures.insert(figure, {.name = name});
+    if (sum) (*figure).*side = Estimate{.value = ratio(*sum, row.events->calls)};
   }
+}
+
+std::map<RowId, RowChange> join_rows(const LatencyReport& before, const LatencyReport& after,
+                                     Comparison& result) {
   std::map<RowId, RowChange> rows;
   bool other_backend = false;
   for (const auto& [report, side] :
        {std::pair(&before, &RowChange::before), std::pair(&after, &RowChange::after)}) {
-    for (const auto& [id, row] : regroup(*report, by).rows) {
+    for (const auto& [id, row] : report->rows) {
       if (row.latency.empty()) continue;
       const RowId identity{identity_of(id.target), id.other, id.key};
-      auto& both = rows.try_emplace(identity, RowChange{.id = id, .by = by}).first->second;
+      auto& both = rows.try_emplace(identity, RowChange{.id = id, .by = before.by}).first->second;
       (both.*side).merge(row.latency);
+      add_events(row, side == &RowChange::before ? &FigureChange::before : &FigureChange::after,
+                 both.figures);
       if (both.id.target.backend == id.target.backend) continue;
       both.id.target.backend = identity.target.backend;
       other_backend = true;
@@ -98,9 +103,10 @@ void note_gaps(const LatencyReport& report, const char* side, Comparison& result
 
 }  // namespace
 
-void compare_latency(const LatencyReport& before, const LatencyReport& after, bool cut_off,
-                     const std::vector<Gate>& gates, Comparison& result) {
-  auto rows = pair_rows(before, after, result);
+void compare_latency(const PairedRuns& runs, bool cut_off, const std::vector<Gate>& gates,
+                     Comparison& result) {
+  const auto& [before, after] = runs.reports;
+  auto rows = join_rows(before, after, result);
   std::string loss;
   for (const auto& text : {loss_in(before.ledger, "before"), loss_in(after.ledger, "after")}) {
     if (!text.empty()) result.notes.push_back(loss = text);
@@ -134,7 +140,9 @@ void compare_latency(const LatencyReport& before, const LatencyReport& after, bo
     if (std::ranges::count(names, gate.figure) == 0) names.push_back(gate.figure);
   }
   for (auto& [id, row] : rows) {
+    const auto events = std::exchange(row.figures, {});
     for (const auto& name : names) row.figures.push_back(figure_of(name, row, risk));
+    row.figures.insert(row.figures.end(), events.begin(), events.end());
     for (const auto& gate : gates) {
       auto shortage = shortage_in(row, gate.figure, risk);
       if (cut_off && gate.figure == "calls") shortage = "a run was cut off before its total";

@@ -34,23 +34,6 @@ const NamePatterns kPreemptionEntries = {
 const Words kAliasPrefixes = {"GI_", "libc_", "IO_"};
 // clang-format on
 
-/// "foo.isra.0 [ext4]" is "foo [ext4]".
-std::string without_copy_suffix(const std::string& name) {
-  const size_t end = name.ends_with(']') ? std::min(name.rfind(" ["), name.size()) : name.size();
-  const std::string dotted = name.substr(0, end) + '.';
-  size_t stem = end;
-  for (const auto suffix : kCopySuffixes) {
-    const size_t at = dotted.find(suffix);
-    if (at == std::string::npos) continue;
-    // In Go's "main.part.Read" and "main.cold", the word is a name.
-    const size_t next = at + suffix.size();
-    const bool is_last = next == dotted.size();
-    if (is_last ? !name.starts_with("main.") : dotted[next] >= '0' && dotted[next] <= '9')
-      stem = std::min(stem, at);
-  }
-  return name.substr(0, stem) + name.substr(end);
-}
-
 /// What the spellings of a function have in common: no parameters, generic arguments, trait,
 /// module or leading underscores. "<db::Bin<T> as db::Store>::get" is "db::Bin::get".
 std::string function_key(const std::string& spelling) {
@@ -159,15 +142,6 @@ struct Unplaced {
   }
 };
 
-/// "libfoo.so+0x1a2b" is "[libfoo.so]", so that the places in one file add up.
-std::string name_in_tree(const std::string& frame) {
-  if (frame.empty() || frame.starts_with("0x")) return kUnknownFrame;
-  const size_t offset = frame.rfind("+0x");
-  if (offset == std::string::npos) return without_copy_suffix(frame);
-  const auto file = frame.substr(0, offset);
-  return file.starts_with('[') ? file : '[' + file + ']';
-}
-
 void join_repeats(Steps& stack) {
   for (Step& step : stack) step.name = name_in_tree(step.name);
   stack.erase(std::unique(stack.begin(), stack.end()), stack.end());
@@ -177,6 +151,30 @@ void join_repeats(Steps& stack) {
 }
 
 }  // namespace
+
+std::string without_copy_suffix(const std::string& name) {
+  const size_t end = name.ends_with(']') ? std::min(name.rfind(" ["), name.size()) : name.size();
+  const std::string dotted = name.substr(0, end) + '.';
+  size_t stem = end;
+  for (const auto suffix : kCopySuffixes) {
+    const size_t at = dotted.find(suffix);
+    if (at == std::string::npos) continue;
+    // In Go's "main.part.Read" and "main.cold", the word is a name.
+    const size_t next = at + suffix.size();
+    const bool is_last = next == dotted.size();
+    if (is_last ? !name.starts_with("main.") : dotted[next] >= '0' && dotted[next] <= '9')
+      stem = std::min(stem, at);
+  }
+  return name.substr(0, stem) + name.substr(end);
+}
+
+std::string name_in_tree(const std::string& frame) {
+  if (frame.empty() || frame.starts_with("0x")) return kUnknownFrame;
+  const size_t offset = frame.rfind("+0x");
+  if (offset == std::string::npos) return without_copy_suffix(frame);
+  const auto file = frame.substr(0, offset);
+  return file.starts_with('[') ? file : '[' + file + ']';
+}
 
 Steps steps_of(const Wait& wait) {
   Steps steps;

@@ -11,6 +11,12 @@ namespace readlat::model {
 /// Frames, the outermost first.
 using Steps = std::vector<Step>;
 
+/// "foo.isra.0 [ext4]" is "foo [ext4]".
+std::string without_copy_suffix(const std::string& name);
+
+/// The same, and "libfoo.so+0x1a2b" is "[libfoo.so]", so that the places in one file add up.
+std::string name_in_tree(const std::string& frame);
+
 /// A wait's stack without the frames of the scheduler, of the kernel's entry and of the probes.
 Steps steps_of(const Wait& wait);
 

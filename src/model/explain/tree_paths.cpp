@@ -7,13 +7,6 @@
 namespace readlat::model {
 namespace {
 
-Step leaf_for(const Wait& wait) {
-  if (wait.activity == Activity::kRunqueue)
-    return {wait.waker.kind == "quota" ? "[CPU quota]" : "[waiting for a CPU]",
-            NodeKind::kRunqueue};
-  return {wait.frames.empty() ? "[blocked, stack not kept]" : "[blocked]", NodeKind::kBlocked};
-}
-
 /// Paths that have only their leaves so far, and the whole stack of each.
 struct UncutPaths {
   std::vector<TimePath> paths;
@@ -61,6 +54,13 @@ struct UncutPaths {
 };
 
 }  // namespace
+
+Step leaf_for(const Wait& wait) {
+  if (wait.activity == Activity::kRunqueue)
+    return {wait.waker.kind == "quota" ? "[CPU quota]" : "[waiting for a CPU]",
+            NodeKind::kRunqueue};
+  return {wait.frames.empty() ? "[blocked, stack not kept]" : "[blocked]", NodeKind::kBlocked};
+}
 
 const char* node_kind_name(NodeKind kind) {
   constexpr std::array kNames = {"target",   "user",    "kernel", "on_cpu",

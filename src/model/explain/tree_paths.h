@@ -33,6 +33,9 @@ struct Step {
   auto operator<=>(const Step&) const = default;
 };
 
+/// "[blocked]", "[waiting for a CPU]" ...
+Step leaf_for(const Wait& wait);
+
 /// A part of the time of a set of calls.
 struct TimePath {
   /// The frames below the target, the outermost first, and then a leaf.

@@ -1,6 +1,7 @@
 #include "render/diff.h"
 #include "base/units.h"
 #include "render/json/line.h"
+#include "render/words/reasons.h"
 
 namespace readlat::render {
 namespace {
@@ -20,12 +21,91 @@ Json side_json(const model::RunInfo& info) {
           {"seconds", info.seconds}};
 }
 
-Json row_change_json(const model::RowChange& row) {
+Json compared_row_json(const model::RowId& id, const std::vector<std::string>& by) {
   Json object;
-  object["target"] = row.id.target.name;
-  object["substitute_for"] = or_null(row.id.target.substitute_for);
-  object["key"] = key_json(row.by, row.id.key);
-  if (row.id.other) object["other"] = true;
+  object["target"] = id.target.name;
+  object["substitute_for"] = or_null(id.target.substitute_for);
+  object["key"] = key_json(by, id.key);
+  if (id.other) object["other"] = true;
+  return object;
+}
+
+Json sides_json(const Json& before, const Json& after) {
+  return {{"before", before}, {"after", after}};
+}
+
+template <class Value>
+Json sides_json(const model::Sides<Value>& both) {
+  return sides_json(both[model::kBefore], both[model::kAfter]);
+}
+
+/// A mean over no calls is null.
+Json per_call_json(const model::Shift& shift, const model::Sides<double>& means) {
+  const auto of = [&](size_t side) { return shift.calls[side] > 0 ? Json(means[side]) : Json(); };
+  return sides_json(of(model::kBefore), of(model::kAfter));
+}
+
+Json shift_json(const model::Shift& shift) {
+  Json object{{"text", shift_sentences(shift)},
+              {"from_rank", shift.ranks.from},
+              {"to_rank", shift.ranks.to},
+              {"mean_ns", per_call_json(shift, shift.mean_ns)}};
+  Json& causes = object["causes"] = Json::array();
+  for (const auto& cause : shift.causes) {
+    causes.push_back({{"cause", model::cause_name(cause.kind)},
+                      {"text", cause_label(cause)},
+                      {"path", cause.path},
+                      {"ns", per_call_json(shift, cause.ns)},
+                      {"lesser_is_bound", cause.lesser_is_bound}});
+  }
+  object["value"] = nullptr;
+  if (const auto& value = shift.value) {
+    object["value"] = {{"name", value->value.name},
+                       {"value", value->value.value},
+                       {"mean_ns", sides_json(or_null(value->mean_ns[model::kBefore]),
+                                              or_null(value->mean_ns[model::kAfter]))},
+                       {"share", sides_json(value->share_of_calls)}};
+  }
+  Json& counts = object["counts"] = Json::array();
+  for (const auto& count : shift.counts)
+    counts.push_back({{"name", count.name}, {"per_call", sides_json(count.per_call)}});
+  return object;
+}
+
+Json diagnosis_json(const model::Diagnosis& diagnosis) {
+  Json object = compared_row_json(diagnosis.id, diagnosis.by);
+  object["too_few_calls"] = diagnosis.too_few_calls;
+  Json& shifts = object["shifts"] = Json::array();
+  for (const auto& shift : diagnosis.shifts) shifts.push_back(shift_json(shift));
+  return object;
+}
+
+Json weight_json(const model::WeightChange& change) {
+  return {{"weight", sides_json(change.weight)},
+          {"samples", sides_json(change.samples)},
+          {"margin", change.margin},
+          {"clear", change.is_clear}};
+}
+
+Json profile_change_json(const model::ProfileChange& change) {
+  const auto& sampling = change.profiles[model::kAfter].sampling;
+  Json object{{"event", sampling.event},
+              {"unit", sampling.unit},
+              {"scale", model::kScaleNames.at(static_cast<size_t>(change.scale))},
+              {"text", profile_sentences(change)},
+              {"all", weight_json(change.whole)}};
+  Json& functions = object["functions"] = Json::array();
+  for (const auto& function : change.functions) {
+    functions.push_back({{"function", function.frame.function},
+                         {"file", function.frame.file},
+                         {"self", weight_json(function.self)},
+                         {"total", weight_json(function.total)}});
+  }
+  return object;
+}
+
+Json row_change_json(const model::RowChange& row) {
+  Json object = compared_row_json(row.id, row.by);
   Json& figures = object["figures"] = Json::array();
   for (const auto& figure : row.figures) {
     figures.push_back({{"figure", figure.name},
@@ -56,6 +136,13 @@ std::string diff_json(const model::Comparison& comparison) {
   object["notes"] = comparison.notes;
   Json& rows = object["rows"] = Json::array();
   for (const auto& row : comparison.rows) rows.push_back(row_change_json(row));
+  Json& pairings = object["pairings"] = Json::array();
+  for (const auto& [what, before, after] : comparison.pairings)
+    pairings.push_back({{"what", what}, {"before", before}, {"after", after}});
+  Json& diagnoses = object["diagnoses"] = Json::array();
+  for (const auto& diagnosis : comparison.diagnoses) diagnoses.push_back(diagnosis_json(diagnosis));
+  Json& profiles = object["profiles"] = Json::array();
+  for (const auto& profile : comparison.profiles) profiles.push_back(profile_change_json(profile));
   return json_line(object);
 }
 

@@ -2,64 +2,54 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "abi/bucket.h"
 #include "base/units.h"
 #include "render/diff.h"
 #include "render/text/table.h"
 #include "render/words/labels.h"
+#include "render/words/reasons.h"
 
 namespace readlat::render {
 namespace {
 
-using model::Estimate;
 using model::RowChange;
 using model::Verdict;
 
-std::string signed_percent(double change) {
-  if (std::isinf(change)) return "+inf";
-  if (change == 0) return "0%";
-  const double size = std::abs(change * 100);
-  return fmt::format("{:+.{}f}%", change * 100, size < 0.995 ? 2 : (size < 99.95 ? 1 : 0));
-}
-
-/// Empty where the change is exact, or nothing bounds it.
-std::string bounds_text(const std::optional<Estimate>& change) {
-  if (!change || change->low == change->high) return "";
-  if (!change->high) return "at least " + signed_percent(*change->low);
-  if (!change->low) return "at most " + signed_percent(*change->high);
-  return signed_percent(*change->low) + " to " + signed_percent(*change->high);
-}
-
-std::string amount_text(const std::optional<Estimate>& amount, const std::string& unit) {
-  if (!amount) return "-";
-  const double value = amount->value;
-  const auto whole = static_cast<uint64_t>(std::min(std::round(value), 1.8e19));
-  if (unit == "ns") return format_ns(whole);
-  const bool fraction = value < 1000 && value != std::floor(value);
-  return (fraction ? fmt::format("{:.4g}", value) : format_count(whole)) +
-         (unit.empty() ? "" : " " + unit);
-}
-
-std::string row_title(const RowChange& row) {
-  auto title = row.id.target.backend.empty() ? row.id.target.name : target_title(row.id.target);
-  const auto cells = key_words(row.id, row.by);
-  for (size_t i = 0; i < cells.size(); ++i) title += fmt::format(", {} {}", row.by[i], cells[i]);
-  return title;
-}
-
-std::string figures_table(const RowChange& row) {
-  const bool bounds = std::ranges::any_of(
-      row.figures, [](const auto& figure) { return !bounds_text(figure.change()).empty(); });
-  Table table({{"", kLeft}, {"before"}, {"after"}, {"change"}, {bounds ? "bounds" : "", kLeft}});
-  for (const auto& figure : row.figures) {
-    const auto change = figure.change();
-    table.add({figure.name, amount_text(figure.before, figure.unit),
-               amount_text(figure.after, figure.unit), change ? signed_percent(change->value) : "-",
-               bounds_text(change)});
+/// With `names_last`, the names follow the numbers, where a long one pushes nothing aside.
+std::string change_table_text(const ChangeTable& source, bool names_last, size_t width) {
+  std::vector<Table::Column> columns;
+  for (const auto& title : source.names) columns.push_back({title, kLeft});
+  for (const auto& title : source.numbers) columns.push_back({title});
+  for (const auto& title : source.remarks) columns.push_back({title, kLeft});
+  const auto arranged = [&](auto cells) {
+    if (!names_last) return cells;
+    const auto names_end = cells.begin() + std::ssize(source.names);
+    std::reverse(cells.begin(), names_end);
+    std::rotate(cells.begin(), names_end, cells.end());
+    return cells;
+  };
+  Table table(arranged(columns));
+  for (const auto& row : source.rows) {
+    std::vector<std::string> cells(row.size());
+    std::ranges::transform(row, cells.begin(), &Figure::text);
+    table.add(arranged(cells));
   }
-  return table.text();
+  return table.text(width);
+}
+
+std::string diff_heading(const std::string& title, const Style& style) {
+  return style.colour ? "\n\x1b[1m" + title + "\x1b[0m\n" : '\n' + title + '\n';
+}
+
+std::string passages_text(const std::vector<Passage>& passages, const Style& style) {
+  std::string text;
+  for (const auto& [sentences, table] : passages) {
+    if (!sentences.empty())
+      text += (text.empty() ? "" : "\n") + wrapped(sentences, 0, style.width());
+    if (!table.rows.empty()) text += '\n' + change_table_text(table, true, style.width());
+  }
+  return text;
 }
 
 /// Each side's bars are shares of its own calls, on one scale.
@@ -93,59 +83,42 @@ std::string paired_chart(const RowChange& row) {
 }
 
 std::string check_line(const RowChange& row, const model::Check& check, bool colour) {
-  constexpr std::array kWords{"pass", "UNPROVEN", "UNKNOWN", "FAIL"};
-  auto word = fmt::format("{:<8}", kWords.at(static_cast<size_t>(check.verdict)));
+  auto word = fmt::format("{:<8}", verdict_word(check.verdict));
   if (colour && check.verdict != Verdict::kPass) {
     word = (check.verdict == Verdict::kFail ? "\x1b[1;31m" : "\x1b[33m") + word + "\x1b[0m";
   }
-  auto finding = check.reason;
-  if (finding.empty()) {
-    const auto bounds = bounds_text(check.change);
-    finding = signed_percent(check.change->value) + (bounds.empty() ? "" : " (" + bounds + ")");
-  }
-  return fmt::format("{} {}>{:g}% in {}: {}\n", word, check.gate.figure, check.gate.limit * 100,
-                     row_title(row), finding);
-}
-
-std::string run_line(const char* side, const model::RunInfo& info) {
-  return fmt::format("{} {} ({}), {}, {}\n", side, info.host, info.kernel,
-                     format_utc(info.start_ms), format_seconds(info.seconds));
+  return fmt::format("{} {} in {}: {}\n", word, gate_words(check.gate), row_title(row.id, row.by),
+                     check_finding(check));
 }
 
 }  // namespace
 
-std::string diff_summary(const model::Comparison& comparison) {
-  std::string text = format_count(comparison.checks(), "check");
-  const char* separator = ": ";
-  for (const auto& [verdict, words] :
-       {std::pair(Verdict::kFail, "failed"), std::pair(Verdict::kUnknown, "could not be judged"),
-        std::pair(Verdict::kUnproven, "over the limit, but unproven"),
-        std::pair(Verdict::kPass, "passed")}) {
-    if (comparison.count(verdict) == 0) continue;
-    text += fmt::format("{}{} {}", separator, format_count(comparison.count(verdict)), words);
-    separator = "; ";
-  }
-  return text;
-}
-
-std::string diff_text(const model::Comparison& comparison, size_t top, bool colour) {
-  std::string text = run_line("before:", comparison.before) + run_line("after: ", comparison.after);
+std::string diff_text(const model::Comparison& comparison, const Style& style) {
+  const size_t top = style.top;
+  std::string text = fmt::format("before: {}\nafter:  {}\n", run_words(comparison.before),
+                                 run_words(comparison.after));
+  for (const auto& line : pairing_lines(comparison, top)) text += line + '\n';
+  for (const auto& [title, passages] : reasons_of(comparison, top))
+    text += diff_heading(title, style) + passages_text(passages, style);
   std::string checks;
   for (size_t i = 0; i < comparison.rows.size(); ++i) {
     const auto& row = comparison.rows[i];
     if (i < top) {
-      text += fmt::format("\n{}{}{}\n{}{}", colour ? "\x1b[1m" : "", row_title(row),
-                          colour ? "\x1b[0m" : "", figures_table(row), paired_chart(row));
+      text += diff_heading(row_title(row.id, row.by), style) +
+              change_table_text(figures_table(row), false, kAnyWidth) + paired_chart(row);
     }
     for (const auto& check : row.checks) {
-      if (i < top || check.verdict != Verdict::kPass) checks += check_line(row, check, colour);
+      if (i < top || check.verdict != Verdict::kPass)
+        checks += check_line(row, check, style.colour);
     }
   }
-  if (comparison.rows.size() > top) {
-    text += fmt::format("\n... and {} (see --top)\n",
-                        format_count(comparison.rows.size() - top, "more row"));
+  if (comparison.rows.size() > top)
+    text += '\n' + more_line(comparison.rows.size(), top, "row") + '\n';
+  for (const auto& profile : comparison.profiles) {
+    const auto [title, passages] = profile_reason(profile, top);
+    text += diff_heading(title, style) + passages_text(passages, style);
   }
-  return comparison.checks() == 0 ? text : text + '\n' + checks + diff_summary(comparison) + '\n';
+  return comparison.checks() == 0 ? text : text + '\n' + checks + checks_summary(comparison) + '\n';
 }
 
 }  // namespace readlat::render

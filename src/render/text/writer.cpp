@@ -36,9 +36,7 @@ class TextWriter : public Writer {
   }
   void write(const model::Profile& profile) override { sink_(profile_text(profile, style_.top)); }
   void write(const model::EventList& list) override { sink_(events_text(list)); }
-  void write(const model::Comparison& comparison) override {
-    sink_(diff_text(comparison, style_.top, style_.colour));
-  }
+  void write(const model::Comparison& comparison) override { sink_(diff_text(comparison, style_)); }
 
   void write(const model::Runs& runs) override {
     if (runs.latency) write_saved(runs.latency->info, text_of(*runs.latency));

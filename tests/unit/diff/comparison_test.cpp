@@ -1,6 +1,7 @@
 #include "model/compare/comparison.h"
 
 #include "render/diff.h"
+#include "render/words/changes.h"
 #include "unit/saved/made_runs.h"
 
 namespace readlat::test {
@@ -101,9 +102,9 @@ TEST(Diff, CannotJudgeAMissingRowHeavyLossOrASubstitute) {
   auto after = before;
   record(before, {"dd"}, 500, 1000);
   const auto missing = compared(before, after, "p99>10%");
-  EXPECT_THAT(render::diff_text(missing, 10, false),
+  EXPECT_THAT(render::diff_text(missing, {}),
               HasSubstr("UNKNOWN  p99>10% in vfs_read (fentry), comm dd: no calls after\n"));
-  EXPECT_EQ(render::diff_summary(missing), "2 checks: 1 could not be judged; 1 passed");
+  EXPECT_EQ(render::checks_summary(missing), "2 checks: 1 could not be judged; 1 passed");
 
   auto lossy = steady_run(500);
   lossy.ledger.entered += lossy.ledger.lost["no_room"] = 20;

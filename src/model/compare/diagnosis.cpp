@@ -1,0 +1,354 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/units.h"
+#include "model/compare/causes.h"
+#include "model/compare/rows.h"
+#include "model/latency/merge.h"
+#include "model/latency/stacks.h"
+#include "model/top/ranking.h"
+
+// Decides which calls changed. causes.h then says why.
+namespace readlat::model {
+namespace {
+
+/// As kLeastFactor, for the tail, which varies more from run to run.
+constexpr double kLeastTailFactor = 2;
+/// The tails that are tried after the run's own, by the percentiles at which they begin.
+constexpr std::array kOtherTails{0.9, 0.999};
+
+/// The rows of both runs that one diagnosis is about.
+struct Subject {
+  RowId id;
+  Sides<RowEntries> rows;
+  /// The figures whose checks failed. They are explained however little they changed.
+  std::vector<std::string> failed;
+};
+
+bool is_explained(const LatencyReport& report) {
+  return std::ranges::any_of(report.rows,
+                             [](auto& row) { return row.second.breakdown.has_value(); });
+}
+
+bool has_delays(const RowEntries& rows) {
+  return std::ranges::any_of(rows, [](auto* row) { return row->second.delays.has_value(); });
+}
+
+bool has_cells(const RowEntries& rows) {
+  return std::ranges::any_of(rows, [](auto* row) {
+    return row->second.breakdown && !row->second.breakdown->cells.empty();
+  });
+}
+
+/// 1 if the figure surely grew by `factor`, -1 if it surely shrank by that, and otherwise 0.
+int direction_of(const Estimate& before, const Estimate& after, double factor) {
+  if (before.high && after.low && *after.low > *before.high * factor) return 1;
+  return before.low && after.high && *before.low > *after.high * factor ? -1 : 0;
+}
+
+/// The greater, the more a shift tells.
+int worth_of(const Shift& shift) {
+  if (shift.main_cause() == nullptr) return 0;
+  return shift.own_cause() == nullptr ? 1 : 2;
+}
+
+class Diagnoser {
+ public:
+  Diagnoser(const PairedRuns& runs, const Subject& subject, std::vector<std::string> free_keys)
+      : subject_(subject),
+        free_keys_(std::move(free_keys)),
+        tail_(runs.reports[kAfter].tail),
+        targets_{subject.id.target, subject.id.target},
+        from_cells_(std::ranges::all_of(subject.rows, has_cells)) {
+    for (const auto& [before, after] : runs.targets) {
+      if (after == subject.id.target.name) targets_[kBefore].name = before;
+    }
+    for (const size_t side : kSides) {
+      for (const auto* row : subject.rows[side]) calls_[side].merge(row->second.latency);
+    }
+  }
+
+  bool from_cells() const { return from_cells_; }
+
+  bool too_few_calls() const {
+    return std::min(calls_[kBefore].count(), calls_[kAfter].count()) < kCallsNeededForMean;
+  }
+
+  std::vector<Shift> shifts() const {
+    std::vector<Shift> found;
+    if (calls_[kBefore].empty() || calls_[kAfter].empty()) return found;
+    const int mean = mean_direction(has_failed("mean") ? 1 : kLeastFactor);
+    if (!from_cells_) {
+      add_shift(kAllCalls, subject_.failed.empty() ? mean : 1, found);
+      return found;
+    }
+    const int median = percentile_direction(0.5, kLeastFactor);
+    const int most = median != 0 ? median : percentile_direction(0.9, kLeastFactor);
+    if (most != 0 && (most == mean_direction(1) || too_few_calls())) {
+      add_shift(kAllCalls, most, found);
+    } else {
+      // The mean may be that of a few stalls, which say nothing of the median.
+      add_shift(kTypicalCalls, median, found);
+    }
+    add_tail(found);
+    // The mean can move although no percentile surely does.
+    if (std::ranges::count(found, kAllCalls, &Shift::ranks) == 0 &&
+        std::ranges::none_of(found, &Shift::own_cause))
+      add_shift(kAllCalls, mean, found);
+    // Beside a cause, calls that moved for no known reason or with the machine only distract.
+    std::ranges::stable_sort(found, std::greater(), worth_of);
+    const int best = found.empty() ? 0 : worth_of(found[0]);
+    std::erase_if(found, [&](const Shift& shift) {
+      return worth_of(shift) < best && subject_.failed.empty();
+    });
+    return found;
+  }
+
+  Sides<CallTime> times(const Ranks& ranks) const {
+    Sides<CallTime> times;
+    for (const size_t side : kSides) {
+      const RowEntries& rows = subject_.rows[side];
+      times[side] = from_cells_ ? time_of_cells(rank_cells(rows, ranks)) : time_of_delays(rows);
+    }
+    align(times, targets_);
+    return times;
+  }
+
+  Shift shift_of(const Ranks& ranks) const {
+    const auto both = times(ranks);
+    Shift shift{.ranks = ranks,
+                .calls = {both[kBefore].calls, both[kAfter].calls},
+                .mean_ns = {both[kBefore].mean_ns, both[kAfter].mean_ns},
+                .causes = changed_causes(both, targets_[kAfter])};
+    for (TimeCause& cause : shift.causes) cause.too_few_samples &= from_cells_;
+    if (!from_cells_ || shift.causes.empty()) return shift;
+    const Sides<RankedCells> cells{rank_cells(subject_.rows[kBefore], ranks),
+                                   rank_cells(subject_.rows[kAfter], ranks)};
+    shift.value = changed_value(cells, free_keys_, shift);
+    shift.counts = changed_counts(cells, shift);
+    return shift;
+  }
+
+ private:
+  bool has_failed(const char* figure) const {
+    return std::ranges::count(subject_.failed, figure) > 0;
+  }
+
+  bool has_failed_at(double share) const {
+    return std::ranges::any_of(subject_.failed, [share](const std::string& figure) {
+      const auto own = percentile_share(figure);
+      return own && std::max(*own, 0.5) == share;
+    });
+  }
+
+  int mean_direction(double factor) const {
+    if (factor == 1 && has_failed("mean")) return 1;
+    return direction_of(estimate_mean(calls_[kBefore], kRiskOfNoise),
+                        estimate_mean(calls_[kAfter], kRiskOfNoise), factor);
+  }
+
+  int percentile_direction(double share, double factor) const {
+    if (has_failed_at(share)) return 1;
+    return direction_of(estimate_percentile(calls_[kBefore], share, kRiskOfNoise),
+                        estimate_percentile(calls_[kAfter], share, kRiskOfNoise), factor);
+  }
+
+  /// Adds nothing unless these calls moved in `direction`, as the figure did that they stand for.
+  void add_shift(const Ranks& ranks, int direction, std::vector<Shift>& found) const {
+    if (direction == 0) return;
+    Shift shift = shift_of(ranks);
+    if (shift.change() * direction > 0) found.push_back(std::move(shift));
+  }
+
+  std::vector<double> tail_starts() const {
+    std::vector<double> starts;
+    for (const auto& figure : subject_.failed) {
+      if (const auto share = percentile_share(figure); share > 0.5) starts.push_back(*share);
+    }
+    double share = tail_.share;
+    if (tail_.over_ns) {
+      const auto over = [this](const Histogram& calls) {
+        return ratio(calls.count_above(bucket_for(*tail_.over_ns)), calls.count());
+      };
+      share = std::min(std::max(over(calls_[kBefore]), over(calls_[kAfter])), 0.5);
+    }
+    if (share > 0) starts.push_back(1 - share);
+    starts.insert(starts.end(), kOtherTails.begin(), kOtherTails.end());
+    return starts;
+  }
+
+  /// Adds the first tail that moved for a known cause, unless `found` has said the same.
+  void add_tail(std::vector<Shift>& found) const {
+    const size_t others = found.size();
+    const Shift* whole = others > 0 && found[0].ranks == kAllCalls ? found.data() : nullptr;
+    std::vector<Shift> tails;
+    for (const double start : tail_starts()) {
+      add_shift({start, 1}, percentile_direction(start, kLeastTailFactor), tails);
+      if (!tails.empty() && tails.back().main_cause() != nullptr) break;
+    }
+    if (tails.empty()) return;
+    Shift& tail = tails.back().main_cause() != nullptr ? tails.back() : tails.front();
+    if (others > 0 && tail.main_cause() == nullptr) return;
+    if (whole != nullptr && !adds_to(*whole, tail)) return;
+    found.push_back(std::move(tail));
+  }
+
+  /// Whether the tail went the other way than all calls did, or much further.
+  bool adds_to(const Shift& whole, const Shift& tail) const {
+    const auto growth = [](const Shift& shift) {
+      return std::log((shift.mean_ns[kAfter] + 1) / (shift.mean_ns[kBefore] + 1));
+    };
+    if (whole.change() * tail.change() < 0) return true;
+    const auto is_main_of_tail = [&tail](const TimeCause& cause) {
+      return cause.kind == tail.causes[0].kind && cause.path == tail.causes[0].path;
+    };
+    if (whole.main_cause() != nullptr && is_main_of_tail(whole.causes[0])) return false;
+    return has_failed_at(tail.ranks.from) ||
+           std::abs(growth(tail)) > std::abs(growth(whole)) + std::log(kLeastTailFactor);
+  }
+
+  const Subject& subject_;
+  /// The keys in which the subject's rows differ.
+  std::vector<std::string> free_keys_;
+  Tail tail_;
+  Sides<Target> targets_;
+  bool from_cells_;
+  Sides<Histogram> calls_;
+};
+
+/// A subject for each row, or with `whole_targets` for each target.
+std::map<RowId, Subject> subjects_of(const PairedRuns& runs, const Comparison& result,
+                                     bool whole_targets) {
+  const auto identity = [whole_targets](const RowId& id) {
+    if (whole_targets) return RowId{.target = identity_of(id.target)};
+    return RowId{identity_of(id.target), id.other, id.key};
+  };
+  std::map<RowId, Subject> subjects;
+  for (const size_t side : kSides) {
+    for (const auto& entry : runs.reports[side].rows) {
+      if (entry.second.latency.empty()) continue;
+      Subject& subject = subjects[identity(entry.first)];
+      subject.id = whole_targets ? RowId{.target = entry.first.target} : entry.first;
+      subject.rows[side].push_back(&entry);
+    }
+  }
+  for (const RowChange& row : result.rows) {
+    const auto subject = subjects.find(identity(row.id));
+    if (subject == subjects.end() || (whole_targets && !row.by.empty())) continue;
+    for (const Check& check : row.checks) {
+      if (check.verdict == Verdict::kFail && check.gate.figure != "calls")
+        subject->second.failed.push_back(check.gate.figure);
+    }
+  }
+  return subjects;
+}
+
+bool has_causes(const Subject& subject) {
+  return std::ranges::all_of(subject.rows, has_cells) ||
+         std::ranges::all_of(subject.rows, has_delays);
+}
+
+/// A row of `top` that only one run has, and that lost enough time to matter.
+bool is_lone_delay(const Subject& subject) {
+  if (subject.rows[kBefore].empty() == subject.rows[kAfter].empty()) return false;
+  const auto& delays =
+      subject.rows[subject.rows[kBefore].empty() ? kAfter : kBefore][0]->second.delays;
+  return delays && delays->lost_ns >= kLeastSumNs;
+}
+
+void add_explained_stacks(const Diagnoser& diagnoser, const Diagnosis& diagnosis,
+                          Sides<Profile>& stacks) {
+  const Ranks ranks = diagnosis.shifts.empty() ? kAllCalls : diagnosis.shifts[0].ranks;
+  const auto times = diagnoser.times(ranks);
+  auto root = diagnosis.id.target.name;
+  if (ranks != kAllCalls) {
+    root += fmt::format(", the {} {:.3g}%", ranks.from > 0 ? "slowest" : "fastest",
+                        100 * (ranks.to - ranks.from));
+  }
+  for (const size_t side : kSides) add_stacks(times[side], root, stacks[side]);
+}
+
+/// Returns the targets whose latency changed as a whole.
+std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
+  std::set<Target> changed;
+  Sides<Profile> stacks;
+  for (const auto& [id, subject] : subjects_of(runs, result, true)) {
+    if (!has_causes(subject)) continue;
+    const Diagnoser diagnoser(runs, subject, runs.reports[kAfter].by);
+    const Diagnosis& diagnosis =
+        result.diagnoses.emplace_back(Diagnosis{.id = subject.id,
+                                                .shifts = diagnoser.shifts(),
+                                                .too_few_calls = diagnoser.too_few_calls()});
+    if (!diagnosis.shifts.empty()) changed.insert(id.target);
+    if (diagnoser.from_cells()) add_explained_stacks(diagnoser, diagnosis, stacks);
+  }
+  if (stacks[kAfter].rows.empty()) return changed;
+  for (const size_t side : kSides) {
+    stacks[side].info = runs.reports[side].info;
+    stacks[side].sampling = {.event = "latency_per_call", .unit = "ns"};
+    stacks[side].ledger_of_calls = runs.reports[side].ledger;
+    stacks[side].explained_calls = format_count(runs.reports[side].ledger.recorded, "call");
+    normalize(stacks[side]);
+  }
+  result.stacks = std::move(stacks);
+  return changed;
+}
+
+/// A row gets its own diagnosis if it failed a check, or changed while its target did not.
+void diagnose_rows(const PairedRuns& runs, const std::set<Target>& changed, Comparison& result) {
+  const bool of_top = runs.reports[kBefore].top && runs.reports[kAfter].top;
+  for (const auto& [id, subject] : subjects_of(runs, result, false)) {
+    if (changed.contains(id.target) && subject.failed.empty()) continue;
+    const bool is_lone = of_top && is_lone_delay(subject);
+    if (!is_lone && (!has_causes(subject) || runs.reports[kAfter].by.empty())) continue;
+    const Diagnoser diagnoser(runs, subject, {});
+    auto shifts = is_lone ? std::vector{diagnoser.shift_of(kAllCalls)} : diagnoser.shifts();
+    if (std::ranges::any_of(shifts, &Shift::main_cause) || !subject.failed.empty())
+      result.diagnoses.push_back({subject.id, runs.reports[kAfter].by, std::move(shifts)});
+  }
+}
+
+void note_missing_causes(const PairedRuns& runs, Comparison& result) {
+  for (const size_t side : kSides) {
+    const LatencyReport& report = runs.reports[side];
+    if (!is_explained(report)) continue;
+    if (!is_explained(runs.reports[1 - side])) {
+      result.notes.push_back(fmt::format(
+          "only the run {} has --explain, so diff cannot say which cause changed. Record both "
+          "with it",
+          kSideNames[side]));
+      return;
+    }
+    uint64_t explained = 0;
+    for (const auto& [id, row] : report.rows) {
+      if (!row.breakdown) continue;
+      for (const auto& [cell_id, cell] : row.breakdown->cells) explained += cell.count;
+    }
+    const uint64_t all = report.total().count();
+    if (explained >= all || !too_many_missing(all - explained, all)) continue;
+    result.notes.push_back(fmt::format("{}: the causes leave out {} of the calls", kSideNames[side],
+                                       format_share(ratio(all - explained, all))));
+  }
+}
+
+}  // namespace
+
+void diagnose(const PairedRuns& runs, Comparison& result) {
+  const auto& [before, after] = runs.reports;
+  note_missing_causes(runs, result);
+  // Without targets, top has rows of unrelated programs, whose sum says nothing.
+  const bool is_survey = after.top && !after.top->has_targets && !after.by.empty();
+  diagnose_rows(runs, is_survey ? std::set<Target>() : diagnose_targets(runs, result), result);
+  std::ranges::stable_sort(result.diagnoses, std::greater(), [](const Diagnosis& diagnosis) {
+    if (diagnosis.shifts.empty()) return 0.0;
+    return std::abs(diagnosis.shifts[0].change()) * std::ranges::max(diagnosis.shifts[0].calls);
+  });
+  if (auto first = profile_by_stack(before), second = profile_by_stack(after); first && second) {
+    result.stacks = {std::move(*first), std::move(*second)};
+    pair_frames(*result.stacks);
+  }
+}
+
+}  // namespace readlat::model

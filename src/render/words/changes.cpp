@@ -1,0 +1,162 @@
+#include "render/words/changes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+
+#include "base/units.h"
+#include "render/words/labels.h"
+
+namespace readlat::render {
+namespace {
+
+using model::Estimate;
+using model::Verdict;
+
+/// Empty where the change is exact, or nothing bounds it.
+std::string bounds_text(const std::optional<Estimate>& change) {
+  if (!change || change->low == change->high) return "";
+  if (!change->high) return "at least " + signed_percent(*change->low);
+  if (!change->low) return "at most " + signed_percent(*change->high);
+  return signed_percent(*change->low) + " to " + signed_percent(*change->high);
+}
+
+std::string amount_text(const std::optional<Estimate>& amount, const std::string& unit) {
+  if (!amount) return "-";
+  const double value = amount->value;
+  const auto whole = static_cast<uint64_t>(std::min(std::round(value), 1.8e19));
+  if (unit == "ns") return format_ns(whole);
+  const bool fraction = value < 1000 && value != std::floor(value);
+  return (fraction ? fmt::format("{:.4g}", value) : format_count(whole)) +
+         (unit.empty() ? "" : " " + unit);
+}
+
+Figure amount_figure(const std::optional<Estimate>& amount, const std::string& unit) {
+  return {amount ? amount->value : 0, amount_text(amount, unit)};
+}
+
+Figure change_figure(const std::optional<Estimate>& change) {
+  return change ? Figure{change->value, signed_percent(change->value)} : Figure{.text = "-"};
+}
+
+}  // namespace
+
+std::string signed_percent(double change) {
+  if (std::isinf(change)) return "+inf";
+  if (change == 0) return "0%";
+  const double size = std::abs(change * 100);
+  return fmt::format("{:+.{}f}%", change * 100, size < 0.995 ? 2 : (size < 99.95 ? 1 : 0));
+}
+
+std::string row_title(const model::RowId& id, const std::vector<std::string>& by) {
+  auto title = id.target.backend.empty() ? id.target.name : target_title(id.target);
+  const auto cells = key_words(id, by);
+  for (size_t i = 0; i < cells.size(); ++i) title += fmt::format(", {} {}", by[i], cells[i]);
+  return title;
+}
+
+std::string run_words(const model::RunInfo& info) {
+  return fmt::format("{} ({}), {}, {}", info.host, info.kernel, format_utc(info.start_ms),
+                     format_seconds(info.seconds));
+}
+
+std::vector<std::string> pairing_lines(const model::Comparison& comparison, size_t most) {
+  std::vector<std::string> lines;
+  for (const auto& [what, before, after] : comparison.pairings) {
+    if (lines.size() == most) {
+      lines.push_back(more_line(comparison.pairings.size(), most, "pair"));
+      break;
+    }
+    lines.push_back(
+        fmt::format("Paired {}{} with {}", what == "target" ? "" : what + ' ', before, after));
+  }
+  return lines;
+}
+
+ChangeTable figures_table(const model::RowChange& row) {
+  const bool has_bounds = std::ranges::any_of(
+      row.figures, [](const auto& figure) { return !bounds_text(figure.change()).empty(); });
+  ChangeTable table{{""}, {"before", "after", "change"}};
+  if (has_bounds) table.remarks.emplace_back("bounds");
+  for (const auto& figure : row.figures) {
+    auto& cells = table.rows.emplace_back(
+        std::vector{Figure{.text = figure.name}, amount_figure(figure.before, figure.unit),
+                    amount_figure(figure.after, figure.unit), change_figure(figure.change())});
+    if (has_bounds) cells.push_back({.text = bounds_text(figure.change())});
+  }
+  return table;
+}
+
+ChangeTable overview_table(const model::Comparison& comparison, size_t most) {
+  ChangeTable table{{"row"}, {"calls", "p50", "p99", "mean"}};
+  for (const auto& row : comparison.rows) {
+    if (table.rows.size() == most) break;
+    if (row.before.empty() && row.after.empty()) continue;
+    auto& cells = table.rows.emplace_back(std::vector{Figure{.text = row_title(row.id, row.by)}});
+    for (const auto& name : table.numbers) {
+      const auto& figure = *std::ranges::find(row.figures, name, &model::FigureChange::name);
+      const Figure change = change_figure(figure.change());
+      cells.push_back(
+          {change.value, fmt::format("{} → {}{}", amount_text(figure.before, figure.unit),
+                                     amount_text(figure.after, figure.unit),
+                                     figure.change() ? " (" + change.text + ")" : "")});
+    }
+  }
+  return table;
+}
+
+const char* verdict_word(Verdict verdict) {
+  constexpr std::array kWords{"pass", "UNPROVEN", "UNKNOWN", "FAIL"};
+  return kWords.at(static_cast<size_t>(verdict));
+}
+
+std::string gate_words(const model::Gate& gate) {
+  return fmt::format("{}>{:g}%", gate.figure, gate.limit * 100);
+}
+
+std::string check_finding(const model::Check& check) {
+  if (!check.reason.empty()) return check.reason;
+  const auto bounds = bounds_text(check.change);
+  return signed_percent(check.change->value) + (bounds.empty() ? "" : " (" + bounds + ")");
+}
+
+ChangeTable checks_table(const model::Comparison& comparison, size_t most) {
+  ChangeTable table{.names = {"verdict", "check", "row", "change"}};
+  for (const Verdict verdict :
+       {Verdict::kFail, Verdict::kUnknown, Verdict::kUnproven, Verdict::kPass}) {
+    for (const auto& row : comparison.rows) {
+      for (const auto& check : row.checks) {
+        if (check.verdict != verdict || table.rows.size() == most) continue;
+        table.rows.push_back({{.text = verdict_word(verdict)},
+                              {.text = gate_words(check.gate)},
+                              {.text = row_title(row.id, row.by)},
+                              {.text = check_finding(check)}});
+      }
+    }
+  }
+  return table;
+}
+
+std::string checks_summary(const model::Comparison& comparison) {
+  std::string text = format_count(comparison.checks(), "check");
+  const char* separator = ": ";
+  for (const auto& [verdict, words] :
+       {std::pair(Verdict::kFail, "failed"), std::pair(Verdict::kUnknown, "could not be judged"),
+        std::pair(Verdict::kUnproven, "over the limit, but unproven"),
+        std::pair(Verdict::kPass, "passed")}) {
+    if (comparison.count(verdict) == 0) continue;
+    text += fmt::format("{}{} {}", separator, format_count(comparison.count(verdict)), words);
+    separator = "; ";
+  }
+  return text;
+}
+
+std::string more_line(size_t all, size_t shown, const std::string& noun) {
+  if (all <= shown) return "";
+  return fmt::format("... and {} (see --top)", format_count(all - shown, "more " + noun));
+}
+
+}  // namespace readlat::render

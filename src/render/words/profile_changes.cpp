@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/units.h"
+#include "model/explain/tree.h"
+#include "render/words/labels.h"
+#include "render/words/phrases.h"
+#include "render/words/reasons.h"
+
+namespace readlat::render {
+namespace {
+
+using model::FunctionChange;
+using model::ProfileChange;
+using model::WeightChange;
+using Measure = WeightChange FunctionChange::*;
+
+std::string weight_text(double weight, const ProfileChange& change) {
+  if (change.scale == model::ProfileScale::kShare) return format_share(weight);
+  if (weight == 0) return "0";
+  const bool is_time = change.profiles[model::kAfter].sampling.unit == "ns";
+  return (is_time ? format_ns(model::whole_ns(weight)) : format_mean({weight, 1})) +
+         (change.scale == model::ProfileScale::kRate ? "/s" : "");
+}
+
+/// "grew from 1.2s to 2.0s".
+std::string movement(const WeightChange& weights, const ProfileChange& change) {
+  return fmt::format("{} from {} to {}", weights.change() > 0 ? "grew" : "shrank",
+                     weight_text(weights.weight[model::kBefore], change),
+                     weight_text(weights.weight[model::kAfter], change));
+}
+
+/// The clear changes first, and the greatest of them first.
+std::vector<const FunctionChange*> ranked_changes(const ProfileChange& change, Measure measure) {
+  std::vector<const FunctionChange*> ranked;
+  for (const auto& function : change.functions) {
+    // A function's total says nothing new if it is its own time, or one callee's.
+    const bool repeats = function.only_passes_on || function.total.samples == function.self.samples;
+    if (std::ranges::max((function.*measure).samples) > 0 &&
+        (measure == &FunctionChange::self || !repeats))
+      ranked.push_back(&function);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), [measure](const FunctionChange* function) {
+    return std::pair((function->*measure).is_clear, std::abs((function->*measure).change()));
+  });
+  return ranked;
+}
+
+ChangeTable functions_table(const ProfileChange& change, Measure measure, size_t most) {
+  const std::string name = measure == &FunctionChange::self ? "self" : "total";
+  ChangeTable table{
+      {"function", "file"}, {name + " before", "after", "change", "error"}, {"clear"}};
+  for (const FunctionChange* function : ranked_changes(change, measure)) {
+    if (table.rows.size() == most) break;
+    const WeightChange& weights = function->*measure;
+    const auto figure = [&change](double weight, const char* sign = "") {
+      return Figure{weight, (weight == 0 ? "" : sign) + weight_text(std::abs(weight), change)};
+    };
+    table.rows.push_back({{.text = function->frame.function},
+                          {.text = model::file_name_of(function->frame.file)},
+                          figure(weights.weight[model::kBefore]),
+                          figure(weights.weight[model::kAfter]),
+                          figure(weights.change(), weights.change() < 0 ? "-" : "+"),
+                          figure(weights.margin, "±"),
+                          {.text = weights.is_clear ? "yes" : "no"}});
+  }
+  return table;
+}
+
+/// The function with the greatest clear change in a direction, if there is one.
+const FunctionChange* leader_of(const ProfileChange& change, Measure measure, bool growth) {
+  for (const FunctionChange* function : ranked_changes(change, measure)) {
+    const WeightChange& weights = function->*measure;
+    if (weights.is_clear && (weights.change() > 0) == growth) return function;
+  }
+  return nullptr;
+}
+
+std::string leaders_sentence(const ProfileChange& change, bool growth) {
+  const FunctionChange* self = leader_of(change, &FunctionChange::self, growth);
+  const FunctionChange* total = leader_of(change, &FunctionChange::total, growth);
+  std::string text;
+  if (self != nullptr) {
+    text = fmt::format(" In its own code, {} {}.", abridged(self->frame.function),
+                       movement(self->self, change));
+  }
+  if (total == nullptr || total == self ||
+      (self != nullptr && std::abs(total->total.change()) <= std::abs(self->self.change())))
+    return text;
+  return text + fmt::format(" With its callees, {} {}.", abridged(total->frame.function),
+                            movement(total->total, change));
+}
+
+}  // namespace
+
+std::string profile_sentences(const ProfileChange& change) {
+  const WeightChange& whole = change.whole;
+  std::string text = fmt::format("The runs have {} and {}.", format_count(whole.samples[0]),
+                                 format_count(whole.samples[1], "sample"));
+  if (change.scale != model::ProfileScale::kShare) {
+    const auto& event = change.profiles[model::kAfter].sampling.event;
+    text += whole.is_clear
+                ? fmt::format(" In all, {} {}.", event, movement(whole, change))
+                : fmt::format(" In all, {} went from {} to {}, which is no clear change.", event,
+                              weight_text(whole.weight[0], change),
+                              weight_text(whole.weight[1], change));
+  }
+  const bool grew = whole.change() >= 0;
+  const auto leaders = leaders_sentence(change, grew) + leaders_sentence(change, !grew);
+  return text + (leaders.empty() ? " No function clearly changed." : leaders);
+}
+
+Reason profile_reason(const ProfileChange& change, size_t most) {
+  return {"What changed in " + model::event_label(change.profiles[model::kAfter].sampling),
+          {{profile_sentences(change), functions_table(change, &FunctionChange::self, most)},
+           {"", functions_table(change, &FunctionChange::total, most)}}};
+}
+
+}  // namespace readlat::render
