@@ -6,6 +6,7 @@
 
 #include "model/counters/event_list.h"
 #include "model/counters/report.h"
+#include "model/counters/timeline.h"
 #include "model/latency/heat_map.h"
 #include "model/latency/report.h"
 #include "model/profile/profile.h"
@@ -27,6 +28,8 @@ struct Runs {
   std::vector<CounterReport> counters;
   std::vector<Profile> samples;
   std::vector<EventList> events;
+  /// The intervals of `counters`, kept apart as those are.
+  std::vector<CounterTimeline> counter_timelines;
 };
 
 }  // namespace readlat::model

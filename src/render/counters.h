@@ -52,6 +52,9 @@ std::string unsupported_text(const model::CounterReport& report);
 std::string events_text(const model::EventList& list);
 std::string events_json(const model::EventList& list);
 
+/// "0x3c", and config1 and config2 if they are set.
+std::string configs_text(const model::EventRow& row);
+
 /// "yes", "user mode only", "not supported", "not permitted" or "invalid".
 const char* opens_name(model::EventRow::Opens opens);
 

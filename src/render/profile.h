@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/profile/keys.h"
 #include "model/profile/profile.h"
 #include "render/writer.h"
 
@@ -21,6 +22,10 @@ std::string profile_ledger(const model::Profile& profile);
 
 /// "No samples.", and the reason as far as the profile tells it.
 std::string no_samples_text(const model::Profile& profile);
+
+/// "61% (520 samples) in cache line 0x4040, shared by 2 threads", and whether that is false
+/// sharing.
+std::string block_heading(const model::Block& block, bool is_line, const model::Amount& whole);
 
 /// "+0x8" or "+0x8..0x40"; empty for none.
 std::string offsets_text(const model::Extent& offsets);

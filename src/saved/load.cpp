@@ -127,7 +127,8 @@ class Loader {
     options_.on_interval({.latency = model::regroup(interval, options_.by.value_or(interval.by))});
   }
 
-  void show(const model::CounterReport& interval) const {
+  void show(const model::CounterReport& interval) {
+    merger_.add_to_timeline(interval);
     if (options_.on_interval) options_.on_interval({.counters = {interval}});
   }
 

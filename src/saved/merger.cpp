@@ -80,6 +80,12 @@ void Merger::add(const model::CounterReport& run, const std::string& place) {
   counter_shapes_.insert(shape);
 }
 
+void Merger::add_to_timeline(const model::CounterReport& interval) {
+  const bool by_host = by_ && has(*by_, "host");
+  counter_timelines_[model::series_of(interval) + (by_host ? interval.info.host : "")].add(
+      interval);
+}
+
 void Merger::add(const model::Profile& run, const std::string& place) {
   auto& group = samples_[model::shape_of(run)];
   group.sources.push_back(admit(run, place));
@@ -138,6 +144,8 @@ model::Runs Merger::finish() && {
   for (const auto& [shape, group] : counters_) {
     runs_.counters.push_back(group.sum.result(model::merge_info(group.sources)));
   }
+  for (auto& [series, timeline] : counter_timelines_)
+    runs_.counter_timelines.push_back(std::move(timeline));
   if (counter_shapes_.size() > 1) {
     note("counters that differ in their events, CPUs, cgroups or modes are not merged");
   }

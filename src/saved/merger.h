@@ -32,6 +32,8 @@ class Merger {
 
   void add_to_heat_map(const model::LatencyReport& interval);
 
+  void add_to_timeline(const model::CounterReport& interval);
+
   /// The same words are noted once.
   void note(const std::string& text);
 
@@ -63,6 +65,7 @@ class Merger {
   std::set<std::set<std::string>> conditions_;
   std::map<std::string, Group<model::CounterSum>> counters_;
   std::set<std::string> counter_shapes_;
+  std::map<std::string, model::CounterTimeline> counter_timelines_;
   std::map<std::string, Group<model::ProfileSum>> samples_;
   std::set<std::vector<std::string>> sample_keys_;
 };

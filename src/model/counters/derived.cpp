@@ -69,7 +69,9 @@ std::optional<Derived> ratio(const CounterRow& row, Rows peers) {
   return std::nullopt;
 }
 
-Derived rate(const CounterRow& row, double seconds) {
+}  // namespace
+
+Derived rate_of(const CounterRow& row, double seconds) {
   if (is_clock(row.measures) || row.measures == "user_time" || row.measures == "system_time") {
     return {events_of(row) / 1e9 / seconds, "CPUs utilized"};
   }
@@ -77,8 +79,6 @@ Derived rate(const CounterRow& row, double seconds) {
   if (known == kRates.end()) return {row.exact_value() / seconds, row.unit + "/s"};
   return {row.exact_value() * known->factor / seconds, std::string(known->to)};
 }
-
-}  // namespace
 
 std::vector<std::optional<Derived>> derive(const CounterReport& report) {
   std::vector<std::optional<Derived>> figures;
@@ -91,7 +91,7 @@ std::vector<std::optional<Derived>> derive(const CounterReport& report) {
       auto& figure = figures.emplace_back();
       if (!row.counted() || row.snapshot || row.measures == "duration_time") continue;
       figure = ratio(row, peers);
-      if (!figure && report.info.seconds > 0) figure = rate(row, report.info.seconds);
+      if (!figure && report.info.seconds > 0) figure = rate_of(row, report.info.seconds);
     }
     first = last;
   }

@@ -14,6 +14,9 @@ struct Derived {
   std::string unit;
 };
 
+/// A counted row over `seconds`: per second, or for a clock in CPUs utilized.
+Derived rate_of(const CounterRow& row, double seconds);
+
 /// The most telling figure for each of the report's rows; none where an input was not counted.
 std::vector<std::optional<Derived>> derive(const CounterReport& report);
 

@@ -21,17 +21,17 @@ void withhold(CounterRow& row, std::string reason) {
   row.spread.reset();
 }
 
-std::string row_shape(const CounterRow& row) {
+}  // namespace
+
+std::string shape_of(const CounterRow& row) {
   return fmt::format("{}\t{}\t{}\t{}\t{} {} {}\n", row.event, row.cpu.value_or(-1),
                      row.cgroup.value_or(""), row.unit, row.scale, mode_name(row.mode),
                      row.snapshot);
 }
 
-}  // namespace
-
 std::string shape_of(const CounterReport& report) {
   std::string shape;
-  for (const auto& row : report.rows) shape += row_shape(row);
+  for (const auto& row : report.rows) shape += shape_of(row);
   return report.repeats > 1 ? fmt::format("{}mean of {}", shape, report.repeats) : shape;
 }
 
@@ -40,7 +40,7 @@ std::string series_of(const CounterReport& report) {
   std::optional<std::string> top;
   for (const auto& row : report.rows) {
     if (!top) top = row.cgroup;
-    if (row.cgroup == top) series += row_shape(row);
+    if (row.cgroup == top) series += shape_of(row);
   }
   return series;
 }
@@ -52,7 +52,7 @@ void CounterSum::add(const CounterReport& report) {
   repeats_ = report.repeats;
   std::map<std::string, size_t> repeats;
   for (const CounterRow& more : report.rows) {
-    const auto shape = row_shape(more);
+    const auto shape = shape_of(more);
     const size_t i = places_.try_emplace({shape, repeats[shape]++}, rows_.size()).first->second;
     if (i == rows_.size()) {
       rows_.push_back(more);

@@ -10,6 +10,9 @@
 
 namespace readlat::model {
 
+/// A text that is equal for rows that count the same thing.
+std::string shape_of(const CounterRow& row);
+
 /// A text that is equal for reports whose rows count the same things, in the same order.
 std::string shape_of(const CounterReport& report);
 

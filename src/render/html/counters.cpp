@@ -65,12 +65,13 @@ std::string counters_section(const model::CounterReport& report) {
 }
 
 std::string events_section(const model::EventList& list) {
-  Table table({"event", "PMU", "encoding", "opens", "counts"}, {});
+  Table table({"event", "PMU", "encoding", "unit", "CPUs", "opens", "counts"}, {});
   for (const auto& row : list.rows) {
     const bool valid = row.opens != model::EventRow::Opens::kInvalid;
     table.add({text_cell(row.name), text_cell(row.pmu),
-               text_cell(valid ? fmt::format("{}:{:#x}", row.type, row.config) : ""),
-               text_cell(valid ? opens_name(row.opens) : "no: " + row.problem),
+               text_cell(valid ? fmt::format("{}:{}", row.type, configs_text(row)) : ""),
+               text_cell(row.scale == 1 ? row.unit : fmt::format("{:g} {}", row.scale, row.unit)),
+               text_cell(row.cpus), text_cell(valid ? opens_name(row.opens) : "no: " + row.problem),
                text_cell(row.meaning)});
   }
   return section("Events", "on " + list.info.host, table.html());

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "model/explain/explanation.h"
 #include "model/explain/locks.h"
 #include "render/html/causes.h"
 #include "render/html/parts.h"
 #include "render/html/sections.h"
+#include "render/words/labels.h"
 #include "render/words/next_command.h"
 #include "render/words/phrases.h"
 #include "render/words/verdict.h"
@@ -19,19 +21,22 @@ using model::Activity;
 using model::CallSet;
 using model::Explanation;
 
-constexpr size_t kMaxVerdicts = 10;
-constexpr size_t kMaxWithEvidence = 3;
-constexpr size_t kMaxWaits = 8;
+constexpr size_t kMaxVerdicts = 50;
+constexpr size_t kMaxWithEvidence = 10;
+constexpr size_t kMaxWaits = 12;
+/// This many rows, those with the most time, are looked at for a verdict of their own.
+constexpr size_t kMaxRowVerdicts = 50;
+/// A wait with less of the time gets no line, and a narrower part of a bar has no figure on it.
+constexpr double kLeastListedWait = 0.01;
+constexpr double kLeastLabelledPart = 0.15;
 
 std::string split_bar(const char* label, const CallSet& calls) {
   std::string parts;
   for (size_t i = 0; i < model::kActivities; ++i) {
     const double share = model::ratio(calls.ns.at(i), calls.total_ns());
     if (share == 0) continue;
-    parts += fmt::format(
-        R"(<span class="a{}" style="width:{:.2f}%" title="{}: {} a call">{}</span>)", i,
-        share * 100, activity_label(static_cast<Activity>(i)),
-        format_ns(calls.per_call(calls.ns.at(i))), share < 0.12 ? "" : escape(format_share(share)));
+    parts += fmt::format(R"(<span class="a{}" style="width:{:.2f}%">{}</span>)", i, share * 100,
+                         share < kLeastLabelledPart ? "" : escape(format_share(share)));
   }
   return fmt::format(
       R"(<p class="side"><b>{}</b> {} of {} on average</p><div class="split">{}</div>)", label,
@@ -43,14 +48,21 @@ Cell mean_cell(const model::Mean& mean) {
 }
 
 std::string per_call_table(const Explanation& it, const CallSet& last, const char* name) {
-  Table table({"per call"}, {"typical", name});
-  const auto add = [&](const std::string& label, const auto& cell) {
-    table.add({text_cell(label), cell(it.typical), cell(last)});
+  Table table({"per call"}, {"typical", name, "share"});
+  const auto add = [&](const std::string& label, const auto& cell, Cell share = missing_cell("")) {
+    table.add({text_cell(label), cell(it.typical), cell(last), std::move(share)});
   };
+  add("latency", [](const CallSet& calls) {
+    return calls.count == 0 ? missing_cell() : time_cell(calls.mean_ns());
+  });
   for (size_t i = 0; i < model::kActivities; ++i) {
-    add(activity_label(static_cast<Activity>(i)), [i](const CallSet& calls) {
-      return calls.count == 0 ? missing_cell() : time_cell(calls.per_call(calls.ns.at(i)));
-    });
+    const auto time = [i](const CallSet& calls) {
+      if (calls.count == 0) return missing_cell();
+      const uint64_t ns = calls.per_call(calls.ns.at(i));
+      return ns > 0 ? time_cell(ns) : number_cell(0, calls.ns.at(i) > 0 ? "<1ns" : "0");
+    };
+    const double share = model::ratio(last.ns.at(i), last.total_ns());
+    add(activity_label(static_cast<Activity>(i)), time, number_cell(share, format_share(share)));
   }
   add("context switches", [](const CallSet& calls) { return mean_cell(calls.context_switches); });
   add("page faults", [](const CallSet& calls) { return mean_cell(calls.page_faults); });
@@ -61,7 +73,10 @@ std::string per_call_table(const Explanation& it, const CallSet& last, const cha
     });
   }
   if (it.all.bytes_asked.value()) {
-    add("bytes asked for", [](const CallSet& calls) { return mean_cell(calls.bytes_asked); });
+    add("bytes asked for", [](const CallSet& calls) {
+      const auto bytes = calls.bytes_asked.value();
+      return bytes ? number_cell(*bytes, format_bytes(*bytes)) : missing_cell();
+    });
   }
   return table.html();
 }
@@ -114,7 +129,7 @@ std::string waits_figure(const Explanation& it) {
   size_t shown = 0;
   for (const auto& [wait, ns] : alike_waits(calls).ranked_waits()) {
     const double share = model::ratio(ns, calls.total_ns());
-    if (share < 0.01 || shown == kMaxWaits) break;
+    if (share < kLeastListedWait || shown == kMaxWaits) break;
     markup += wait_details(wait, format_share(share) + ' ', shown++ == 0);
   }
   if (markup.empty()) return "";
@@ -133,6 +148,39 @@ std::string humps_figure(const Explanation& it) {
   return figure("The histogram's humps", table.html(), "");
 }
 
+std::string row_verdicts_figure(const model::TargetExplanation& target,
+                                const model::LatencyReport& report) {
+  if (report.by.empty() || target.rows.size() < 2) return "";
+  auto rows = target.rows;
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](auto* row) { return row->second.latency.sum_ns; });
+  rows.resize(std::min(rows.size(), kMaxRowVerdicts));
+  std::string markup;
+  for (const auto* entry : rows) {
+    const auto& [id, row] = *entry;
+    if (!row.breakdown) continue;
+    const auto words =
+        row_verdict(model::explain(*row.breakdown, target.explanation.asked, id.target), target);
+    if (words.empty()) continue;
+    const auto name = join(with_short_stacks(key_words(id, report.by), report.by), ", ");
+    markup += "<div class=\"wait\">" + element("b", name + ": ") + escape(words) + "</div>";
+  }
+  return markup.empty() ? "" : figure("The tails of single rows", markup, "");
+}
+
+std::string verdict_markup(const model::TargetExplanation& target, bool named,
+                           const model::LatencyReport& report) {
+  const auto notes = verdict_notes(target, report);
+  if (named && target.latency.empty() && notes.empty()) return "";
+  auto markup = element("strong", (named ? target.name + ": " : "") + verdict(target));
+  for (const auto& note : notes) markup += element("p", note);
+  if (const auto next = next_command(target, report)) {
+    markup += "<p>" + escape(report.next_runs.at(target.name).purpose) + ": " +
+              element("code", *next) + "</p>";
+  }
+  return markup;
+}
+
 }  // namespace
 
 std::string wait_details(const model::Wait& wait, const std::string& prefix, bool open) {
@@ -145,22 +193,19 @@ Explained explain_sections(const model::LatencyReport& report,
   for (size_t i = 0; i < std::min(targets.size(), kMaxVerdicts); ++i) {
     const auto& target = targets[i];
     const auto& it = target.explanation;
-    sections.verdicts +=
-        element("strong", (targets.size() > 1 ? target.name + ": " : "") + verdict(target));
-    for (const auto& note : verdict_notes(target, report)) sections.verdicts += element("p", note);
-    if (const auto next = next_command(target, report))
-      sections.verdicts += "<p>To learn more: " + element("code", *next) + "</p>";
+    sections.verdicts += verdict_markup(target, targets.size() > 1, report);
     if (i >= kMaxWithEvidence || it.all.count == 0) continue;
     sections.evidence +=
         section("Where the time went", target.name,
                 split_figure(it) + tree_figures(target, report) + standouts_figure(it) +
-                    locks_figure(it.subject()) + waits_figure(it) + humps_figure(it));
+                    locks_figure(it.subject()) + waits_figure(it) + humps_figure(it) +
+                    row_verdicts_figure(target, report));
   }
   if (targets.size() > kMaxVerdicts) {
     sections.verdicts += element("p", "--format json has the verdicts of all " +
                                           format_count(targets.size(), "target") + '.');
   }
-  if (!targets.empty())
+  if (!sections.verdicts.empty())
     sections.verdicts = "<section class=\"verdict\">" + sections.verdicts + "</section>\n";
   return sections;
 }

@@ -62,12 +62,10 @@ std::string latency_sections(const LatencyReport& report, const model::HeatMap& 
   if (report.top) return top_sections(report) + ledger_section(report);
   const auto explained = model::explain_targets(report);
   const auto [verdicts, evidence] = explain_sections(report, explained);
-  const auto slowest = slowest_calls(report, explained);
   const RowIndex index(report);
   const auto details = cpu_holders_section(report) + evidence + stacks_section(report) +
-                       row_sections(report, index, explained) +
-                       calls_section("Calls that have not returned", report.running) +
-                       calls_section(slowest.title, slowest.calls) + ledger_section(report);
+                       row_sections(report, index, explained) + calls_sections(report, explained) +
+                       ledger_section(report);
   const LatencyData data(report, index, heat_map,
                          kMaxLatencyBytes - std::min(details.size(), kMaxLatencyBytes));
   return verdicts + summary_sections(report, index, heat_map, data) + details +

@@ -75,6 +75,8 @@ std::string html_page(const model::Runs& runs) {
   if (runs.latency) body += html::latency_sections(*runs.latency, runs.heat_map);
   for (const auto& profile : runs.samples) body += html::samples_section(profile);
   for (const auto& report : runs.counters) body += html::counters_section(report);
+  for (const auto& timeline : runs.counter_timelines)
+    body += html::counter_charts_section(timeline);
   for (const auto& list : runs.events) body += html::events_section(list);
   body += sources_section(runs.sources);
   return html::document(page_subject(runs) + " on " + all.host, page_header(runs, all), body);
@@ -93,8 +95,9 @@ class HtmlWriter : public Writer {
   }
 
   void write(const model::CounterReport& report) override {
-    if (report.info.scope == model::Scope::kTotal)
-      write(model::Runs{.sources = {report.info}, .counters = {report}});
+    if (report.info.scope == model::Scope::kInterval) return counter_timeline_.add(report);
+    write(model::Runs{
+        .sources = {report.info}, .counters = {report}, .counter_timelines = {counter_timeline_}});
   }
 
   void write(const model::Profile& profile) override {
@@ -106,6 +109,7 @@ class HtmlWriter : public Writer {
 
  private:
   model::Runs live_;
+  model::CounterTimeline counter_timeline_;
 };
 
 }  // namespace

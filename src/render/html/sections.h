@@ -29,9 +29,12 @@ Explained explain_sections(const model::LatencyReport& report,
 std::string wait_details(const model::Wait& wait, const std::string& prefix = "",
                          bool open = false);
 
-/// Nothing if there are no calls.
-std::string calls_section(const char* title, const std::vector<model::Call>& calls);
+/// The calls that have not returned, and the slowest. Nothing if the report lists none.
+std::string calls_sections(const model::LatencyReport& report,
+                           const model::TargetExplanations& explained);
 std::string counters_section(const model::CounterReport& report);
+/// Nothing for fewer than two intervals.
+std::string counter_charts_section(const model::CounterTimeline& timeline);
 std::string samples_section(const model::Profile& profile);
 std::string events_section(const model::EventList& list);
 

@@ -18,8 +18,8 @@ using model::LatencyReport;
 using model::Ranking;
 using model::TopLine;
 
-/// This many lines get a section with their histogram and causes.
-constexpr size_t kLinesInDetail = 6;
+/// This many lines can be opened on their causes and their histogram. The findings start open.
+constexpr size_t kLinesInDetail = 50;
 constexpr size_t kCausesInDetail = 8;
 
 std::string findings_section(const Ranking& ranking, const LatencyReport& report) {
@@ -80,12 +80,37 @@ std::string causes_figure(const model::Delays& delays) {
   return markup.empty() ? "" : figure("Causes of the lost time", markup, "");
 }
 
-std::string line_section(const TopLine& line, const Ranking& ranking) {
-  std::string markup = causes_figure(line.delays());
+std::string line_details(const TopLine& line, const Ranking& ranking, const LatencyReport& report,
+                         bool open) {
+  const LineExplanation words = explain_top_line(line, ranking, report);
+  std::string markup = "<div>" + escape(words.sentence) + "</div>";
+  if (!words.next.empty()) markup += "<p>To learn more: " + element("code", words.next) + "</p>";
+  markup += causes_figure(line.delays());
   if (!line.latency.empty()) markup += distribution_figure(line.latency);
-  return section(join(top_names(line, ranking), ", "),
-                 format_count(line.latency.count(), "call") +
-                     (line.lost ? ", " + format_ns(line.lost_ns()) + " lost" : ""),
+  return fmt::format(
+      "<details class=\"top-line\"{}><summary>{} {}</summary>{}</details>\n", open ? " open" : "",
+      escape(join(top_names(line, ranking), ", ")),
+      element("small", format_count(line.latency.count(), "call") +
+                           (line.lost ? ", " + format_ns(line.lost_ns()) + " lost" : "")),
+      markup);
+}
+
+std::string details_section(const Ranking& ranking, const LatencyReport& report) {
+  if (ranking.lines.empty()) return "";
+  auto places = ranking.findings;
+  for (size_t i = 0; i < ranking.lines.size() && places.size() < kLinesInDetail; ++i) {
+    if (std::ranges::count(places, i) == 0) places.push_back(i);
+  }
+  std::string markup;
+  for (size_t i = 0; i < places.size(); ++i) {
+    const bool open = i == 0 || i < ranking.findings.size();
+    markup += line_details(ranking.lines[places[i]], ranking, report, open);
+  }
+  const auto all = format_count(ranking.lines.size(), "line");
+  return section("Causes of each line",
+                 places.size() < ranking.lines.size()
+                     ? fmt::format("the first {} of {}", places.size(), all)
+                     : all,
                  markup);
 }
 
@@ -93,14 +118,8 @@ std::string line_section(const TopLine& line, const Ranking& ranking) {
 
 std::string top_sections(const LatencyReport& report) {
   const Ranking ranking = model::rank_delays(report);
-  std::string markup =
-      findings_section(ranking, report) + lines_section(ranking, report) + stuck_section(report);
-  auto places = ranking.findings;
-  for (size_t i = 0; i < ranking.lines.size() && places.size() < kLinesInDetail; ++i) {
-    if (std::ranges::count(places, i) == 0) places.push_back(i);
-  }
-  for (const size_t place : places) markup += line_section(ranking.lines[place], ranking);
-  return markup;
+  return findings_section(ranking, report) + lines_section(ranking, report) +
+         stuck_section(report) + details_section(ranking, report);
 }
 
 }  // namespace readlat::render::html

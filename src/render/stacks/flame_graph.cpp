@@ -21,14 +21,17 @@ constexpr std::string_view kFlameScript =
     ;
 
 constexpr std::string_view kFlameControls = R"(<div class="flame-bar">
-<input type="search" placeholder="Function or file" aria-label="Search the flame graph"/>
-<button type="button" class="flame-next" disabled="">Next match</button>
-<button type="button" class="flame-reset" disabled="">Reset zoom</button><output></output></div>
+<input type="search" name="flame-search"
+placeholder="Function or file" aria-label="Search the flame graph"/>
+<button type="button" class="flame-next" autocomplete="off" disabled="">Next match</button>
+<button type="button" class="flame-reset" autocomplete="off" disabled="">Reset zoom</button>
+<output></output></div>
 <div class="flame-view" tabindex="0" role="application" aria-label="Flame graph. The arrow keys
 move between frames, Enter zooms in, and Escape resets the zoom."><svg
 xmlns="http://www.w3.org/2000/svg" width="100%" height="0"></svg></div>
-<div class="flame-readout" aria-live="polite"><b></b><span>Callers stand above their callees. Click
-or tap a frame to zoom. The arrow keys move, Enter zooms, and Escape resets.</span></div>
+<div class="flame-readout" aria-live="polite"><b></b><span>Callers stand above their callees. Point
+at a frame to read it.</span></div>
+<div class="flame-note">Click or tap to zoom. Arrow keys move, Enter zooms, and Escape resets.</div>
 <noscript>The flame graph needs scripts.</noscript>
 )";
 
@@ -104,8 +107,9 @@ std::string measure_bar(const std::vector<FlameMeasure>& measures) {
   for (const auto& measure : measures)
     options += fmt::format(R"(<option value="{}">{}</option>)", measure.name, measure.words);
   return fmt::format(
-      "<div class=\"flame-bar\"><label>Compared as <select>{}</select></label>{}</div>\n", options,
-      kChangeLegend);
+      "<div class=\"flame-bar\"><label>Compared as <select "
+      "name=\"flame-measure\">{}</select></label>{}</div>\n",
+      options, kChangeLegend);
 }
 
 /// It is valid as HTML and as XML.

@@ -40,13 +40,6 @@ std::string remark(const CounterRow& row, const std::optional<model::Derived>& f
   return fmt::format("{}  (estimated: {} measured)", text, format_share(row.share()));
 }
 
-std::string configs(const model::EventRow& row) {
-  auto text = fmt::format("{:#x}", row.config);
-  if (row.config1 != 0) text += fmt::format(",config1={:#x}", row.config1);
-  if (row.config2 != 0) text += fmt::format(",config2={:#x}", row.config2);
-  return text;
-}
-
 }  // namespace
 
 std::string plain_value(const CounterRow& row) {
@@ -111,6 +104,13 @@ std::string counters_text(const model::CounterReport& report, bool time_of_day) 
       table.text(), interval ? "\n" : "");
 }
 
+std::string configs_text(const model::EventRow& row) {
+  auto text = fmt::format("{:#x}", row.config);
+  if (row.config1 != 0) text += fmt::format(",config1={:#x}", row.config1);
+  if (row.config2 != 0) text += fmt::format(",config2={:#x}", row.config2);
+  return text;
+}
+
 const char* opens_name(model::EventRow::Opens opens) {
   constexpr std::array kNames{"yes", "user mode only", "not supported", "not permitted", "invalid"};
   return kNames.at(static_cast<size_t>(opens));
@@ -128,9 +128,10 @@ std::string events_text(const model::EventList& list) {
                {"counts", kLeft}});
   for (const auto& row : list.rows) {
     const bool valid = row.opens != model::EventRow::Opens::kInvalid;
-    table.add({row.name, row.pmu, valid ? std::to_string(row.type) : "", valid ? configs(row) : "",
-               row.scale == 1 ? "" : fmt::format("{:g}", row.scale), row.unit, row.cpus,
-               valid ? opens_name(row.opens) : "no: " + row.problem, row.meaning});
+    table.add({row.name, row.pmu, valid ? std::to_string(row.type) : "",
+               valid ? configs_text(row) : "", row.scale == 1 ? "" : fmt::format("{:g}", row.scale),
+               row.unit, row.cpus, valid ? opens_name(row.opens) : "no: " + row.problem,
+               row.meaning});
   }
   table.drop_empty_columns();
   return table.text();

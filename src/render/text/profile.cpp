@@ -49,22 +49,13 @@ std::string key_table(const Profile& profile, const Amount& whole, size_t top) {
 }
 
 std::string block_text(const model::Block& block, bool is_line, const Amount& whole, size_t top) {
-  std::string text = fmt::format("{} ({}) in {} {}", percent(block.amount, whole),
-                                 format_count(block.amount.count, "sample"),
-                                 is_line ? "cache line" : "page", block.name);
-  if (!block.pid.empty()) text += " of process " + block.pid;
-  if (const size_t threads = block.threads(); threads > 1) {
-    text += ", shared by " + format_count(threads, "thread");
-    const bool is_one_line = is_line && block.name.find("0x") != std::string::npos;
-    if (is_one_line && block.threads_keep_apart())
-      text += " at different offsets: false sharing, if one of them writes";
-  }
   Table table({{"  samples"}, {"thread"}, {"comm", kLeft}, {"data", kLeft}, {"function", kLeft}});
   for (const auto& touch : std::span(block.touches).first(std::min(top, block.touches.size()))) {
     table.add({format_count(touch.amount.count), touch.tid, touch.comm,
                touch.data + offsets_text(touch.offsets), touch.function});
   }
-  return text + "\n" + table.text() + more(block.touches.size(), top, "other row") + "\n";
+  return block_heading(block, is_line, whole) + "\n" + table.text() +
+         more(block.touches.size(), top, "other row") + "\n";
 }
 
 /// Pages and cache lines are shown with what touches them, and other keys in one table.
@@ -139,6 +130,20 @@ std::string calls_text(const model::SampleLedger& ledger) {
 }
 
 }  // namespace
+
+std::string block_heading(const model::Block& block, bool is_line, const Amount& whole) {
+  std::string text = fmt::format("{} ({}) in {} {}", percent(block.amount, whole),
+                                 format_count(block.amount.count, "sample"),
+                                 is_line ? "cache line" : "page", block.name);
+  if (!block.pid.empty()) text += " of process " + block.pid;
+  if (const size_t threads = block.threads(); threads > 1) {
+    text += ", shared by " + format_count(threads, "thread");
+    const bool is_one_line = is_line && block.name.find("0x") != std::string::npos;
+    if (is_one_line && block.threads_keep_apart())
+      text += " at different offsets: false sharing, if one of them writes";
+  }
+  return text;
+}
 
 std::string offsets_text(const model::Extent& offsets) {
   if (offsets.empty()) return {};

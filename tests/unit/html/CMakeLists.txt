@@ -1,1 +1,1 @@
-readlat_unit_tests(html readlat_render)
+readlat_unit_tests(html readlat_render readlat_saved)

@@ -5,6 +5,11 @@
 const ROW_HEIGHT = matchMedia("(pointer: coarse)").matches ? 28 : 20;
 const NARROWEST_FRAME = 1;
 const NARROWEST_CAPTION = 24;
+/** The room around a caption, and the width of a common letter. */
+const CAPTION_MARGIN = 6;
+const LETTER_WIDTH = 6.8;
+/** The view is as high as the frames of this share need. Narrower ones that go deeper scroll. */
+const NARROWEST_IN_VIEW = 0.005;
 /** More would make a zoom slow, so the narrowest are then not drawn. */
 const MAX_DRAWN = 4000;
 /** How many of its callers are scrolled into view with the frame that is zoomed. */
@@ -19,6 +24,15 @@ function addShape(parent, tag, attributes) {
   const shape = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, String(value));
   return parent.appendChild(shape);
+}
+
+/**
+ * @param {string} text
+ * @param {number} pixels
+ */
+function fitCaption(text, pixels) {
+  const room = Math.floor((pixels - CAPTION_MARGIN) / LETTER_WIDTH);
+  return text.length <= room ? text : `${Array.from(text).slice(0, room - 1).join("")}…`;
 }
 
 class FlameView {
@@ -76,16 +90,21 @@ class FlameView {
     const pixels = this.port.clientWidth;
     this.canvas.replaceChildren();
     this.rows = 0;
+    let wideRows = 0;
     for (const frame of this.framesToDraw(pixels)) {
       const classes = `frame${frame < zoomed ? " caller" : ""}${this.found[tree.label[frame]] ? " found" : ""}`;
       // An element of its own clips the caption to the frame.
       const box = addShape(this.canvas, "svg", { ...this.boxOf(frame), class: classes, "data-frame": frame });
       addShape(box, "rect", { width: "100%", height: "100%", fill: words.colour(frame) });
-      if ((tree.width[frame] / tree.width[zoomed]) * pixels >= NARROWEST_CAPTION) {
-        addShape(box, "text", { x: 3, y: ROW_HEIGHT / 2 + 4 }).textContent = words.caption(frame);
+      const share = Math.min(tree.width[frame] / tree.width[zoomed], 1);
+      if (share * pixels >= NARROWEST_CAPTION) {
+        const caption = addShape(box, "text", { x: 3, y: ROW_HEIGHT / 2 + 4 });
+        caption.textContent = fitCaption(words.caption(frame), share * pixels);
       }
       this.rows = Math.max(this.rows, tree.depth[frame] + 1);
+      if (share >= NARROWEST_IN_VIEW) wideRows = Math.max(wideRows, tree.depth[frame] + 1);
     }
+    this.port.style.setProperty("--wide-rows", `${(wideRows + 1.5) * ROW_HEIGHT}px`);
     this.canvas.setAttribute("height", String(this.rows * ROW_HEIGHT));
   }
 
