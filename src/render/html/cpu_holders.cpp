@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kListedHolders = 8;
 /// This many rows of --runq are listed with who had their CPU.
 constexpr size_t kRowsWithHolders = 100;
+constexpr size_t kHoldersOfRow = 4;
 
 }  // namespace
 
@@ -32,7 +33,7 @@ std::string cpu_holders_section(const model::LatencyReport& report) {
     std::vector<Cell> cells;
     for (const auto& name : key_words(id, report.by)) cells.push_back(text_cell(name));
     std::vector<std::string> lines;
-    for (const auto& holder : cpu_holders(*row.delays, 3))
+    for (const auto& holder : cpu_holders(*row.delays, kHoldersOfRow))
       lines.push_back(format_share(holder.share) + ' ' + holder.who);
     cells.insert(cells.end(), {time_cell(row.delays->lost_ns), text_cell(join(lines, "\n"))});
     by_row.add(cells);

@@ -116,14 +116,14 @@ class FoldingTree {
   }
 
   void add_callees(const TimeNode& node, const Place& place) {
+    const auto unlisted = static_cast<size_t>(
+        std::ranges::count_if(node.children, [this](auto& child) { return !is_listed(child); }));
     TimeNode rest;
-    size_t unlisted = 0;
     for (const TimeNode& child : node.children) {
-      if (is_listed(child)) {
+      if (unlisted == 1 || is_listed(child)) {
         add(child, place);
         continue;
       }
-      ++unlisted;
       rest.tail_ns += child.tail_ns;
       rest.excess_ns += child.excess_ns;
       rest.samples += child.samples;
@@ -131,7 +131,7 @@ class FoldingTree {
                             ? std::optional(*rest.typical_ns + *child.typical_ns)
                             : std::nullopt;
     }
-    if (unlisted > 0)
+    if (unlisted > 1)
       lines_ += line("div", element("i", format_count(unlisted) + " smaller"), rest, place.indent);
   }
 
