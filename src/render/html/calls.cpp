@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "model/explain/idle.h"
 #include "model/latency/stacks.h"
@@ -17,6 +18,8 @@ namespace readlat::render::html {
 namespace {
 
 using model::Call;
+
+constexpr size_t kFramesInCell = 3;
 
 struct CallColumn {
   enum class Kind { kName, kNumber, kUnsorted };
@@ -42,10 +45,14 @@ std::optional<Cell> shown_value_cell(const Call& call, const std::string& name) 
   const auto text = value_text(call, name);
   if (!text || name != "stack") return name_cell(text);
   std::string frames;
-  for (const auto& frame : model::frames_of(*text)) frames += element("li", frame.name);
+  std::vector<std::string> names;
+  for (const auto& frame : model::frames_of(*text)) {
+    frames += element("li", frame.name);
+    if (names.size() < kFramesInCell) names.push_back(abridged(frame.name));
+  }
   return Cell{
       fmt::format(R"(<td class="name long"><details class="wait">{}<ol>{}</ol></details></td>)",
-                  element("summary", short_stack(*text)), frames)};
+                  element("summary", join(names, " < ")), frames)};
 }
 
 std::optional<Cell> whereabouts_cell(const Call& call, model::IdleRule idle) {

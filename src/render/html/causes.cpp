@@ -68,7 +68,7 @@ std::string locks_figure(const model::CallSet& calls) {
   for (const auto& lock : model::ranked_locks(calls)) {
     const double share = model::ratio(lock.ns, calls.total_ns());
     if (share < kLeastListedLock || ++listed > kMaxListedLocks) break;
-    markup += stack_details(fmt::format("{} ({}) {}{}", format_share(share), format_ns(lock.ns),
+    markup += stack_details(fmt::format("{} ({}): {}{}", format_share(share), format_ns(lock.ns),
                                         lock.name, holder_words(lock)),
                             stack_of_holder(lock, calls), markup.empty());
   }

@@ -130,7 +130,7 @@ std::string waits_figure(const Explanation& it) {
   for (const auto& [wait, ns] : alike_waits(calls).ranked_waits()) {
     const double share = model::ratio(ns, calls.total_ns());
     if (share < kLeastListedWait || shown == kMaxWaits) break;
-    markup += wait_details(wait, format_share(share) + ' ', shown++ == 0);
+    markup += wait_details(wait, format_share(share) + ": ", shown++ == 0);
   }
   if (markup.empty()) return "";
   return figure(&calls == &it.tail ? "Where the tail waited" : "Where the calls waited", markup,

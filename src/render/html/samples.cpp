@@ -13,9 +13,8 @@ namespace {
 using model::Amount;
 using model::Profile;
 
-/// This many pages or cache lines are listed with what touched them, and the first few are open.
+/// This many pages or cache lines are listed with what touched them.
 constexpr size_t kListedBlocks = 30;
-constexpr size_t kOpenBlocks = 3;
 constexpr size_t kTouchesOfBlock = 100;
 
 Cell weight_cell(const Amount& part, const Amount& whole) {
@@ -74,9 +73,9 @@ std::string blocks_figure(const Profile& profile, const Amount& whole, bool line
   const auto [blocks, all] = model::rank_blocks(profile, *key, kListedBlocks);
   std::string markup;
   for (size_t i = 0; i < blocks.size(); ++i) {
-    markup += fmt::format(
-        "<details class=\"wait\"{}>{}{}</details>", i < kOpenBlocks ? " open" : "",
-        element("summary", block_heading(blocks[i], lines, whole)), touches_table(blocks[i]));
+    markup += fmt::format("<details class=\"wait\"{}>{}{}</details>", i == 0 ? " open" : "",
+                          element("summary", block_heading(blocks[i], lines, whole)),
+                          touches_table(blocks[i]));
   }
   return figure(lines ? "Cache lines" : "Pages", markup,
                 all > blocks.size() ? fmt::format("These are the {} with the most samples, of {}.",

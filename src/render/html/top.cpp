@@ -54,7 +54,7 @@ std::string lines_section(const Ranking& ranking, const LatencyReport& report) {
     }
     table.add(cells);
   }
-  return section("Time lost", format_count(ranking.lines.size(), "line"),
+  return section("Time lost", format_count(ranking.lines.size(), "row"),
                  table.html() + element("p", join(top_legend(ranking.lines, report), " ")));
 }
 
@@ -73,11 +73,19 @@ std::string causes_figure(const model::Delays& delays) {
   blames.resize(std::min(blames.size(), kCausesInDetail));
   std::string markup;
   for (const model::Blame& blame : blames) {
-    const auto summary = fmt::format("{} {}; the longest took {}", format_share(blame.share),
+    const auto summary = fmt::format("{}: {}; the longest took {}", format_share(blame.share),
                                      blame_details(blame), format_ns(blame.time.longest_ns));
     markup += stack_details(summary, blame.main->wait, markup.empty());
   }
   return markup.empty() ? "" : figure("Causes of the lost time", markup, "");
+}
+
+/// "app in flock".
+std::string line_title(const TopLine& line, const Ranking& ranking) {
+  auto names = top_names(line, ranking);
+  const std::string call = names.back();
+  names.pop_back();
+  return names.empty() ? call : join(names, ", ") + " in " + call;
 }
 
 std::string line_details(const TopLine& line, const Ranking& ranking, const LatencyReport& report,
@@ -89,7 +97,7 @@ std::string line_details(const TopLine& line, const Ranking& ranking, const Late
   if (!line.latency.empty()) markup += distribution_figure(line.latency);
   return fmt::format(
       "<details class=\"top-line\"{}><summary>{} {}</summary>{}</details>\n", open ? " open" : "",
-      escape(join(top_names(line, ranking), ", ")),
+      escape(line_title(line, ranking)),
       element("small", format_count(line.latency.count(), "call") +
                            (line.lost ? ", " + format_ns(line.lost_ns()) + " lost" : "")),
       markup);
@@ -106,8 +114,8 @@ std::string details_section(const Ranking& ranking, const LatencyReport& report)
     const bool open = i == 0 || i < ranking.findings.size();
     markup += line_details(ranking.lines[places[i]], ranking, report, open);
   }
-  const auto all = format_count(ranking.lines.size(), "line");
-  return section("Causes of each line",
+  const auto all = format_count(ranking.lines.size(), "row");
+  return section("Causes of each row",
                  places.size() < ranking.lines.size()
                      ? fmt::format("the first {} of {}", places.size(), all)
                      : all,

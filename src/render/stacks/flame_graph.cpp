@@ -11,6 +11,7 @@ namespace {
 
 /// For the stacks and their names. The widest frames are kept.
 constexpr size_t kMaxDataBytes = 4'000'000;
+constexpr size_t kLeastDataBytes = 100'000;
 
 constexpr std::string_view kFlameStyle =
 #include "flame_graph.css.inc"
@@ -42,12 +43,17 @@ constexpr std::string_view kChangeLegend = R"(<span class="flame-legend">
 
 void limit_size(Flames& flames) {
   const size_t all = flames.tree.count_frames();
-  const size_t lost = flames.tree.shrink_to(kMaxDataBytes);
+  // The tree can only estimate its size, and what stands in for left-out frames takes room too.
+  for (size_t bytes = kMaxDataBytes; bytes >= kLeastDataBytes; bytes = bytes * 2 / 3) {
+    flames.tree.shrink_to(bytes);
+    if (flame_data(flames).size() <= kMaxDataBytes) break;
+  }
+  const size_t lost = all - flames.tree.count_frames();
   if (lost == 0) return;
-  flames.notes.push_back(
-      fmt::format("Left out: {} of {}, the narrowest. They are summed in frames named [left out]. "
-                  "--format folded has them all.",
-                  format_count(lost), format_count(all, "frame")));
+  flames.notes.push_back(fmt::format(
+      "Left out: {} of {}, the narrowest. They are summed by file in frames named [left out]. "
+      "--format folded has them all.",
+      format_count(lost), format_count(all, "frame")));
 }
 
 Flames::Figures figures_of(const model::Profile& profile) {

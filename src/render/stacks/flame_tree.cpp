@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <queue>
+#include <set>
 
 #include "render/stacks/paths.h"
 
@@ -14,8 +15,8 @@ using Path = FlameTree::Path;
 
 /// What the page's data takes for a frame, for the figures at the end of a stack, and for a label
 /// besides its text.
-constexpr size_t kBytesPerFrame = 5;
-constexpr size_t kBytesPerStack = 32;
+constexpr size_t kBytesPerFrame = 4;
+constexpr size_t kBytesPerStack = 16;
 constexpr size_t kBytesPerLabel = 28;
 
 void add_amounts(FlameTree::Amounts& sum, const FlameTree::Amounts& more) {
@@ -124,7 +125,7 @@ std::vector<FlameTree::Box> FlameTree::callees_of(const Box& box) const {
   }
   double start = box.start;
   for (Box& callee : callees) {
-    callee.branches = callee.paths.size() < box.paths.size();
+    callee.starts_stack = callee.paths.data() != box.paths.data();
     callee.start = start;
     callee.width = width_of(callee.amounts);
     start += callee.width;
@@ -136,39 +137,56 @@ size_t FlameTree::count_frames() const {
   size_t frames = 0;
   std::span<const uint32_t> previous;
   for (const auto& path : paths) {
-    frames += path.labels.end() - std::ranges::mismatch(path.labels, previous).in1;
+    frames +=
+        std::count_if(std::ranges::mismatch(path.labels, previous).in1, path.labels.end(),
+                      [this](uint32_t label) { return labels[label].kind != Kind::kLeftOut; });
     previous = path.labels;
   }
   return frames;
 }
 
-size_t FlameTree::shrink_to(size_t bytes) {
+void FlameTree::shrink_to(size_t bytes) {
   std::vector<size_t> kept_length(paths.size());
   std::vector<bool> label_kept(labels.size());
   std::priority_queue<Box> waiting;
   for (const Box& box : callees_of(root())) waiting.push(box);
-  size_t kept = 0;
-  for (size_t used = 0; !waiting.empty() && used < bytes; ++kept) {
+  for (size_t used = 0; !waiting.empty() && used < bytes;) {
     const Box box = waiting.top();
     waiting.pop();
     used += kBytesPerFrame;
     if (!label_kept[box.label()]) used += kBytesPerLabel + labels[box.label()].text.size();
     label_kept[box.label()] = true;
-    if (box.branches) used += kBytesPerStack;
+    if (box.starts_stack) used += kBytesPerStack;
     std::fill_n(&kept_length[box.paths.data() - paths.data()], box.paths.size(), box.depth);
     for (const Box& callee : callees_of(box)) waiting.push(callee);
   }
-  if (waiting.empty()) return 0;
+  if (!waiting.empty()) cut_paths(kept_length);
+}
 
-  const size_t lost = count_frames() - kept;
+void FlameTree::cut_paths(const std::vector<size_t>& lengths) {
+  std::map<std::string, uint32_t> of_file;
+  std::vector<uint32_t> stand_ins(labels.size());
+  const auto nameless = static_cast<uint32_t>(labels.size());
+  of_file[""] = nameless;
   labels.push_back({.text = "[left out]", .kind = Kind::kLeftOut});
+  for (size_t i = 0; i < stand_ins.size(); ++i) {
+    const std::string file = labels[i].file;
+    const auto [entry, added] = of_file.try_emplace(file, labels.size());
+    if (added)
+      labels.push_back(
+          {"[left out, in " + file.substr(file.rfind('/') + 1) + "]", file, Kind::kLeftOut});
+    stand_ins[i] = entry->second;
+  }
   for (size_t i = 0; i < paths.size(); ++i) {
-    if (kept_length[i] == paths[i].labels.size()) continue;
-    paths[i].labels.resize(kept_length[i]);
-    paths[i].labels.push_back(static_cast<uint32_t>(labels.size() - 1));
+    auto& path = paths[i].labels;
+    if (lengths[i] == path.size()) continue;
+    std::set<uint32_t> rest;
+    for (const uint32_t label : std::span(path).subspan(lengths[i])) rest.insert(stand_ins[label]);
+    if (rest.size() > 1) rest.erase(nameless);
+    path.resize(lengths[i]);
+    path.insert(path.end(), rest.begin(), rest.end());
   }
   sort_and_join(paths);
-  return lost;
 }
 
 }  // namespace readlat::render

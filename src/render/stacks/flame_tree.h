@@ -44,8 +44,8 @@ struct FlameTree {
     double width = 0;
     /// The root has 0, and no label.
     size_t depth = 0;
-    /// Some of its caller's stacks do not lead through it.
-    bool branches = false;
+    /// It is not on the first of its caller's paths.
+    bool starts_stack = false;
 
     uint32_t label() const { return paths.front().labels[depth - 1]; }
 
@@ -63,16 +63,21 @@ struct FlameTree {
   double width_of(const Amounts& amounts) const;
   Box root() const;
   std::vector<Box> callees_of(const Box& box) const;
+
+  /// Without those of the kind kLeftOut.
   size_t count_frames() const;
 
-  /// Keeps the widest frames that the page can hold in about `bytes`. The callees that a frame
-  /// loses become one frame of the kind kLeftOut. Returns how many frames were lost.
-  size_t shrink_to(size_t bytes);
+  /// Keeps the widest frames that the page can hold in about `bytes`. What a stack loses becomes a
+  /// frame of the kind kLeftOut for each file, so that a search for a library stays exact.
+  void shrink_to(size_t bytes);
 
   Factors factors{1, 0};
   std::vector<Label> labels;
   /// Sorted, with nothing twice.
   std::vector<Path> paths;
+
+ private:
+  void cut_paths(const std::vector<size_t>& lengths);
 };
 
 }  // namespace readlat::render

@@ -37,11 +37,14 @@ TEST(Flames, KeepTheWidestFramesAndAllTheWeightWhenTheyShrink) {
   std::map<std::string, uint64_t> counts;
   for (uint64_t i = 1; i <= 1000; ++i) counts["f" + std::to_string(i)] = i;
   FlameTree tree(flat_profile(counts));
-  const size_t lost = tree.shrink_to(2000);
+  const size_t all = tree.count_frames();
+  tree.shrink_to(2000);
+  const size_t lost = all - tree.count_frames();
   EXPECT_EQ(tree.root().amounts[0].weight, 500'500U);
   EXPECT_EQ(tree.paths.size(), 1000 - lost + 1);
   const auto& rest = tree.paths.back();
   EXPECT_EQ(tree.labels[rest.labels.back()].kind, FlameTree::Kind::kLeftOut);
+  EXPECT_EQ(tree.labels[rest.labels.back()].file, "/lib/libwork.so");
   EXPECT_EQ(rest.amounts[0].weight, lost * (lost + 1) / 2);
 }
 

@@ -9,8 +9,9 @@
 function labelsWith(tree, word) {
   // Every file is under some /usr/lib or /home, so folders count only for a word with a slash.
   const texts = tree.labels.map(({ text, file, kind }, i) => {
-    if (kind === LEFT_OUT || i === tree.label[0]) return [];
-    return [text, word.includes("/") ? file : file.slice(file.lastIndexOf("/") + 1)];
+    if (i === tree.label[0]) return [];
+    const place = word.includes("/") ? file : file.slice(file.lastIndexOf("/") + 1);
+    return kind === LEFT_OUT ? [place] : [text, place];
   });
   const lower = word.toLowerCase();
   const literal = texts.map((both) => both.some((text) => text.toLowerCase().includes(lower)));
@@ -28,7 +29,7 @@ function labelsWith(tree, word) {
  * @typedef {object} Matches
  * @property {boolean[]} labels Whether each label has all the words.
  * @property {number[]} outermost The matches that are in no other match, the widest first.
- * @property {number[]} unknown The frames that stand for left-out ones, and are in no match.
+ * @property {boolean} partial Some left-out frames are in no match, and their functions might be.
  */
 
 /**
@@ -42,13 +43,13 @@ function findFrames(tree, query) {
   const byWord = words.map((word) => labelsWith(tree, word));
   const labels = tree.labels.map((_, i) => byWord.every((matches) => matches[i]));
   const outermost = [];
-  const unknown = [];
+  let partial = false;
   for (let frame = 1; frame < tree.label.length; ) {
     const matches = labels[tree.label[frame]];
     if (matches) outermost.push(frame);
-    if (tree.labelOf(frame).kind === LEFT_OUT) unknown.push(frame);
+    else partial ||= tree.labelOf(frame).kind === LEFT_OUT;
     frame = matches ? tree.end[frame] : frame + 1;
   }
   outermost.sort((a, b) => tree.width[b] - tree.width[a]);
-  return { labels, outermost, unknown };
+  return { labels, outermost, partial };
 }

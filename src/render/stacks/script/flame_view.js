@@ -7,7 +7,7 @@ const NARROWEST_FRAME = 1;
 const NARROWEST_CAPTION = 24;
 /** The room around a caption, and the width of a common letter. */
 const CAPTION_MARGIN = 6;
-const LETTER_WIDTH = 6.8;
+const LETTER_WIDTH = 7;
 /** The view is as high as the frames of this share need. Narrower ones that go deeper scroll. */
 const NARROWEST_IN_VIEW = 0.005;
 /** More would make a zoom slow, so the narrowest are then not drawn. */

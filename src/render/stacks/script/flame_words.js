@@ -103,12 +103,10 @@ class FlameWords {
    * How much passes through the matches.
    * @param {Matches} matches
    */
-  matched({ outermost, unknown }) {
-    const [whole, found, open] = [[0], outermost, unknown].map((frames) =>
-      this.values(frames).reduce((a, b) => a + b),
-    );
-    const doubt = open > 0 ? `; the ${formatShare(open / whole)} that is left out was not searched` : "";
+  matched({ outermost, partial }) {
+    const doubt = partial ? "; left-out frames are searched by their file only" : "";
     if (outermost.length === 0) return `no matches${doubt}`;
-    return (this.measure ? `matched: ${this.comparison(outermost)}` : `${formatShare(found / whole)} matched`) + doubt;
+    if (this.measure) return `matched: ${this.comparison(outermost)}${doubt}`;
+    return `${formatShare(this.values(outermost)[0] / this.tree.weights[0][0])} matched${doubt}`;
   }
 }
