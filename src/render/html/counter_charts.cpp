@@ -61,7 +61,7 @@ struct RowCharts {
 };
 
 std::string timeline_notes(const model::CounterTimeline& timeline) {
-  std::string text = "A hatched interval was not counted. Point at it, or use the arrow keys, for the reason.";
+  std::string text = "In a hatched interval nothing was counted; its readout gives the reason.";
   if (timeline.runs() > 1) {
     text +=
         " Runs of the same time are added up, with each interval's count spread evenly over it.";

@@ -57,6 +57,7 @@ class FlameControls {
   read(frame) {
     this.current = frame;
     this.view.mark(frame);
+    this.readout.classList.add("reading");
     this.readout.children[0].textContent = this.tree.labelOf(frame).text;
     this.readout.children[1].textContent = this.words.details(frame);
   }
