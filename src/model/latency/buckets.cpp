@@ -16,7 +16,15 @@ void Buckets::add(const Buckets& more) {
     entries_ = more.entries_;
     return;
   }
-  for (const auto& [bucket, count] : more) (*this)[bucket] += count;
+  auto at = entries_.begin();
+  for (const auto& [bucket, count] : more) {
+    // Histograms of like calls mostly have the same buckets, and then need no search.
+    if (at == entries_.end() || at->first != bucket) {
+      at = std::ranges::lower_bound(at, entries_.end(), bucket, {}, &Entry::first);
+      if (at == entries_.end() || at->first != bucket) at = entries_.emplace(at, bucket, 0);
+    }
+    at++->second += count;
+  }
 }
 
 void Buckets::subtract(const Buckets& part) {

@@ -41,8 +41,11 @@ void Timeline::Column::merge(const Column& other) {
   const bool replaced = measured_ms == 0 && other.measured_ms > 0;
   start_ms = replaced ? other.start_ms : std::min(start_ms, other.start_ms);
   end_ms = replaced ? other.end_ms : std::max(end_ms, other.end_ms);
-  // Runs of the same time count once.
-  measured_ms = std::min(measured_ms + other.measured_ms, end_ms - start_ms);
+  measured_ms += other.measured_ms;
+  // Runs of the same time count once. A smaller excess comes from rounding the start and the end.
+  constexpr double kRoundingMs = 2;
+  const auto span = static_cast<double>(end_ms - start_ms);
+  if (measured_ms > span + kRoundingMs) measured_ms = span;
 }
 
 int64_t Timeline::add_column(const LatencyReport& interval) {
@@ -63,8 +66,7 @@ int64_t Timeline::add_column(const LatencyReport& interval) {
   // An interval that ran late must not leave a gap, which would say that nothing was traced.
   for (const double part : {0.25, 0.75}) column_at(part);
   auto& [index, column] = *column_at(0.5);
-  const int64_t length = std::max<int64_t>(std::llround(ms), 1);
-  column.merge({start, start + length, length, interval.ledger.lost});
+  column.merge({start, start + std::llround(ms), ms, interval.ledger.lost});
   return index;
 }
 

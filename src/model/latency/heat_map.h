@@ -23,7 +23,7 @@ class Timeline {
     /// cover. A column that only lies under an interval that ran late covers nothing.
     int64_t start_ms = 0;
     int64_t end_ms = 0;
-    int64_t measured_ms = 0;
+    double measured_ms = 0;
     /// By reason, for all rows.
     std::map<std::string, uint64_t> lost;
 

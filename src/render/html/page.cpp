@@ -22,8 +22,12 @@ std::string page_subject(const model::Runs& runs) {
   if (runs.latency && runs.latency->top && !runs.latency->top->has_targets) {
     subjects.emplace_back("Who is being delayed");
   } else if (runs.latency) {
+    auto targets = runs.latency->targets;
+    // Of many targets only the first are named, so those with calls go there.
+    std::ranges::stable_partition(
+        targets, [&](const auto& target) { return !runs.latency->total(&target).empty(); });
     std::vector<std::string> names;
-    for (const auto& target : runs.latency->targets) {
+    for (const auto& target : targets) {
       if (std::ranges::count(names, target.name) == 0) names.push_back(target.name);
     }
     subjects.push_back("Latency of " + model::list_briefly(names));

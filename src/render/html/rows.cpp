@@ -62,8 +62,10 @@ class RowTables {
     if (key_names_.size() < 2) return "";
     std::string buttons;
     std::string tables;
-    for (size_t key = first_key_; key < index_.totals.size(); ++key) {
-      const bool shown = key == first_key_;
+    // The keys that the user asked for come first, and the target last.
+    for (size_t i = 1; i <= key_names_.size(); ++i) {
+      const size_t key = i % index_.totals.size();
+      const bool shown = i == 1;
       buttons += fmt::format(R"(<button class="button" aria-pressed="{}">by {}</button>)", shown,
                              escape(key_names_[key - first_key_]));
       tables += fmt::format(R"(<div class="totals" data-key="{}"{}>{}</div>)", key,

@@ -37,6 +37,9 @@ function afterPacked(numbers, at) {
   return at + 1 + (numbers[at] && 2 * numbers[at] + 3);
 }
 
+const BOUNDED_MAX_NOTE =
+  "A max with ≤ is a bound: an interval keeps its slowest call only to within 12.5%.";
+
 class Calls {
   counts = new Float64Array(BUCKET_COUNT);
   count = 0;

@@ -58,14 +58,16 @@ const FLAG_HEIGHT = 14;
  * @param {number} bottom
  */
 function flagNodes(flags, bottom) {
-  /** The share of a narrow chart that a label may take. */
-  const room = 0.32;
+  /** @param {string} label Gives the share that it takes of a chart on a phone. */
+  const room = (label) => label.length * 0.022;
   flags.sort((a, b) => a.at - b.at);
-  const leftwards = flags.some(({ at }) => at > 1 - room) && flags[0].at > room;
+  const leftwards =
+    flags.some(({ label, at }) => at > 1 - room(label)) &&
+    flags.every(({ label, at }) => at > room(label));
   const nodes = flags.map(({ label, at }, i) => {
     const x = percent(at);
     const y = FLAG_HEIGHT * (leftwards ? flags.length - 1 - i : i);
-    const left = leftwards || at > 1 - room;
+    const left = leftwards || at > 1 - room(label);
     const side = left ? { dx: -5, "text-anchor": "end" } : { dx: 5, "text-anchor": "start" };
     return {
       pole: svgNode("line", { class: "mark", x1: x, x2: x, y1: y + 2, y2: bottom }),

@@ -15,6 +15,8 @@ function connectLatency(data) {
     for (const part of [...summaries, ...tables]) part.update();
     const chips = tables.flatMap((table) => table.chips());
     bar.update(chips, summaries);
+    // The new figures can be wider than the old.
+    findAll(document, "[data-follows] .table").forEach(stackIfTooWide);
   });
   const sizeOf = (/** @type {number | undefined} */ key) =>
     tables.find((table) => table.key === key)?.size ?? 0;

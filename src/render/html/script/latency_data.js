@@ -140,6 +140,18 @@ class LatencyData {
   }
 
   /**
+   * Whether the calls are of more than one target.
+   * @param {Series[]} series
+   * @param {TimeRange} [range]
+   */
+  mixesTargets(series, range) {
+    if (series.every(({ places }) => places[0] === series[0].places[0])) return false;
+    const hasCalls = (/** @type {Series} */ one) => this.callsOf([one], range).count > 0;
+    const target = series.find(hasCalls)?.places[0];
+    return series.some((one) => one.places[0] !== target && hasCalls(one));
+  }
+
+  /**
    * An axis that holds these calls in the whole run and in any range.
    * @param {Series[]} series
    */

@@ -69,15 +69,17 @@ class RangePicker {
    * @param {ReturnType<typeof attachReadout>} readout
    */
   #followKeys(area, readout) {
-    /** @type {number | undefined} The column in which Shift went down. */
+    /** @type {number | undefined} Where the moves with Shift began. */
     let anchor;
     let before = 0;
     // This listener runs before the readout moves, and the next one after.
     const noteStart = (/** @type {KeyboardEvent} */ event) => {
       before = readout.place().column;
-      anchor = event.shiftKey && event.key !== "Shift" ? (anchor ?? before) : undefined;
+      anchor = event.shiftKey ? (anchor ?? before) : undefined;
     };
     area.addEventListener("keydown", noteStart, { capture: true });
+    for (const type of ["pointermove", "blur"])
+      area.addEventListener(type, () => (anchor = undefined));
     area.addEventListener("keydown", (event) => {
       const { column } = readout.place();
       const picks = event.key === "Enter" || event.key === " ";

@@ -16,11 +16,6 @@ function fillCell(cell, figure) {
   if (figure?.share !== undefined) cell.setAttribute("style", `--share:${figure.share.toFixed(3)}`);
 }
 
-/** @param {Series[]} series */
-function haveOneTarget(series) {
-  return series.every(({ places }) => places[0] === series[0].places[0]);
-}
-
 class RowTable {
   /** The selection that the figures are for. They are written for the whole run. */
   #shown = "";
@@ -31,6 +26,7 @@ class RowTable {
   #partial;
   #followers;
   #unlisted = htmlNode("p", { hidden: "" });
+  #bound = htmlNode("p", { hidden: "" }, BOUNDED_MAX_NOTE);
 
   /**
    * @param {HTMLElement} element Of the class `rows` or `totals`.
@@ -57,13 +53,13 @@ class RowTable {
     headings.forEach((heading, column) => {
       if (heading.classList.contains("name")) return;
       if (following.includes(titles[column])) this.#followers.set(titles[column], column);
-      // The rows of a total follow the other totals, but unlisted ones cannot be counted by time.
+      // A total's number of rows follows the other totals, but not a time: unlisted rows are summed.
       if (this.#followers.has(titles[column]) && titles[column] !== "rows") return;
       heading.append(htmlNode("small", { hidden: "" }, "whole run"));
     });
     const calls = this.#followers.get("calls") ?? 0;
     this.#partial = rows.map((row) => row.children[calls].textContent?.endsWith("+"));
-    element.append(this.#unlisted);
+    element.append(this.#unlisted, this.#bound);
     this.#drawShapes(this.#lines().listed);
   }
 
@@ -82,6 +78,7 @@ class RowTable {
     const { listed, unlisted } = this.#lines();
     const all = data.callsOf(data.series, range);
     const tail = all.percentileBucket(0.99) + 1;
+    this.#bound.hidden = true;
     const kept = listed.map((series, line) => this.#fillLine(line, series, all, tail));
     this.#table.narrow(
       wanted ? kept : undefined,
@@ -143,8 +140,9 @@ class RowTable {
       text: formatCount(value) + mark,
       value,
     });
+    const mixed = data.mixesTargets(series, choice.range);
     const percentile = (/** @type {number} */ share) =>
-      haveOneTarget(series) ? time(calls.percentile(share)) : undefined;
+      mixed ? undefined : time(calls.percentile(share));
     /** @type {Record<string, () => Figure | undefined>} */
     const figures = {
       calls: () => count(calls.count, this.#partial[line] ? "+" : ""),
@@ -160,6 +158,8 @@ class RowTable {
     };
     const { children } = this.#table.rows[line];
     for (const [title, column] of this.#followers) fillCell(children[column], figures[title]());
+    if (children[this.#followers.get("max") ?? 0].textContent?.startsWith("≤"))
+      this.#bound.hidden = false;
     return true;
   }
 
@@ -177,7 +177,8 @@ class RowTable {
   #drawShapes(lines) {
     const { data, choice } = this.#selection;
     lines.forEach((series, line) => {
-      const calls = () => data.callsOf(haveOneTarget(series) ? series : [], choice.range);
+      const calls = () =>
+        data.callsOf(data.mixesTargets(series, choice.range) ? [] : series, choice.range);
       this.#shapes.set(findOne(this.#table.rows[line], ".shape"), calls);
     });
   }

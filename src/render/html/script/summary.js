@@ -19,11 +19,7 @@ class Summary {
   #chooser;
   #histogram;
   #heatMap;
-  #bound = htmlNode(
-    "p",
-    { hidden: "" },
-    "≤: an interval keeps its slowest call only to within 12.5%.",
-  );
+  #bound = htmlNode("p", { hidden: "" }, BOUNDED_MAX_NOTE);
 
   /**
    * @param {HTMLElement} element
@@ -103,6 +99,6 @@ class Summary {
       const name = findOne(tile, "dt").textContent ?? "";
       findOne(tile, "dd").textContent = calls.count > 0 ? figure(name) : "–";
     }
-    this.#bound.hidden = !this.#selection.choice.range;
+    this.#bound.hidden = !findOne(this.#element, ".tiles").textContent?.includes("≤");
   }
 }

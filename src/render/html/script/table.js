@@ -48,7 +48,8 @@ class SortedTable {
     findOne(element, "table").setAttribute("aria-label", title ?? sectionTitle(element));
     this.#input.setAttribute("aria-label", "Filter the rows");
     this.#input.hidden = this.rows.length <= MAX_UNFILTERED_ROWS;
-    element.prepend(htmlNode("div", { class: "tools" }, this.#input, this.#count));
+    this.tools = htmlNode("div", { class: "tools" }, this.#input, this.#count);
+    element.prepend(this.tools);
     this.#input.addEventListener("input", () => {
       remember({ [`filter${this.#number}`]: this.#input.value });
       this.#filter();
