@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 #include "base/strings.h"
 #include "model/counters/merge.h"
@@ -72,7 +73,9 @@ Error too_many_copies(const std::string& what) {
 
 void SeenRuns::add(const std::string& kind, const model::RunPart& run, const std::string& place) {
   const Seen added{run.start_ms, end_ms_of(run.start_ms, run.seconds), place};
-  for (const auto id : split(run.id, kIdSeparator)) {
+  // A total has the same fingerprint as its interval if that is the only one.
+  const auto ids = split(run.id, kIdSeparator);
+  for (const auto id : std::set(ids.begin(), ids.end())) {
     auto& pieces = seen_[fmt::format("{}\n{}\n{}", kind, run.host, id)];
     for (const auto& piece : pieces) {
       const int64_t shared_ms =

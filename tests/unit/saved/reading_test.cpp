@@ -41,6 +41,14 @@ uint64_t calls_in(const std::vector<std::string>& texts) {
   return load(texts).latency->total().count();
 }
 
+TEST(RunWithoutId, OpensIfItsOnlyIntervalIsAllOfIt) {
+  auto total = latency_run(info_at("db1"));
+  record(total, {}, 1000, 3);
+  auto interval = total;
+  interval.info.scope = model::Scope::kInterval;
+  EXPECT_EQ(calls_in({latency_json(interval) + latency_json(total)}), 3U);
+}
+
 TEST(Format1, IsReadForGood) {
   const auto latency = load({fixture("latency")});
   EXPECT_EQ(latency.latency->total().count(), 508U);
