@@ -16,7 +16,8 @@ namespace readlat::model {
 /// traced has no columns.
 class Timeline {
  public:
-  static constexpr size_t kMaxColumns = 240;
+  /// Ten minutes of seconds fit, and a column is still over a pixel wide on a desktop.
+  static constexpr size_t kMaxColumns = 640;
 
   struct Column {
     /// From the start of its first interval to the end of its last, and how much of that they
@@ -75,7 +76,7 @@ class Timeline {
 class HeatMap {
  public:
   static constexpr size_t kMaxRowEntries = 2'000'000;
-  static constexpr size_t kMaxTargetEntries = 250'000;
+  static constexpr size_t kMaxTargetEntries = 400'000;
 
   /// The rows keep the keys that all intervals have, as those of merged runs do.
   void add(const LatencyReport& interval);

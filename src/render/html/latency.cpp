@@ -33,8 +33,8 @@ std::string loss_list(const model::Ledger& ledger, const LatencyReport& report) 
   for (const auto& [reason, count] : ledger.lost) {
     std::string words = reason;
     std::ranges::replace(words, '_', ' ');
-    items += "<li>" + element("b", format_count(count) + ' ' + words + ':') + ' ' +
-             escape(model::explain_loss(reason, report)) + "</li>";
+    items += "<li>" + element("b", format_count(count, "call")) +
+             escape(" (" + words + "): " + model::explain_loss(reason, report)) + "</li>";
   }
   return items.empty() ? "" : "<ul class=\"losses\">" + items + "</ul>";
 }
@@ -42,8 +42,9 @@ std::string loss_list(const model::Ledger& ledger, const LatencyReport& report) 
 std::string ledger_section(const LatencyReport& report) {
   const auto ledger = report.top ? top_ledger(report) : report.ledger;
   const char* lost = report.top ? kNotTimed : "lost";
-  const bool eventful = !ledger.lost.empty() || ledger.oldest_in_flight_ns ||
-                        ledger.unmatched_returns > 0 || !ledger.dropped.conditions.empty();
+  // The line is left out if the tiles and the list say all that it does.
+  const bool eventful = ledger.oldest_in_flight_ns || ledger.unmatched_returns > 0 ||
+                        !ledger.dropped.conditions.empty();
   const auto* bound = ledger.in_flight_at_most && ledger.in_flight > 0 ? "≤ " : "";
   return section("Ledger", "what became of every call",
                  tiles({{"entered", format_count(ledger.entered)},

@@ -57,7 +57,8 @@ std::string notes_section(const model::Runs& runs) {
   auto notes = runs.latency ? html::latency_warnings(*runs.latency) : std::vector<std::string>();
   notes.insert(notes.end(), runs.notes.begin(), runs.notes.end());
   std::string items;
-  for (const auto& note : notes) items += html::element("li", note);
+  for (const auto& note : notes)
+    items += html::element("li", note.ends_with('.') ? note : note + '.');
   return items.empty() ? "" : "<ul class=\"notes\">" + items + "</ul>\n";
 }
 

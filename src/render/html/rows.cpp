@@ -19,9 +19,6 @@ constexpr const char* kOtherMeaning =
 constexpr const char* kPartialMeaning =
     "A + after its calls marks a row that may lack some, which are in (other): its key got a row "
     "late. Raise --max-keys.";
-constexpr const char* kTailMeaning =
-    "“Of tail” is a row's share of the calls above the overall p99, or of its verdict's tail where "
-    "a verdict covers several rows.";
 constexpr const char* kMixedMeaning =
     "A total over several targets has no percentiles. Select it to see those of each target.";
 
@@ -89,7 +86,7 @@ class RowTables {
         format_count(index_.rows.size(), "row") +
             (key_names_.empty() ? "" : "; select one to chart it"),
         markup + meanings(report_.overflowed_calls() > 0, report_.partial_rows() > 0) +
-            element("p", kTailMeaning));
+            element("p", tail_meaning()));
   }
 
  private:
@@ -97,6 +94,13 @@ class RowTables {
     std::vector<std::string> titles(columns.size());
     std::ranges::transform(columns, titles.begin(), &RowColumn::id);
     return titles;
+  }
+
+  std::string tail_meaning() const {
+    return std::string("“Of tail” is a row's share of the calls above the overall p99") +
+           (tail_from_histograms_
+                ? "."
+                : ", or of its verdict's tail where a verdict covers several rows.");
   }
 
   std::vector<Cell> row_cells(const RowEntry& entry) const {

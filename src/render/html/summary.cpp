@@ -82,6 +82,15 @@ std::string over_time(const model::LatencyReport& report, const model::HeatMap& 
                 heat_map_caption(report, heat_map, data));
 }
 
+/// For a run that recorded nothing at all.
+std::string next_step(const model::Ledger& ledger) {
+  if (ledger.recorded > 0) return "";
+  if (ledger.entered > 0 || ledger.dropped.calls > 0)
+    return " The ledger says what became of them.";
+  return " Check that the traced processes make this call during the run, and that no filter "
+         "leaves it out.";
+}
+
 std::string target_chooser(const model::LatencyReport& report, const RowIndex& index) {
   std::string options;
   for (const KeyTotal& total : index.totals[0])
@@ -106,8 +115,9 @@ std::string summary_sections(const model::LatencyReport& report, const RowIndex&
         fmt::format(R"(<div class="summary" data-target="{}">{}{}{}</div>)", place, chooser,
                     summary_tiles(calls), charts));
   };
-  const auto without_calls = [](const std::string& title) {
-    return following_section(title, "", element("p", "No calls were recorded."));
+  const auto without_calls = [&](const std::string& title) {
+    return following_section(title, "",
+                             element("p", "No calls were recorded." + next_step(report.ledger)));
   };
   if (report.targets.size() > kMaxSummaries) {
     return totals.empty() ? without_calls("All " + format_count(report.targets.size(), "target"))

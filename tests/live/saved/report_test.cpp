@@ -146,7 +146,7 @@ TEST_F(SavedRun, NeedsNoMoreMemoryForMoreIntervals) {
     jq -rn 'range(30000) | todate' | awk -v line="$line" '{ printf line "\n", $1 }' |
       (ulimit -d 16000; readlat report - --format html))");
   EXPECT_EQ(result.status, 0) << result.err;
-  EXPECT_THAT(result.out, HasSubstr("hold 60,000 calls, in columns of 128\u00a0s"));
+  EXPECT_THAT(result.out, HasSubstr("hold 60,000 calls, in columns of 64\u00a0s"));
 }
 
 TEST_F(SavedRun, RefusesWithOneClearError) {

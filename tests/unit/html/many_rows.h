@@ -16,8 +16,8 @@ struct RowShape {
   uint64_t calls;
 };
 
-/// From 1 us to 1 s, with counts that do not compress.
-constexpr RowShape kDenseRows{.buckets = 160, .span = 160, .calls = 100'000};
+/// From 1 us to 1 s, with random counts that add up to 80 million calls a second.
+constexpr RowShape kDenseRows{.buckets = 160, .span = 160, .calls = 1000};
 constexpr RowShape kSparseRows{.buckets = 3, .span = 24, .calls = 3};
 
 inline model::Histogram random_histogram(const RowShape& shape, std::mt19937_64& random) {

@@ -43,8 +43,8 @@ TEST(HeatMap, StaysBoundedAndEvenThoughTheFirstIntervalRanLate) {
   HeatMap map;
   for (int second = 0; second < 8192; ++second)
     map.add(interval_at(second, second == 0 ? 1.06 : 1));
-  EXPECT_EQ(map.rows().column_ms(), 64'000);
-  EXPECT_EQ(column_counts(map.rows()), std::vector<uint64_t>(128, 128));
+  EXPECT_EQ(map.rows().column_ms(), 16'000);
+  EXPECT_EQ(column_counts(map.rows()), std::vector<uint64_t>(512, 32));
 }
 
 TEST(HeatMap, AddsRunsOfOneTimeAndSpendsNoColumnsOnGaps) {
@@ -107,7 +107,7 @@ TEST(HeatMap, JoinsRowsAsMergedRunsDo) {
 TEST(Page, IsUnder5MbWith1000RowsAnd600Intervals) {
   const auto page = page_of_many_rows(kDenseRows);
   EXPECT_LT(page.size(), 5'000'000U);
-  EXPECT_THAT(body_of(page), HasSubstr("in columns of 4\u00a0s"));
+  EXPECT_THAT(body_of(page), HasSubstr("in columns of 1\u00a0s"));
   EXPECT_THAT(body_of(page), HasSubstr("the rows are kept in steps of"));
 }
 
@@ -156,7 +156,8 @@ TEST(Page, ExplainsOverflowAndLossWhereTheyShow) {
   // The calls that /b lacks are still among those of tar.
   EXPECT_THAT(part_of(page, R"(data-key="1")", R"(data-key="2")"), HasSubstr(">3</td>"));
   EXPECT_THAT(part_of(page, R"(data-key="2")", "</section>"), HasSubstr(">1+</td>"));
-  EXPECT_THAT(page, HasSubstr("1 too deep:</b> they were nested too deep. Raise --max-depth."));
+  EXPECT_THAT(page,
+              HasSubstr("1 call</b> (too deep): they were nested too deep. Raise --max-depth."));
   EXPECT_THAT(page, Not(HasSubstr("does not know the reason")));
 }
 
@@ -186,7 +187,7 @@ TEST(Page, SaysWhatTheFiguresAreNot) {
   auto run = latency_run(info_at("db1"), {}, {"read", "tracepoint", "vfs_read", "no kprobes"});
   run.ledger = {.entered = 5, .lost = {{"no_room", 5}}};
   for (const char* words : {"(read for vfs_read): no kprobes", "100% of the calls were lost",
-                            "5 no room", "No calls were recorded", "<dd>unknown</dd>"}) {
+                            "(no room)", "No calls were recorded", "<dd>unknown</dd>"}) {
     EXPECT_THAT(written("html", run), HasSubstr(words));
   }
 }

@@ -38,7 +38,7 @@ function afterPacked(numbers, at) {
 }
 
 const BOUNDED_MAX_NOTE =
-  "A max with ≤ is a bound: an interval keeps its slowest call only to within 12.5%.";
+  "≤ marks an upper bound: within a selected time, the slowest call is known only to 12.5%.";
 
 class Calls {
   counts = new Float64Array(BUCKET_COUNT);

@@ -100,8 +100,8 @@ class HeatMap {
     );
     const tailStart = formatEdge(BUCKET_EDGES[Math.min(grid.firstBucket(tailBand), BUCKET_COUNT)]);
     this.#legend.replaceChildren(
-      ...rampLegend(HEAT_SHADES, body.most, ""),
-      ...rampLegend(TAIL_SHADES, tail.most, ` in the tail, from ${tailStart}`),
+      ...rampLegend("calls per cell:", HEAT_SHADES, body),
+      ...rampLegend(`from ${tailStart} up:`, TAIL_SHADES, tail),
       htmlNode("span", {}, htmlNode("i", { class: "p99" }), " p99"),
     );
   }
@@ -122,13 +122,14 @@ class HeatMap {
       }
     }
     const most = cells.reduce((max, { count }) => Math.max(max, count), 0);
+    const least = cells.reduce((min, { count }) => Math.min(min, count), most);
     const outlines = shades.map(() => "");
     for (const { count, outline } of cells) {
-      const heat = Math.log(count) / Math.log(Math.max(most, 2));
+      const heat = most > least ? Math.log(count / least) / Math.log(most / least) : 0;
       outlines[Math.min(Math.floor(heat * shades.length), shades.length - 1)] += outline;
     }
     const paths = outlines.map((d, i) => svgNode("path", { class: `heat ${shades[i]}`, d }));
-    return { paths, most };
+    return { paths, least, most };
   }
 
   /** The gaps, the marks of loss, and the line of p99. */
@@ -204,13 +205,13 @@ class HeatMap {
 }
 
 /**
+ * @param {string} label
  * @param {string[]} shades
- * @param {number} most The calls in the fullest cell.
- * @param {string} suffix
+ * @param {{least: number, most: number}} counts Those of the emptiest cell and the fullest.
  */
-function rampLegend(shades, most, suffix) {
+function rampLegend(label, shades, { least, most }) {
   if (most === 0) return [];
-  const ramp = (most > 1 ? shades : [shades[0]]).map((shade) => htmlNode("i", { class: shade }));
-  const label = ` ${formatCount(most, "call")}${suffix}`;
-  return [htmlNode("span", {}, most > 1 ? "1 " : "", ...ramp, label)];
+  const ramp = (most > least ? shades : [shades[0]]).map((it) => htmlNode("i", { class: it }));
+  const start = most > least ? `${label} ${formatCount(least)} ` : `${label} `;
+  return [htmlNode("span", {}, start, ...ramp, ` ${formatCount(most)}`)];
 }

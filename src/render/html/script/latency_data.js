@@ -83,8 +83,9 @@ class Timeline {
     const dateOf = (/** @type {number} */ ms) => new Date(ms).toISOString().slice(0, -14);
     const [from, to] = [this.columns[first].startMs, this.columns[last].endMs];
     const dated = dateOf(this.columns[0].startMs) !== dateOf(this.columns.at(-1)?.endMs ?? to);
+    const withFraction = from % 1000 !== 0 || to % 1000 !== 0;
     const text = (/** @type {number} */ ms) =>
-      (dated ? `${dateOf(ms)} ` : "") + formatClock(ms, true);
+      (dated ? `${dateOf(ms)} ` : "") + formatClock(ms, withFraction);
     return `${text(from)} to ${text(to)}`;
   }
 }

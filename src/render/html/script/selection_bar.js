@@ -27,6 +27,11 @@ class SelectionBar {
     this.#bar.append(this.#chips, this.#hint, this.#preview);
     findOne(document, "main").append(this.#bar, this.#spoken);
     addEventListener("scroll", () => this.#placePreview(), { passive: true });
+    // The histogram would hide the first matches of a filter.
+    addEventListener(
+      "input",
+      ({ target }) => target instanceof HTMLInputElement && this.#drawPreview(undefined),
+    );
     addEventListener("keydown", ({ key, target }) => {
       if (key !== "Escape" || !(target instanceof Element) || selection.isEmpty) return;
       const inField = target instanceof HTMLInputElement && target.value !== "";
@@ -89,7 +94,8 @@ class SelectionBar {
     const top = this.#previewed?.histogramArea.getBoundingClientRect().top;
     this.#preview.hidden = top === undefined || (top > 0 && top < innerHeight);
     // What gets the focus is then scrolled clear of the bar.
-    document.documentElement.style.scrollPaddingBottom = `${this.#bar.offsetHeight + 16}px`;
+    const height = this.#bar.hidden ? 0 : this.#bar.offsetHeight + 16;
+    document.documentElement.style.scrollPaddingBottom = `${height}px`;
   }
 
   #labelSections() {

@@ -54,6 +54,8 @@ class Summary {
       calls.count > 0
         ? formatCount(calls.count, "call") + formatPace(calls.count, seconds)
         : "no calls in the selection";
+    // A target that the selected rows lack keeps only its heading.
+    this.#element.hidden = series.length === 0;
     this.#fillTiles(calls, data.callsOf(series));
     this.#histogram.draw(calls, this.scale);
     const all = series.length === this.#ofTarget(data.series).length;

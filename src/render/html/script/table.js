@@ -3,6 +3,18 @@
 /** A table with more rows than this gets a filter. */
 const MAX_UNFILTERED_ROWS = 12;
 
+/** A table with more rows than this scrolls within its own box. */
+const MAX_UNBOXED_ROWS = 20;
+
+/**
+ * Lets a long path wrap after its slashes, rather than within a name.
+ * @param {HTMLElement} cell
+ */
+function breakAtSlashes(cell) {
+  const parts = cell.childElementCount === 0 ? (cell.textContent ?? "").split(/(?<=.\/)/) : [];
+  if (parts.length > 1) cell.replaceChildren(...parts.flatMap((part) => [part, htmlNode("wbr")]));
+}
+
 /** @type {Map<HTMLElement, SortedTable>} */
 const sortedTables = new Map();
 
@@ -18,6 +30,7 @@ class SortedTable {
   #body;
   #number;
   #allRows;
+  #noun;
   #names;
   /** Called when other rows show, or the same in another order. */
   onChange = () => {};
@@ -44,6 +57,9 @@ class SortedTable {
       ),
     );
 
+    this.#noun = element.closest(".totals") ? "total" : "row";
+    element.classList.toggle("short", this.rows.length <= MAX_UNBOXED_ROWS);
+    findAll(element, "td.long").forEach(breakAtSlashes);
     const title = element.closest("figure")?.querySelector("h3")?.textContent;
     findOne(element, "table").setAttribute("aria-label", title ?? sectionTitle(element));
     this.#input.setAttribute("aria-label", "Filter the rows");
@@ -148,7 +164,7 @@ class SortedTable {
    * @param {number} kept
    */
   #countText(filtered, shown, kept) {
-    const listed = this.#allRows > this.rows.length ? "listed row" : "row";
+    const listed = this.#allRows > this.rows.length ? `listed ${this.#noun}` : this.#noun;
     const all = formatCount(this.rows.length, listed);
     if (!filtered) return this.#kept ? `${formatCount(kept)} of ${all} in the selection` : "";
     const among = this.#kept ? `${formatCount(kept, listed)} in the selection` : all;
