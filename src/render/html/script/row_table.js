@@ -109,6 +109,8 @@ class RowTable {
     const { places, row } = this.#selection.choice;
     const changed = Object.assign([...places], { [this.key]: line });
     this.#selection.change({ places: changed, row: line === undefined ? row : undefined });
+if (line === undefined) return;
+document.querySelector(".rows tbody tr:not([hidden])")?.scrollIntoView({ block: "nearest" });
   }
 
   /** The series of each line that are in the selected totals, and those that have no line. */
