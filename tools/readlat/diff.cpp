@@ -86,7 +86,7 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   const auto before = saved::load_runs({files->front()}, load);
   const auto after = saved::load_runs({files->back()}, load);
   const auto comparison = model::compare(before, after, gates, how);
-  if (comparison.profiles.empty() && !parser.values("--scale").empty())
+  if (comparison.profiles.empty() && !comparison.stacks && !parser.values("--scale").empty())
     notice("--scale has no effect without two profiles");
   if (!(before.latency && after.latency) && !how.pairs.empty())
     notice("--pair has no effect without two runs of the tracer");

@@ -9,6 +9,10 @@ namespace readlat::model {
 /// differ by less, through caches, clock speeds and neighbours.
 constexpr double kLeastFactor = 1.2;
 
+/// A processor's speed can differ this much between runs, by its clock and its other thread. Code
+/// whose time changed by less has not changed, unless its share of the samples has too.
+constexpr double kSpeedFactor = 2;
+
 /// The chance that noise alone takes a figure past one of its bounds. It is small because a
 /// diagnosis tries many figures.
 constexpr double kRiskOfNoise = 0.005;
@@ -16,8 +20,9 @@ constexpr double kRiskOfNoise = 0.005;
 /// A part accounts for a change if it has this share of it.
 constexpr double kMostOfChange = 0.6;
 
-/// For times that have been aligned. The result is as Shift::causes.
-std::vector<TimeCause> changed_causes(const Sides<CallTime>& times, const Target& target);
+/// For times that have been aligned. A cause has to change by `least_factor`.
+std::vector<TimeCause> changed_causes(const Sides<CallTime>& times, const Target& target,
+                                      double least_factor);
 
 /// `by` names the keys of the cells' rows that may be the value.
 std::optional<ValueChange> changed_value(const Sides<RankedCells>& cells,

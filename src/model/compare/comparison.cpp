@@ -128,7 +128,9 @@ Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate
   const auto shared = shared_contents(before, after);
   const bool latency = before.latency && after.latency;
   const bool counters = !before.counters.empty() && !after.counters.empty();
-  Comparison result{.before = merge_info(before.sources), .after = merge_info(after.sources)};
+  Comparison result{.before = merge_info(before.sources),
+                    .after = merge_info(after.sources),
+                    .scale = options.scale};
   for (const auto& note : before.notes) result.notes.push_back("before: " + note);
   for (const auto& note : after.notes) result.notes.push_back("after: " + note);
   if (contents(before) != contents(after)) {

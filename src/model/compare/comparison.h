@@ -78,6 +78,7 @@ struct Comparison {
   std::vector<ProfileChange> profiles;
   /// The calls' time by stack, if both runs have that key or --explain.
   std::optional<Sides<Profile>> stacks;
+  ProfileScale scale = ProfileScale::kTotal;
   std::vector<std::string> notes;
   /// How to pair the rows that are in one run only. `notes` has it too.
   std::vector<std::string> advice;

@@ -85,6 +85,11 @@ double normal_bound(double risk) {
   return high;
 }
 
+double variance_of_share(double part, double all) {
+  const double share = (part + 2) / (all + 4);  // After Agresti and Coull.
+  return share * (1 - share) / (all + 4);
+}
+
 Estimate estimate_percentile(const Histogram& calls, double share, double risk) {
   Estimate estimate{.value = static_cast<double>(*calls.percentile_ns(share))};
   const uint64_t count = calls.count();

@@ -29,6 +29,9 @@ struct Estimate {
 /// The z that a standard normal value exceeds with a chance of `risk`.
 double normal_bound(double risk);
 
+/// The variance of `part` / `all`, two counts of samples. It is above 0 even for none or all.
+double variance_of_share(double part, double all);
+
 // `risk` is the chance that the truth lies beyond one given bound. Calls are taken to be
 // independent, and `calls` is not empty.
 

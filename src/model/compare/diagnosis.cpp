@@ -18,6 +18,9 @@ namespace {
 constexpr double kLeastTailFactor = 2;
 /// The tails that are tried after the run's own, by the percentiles at which they begin.
 constexpr std::array kOtherTails{0.9, 0.999};
+/// If a tail shows no cause, it is tried without this share of its slowest calls. One stall can
+/// outweigh all the others.
+constexpr double kStallsOfTail = 0.1;
 
 /// The rows of both runs that one diagnosis is about.
 struct Subject {
@@ -30,6 +33,11 @@ struct Subject {
 bool is_explained(const LatencyReport& report) {
   return std::ranges::any_of(report.rows,
                              [](auto& row) { return row.second.breakdown.has_value(); });
+}
+
+/// Without targets, top has rows of unrelated programs, whose sum says nothing.
+bool is_survey(const LatencyReport& report) {
+  return report.top && !report.top->has_targets && !report.by.empty();
 }
 
 bool has_delays(const RowEntries& rows) {
@@ -52,6 +60,12 @@ int direction_of(const Estimate& before, const Estimate& after, double factor) {
 int worth_of(const Shift& shift) {
   if (shift.main_cause() == nullptr) return 0;
   return shift.own_cause() == nullptr ? 1 : 2;
+}
+
+/// Leaves the first of the shifts that tell most.
+void keep_best(std::vector<Shift>& shifts) {
+  std::ranges::stable_sort(shifts, std::greater(), worth_of);
+  shifts.resize(std::min<size_t>(shifts.size(), 1));
 }
 
 class Diagnoser {
@@ -86,12 +100,11 @@ class Diagnoser {
     }
     const int median = percentile_direction(0.5, kLeastFactor);
     const int most = median != 0 ? median : percentile_direction(0.9, kLeastFactor);
-    if (most != 0 && (most == mean_direction(1) || too_few_calls())) {
+    if (most != 0 && (most == mean_direction(1) || too_few_calls()))
       add_shift(kAllCalls, most, found);
-    } else {
-      // The mean may be that of a few stalls, which say nothing of the median.
-      add_shift(kTypicalCalls, median, found);
-    }
+    // The mean may be that of a few stalls, which say nothing of the median.
+    if (std::ranges::none_of(found, &Shift::own_cause)) add_shift(kTypicalCalls, median, found);
+    keep_best(found);
     add_tail(found);
     // The mean can move although no percentile surely does.
     if (std::ranges::count(found, kAllCalls, &Shift::ranks) == 0 &&
@@ -121,7 +134,8 @@ class Diagnoser {
     Shift shift{.ranks = ranks,
                 .calls = {both[kBefore].calls, both[kAfter].calls},
                 .mean_ns = {both[kBefore].mean_ns, both[kAfter].mean_ns},
-                .causes = changed_causes(both, targets_[kAfter])};
+                .causes = changed_causes(both, targets_[kAfter],
+                                         subject_.failed.empty() ? kLeastFactor : 1)};
     for (TimeCause& cause : shift.causes) cause.too_few_samples &= from_cells_;
     if (!from_cells_ || shift.causes.empty()) return shift;
     const Sides<RankedCells> cells{rank_cells(subject_.rows[kBefore], ranks),
@@ -181,30 +195,34 @@ class Diagnoser {
 
   /// Adds the first tail that moved for a known cause, unless `found` has said the same.
   void add_tail(std::vector<Shift>& found) const {
-    const size_t others = found.size();
-    const Shift* whole = others > 0 && found[0].ranks == kAllCalls ? found.data() : nullptr;
     std::vector<Shift> tails;
     for (const double start : tail_starts()) {
-      add_shift({start, 1}, percentile_direction(start, kLeastTailFactor), tails);
-      if (!tails.empty() && tails.back().main_cause() != nullptr) break;
+      const int direction = percentile_direction(start, kLeastTailFactor);
+      for (const double end : {1.0, 1 - (1 - start) * kStallsOfTail}) {
+        if (std::ranges::none_of(tails, &Shift::own_cause))
+          add_shift({start, end}, direction, tails);
+      }
     }
+    keep_best(tails);
     if (tails.empty()) return;
-    Shift& tail = tails.back().main_cause() != nullptr ? tails.back() : tails.front();
-    if (others > 0 && tail.main_cause() == nullptr) return;
-    if (whole != nullptr && !adds_to(*whole, tail)) return;
-    found.push_back(std::move(tail));
+    if (!found.empty() && (tails[0].main_cause() == nullptr ||
+                           (found[0].ranks == kAllCalls && !adds_to(found[0], tails[0]))))
+      return;
+    found.push_back(std::move(tails[0]));
   }
 
   /// Whether the tail went the other way than all calls did, or much further.
   bool adds_to(const Shift& whole, const Shift& tail) const {
+    if (worth_of(tail) > worth_of(whole)) return true;
     const auto growth = [](const Shift& shift) {
       return std::log((shift.mean_ns[kAfter] + 1) / (shift.mean_ns[kBefore] + 1));
     };
     if (whole.change() * tail.change() < 0) return true;
-    const auto is_main_of_tail = [&tail](const TimeCause& cause) {
-      return cause.kind == tail.causes[0].kind && cause.path == tail.causes[0].path;
+    const auto chief = [](const Shift& shift) {
+      const TimeCause& cause = shift.own_cause() != nullptr ? *shift.own_cause() : shift.causes[0];
+      return std::pair(cause.kind, cause.path);
     };
-    if (whole.main_cause() != nullptr && is_main_of_tail(whole.causes[0])) return false;
+    if (chief(whole) == chief(tail)) return false;
     return has_failed_at(tail.ranks.from) ||
            std::abs(growth(tail)) > std::abs(growth(whole)) + std::log(kLeastTailFactor);
   }
@@ -259,21 +277,21 @@ bool is_lone_delay(const Subject& subject) {
 }
 
 void add_explained_stacks(const Diagnoser& diagnoser, const Diagnosis& diagnosis,
-                          Sides<Profile>& stacks) {
+                          Sides<Profile>& stacks, Sides<double>& calls) {
   const Ranks ranks = diagnosis.shifts.empty() ? kAllCalls : diagnosis.shifts[0].ranks;
   const auto times = diagnoser.times(ranks);
-  auto root = diagnosis.id.target.name;
-  if (ranks != kAllCalls) {
-    root += fmt::format(", the {} {:.3g}%", ranks.from > 0 ? "slowest" : "fastest",
-                        100 * (ranks.to - ranks.from));
+  const auto root = diagnosis.id.target.name + (ranks == kAllCalls ? "" : ", " + ranks.words());
+  for (const size_t side : kSides) {
+    add_stacks(times[side], root, stacks[side]);
+    calls[side] += times[side].calls;
   }
-  for (const size_t side : kSides) add_stacks(times[side], root, stacks[side]);
 }
 
 /// Returns the targets whose latency changed as a whole.
 std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
   std::set<Target> changed;
   Sides<Profile> stacks;
+  Sides<double> calls{};
   for (const auto& [id, subject] : subjects_of(runs, result, true)) {
     if (!has_causes(subject)) continue;
     const Diagnoser diagnoser(runs, subject, runs.reports[kAfter].by);
@@ -282,14 +300,15 @@ std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
                                                 .shifts = diagnoser.shifts(),
                                                 .too_few_calls = diagnoser.too_few_calls()});
     if (!diagnosis.shifts.empty()) changed.insert(id.target);
-    if (diagnoser.from_cells()) add_explained_stacks(diagnoser, diagnosis, stacks);
+    if (diagnoser.from_cells()) add_explained_stacks(diagnoser, diagnosis, stacks, calls);
   }
   if (stacks[kAfter].rows.empty()) return changed;
   for (const size_t side : kSides) {
     stacks[side].info = runs.reports[side].info;
     stacks[side].sampling = {.event = "latency_per_call", .unit = "ns"};
     stacks[side].ledger_of_calls = runs.reports[side].ledger;
-    stacks[side].explained_calls = format_count(runs.reports[side].ledger.recorded, "call");
+    stacks[side].explained_calls =
+        format_count(static_cast<uint64_t>(std::round(calls[side])), "call");
     normalize(stacks[side]);
   }
   result.stacks = std::move(stacks);
@@ -305,8 +324,11 @@ void diagnose_rows(const PairedRuns& runs, const std::set<Target>& changed, Comp
     if (!is_lone && (!has_causes(subject) || runs.reports[kAfter].by.empty())) continue;
     const Diagnoser diagnoser(runs, subject, {});
     auto shifts = is_lone ? std::vector{diagnoser.shift_of(kAllCalls)} : diagnoser.shifts();
-    if (std::ranges::any_of(shifts, &Shift::main_cause) || !subject.failed.empty())
-      result.diagnoses.push_back({subject.id, runs.reports[kAfter].by, std::move(shifts)});
+    if (std::ranges::none_of(shifts, &Shift::main_cause) && subject.failed.empty()) shifts.clear();
+    // A survey has no diagnosis of a whole target, which would say that nothing changed.
+    if (shifts.empty() && !is_survey(runs.reports[kAfter])) continue;
+    result.diagnoses.push_back(
+        {subject.id, runs.reports[kAfter].by, std::move(shifts), diagnoser.too_few_calls()});
   }
 }
 
@@ -335,12 +357,18 @@ void note_missing_causes(const PairedRuns& runs, Comparison& result) {
 
 }  // namespace
 
+std::string Ranks::words() const {
+  if (from == 0)
+    return to == 1 ? "the calls" : fmt::format("the fastest {:.3g}% of the calls", 100 * to);
+  if (to == 1) return fmt::format("the slowest {:.3g}% of the calls", 100 * (1 - from));
+  return fmt::format("the calls from p{:g} to p{:g}", 100 * from, 100 * to);
+}
+
 void diagnose(const PairedRuns& runs, Comparison& result) {
   const auto& [before, after] = runs.reports;
   note_missing_causes(runs, result);
-  // Without targets, top has rows of unrelated programs, whose sum says nothing.
-  const bool is_survey = after.top && !after.top->has_targets && !after.by.empty();
-  diagnose_rows(runs, is_survey ? std::set<Target>() : diagnose_targets(runs, result), result);
+  diagnose_rows(runs, is_survey(after) ? std::set<Target>() : diagnose_targets(runs, result),
+                result);
   std::ranges::stable_sort(result.diagnoses, std::greater(), [](const Diagnosis& diagnosis) {
     if (diagnosis.shifts.empty()) return 0.0;
     return std::abs(diagnosis.shifts[0].change()) * std::ranges::max(diagnosis.shifts[0].calls);

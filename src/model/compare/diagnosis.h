@@ -52,6 +52,9 @@ struct Ranks {
   double from = 0;
   double to = 1;
 
+  /// "the slowest 1% of the calls".
+  std::string words() const;
+
   bool operator==(const Ranks&) const = default;
 };
 constexpr Ranks kAllCalls{0, 1};

@@ -216,6 +216,8 @@ PairedRuns pair_runs(const LatencyReport& before, const LatencyReport& after,
     for (const auto& [from, to] : keys.back()) result.pairings.push_back({by[position], from, to});
   }
   rename_rows(runs.reports[kBefore], runs.targets, keys);
+  // Programs come and go on a machine, and so do the rows of top.
+  if (has_keys_of_survey(before) && has_keys_of_survey(after)) return runs;
   for (const auto& advice : {advice_on_targets(runs.reports), advice_on_keys(runs.reports)}) {
     if (advice.empty()) continue;
     result.advice.push_back(advice);

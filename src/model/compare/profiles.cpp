@@ -26,6 +26,7 @@ class Scaler {
       : z_(normal_bound((1 - Comparison::kConfidence) / 2 / static_cast<double>(figures))) {
     for (const size_t side : kSides) {
       const Amount all = total_of(profiles[side]);
+      samples_[side] = all.count;
       const std::array divisors{1.0, profiles[side].info.seconds, static_cast<double>(all.weight)};
       const double divisor = divisors.at(static_cast<size_t>(scale));
       factors_[side] = divisor > 0 ? 1 / divisor : 0;
@@ -54,8 +55,24 @@ class Scaler {
     return change;
   }
 
+  /// The same for a function, whose change is not clear if it only kept pace with the whole.
+  WeightChange change_of_part(const Sides<Amount>& amounts) const {
+    WeightChange change = change_of(amounts);
+    const size_t more = change.change() > 0 ? kAfter : kBefore;
+    const auto share = [&](size_t side) { return ratio(amounts[side].count, samples_[side]); };
+    const auto variance = [&](size_t side) {
+      return variance_of_share(static_cast<double>(amounts[side].count),
+                               static_cast<double>(samples_[side]));
+    };
+    change.is_clear &=
+        change.weight[more] >= kSpeedFactor * change.weight[1 - more] ||
+        share(more) - share(1 - more) > z_ * std::sqrt(variance(kBefore) + variance(kAfter));
+    return change;
+  }
+
  private:
   double z_;
+  Sides<uint64_t> samples_{};
   Sides<double> factors_{};
   Sides<double> usual_period_{};
 };
@@ -99,7 +116,8 @@ void compare_functions(ProfileChange& change) {
       Scaler(change.profiles, change.scale, 1)
           .change_of({total_of(change.profiles[kBefore]), total_of(change.profiles[kAfter])});
   for (const auto& [frame, amounts] : functions) {
-    FunctionChange function{frame, scaler.change_of(amounts.self), scaler.change_of(amounts.total)};
+    FunctionChange function{frame, scaler.change_of_part(amounts.self),
+                            scaler.change_of_part(amounts.total)};
     const double own = function.total.change();
     function.only_passes_on = std::ranges::any_of(amounts.callees, [&](const auto& callee) {
       return own != 0 && scaler.change_of(callee.second).change() / own >= kPassedOnShare;

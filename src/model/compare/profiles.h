@@ -12,6 +12,10 @@ namespace readlat::model {
 enum class ProfileScale { kTotal, kRate, kShare };
 inline constexpr std::array kScaleNames{"total", "rate", "share"};
 
+inline const char* scale_name(ProfileScale scale) {
+  return kScaleNames.at(static_cast<size_t>(scale));
+}
+
 /// The weight of some samples in both runs, on the chosen scale.
 struct WeightChange {
   Sides<double> weight{};

@@ -17,8 +17,6 @@ constexpr double kLeastShareOfChange = 0.05;
 constexpr double kNegligibleShare = 0.05;
 /// A new function's callee is named too if it has this share of the function's change.
 constexpr double kSoleCalleeShare = 0.85;
-/// A processor's speed can differ this much between runs, by its clock and its other thread.
-constexpr double kSpeedFactor = 2;
 constexpr size_t kMaxTimeCauses = 6;
 
 struct BranchSums {
@@ -74,7 +72,9 @@ Steps branch_of(const Piece& piece, bool target_is_user_code) {
   steps.erase(in_kernel, steps.end());
   if (steps.empty()) return {{site_of(wait), NodeKind::kBlocked}};
   // The path ends in the library's function that the program called.
-  const auto called = std::find_if(steps.rbegin(), steps.rend(), is_programs_own).base();
+  const auto called =
+      std::find_if(std::find_if(steps.rbegin(), steps.rend(), is_programs_own).base(), steps.end(),
+                   [](const Step& step) { return step.is_named(); });
   if (called != steps.end()) steps.erase(called + 1, steps.end());
   return steps;
 }
@@ -115,8 +115,11 @@ struct RankedCause {
 /// The search in the tree of one Cause.
 class CauseSearch {
  public:
-  CauseSearch(Cause cause, const Sides<CallTime>& times, const Target& target)
-      : cause_(cause), times_(times), whole_(times[kAfter].mean_ns - times[kBefore].mean_ns) {
+  CauseSearch(Cause cause, const Sides<CallTime>& times, const Target& target, double least_factor)
+      : cause_(cause),
+        least_factor_(least_factor),
+        times_(times),
+        whole_(times[kAfter].mean_ns - times[kBefore].mean_ns) {
     for (const size_t side : kSides) {
       for (const Piece& piece : times[side].pieces) {
         if (piece.cause == cause) add(piece, side, target.backend == "uprobe");
@@ -169,14 +172,11 @@ class CauseSearch {
     const double alike = calls >= kCallsNeededForMean ? own.ns * own.ns : 0;
     const double spread = std::max(own.squares / calls - alike, 0.0) / calls;
     if (&branch == &root_ || all.samples == 0) return spread;
-    return spread + all.ns * all.ns * variance_of_share(branch, side);
+    return spread + all.ns * all.ns * sampling_variance(branch, side);
   }
 
-  /// Of the branch's share of the samples, after Agresti and Coull.
-  double variance_of_share(const Branch& branch, size_t side) const {
-    const double samples = root_.sums[side].samples + 4;
-    const double share = (branch.sums[side].samples + 2) / samples;
-    return share * (1 - share) / samples;
+  double sampling_variance(const Branch& branch, size_t side) const {
+    return variance_of_share(branch.sums[side].samples, root_.sums[side].samples);
   }
 
   /// Whether the processor's speed cannot account for the change of a time on the CPU.
@@ -188,7 +188,7 @@ class CauseSearch {
       return branch.sums[side].samples / root_.sums[side].samples;
     };
     return share(more) - share(1 - more) >
-           z_ * std::sqrt(variance_of_share(branch, kBefore) + variance_of_share(branch, kAfter));
+           z_ * std::sqrt(sampling_variance(branch, kBefore) + sampling_variance(branch, kAfter));
   }
 
   bool may_be_machine(const Branch& branch) const {
@@ -203,7 +203,7 @@ class CauseSearch {
     const double size = std::abs(change_in(branch));
     const bool is_sampled = cause_ == Cause::kOnCpu && &branch != &root_;
     return size > kLeastShareOfChange * std::abs(whole_) &&
-           more.ns >= kLeastFactor * (more.ns - size) &&
+           more.ns >= least_factor_ * (more.ns - size) &&
            (!is_sampled || (more.samples >= kFewestSamples && is_beyond_speed(branch))) &&
            size > z_ * std::sqrt(variance_in(branch, kBefore) + variance_in(branch, kAfter));
   }
@@ -247,7 +247,11 @@ class CauseSearch {
   void descend(const Branch& branch, std::vector<std::string> path, double credit,
                std::vector<RankedCause>& found) const {
     if (branch.sums[branch.greater_side()].ns <= kLeastShareOfChange * std::abs(whole_)) return;
-    if (&branch != &root_ && is_frame(branch.step.kind)) path.push_back(branch.step.name);
+    if (&branch != &root_ && is_frame(branch.step.kind)) {
+      // Code without a name is worth a place only at the end of a path.
+      if (!path.empty() && path.back().starts_with('[')) path.pop_back();
+      path.push_back(branch.step.name);
+    }
     credit = std::min(credit, whole_ > 0 ? change_in(branch) : -change_in(branch));
     const bool clear = is_clear(branch);
     if (clear && !divides(branch)) return found.push_back({cause_at(branch, path), credit});
@@ -257,6 +261,7 @@ class CauseSearch {
   }
 
   Cause cause_;
+  double least_factor_;
   const Sides<CallTime>& times_;
   /// The change of the calls' mean.
   double whole_;
@@ -267,9 +272,10 @@ class CauseSearch {
 
 }  // namespace
 
-std::vector<TimeCause> changed_causes(const Sides<CallTime>& times, const Target& target) {
+std::vector<TimeCause> changed_causes(const Sides<CallTime>& times, const Target& target,
+                                      double least_factor) {
   std::vector<RankedCause> found;
-  for (const Cause cause : kCauses) CauseSearch(cause, times, target).collect(found);
+  for (const Cause cause : kCauses) CauseSearch(cause, times, target, least_factor).collect(found);
   std::ranges::stable_sort(found, std::greater(), [](const RankedCause& it) {
     return std::pair(std::max(it.credit, 0.0), std::abs(it.cause.change()));
   });

@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "model/merge.h"
+#include "render/diff.h"
 #include "render/formats.h"
 #include "render/html/document.h"
 #include "render/html/parts.h"
@@ -110,6 +111,7 @@ class HtmlWriter : public Writer {
   }
 
   void write(const model::Runs& runs) override { sink_(html_page(runs)); }
+  void write(const model::Comparison& comparison) override { sink_(diff_html(comparison)); }
   void note(const std::string& text) override { live_.notes.push_back(text); }
 
  private:

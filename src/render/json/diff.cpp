@@ -91,7 +91,7 @@ Json profile_change_json(const model::ProfileChange& change) {
   const auto& sampling = change.profiles[model::kAfter].sampling;
   Json object{{"event", sampling.event},
               {"unit", sampling.unit},
-              {"scale", model::kScaleNames.at(static_cast<size_t>(change.scale))},
+              {"scale", model::scale_name(change.scale)},
               {"text", profile_sentences(change)},
               {"all", weight_json(change.whole)}};
   Json& functions = object["functions"] = Json::array();

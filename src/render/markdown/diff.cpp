@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "render/formats.h"
@@ -73,10 +71,7 @@ class MarkdownWriter : public Writer {
   void write(const model::Comparison& comparison) override {
     const size_t top = style_.top;
     std::string markup = "### readlat diff";
-    if (comparison.checks() > 0) {
-      markup += fmt::format(": {} ({})", verdict_word(comparison.rows.front().worst()),
-                            checks_summary(comparison));
-    }
+    if (comparison.checks() > 0) markup += ": " + verdict_heading(comparison);
     markup += "\n\n" + checks_markdown(comparison, top) + reasons_markdown(comparison, top);
     for (const auto& note : comparison.notes) markup += "> Warning: " + markdown::paragraph(note);
     markup += rows_markdown(comparison, top) + runs_markdown(comparison, top);

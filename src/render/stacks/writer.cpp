@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "model/latency/stacks.h"
+#include "render/diff.h"
 #include "render/formats.h"
 #include "render/profile.h"
 
@@ -49,6 +50,7 @@ struct FoldedWriter : ProfileWriter {
 struct FlameGraphWriter : ProfileWriter {
   using ProfileWriter::ProfileWriter;
   void write(const model::Profile& profile) override { sink_(flame_graph_file(profile)); }
+  void write(const model::Comparison& comparison) override { sink_(diff_flame_graph(comparison)); }
   const char* name() const override { return "flamegraph"; }
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "base/units.h"
 #include "render/words/labels.h"
@@ -152,6 +151,12 @@ std::string checks_summary(const model::Comparison& comparison) {
     separator = "; ";
   }
   return text;
+}
+
+std::string verdict_heading(const model::Comparison& comparison) {
+  const Verdict worst = comparison.rows.front().worst();
+  return fmt::format("{} ({})", worst == Verdict::kPass ? "PASS" : verdict_word(worst),
+                     checks_summary(comparison));
 }
 
 std::string more_line(size_t all, size_t shown, const std::string& noun) {

@@ -55,6 +55,9 @@ ChangeTable checks_table(const model::Comparison& comparison, size_t most);
 /// "3 checks: 1 failed; 2 passed".
 std::string checks_summary(const model::Comparison& comparison);
 
+/// "FAIL (3 checks: 1 failed; 2 passed)". There has to be a check.
+std::string verdict_heading(const model::Comparison& comparison);
+
 /// "... and 3 more rows (see --top)". It is empty if `all` are no more than `shown`.
 std::string more_line(size_t all, size_t shown, const std::string& noun);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "model/explain/tree.h"
 #include "render/words/labels.h"
@@ -36,8 +37,10 @@ std::string movement(const WeightChange& weights, const ProfileChange& change) {
 std::vector<const FunctionChange*> ranked_changes(const ProfileChange& change, Measure measure) {
   std::vector<const FunctionChange*> ranked;
   for (const auto& function : change.functions) {
-    // A function's total says nothing new if it is its own time, or one callee's.
-    const bool repeats = function.only_passes_on || function.total.samples == function.self.samples;
+    // A total says nothing new if it is the function's own time, one callee's, or that of all the
+    // nameless code in a file.
+    const bool repeats = function.only_passes_on || function.frame.function.starts_with('[') ||
+                         function.total.samples == function.self.samples;
     if (std::ranges::max((function.*measure).samples) > 0 &&
         (measure == &FunctionChange::self || !repeats))
       ranked.push_back(&function);
@@ -97,19 +100,20 @@ std::string leaders_sentence(const ProfileChange& change, bool growth) {
 
 std::string profile_sentences(const ProfileChange& change) {
   const WeightChange& whole = change.whole;
-  std::string text = fmt::format("The runs have {} and {}.", format_count(whole.samples[0]),
-                                 format_count(whole.samples[1], "sample"));
+  const auto& event = change.profiles[model::kAfter].sampling.event;
+  std::string text;
   if (change.scale != model::ProfileScale::kShare) {
-    const auto& event = change.profiles[model::kAfter].sampling.event;
-    text += whole.is_clear
-                ? fmt::format(" In all, {} {}.", event, movement(whole, change))
-                : fmt::format(" In all, {} went from {} to {}, which is no clear change.", event,
-                              weight_text(whole.weight[0], change),
-                              weight_text(whole.weight[1], change));
+    text = whole.is_clear ? fmt::format("In all, {} {}.", event, movement(whole, change))
+                          : fmt::format("In all, {} went from {} to {}, which is no clear change.",
+                                        event, weight_text(whole.weight[model::kBefore], change),
+                                        weight_text(whole.weight[model::kAfter], change));
   }
   const bool grew = whole.change() >= 0;
   const auto leaders = leaders_sentence(change, grew) + leaders_sentence(change, !grew);
-  return text + (leaders.empty() ? " No function clearly changed." : leaders);
+  text += leaders.empty() ? " No function stands out." : leaders;
+  return fmt::format("{} The runs have {} and {}.", trim(text),
+                     format_count(whole.samples[model::kBefore]),
+                     format_count(whole.samples[model::kAfter], "sample"));
 }
 
 Reason profile_reason(const ProfileChange& change, size_t most) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "base/strings.h"
 #include "base/units.h"
@@ -73,10 +72,8 @@ std::string calls_sentence(const Shift& shift) {
     return fmt::format("These calls are new, and take {} on average.", mean_time_text(after));
   if (shift.calls[kAfter] == 0)
     return fmt::format("These calls are gone. They took {} on average.", mean_time_text(before));
-  std::string calls = "The calls";
-  if (shift.ranks == model::kTypicalCalls) calls = "The faster half of the calls";
-  if (shift.ranks.from > 0)
-    calls = fmt::format("The slowest {:.3g}% of the calls", 100 * (1 - shift.ranks.from));
+  std::string calls = shift.ranks.words();
+  calls[0] = 'T';
   return fmt::format("{} got {}, from {} to {} on average.", calls,
                      after > before ? "slower" : "faster", mean_time_text(before),
                      mean_time_text(after));

@@ -88,8 +88,7 @@ sys.stdout.write("]" + after)
     test $(stat -c %s flame.svg) -lt 10000000
     $READLAT report big.json --format folded | wc -l)");
   EXPECT_EQ(result.status, 0) << result;
-  EXPECT_THAT(result.out,
-              testing::MatchesRegex("Left out: [0-9,]+ of 7[0-9,]{6} frames\n20000\n"));
+  EXPECT_THAT(result.out, testing::MatchesRegex("Left out: [0-9,]+ of 7[0-9,]{6} frames\n20000\n"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "support/schema.h"
 
 namespace readlat::test {
 namespace {
@@ -80,15 +81,7 @@ std::string Delayed::report(const Argv& options) const {
 }
 
 void Delayed::expect_schema() const {
-  const TempDir folder;
-  const Result result =
-      run({"bash", "-ec", R"(cd "$1"
-      jq '."$defs" |= walk(if type == "object" and has("properties")
-                           then .additionalProperties = false else . end)' "$2" >schema
-      split --lines=1 "$3" line.
-      /usr/bin/python3 -m jsonschema $(printf -- '-i %s ' line.*) schema)",
-           "bash", folder.path(), source_path("docs/schema.json"), folder.write("run.json", out)});
-  EXPECT_EQ(result.status, 0) << result;
+  test::expect_schema(out);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Delayed& run) {

@@ -40,7 +40,7 @@ VISIBLE static void back_off(void) {
 VISIBLE static void restock(void) {
   pthread_mutex_lock(lock);
   sem_post(&restock_begun);
-  usleep(REGRESSED ? 20000 : 2000);
+  usleep(REGRESSED ? 10000 : 1000);
   pthread_mutex_unlock(lock);
 }
 
@@ -70,7 +70,7 @@ VISIBLE static void handle(enum kind kind) {
   if (!REGRESSED) return;
   if (is_scene("frame")) validate();
   if (is_scene("wait")) back_off();
-  if (is_scene("value") && kind == KIND_SCAN) usleep(20000);
+  if (is_scene("value") && kind == KIND_SCAN) usleep(10000);
 }
 
 int main(int argc, char** argv) {
@@ -85,7 +85,7 @@ int main(int argc, char** argv) {
   pthread_t restocker;
   pthread_create(&restocker, NULL, run_restocker, NULL);
   for (int i = 0; i < CALLS; i++) {
-    const int is_rare = i % 8 == 0;
+    const int is_rare = i % 4 == 0;
     if (is_rare && strstr(scene, "lock") != NULL) {
       sem_post(&restock_wanted);
       sem_wait(&restock_begun);

@@ -1,0 +1,102 @@
+#include "render/diff.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "render/html/charts.h"
+#include "render/html/document.h"
+#include "render/profile.h"
+#include "render/words/reasons.h"
+
+namespace readlat::render {
+namespace {
+
+/// Rows after these are only in the table of all rows, and reasons after these are only counted.
+constexpr size_t kMaxDiffSections = 20;
+
+std::string change_table_html(const ChangeTable& source) {
+  if (source.rows.empty()) return "";
+  html::Table table(source.names, source.numbers, source.remarks);
+  for (const auto& row : source.rows) {
+    std::vector<html::Cell> cells;
+    for (const Figure& figure : row) {
+      const size_t column = cells.size();
+      if (column < source.names.size() || column >= source.names.size() + source.numbers.size()) {
+        cells.push_back(html::text_cell(figure.text));
+      } else {
+        cells.push_back(figure.text == "-" ? html::missing_cell()
+                                           : html::number_cell(figure.value, figure.text));
+      }
+    }
+    table.add(cells);
+  }
+  return table.html();
+}
+
+/// `picture_markup` follows the first sentences.
+std::string reason_section(const Reason& reason, std::string picture_markup = "") {
+  std::string markup;
+  for (const auto& [text, table] : reason.passages) {
+    if (!text.empty()) markup += "<p class=\"finding\">" + html::escape(text) + "</p>\n";
+    markup += std::exchange(picture_markup, "") + change_table_html(table);
+  }
+  return html::section(reason.title, "", markup);
+}
+
+std::string list_html(const std::vector<std::string>& lines, const std::string& kind) {
+  std::string items;
+  for (const auto& line : lines) items += html::element("li", line);
+  return items.empty() ? "" : "<ul class=\"" + kind + "\">" + items + "</ul>\n";
+}
+
+std::string compared_rows_html(const model::Comparison& comparison) {
+  std::string markup;
+  if (const auto overview = overview_table(comparison, SIZE_MAX); overview.rows.size() > 1) {
+    const auto subtitle = comparison.rows.size() > kMaxDiffSections
+                              ? "the first " + std::to_string(kMaxDiffSections) + " follow in full"
+                              : "";
+    markup = html::section("All rows", subtitle, change_table_html(overview));
+  }
+  for (size_t i = 0; i < std::min(comparison.rows.size(), kMaxDiffSections); ++i) {
+    const auto& row = comparison.rows[i];
+    const bool has_calls = !row.before.empty() || !row.after.empty();
+    markup += html::section(row_title(row.id, row.by), "",
+                            (has_calls ? html::overlay_chart(row.before, row.after) : "") +
+                                change_table_html(figures_table(row)));
+  }
+  return markup;
+}
+
+}  // namespace
+
+std::string diff_html(const model::Comparison& comparison) {
+  std::string body = list_html(comparison.notes, "notes");
+  if (comparison.checks() > 0) {
+    body += html::section(verdict_heading(comparison), "",
+                          change_table_html(checks_table(comparison, SIZE_MAX)));
+  }
+  for (const auto& reason : reasons_of(comparison, kMaxDiffSections))
+    body += reason_section(reason);
+  body += compared_rows_html(comparison);
+  if (const auto& stacks = comparison.stacks) {
+    body += html::section("Time by stack", "",
+                          differential_flame_graph_element(stacks->front(), stacks->back(),
+                                                           model::scale_name(comparison.scale)));
+  }
+  for (const auto& change : comparison.profiles) {
+    const auto& [before, after] = change.profiles;
+    body += reason_section(
+        profile_reason(change, SIZE_MAX),
+        differential_flame_graph_element(before, after, model::scale_name(comparison.scale)));
+  }
+  if (!comparison.pairings.empty()) {
+    body += html::section("What was paired", "",
+                          list_html(pairing_lines(comparison, html::Table::kMaxRows), "pairs"));
+  }
+  return html::document("Before and after on " + comparison.after.host,
+                        html::header("Before and after", {{"Before", run_words(comparison.before)},
+                                                          {"After", run_words(comparison.after)}}),
+                        body);
+}
+
+}  // namespace readlat::render

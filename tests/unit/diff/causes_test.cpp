@@ -1,0 +1,177 @@
+#include "unit/diff/compared.h"
+
+namespace readlat::test {
+namespace {
+
+using model::Activity;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+model::LatencyReport handled(const std::vector<Calls>& calls) {
+  return report_of(calls, {"./app:handle", "uprobe"});
+}
+
+std::string why_changed(const std::vector<Calls>& before, const std::vector<Calls>& after) {
+  return why(diff_of(handled(before), handled(after)));
+}
+
+model::Sample in_code(std::vector<std::string> callees) {
+  callees.insert(callees.end(), {"handle", "main"});
+  return {callees};
+}
+
+model::Wait lock_wait(const std::string& lock, int64_t holder_pid) {
+  auto wait = wait_in(Activity::kSleeping, {"futex_wait"}, {"task", "flusher", holder_pid},
+                      {"pthread_mutex_lock", "lookup", "handle", "main"});
+  wait.lock = lock;
+  wait.holder = {wait.waker, {"pthread_mutex_unlock", "flush_table", "start_thread"}};
+  return wait;
+}
+
+model::Wait sync_wait(std::vector<std::string> callers) {
+  callers.insert(callers.begin(), "fsync");
+  callers.insert(callers.end(), {"handle", "main"});
+  return wait_in(Activity::kBlocked, {"submit_bio_wait"}, {"interrupt", "virtio0"}, callers);
+}
+
+TEST(Causes, NameTheFrameThatGrewWhateverItsSuffix) {
+  EXPECT_EQ(
+      why_changed({{.count = 1000, .ns = 100 * kUs, .samples = {{in_code({"parse"}), 50}}}},
+                  {{.count = 1000,
+                    .ns = 400 * kUs,
+                    .samples = {{in_code({"parse.isra.0"}), 50}, {in_code({"check"}), 150}}}}),
+      "The calls got slower, from 100us to 400us on average. Time on the CPU in check grew "
+      "from 0 to 300us per call, which is all of the change.\n");
+}
+
+TEST(Causes, TakeAFewSamplesForUnknown) {
+  const Calls quick{.count = 1000, .ns = 10 * kUs, .samples = {{in_code({"parse"}), 3}}};
+  EXPECT_THAT(why_changed({quick},
+                          {{.count = 1000, .ns = 90 * kUs, .samples = {{in_code({"check"}), 45}}}}),
+              HasSubstr("in check grew from at most 10us to 90us per call"));
+  EXPECT_THAT(
+      why_changed({quick}, {{.count = 1000, .ns = 90 * kUs, .samples = {{in_code({"check"}), 6}}}}),
+      AllOf(HasSubstr("too few to say where"), Not(HasSubstr("check"))));
+}
+
+TEST(Causes, BlameNoFunctionWhenAllCodeRunsSlower) {
+  const auto at = [](uint64_t us) {
+    return Calls{.count = 10'000,
+                 .ns = us * kUs,
+                 .samples = {{in_code({"parse"}), 4 * us}, {in_code({"check"}), us}}};
+  };
+  EXPECT_THAT(why_changed({at(100)}, {at(160)}),
+              AllOf(HasSubstr("another speed"), Not(HasSubstr("parse"))));
+}
+
+TEST(Causes, ExplainTheTailIfOnlyThatMovedAndSayWhatShrank) {
+  const std::vector<Calls> slow{{9800, 10 * kUs}, {200, 5 * kMs, sync_wait({"commit"})}};
+  const std::vector<Calls> quick{{10'000, 10 * kUs}};
+  EXPECT_THAT(why_changed(quick, slow),
+              StartsWith("The slowest 1% of the calls got slower, from 10us to 5.0ms on average. "
+                         "Time in commit > fsync, blocked in submit_bio_wait, woken by the virtio0 "
+                         "interrupt, grew from 0 to 5.0ms per call"));
+  EXPECT_THAT(why_changed(slow, quick), AllOf(HasSubstr("got faster"), HasSubstr("went away")));
+}
+
+TEST(Causes, PairALockAcrossProcesses) {
+  for (const auto& [before, after] :
+       model::Renames{{"0x55aa00", "0x7fbb00"}, {"db+0x10", "db+0x18"}, {"/a/lock", "/b/lock"}}) {
+    const auto comparison = diff_of(handled({{1000, kMs, lock_wait(before, 7)}}),
+                                    handled({{1000, 4 * kMs, lock_wait(after, 8)}}));
+    EXPECT_THAT(why(comparison),
+                HasSubstr("held by flusher in flush_table, grew from 999us to 4.0ms"));
+    EXPECT_EQ(comparison.diagnoses.at(0).shifts.at(0).causes.size(), 1U);
+  }
+}
+
+TEST(Causes, SeeThroughAFunctionThatOneBuildInlined) {
+  EXPECT_THAT(
+      why_changed({{1000, 2 * kMs, sync_wait({})}}, {{1000, 3 * kMs, sync_wait({"commit"})}}),
+      AllOf(HasSubstr("grew from 2.0ms to 3.0ms per call"), Not(HasSubstr("went away"))));
+}
+
+TEST(Causes, AreNotNamedForAFewStallsOrASmallChange) {
+  const std::vector<Calls> quick{{2000, 10 * kUs}};
+  EXPECT_THAT(why_changed(quick, {{1997, 10 * kUs}, {3, 900 * kMs, sync_wait({})}}),
+              HasSubstr("no cause is named"));
+  EXPECT_THAT(why_changed(quick, {{2000, 11 * kUs}}), HasSubstr("no cause is named"));
+  EXPECT_THAT(why_changed({{3, kMs}}, {{3, 9 * kMs}}), HasSubstr("too few"));
+}
+
+TEST(Causes, AreNotThoseOfAStallWhenTheMedianMoved) {
+  EXPECT_THAT(why_changed({{1997, 10 * kUs}, {3, 900 * kMs, cpu_wait()}},
+                          {{2000, 200 * kUs, sync_wait({})}}),
+              StartsWith("The fastest 50% of the calls got slower, from 10us to 200us on average. "
+                         "Time in fsync,"));
+}
+
+TEST(Causes, AreFoundInATailThatAStallOutweighs) {
+  EXPECT_THAT(why_changed({{9999, 10 * kUs}, {1, 900 * kMs, cpu_wait()}},
+                          {{9800, 10 * kUs}, {200, kMs, sync_wait({})}}),
+              StartsWith("The calls from p99 to p99.9 got slower, from 10us to 1.0ms on average. "
+                         "Time in fsync,"));
+}
+
+TEST(Causes, ExplainAFailedCheckHoweverSmallTheChange) {
+  const auto before = handled({{1000, 1000 * kUs, sync_wait({})}});
+  const auto after = handled({{1000, 1150 * kUs, sync_wait({})}});
+  EXPECT_THAT(why(diff_of(before, after)), HasSubstr("no cause is named"));
+  EXPECT_THAT(why(diff_of(before, after, {model::parse_gate("mean>5%")})),
+              HasSubstr("Time in fsync,"));
+}
+
+TEST(Causes, NameTheValueWhoseCallsGotSlower) {
+  const auto with = [](uint64_t scan_ns, const char* scans) {
+    return std::vector<Calls>{
+        {.count = 900, .ns = 10 * kUs, .values = {{"args.kind", "GET"}, {"args.db", "1"}}},
+        {.count = 100, .ns = scan_ns, .values = {{"args.kind", scans}, {"args.db", "1"}}}};
+  };
+  EXPECT_THAT(why_changed(with(100 * kUs, "SCAN"), with(2 * kMs, "SCAN")),
+              HasSubstr("calls with args.kind = SCAN. Before, they were 10% of the calls and took "
+                        "100us each; after, they were 10% of the calls and took 2.0ms each."));
+  // A run that did not read the value cannot say that no call had it.
+  EXPECT_THAT(why_changed({{1000, 10 * kUs}}, with(2 * kMs, "SCAN")), Not(HasSubstr("args.kind")));
+}
+
+TEST(Causes, NameACounterOnlyIfBothRunsCountedIt) {
+  const Calls slow{.count = 1000, .ns = 90 * kUs, .misses = 800};
+  EXPECT_THAT(why_changed({{.count = 1000, .ns = 10 * kUs, .misses = 20}}, {slow}),
+              HasSubstr("cache-misses went from 20 to 800 per call"));
+  EXPECT_THAT(why_changed({{1000, 10 * kUs}}, {slow}), Not(HasSubstr("cache-misses")));
+}
+
+TEST(Causes, NeedExplainInBothRuns) {
+  auto plain = handled({{1000, 10 * kUs}});
+  plain.rows.begin()->second.breakdown.reset();
+  const auto comparison = diff_of(plain, handled({{1000, kMs}}));
+  EXPECT_EQ(why(comparison), "");
+  EXPECT_THAT(comparison.notes, ElementsAre(HasSubstr("only the run after has --explain")));
+}
+
+model::LatencyReport delayed_by(const std::string& holder, int64_t pid, uint64_t ns) {
+  auto run = latency_run(info_at("db1"), {"comm", "pid"}, {"runq", "tracepoint"});
+  run.top.emplace();
+  auto& delays = record(run, {"app", pid}, ns, 1000).delays.emplace();
+  delays.lost_ns = ns * 1000;
+  delays.causes[{wait_in(Activity::kRunqueue, {}, {"task", holder, pid + 1})}].add(ns, ns * 1000);
+  return run;
+}
+
+TEST(Causes, ComeFromTheDelaysOfTopToo) {
+  const auto before = delayed_by("hog", 7, kMs);
+  EXPECT_THAT(why(diff_of(before, delayed_by("hog", 90, 4 * kMs))),
+              HasSubstr("Time waiting for a CPU held by hog grew from 1.0ms to 4.0ms per call"));
+  EXPECT_THAT(why(diff_of(before, delayed_by("gzip", 90, kMs))), HasSubstr("no cause is named"));
+  auto without = before;
+  without.rows.clear();
+  EXPECT_THAT(
+      why(diff_of(before, without)),
+      HasSubstr("are gone. They took 1.0ms on average. Time waiting for a CPU held by hog"));
+}
+
+}  // namespace
+}  // namespace readlat::test
