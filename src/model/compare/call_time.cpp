@@ -112,7 +112,7 @@ void pair_files_and_locks(Sides<CallTime>& times) {
 std::optional<std::string> leaf_of_piece(const Piece& piece) {
   if (piece.wait) return leaf_for(*piece.wait).name;
   if (piece.is_placed) return std::nullopt;
-  if (piece.cause == Cause::kOnCpu) return "[on the CPU, too few samples]";
+  if (piece.cause == Cause::kOnCpu) return kUndividedLeaf;
   if (piece.cause == Cause::kIrq) return "[in interrupts]";
   const bool is_queued = piece.cause == Cause::kRunqueue;
   return leaf_for({.activity = is_queued ? Activity::kRunqueue : Activity::kBlocked}).name;

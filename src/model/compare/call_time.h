@@ -57,6 +57,9 @@ CallTime time_of_delays(const RowEntries& rows);
 /// before the names that they have after.
 void align(Sides<CallTime>& times, const Sides<Target>& targets);
 
+/// Stands for the time on the CPU that samples cannot divide.
+constexpr const char* kUndividedLeaf = "[on the CPU, too few samples]";
+
 /// Adds a row for each piece. Its weight is the time per call.
 void add_stacks(const CallTime& time, const std::string& root, Profile& profile);
 

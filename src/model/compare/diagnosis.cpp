@@ -309,6 +309,8 @@ std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
     stacks[side].ledger_of_calls = runs.reports[side].ledger;
     stacks[side].explained_calls =
         format_count(static_cast<uint64_t>(std::round(calls[side])), "call");
+    if (std::ranges::count(stacks[side].frames, kUndividedLeaf, &Frame::function) > 0)
+      *stacks[side].explained_calls += ", with too few samples to say which code they ran";
     normalize(stacks[side]);
   }
   result.stacks = std::move(stacks);

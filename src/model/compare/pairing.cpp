@@ -52,6 +52,14 @@ std::pair<std::string, std::string> parse_pair(const std::string& text, const Si
                   list(names[kAfter])));
 }
 
+/// What has to be equal besides the name, for the rows of two targets to pair.
+Target way_of_timing(const LatencyReport& report, const std::string& name) {
+  const auto found = std::ranges::find(report.targets, name, &Target::name);
+  Target way = found == report.targets.end() ? Target() : identity_of(*found);
+  way.name.clear();
+  return way;
+}
+
 Renames target_renames(const Sides<LatencyReport>& reports, const std::vector<std::string>& pairs) {
   Sides<Names> names{target_names(reports[kBefore]), target_names(reports[kAfter])};
   Renames renames;
@@ -59,6 +67,11 @@ Renames target_renames(const Sides<LatencyReport>& reports, const std::vector<st
     const auto [before, after] = parse_pair(text, names);
     names[kBefore].erase(before);
     names[kAfter].erase(after);
+    if (way_of_timing(reports[kBefore], before) != way_of_timing(reports[kAfter], after)) {
+      throw usage_error(
+          fmt::format("--pair: {} and {} were timed in different ways", before, after),
+          "Pair two user functions, two kernel functions or two system calls.");
+    }
     if (before != after) renames[before] = after;
   }
   for (const auto& [before, after] : renames) {

@@ -16,7 +16,9 @@ constexpr size_t kMaxDiffSections = 20;
 
 std::string change_table_html(const ChangeTable& source) {
   if (source.rows.empty()) return "";
-  html::Table table(source.names, source.numbers, source.remarks);
+  auto names = source.names;
+  std::ranges::replace(names, std::string(), std::string("figure"));  // A button needs a label.
+  html::Table table(names, source.numbers, source.remarks);
   for (const auto& row : source.rows) {
     std::vector<html::Cell> cells;
     for (const Figure& figure : row) {

@@ -117,7 +117,7 @@ std::string profile_sentences(const ProfileChange& change) {
 }
 
 Reason profile_reason(const ProfileChange& change, size_t most) {
-  return {"What changed in " + model::event_label(change.profiles[model::kAfter].sampling),
+  return {"Samples of " + model::event_label(change.profiles[model::kAfter].sampling),
           {{profile_sentences(change), functions_table(change, &FunctionChange::self, most)},
            {"", functions_table(change, &FunctionChange::total, most)}}};
 }

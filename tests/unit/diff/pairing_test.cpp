@@ -80,6 +80,10 @@ TEST(Pairing, TakesThePairThatItAdvises) {
   EXPECT_THAT(paired.advice, IsEmpty());
   EXPECT_THAT(refusal([&] { diff_of(before, after, {}, {.pairs = {"a:x=b:assign"}}); }),
               HasSubstr("The run before has a:T::operator=, and the run after has b:assign."));
+  EXPECT_THAT(refusal([&] {
+                diff_of(latency_run(info_at("db1")), after, {}, {.pairs = {"vfs_read=b:assign"}});
+              }),
+              HasSubstr("timed in different ways"));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "model/compare/comparison.h"
 #include "unit/saved/files.h"
 
 namespace readlat::test {
@@ -23,7 +24,8 @@ TEST(Formats, WriteEveryReportThatTheyClaimToHold) {
   expect_output(render::kCounters, model::CounterReport{.rows = {counter("cycles", 1)}});
   expect_output(render::kProfile, profile);
   expect_output(render::kEventList, model::EventList{.rows = {{.name = "cycles"}}});
-  expect_output(render::kComparison, model::compare({.latency = run}, {.latency = run}, {}));
+  expect_output(render::kComparison,
+                model::compare({.latency = by_stack}, {.latency = by_stack}, {}));
   expect_output(render::kSavedRuns, model::Runs{.latency = run, .samples = {profile}});
 }
 

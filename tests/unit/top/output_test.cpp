@@ -1,6 +1,7 @@
 #include "base/escape.h"
 #include "base/strings.h"
 #include "base/width.h"
+#include "model/compare/comparison.h"
 #include "model/latency/merge.h"
 #include "render/text/delays.h"
 #include "render/text/top.h"
