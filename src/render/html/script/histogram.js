@@ -58,16 +58,17 @@ const FLAG_HEIGHT = 14;
  * @param {number} bottom
  */
 function flagNodes(flags, bottom) {
-  /** @param {string} label Gives the share that it takes of a chart on a phone. */
-  const room = (label) => label.length * 0.022;
+  /** The share of a chart on a phone that one letter takes. */
+  const letter = 0.022;
+  const room = letter * Math.max(...flags.map(({ label }) => label.length));
   flags.sort((a, b) => a.at - b.at);
-  const leftwards =
-    flags.some(({ label, at }) => at > 1 - room(label)) &&
-    flags.every(({ label, at }) => at > room(label));
+  // If one has to point left, so do all that can.
+  const anyLeft = flags.some(({ at }) => at > 1 - room);
+  const rightwards = flags.filter(({ at }) => !anyLeft || at <= room).length;
   const nodes = flags.map(({ label, at }, i) => {
     const x = percent(at);
-    const y = FLAG_HEIGHT * (leftwards ? flags.length - 1 - i : i);
-    const left = leftwards || at > 1 - room(label);
+    const left = i >= rightwards;
+    const y = FLAG_HEIGHT * (left ? rightwards + flags.length - 1 - i : i);
     const side = left ? { dx: -5, "text-anchor": "end" } : { dx: 5, "text-anchor": "start" };
     return {
       pole: svgNode("line", { class: "mark", x1: x, x2: x, y1: y + 2, y2: bottom }),

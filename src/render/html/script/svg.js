@@ -25,12 +25,38 @@ function percent(part) {
 }
 
 /**
+ * Leaves out each label below a chart that would run into the one before it.
+ * @param {Element} chart
+ */
+function spaceLabels(chart) {
+  const leastGap = 6;
+  const labels = Array.from(chart.querySelectorAll(".bottom text"));
+  for (const label of labels) label.classList.remove("crowded");
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  let taken = -Infinity;
+  boxes.forEach(({ left, right, width }, i) => {
+    if (width === 0) return;
+    if (left < taken + leastGap) labels[i].classList.add("crowded");
+    else taken = right;
+  });
+}
+
+const chartWidths = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.isConnected) spaceLabels(target);
+    else chartWidths.unobserve(target);
+  }
+});
+
+/**
  * The outer element of a chart. Screen readers get the chart's values from its readout.
  * @param {number} height
  * @param {Node[]} children
  */
 function chartNode(height, ...children) {
-  return svgNode("svg", { class: "chart", height, "aria-hidden": "true" }, ...children);
+  const chart = svgNode("svg", { class: "chart", height, "aria-hidden": "true" }, ...children);
+  chartWidths.observe(chart);
+  return chart;
 }
 
 /**
@@ -61,7 +87,7 @@ function bottomAxis(ticks, top, bottom) {
     ];
   });
   const line = svgNode("line", { class: "axis", x2: "100%", y1: bottom, y2: bottom });
-  return svgNode("g", {}, ...marks, line);
+  return svgNode("g", { class: "bottom" }, ...marks, line);
 }
 
 /**
