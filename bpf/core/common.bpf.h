@@ -1,4 +1,8 @@
 // What every BPF file starts with.
+//
+// A chain of calls shares 512 bytes of stack, and older kernels round each function's part up to
+// 32. The general build uses all of that on its way to a new row or a peer, so the cold helpers on
+// those paths are inline.
 #pragma once
 
 #include "vmlinux.h"

@@ -8,7 +8,7 @@
 // Ids and rules go by what the code is, and not by its addresses, so that each run of a program has
 // the same. User space knows that only for the frame at which the unwinding stopped. It gives the
 // rules for the frames beyond by their addresses, and those are filed anew when they are first
-// used.
+// used. Two plug-ins with the same code that are loaded in turn at one address read as the first.
 #pragma once
 
 #include "core/events.bpf.h"

@@ -1,4 +1,5 @@
 // Reads the strings that values point to.
+// Strings that are the same in their first MAX_STRING bytes share a row.
 #pragma once
 
 #include "measure/texts.bpf.h"

@@ -218,7 +218,8 @@ static __always_inline void settle_value(struct values* values, __u32 index, __u
   }
 }
 
-// Completes the pending values. False if a condition drops the call.
+// Completes the pending values. False if a condition drops the call. Its slot has counted it as
+// entered already, so it is counted as withdrawn too, and user space takes it off again.
 static __noinline bool settle_values(struct values* values, __u32 site, __s64 result) {
 #pragma nounroll
   for (__u32 i = 0; i < MAX_VALUES && i < settings.value_count; i++) {
@@ -238,7 +239,7 @@ static __always_inline bool settle_call(struct frame* frame, __u32 site, __s64 r
   return false;
 }
 
-// For a call that is lost.
+// For a call that is lost. It counts as entered and lost, even if a condition was still undecided.
 static __always_inline void forget_pending(struct frame* frame) {
   struct values* values = values_of(frame);
 #pragma nounroll

@@ -132,6 +132,10 @@ static __always_inline int pass_point(const volatile struct point* point, enum p
 }
 
 // A USDT probe, or a user function's entry or return.
+//
+// A USDT probe is a plain uprobe with a semaphore, and readlat reads its note itself. libbpf 1.1
+// has no public reader for the notes, needs maps of its own, and cannot read an indexed or a global
+// operand.
 SEC("uprobe")
 int on_user_point(struct pt_regs* ctx) {
   stay_on_task_stack();
