@@ -26,7 +26,7 @@ struct CallColumn {
 
   std::string title;
   Kind kind;
-  /// Nothing for a call that lacks it. A column that all calls lack is left out.
+  /// Nothing for a call that lacks it.
   std::function<std::optional<Cell>(const Call&)> cell;
 };
 
@@ -87,6 +87,11 @@ std::vector<CallColumn> call_columns(const std::vector<Call>& calls, model::Idle
        }},
       {"where its time went", kUnsorted,
        [idle](const Call& call) { return whereabouts_cell(call, idle); }}};
+  std::erase_if(columns, [&calls](const CallColumn& column) {
+    return std::ranges::none_of(calls,
+                                [&](const Call& call) { return column.cell(call).has_value(); });
+  });
+  // Values and events were asked for, so their columns stay even if no call has them.
   for (const auto& name : values)
     columns.push_back(
         {name, kName, [name](const Call& call) { return shown_value_cell(call, name); }});
@@ -96,10 +101,6 @@ std::vector<CallColumn> call_columns(const std::vector<Call>& calls, model::Idle
                          return count ? std::optional(count_cell(*count)) : std::nullopt;
                        }});
   }
-  std::erase_if(columns, [&calls](const CallColumn& column) {
-    return std::ranges::none_of(calls,
-                                [&](const Call& call) { return column.cell(call).has_value(); });
-  });
   std::ranges::stable_sort(columns, {}, &CallColumn::kind);
   return columns;
 }

@@ -67,8 +67,7 @@ std::string timeline_notes(const model::CounterTimeline& timeline) {
         " Runs of the same time are added up, with each interval's count spread evenly over it.";
   }
   if (timeline.is_coarse()) {
-    text += fmt::format(" Intervals are joined into {}; --format json has each one.",
-                        format_count(timeline.size(), "step"));
+    text += fmt::format(" Intervals are joined into {}.", format_count(timeline.size(), "step"));
   }
   if (timeline.lacks_rows()) {
     text += fmt::format(" Only the first {} are drawn.",

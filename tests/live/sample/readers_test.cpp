@@ -84,11 +84,11 @@ sys.stdout.write("]" + after)
                 folder.write("run.json", sample_every_fault(faults("shares", 4)).result.out) + R"(
     ulimit -d 150000
     $READLAT report big.json --format json | $READLAT report - --format flamegraph -o flame.svg
-    grep -o 'Left out: .* frames' flame.svg
-    test $(stat -c %s flame.svg) -lt 10000000
+    grep -o 'function_[0-9]*_' flame.svg | sort -u | wc -l
+    test $(stat -c %s flame.svg) -lt 5000000
     $READLAT report big.json --format folded | wc -l)");
   EXPECT_EQ(result.status, 0) << result;
-  EXPECT_THAT(result.out, testing::MatchesRegex("Left out: [0-9,]+ of 7[0-9,]{6} frames\n20000\n"));
+  EXPECT_EQ(result.out, "500\n20000\n");
 }
 
 }  // namespace

@@ -48,6 +48,16 @@ TEST(Flames, KeepTheWidestFramesAndAllTheWeightWhenTheyShrink) {
   EXPECT_EQ(rest.amounts[0].weight, lost * (lost + 1) / 2);
 }
 
+TEST(Flames, StaySmallAndSayWhatTheyLeaveOut) {
+  std::map<std::string, uint64_t> counts;
+  for (uint64_t i = 1; i <= 3000; ++i) counts[std::to_string(i) + std::string(1900, 'x')] = i;
+  const auto element = render::flame_graph_element(flat_profile(counts));
+  EXPECT_LT(element.size(), 4'100'000U);
+  for (const char* part :
+       {"Left out: ", " of 3,002 frames", "[left out, in libwork.so]", "\"3000x"})
+    EXPECT_NE(element.find(part), std::string::npos) << part;
+}
+
 TEST(Flames, SayWhyThereAreNoSamples) {
   auto profile = flat_profile({});
   EXPECT_THAT(render::flame_graph_element(profile), HasSubstr("page-faults happened too seldom"));
