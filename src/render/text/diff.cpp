@@ -19,6 +19,7 @@ using model::Verdict;
 /// With `names_last`, the names follow the numbers, where a long one pushes nothing aside.
 std::string change_table_text(const ChangeTable& source, bool names_last, size_t width) {
   std::vector<Table::Column> columns;
+  columns.reserve(source.names.size() + source.numbers.size() + source.remarks.size());
   for (const auto& title : source.names) columns.push_back({title, kLeft});
   for (const auto& title : source.numbers) columns.push_back({title});
   for (const auto& title : source.remarks) columns.push_back({title, kLeft});
