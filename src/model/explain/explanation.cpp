@@ -207,14 +207,20 @@ Explanation explain(const Breakdown& breakdown, const Tail& tail, const Target& 
 
 TargetExplanations explain_targets(const LatencyReport& report) {
   std::map<std::string, TargetExplanation> by_name;
+  // Merged runs have such rows, if one of the runs had no --explain.
+  std::map<std::string, Row> without_breakdown;
   for (const auto& entry : report.rows) {
     const Target& target = entry.first.target;
-    if (!entry.second.breakdown) continue;
-    by_name[target.substitute_for.value_or(target.name)].rows.push_back(&entry);
+    const auto name = target.substitute_for.value_or(target.name);
+    if (entry.second.breakdown) {
+      by_name[name].rows.push_back(&entry);
+    } else {
+      without_breakdown[name].latency.merge(entry.second.latency);
+    }
   }
   std::vector<TargetExplanation> targets;
   for (auto& [name, target] : by_name) {
-    Row sum;
+    Row sum = without_breakdown[name];
     for (const auto* entry : target.rows) sum.merge(entry->second);
     target.name = name;
     target.latency = sum.latency;

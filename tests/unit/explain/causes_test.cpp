@@ -129,6 +129,17 @@ TEST(Waits, NameTheFunctionThePeerAndTheWakerOfWhatGrew) {
                        "127.0.0.1:5432, woken by db (pid 5)."));
 }
 
+TEST(MergedRuns, ARowWithoutABreakdownCountsAsNotExplained) {
+  auto report = report_of({{100, kMs}}, handler());
+  auto id = report.rows.begin()->first;
+  id.key = {std::string("plain")};
+  const auto calls = report.rows.begin()->second.latency;
+  report.rows[id].latency = calls;
+  const auto target = model::explain_targets(report).at(0);
+  EXPECT_EQ(target.explanation.unexplained, 100);
+  EXPECT_EQ(target.latency.count(), 200);
+}
+
 TEST(Locks, AreBilledToTheHolderAndNotToTheWakers) {
   EXPECT_THAT(told({{980, kUs},
                     {10, 20 * kMs, held_lock("table_lock", "flush", 11)},
