@@ -30,7 +30,7 @@ class ProfileWriter : public Writer {
     const auto calls = runs.latency ? model::latency_profile(*runs.latency) : std::nullopt;
     if (!calls) {
       throw Error(
-          fmt::format("--format {} is for samples, and the runs hold none", name()),
+          fmt::format("--format {} is for stacks, and the runs hold none", name()),
           "Use text, json or html, or save a run of readlat sample, or one with --by stack or "
           "--explain.");
     }
