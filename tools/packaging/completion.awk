@@ -27,7 +27,7 @@ function kind_of(names, value) {
   if (value ~ /^FILE/) return "files"
   if (value ~ /^(DIR|PATH)$/) return "folders"
   if (value ~ /^PID/) return "pids"
-  return value ~ /^(FORMAT|HOW|RULE|NAME|KEY|TYPE)/ ? "choices" : "text"
+  return value ~ /^(FORMAT|HOW|RULE|SCALE|NAME|KEY|TYPE)/ ? "choices" : "text"
 }
 
 function on_option(names, value, text,    kind, choices) {

@@ -8,7 +8,6 @@
 #include "events/syntax.h"
 #include "kernel/selection.h"
 #include "trace/names/words.h"
-#include "trace/spec/values.h"
 
 namespace readlat::cli {
 namespace {

@@ -25,9 +25,9 @@ std::string evidence_for(const Command& command) {
   const auto formats = command.values("--format");
   const auto format = formats.empty() ? "text" : formats.back();
   if (std::ranges::any_of(kRareEvents, mentions)) return "[0-9] recorded";
-  if (format == "json") return R"re("(recorded|value)":[1-9]|"kind":"diff")re";
+  if (format == "json") return R"re("(recorded|samples|value)":[1-9]|"kind":"diff")re";
   if (format == "html") return "<td.*</html>";
-  if (format == "flamegraph") return "class=\"frame.*class=\"frame";
+  if (format == "flamegraph") return "</title><rect.*</title><rect";
   if (format != "text" || mentions(" | ")) return "[1-9]";
   if (command.subcommand == "serve") return "\nreadlat_latency_seconds_count[^\n]* [1-9]";
   if (command.subcommand == "stat") return "\n[^\n]*[1-9][0-9,.]*  +[a-z]";

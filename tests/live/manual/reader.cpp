@@ -29,9 +29,15 @@ std::string with_pid(std::string text, pid_t pid) {
 Reader::Reader() {
   namespace fs = std::filesystem;
   // They are copies, so that no other test's process has the probed files mapped.
-  fs::copy_file(workload("manual_app"), folder_ / "app");
-  if (path_exists(workload("go_debian_manual")))
-    fs::copy_file(workload("go_debian_manual"), folder_ / "goapp");
+  const auto provide = [this](const char* name, const char* program) {
+    fs::create_directories(fs::path(folder_ / name).parent_path());
+    fs::copy_file(workload(program), folder_ / name);
+  };
+  provide("app", "manual_app");
+  provide("v1/app", "manual_app");
+  provide("v2/app", "manual_slower_app");
+  // Without a Go toolchain, only the commands that need it fail.
+  if (path_exists(workload("go_debian_manual"))) provide("goapp", "go_debian_manual");
   const auto wrapper = records_.write(
       "bin/readlat",
       fmt::format("#!/bin/sh\necho $$ >\"$RECORD.pid\"\nexec '{}' \"$@\"\n", readlat_path()));

@@ -11,7 +11,8 @@
 namespace readlat::test {
 
 /// Someone who types the commands of one page into a shell, as root in a new folder. The folder has
-/// ./app and ./goapp, and ./app also runs as the process that the manual calls 1234.
+/// ./app, ./goapp, and the two builds ./v1/app and ./v2/app. ./app also runs as the process that
+/// the manual calls 1234.
 class Reader {
  public:
   Reader();

@@ -44,7 +44,7 @@ __attribute__((always_inline)) inline void burn(clock_t microseconds) {
 }
 
 OPAQUE void parse(int request) {
-  if (request % kSlowEvery == 0) burn(4000);
+  if (request % kSlowEvery == 0) burn(SLOW_MICROSECONDS);
 }
 
 OPAQUE int dispatch(const char* tenant, int request) {
