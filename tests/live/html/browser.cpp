@@ -74,9 +74,9 @@ Texts BrowserTest::take_faults() {
   return ask("faults").get<Texts>() + driver_->take_errors();
 }
 
-void BrowserTest::open(const std::string& html) {
+void BrowserTest::open(const std::string& page, const std::string& extension) {
   leave_page();
-  const auto path = pages_.write(std::to_string(++opened_) + ".html", html);
+  const auto path = pages_.write(std::to_string(++opened_) + extension, page);
   driver_->send(kNavigate, {{"url", "file://" + path}});
   unchecked_ = true;
   ask("drawn");

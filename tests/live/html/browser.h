@@ -54,7 +54,7 @@ class BrowserTest : public testing::TestWithParam<std::string> {
   void SetUp() override;
   void TearDown() override;
 
-  void open(const std::string& html);
+  void open(const std::string& page, const std::string& extension = ".html");
   void go_back();
   void resize(int width);
   void set_dark(bool dark);

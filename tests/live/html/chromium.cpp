@@ -17,6 +17,7 @@ Json chromium_capabilities(const TempDir& home) {
   Argv flags{"--headless",
              "--disable-gpu",
              "--disable-quic",
+             "--hide-scrollbars",
              "--disable-smooth-scrolling",
              "--no-first-run",
              "--disable-background-networking",

@@ -14,6 +14,8 @@ namespace {
 
 constexpr int64_t kStartMs = 1'767'323'040'000;  // 2026-01-02T03:04:00Z
 
+constexpr const char* kTargetFields = R"("target":"read","backend":"tracepoint")";
+
 /// The least time that falls in `bucket` or a later one.
 uint64_t first_ns_of(uint64_t bucket) {
   return *std::ranges::partition_point(std::views::iota(0ULL, BUCKET_LAST_MIN_NS),
@@ -45,9 +47,8 @@ std::string saved_line(const Bursts& bursts, const char* scope, int start, int s
   std::map<std::string, Sums> by_row;
   uint64_t all = 0;
   for (const auto& burst : bursts) {
-    auto& sums =
-        by_row[fmt::format(R"("target":"{}","backend":"tracepoint","key":{{"comm":{},"file":{}}})",
-                           burst.target, Json(burst.comm).dump(), Json(burst.file).dump())];
+    auto& sums = by_row[fmt::format(R"({},"key":{{"comm":{},"file":{}}})", kTargetFields,
+                                    Json(burst.comm).dump(), Json(burst.file).dump())];
     sums.count += burst.count;
     sums.sum += burst.count * burst.ns;
     sums.min = std::min(sums.min, burst.ns);
@@ -61,10 +62,21 @@ std::string saved_line(const Bursts& bursts, const char* scope, int start, int s
   }
   return fmt::format(
       R"({{"format":1,"kind":"latency","scope":"{0}","host":"{1}","kernel":"6.1.0","start":"{2}",)"
-      R"("seconds":{3},"by":["comm","file"],"rows":[{4}],"ledger":{{"entered":{5},"recorded":{5},)"
+      R"("seconds":{3},"run":"{6:016x}","targets":[{{{7}}}],"by":["comm","file"],)"
+      R"("rows":[{4}],"ledger":{{"entered":{5},"recorded":{5},)"
       R"("in_flight":0,"lost":{{}},"unmatched_returns":0}}}})"
       "\n",
-      scope, host, format_utc(kStartMs + int64_t{1000} * start), seconds, rows, all);
+      scope, host, format_utc(kStartMs + int64_t{1000} * start), seconds, rows, all,
+      std::hash<std::string>()(host), kTargetFields);
+}
+
+std::string counters_line(uint64_t faults, const char* scope, size_t start, size_t seconds) {
+  return fmt::format(
+      R"({{"format":1,"kind":"counters","scope":"{0}","host":"db1","kernel":"6.1.0","start":"{1}",)"
+      R"("seconds":{2},"subject":"app","rows":[{{"event":"page-faults","status":"counted",)"
+      R"("value":{3},"raw":{3},"enabled_ns":{2}000000000,"running_ns":{2}000000000}}]}})"
+      "\n",
+      scope, format_utc(kStartMs + static_cast<int64_t>(1000 * start)), seconds, faults);
 }
 
 }  // namespace
@@ -75,6 +87,16 @@ std::string saved_run(const Bursts& bursts, int intervals, const std::string& ho
   std::string lines;
   for (int i = 0; i < intervals; ++i) lines += saved_line(by_interval[i], "interval", i, 1, host);
   return lines + saved_line(bursts, "total", 0, intervals, host);
+}
+
+std::string saved_counters(const std::vector<uint64_t>& faults) {
+  std::string lines;
+  uint64_t all = 0;
+  for (size_t i = 0; i < faults.size(); ++i) {
+    lines += counters_line(faults[i], "interval", 2 * i, 2);
+    all += faults[i];
+  }
+  return lines + counters_line(all, "total", 0, 2 * faults.size());
 }
 
 Bursts only(Bursts bursts, const std::function<bool(const Burst&)>& keep) {

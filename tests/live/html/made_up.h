@@ -7,18 +7,20 @@
 // Saved runs whose every call is chosen, for the tests that must know what is under the pointer.
 namespace readlat::test {
 
-/// Calls that all take the same time.
+/// Reads that all take the same time.
 struct Burst {
   int interval;
   std::string comm, file;
   uint64_t ns, count;
-  std::string target = "read";
 };
 
 using Bursts = std::vector<Burst>;
 
 /// A run by comm and file, whose intervals last a second each.
 std::string saved_run(const Bursts& bursts, int intervals, const std::string& host = "db1");
+
+/// A run of `readlat stat` with these page faults in its intervals, which last 2 seconds each.
+std::string saved_counters(const std::vector<uint64_t>& faults);
 
 Bursts only(Bursts bursts, const std::function<bool(const Burst&)>& keep);
 

@@ -53,7 +53,7 @@ function find(selector, text) {
 function boxOf(selector, text, reveal) {
   const element = find(selector, text);
   const before = element.getBoundingClientRect();
-  const margin = innerHeight / 5; // A bar may stick to an edge of the window.
+  const margin = innerHeight / 3; // A bar may stick to an edge of the window.
   if (reveal && (before.top < margin || before.bottom > innerHeight - margin)) {
     element.scrollIntoView({ block: "center", behavior: "auto" });
   }
@@ -67,10 +67,18 @@ function boxOf(selector, text, reveal) {
  */
 function rowsOf(selector) {
   const table = /** @type {HTMLTableElement} */ (find(selector, ""));
-  const headings = [...table.rows[0].cells].map((cell) => (cell.textContent ?? "").trim());
+  const headings = [...table.rows[0].cells].map((cell) => cell.firstChild?.textContent);
   return [...table.tBodies[0].rows]
     .filter(isShown)
     .map((row) => Object.fromEntries([...row.cells].map((cell, i) => [headings[i], textOf(cell)])));
+}
+
+/**
+ * @param {string} selector
+ * @returns {string} What a field holds.
+ */
+function valueIn(selector) {
+  return /** @type {HTMLInputElement} */ (find(selector, "")).value;
 }
 
 /** @param {string} selector */
@@ -86,15 +94,17 @@ function styleOf(selector, property) {
   return getComputedStyle(find(selector, "")).getPropertyValue(property);
 }
 
-/** Resolves once the browser has drawn what the last input changed. */
-function drawn() {
-  return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(null))));
+/** Resolves once the page is ready, and the browser has drawn what the last input changed. */
+async function drawn() {
+  do await new Promise(requestAnimationFrame);
+  while (document.querySelector("[aria-busy=true]"));
+  await new Promise(requestAnimationFrame);
 }
 
 /**
  * @param {Range} figure
  * @param {Element} parent
- * @returns {boolean} Whether it is broken over two lines, or an edge hides only a part of it.
+ * @returns {boolean} Whether it is broken over two lines, or lies past an edge that hides it.
  */
 function isCut(figure, parent) {
   const pieces = [...figure.getClientRects()].filter((piece) => piece.width > 0);
@@ -105,7 +115,7 @@ function isCut(figure, parent) {
     if (getComputedStyle(box).overflowX === "visible" && box.parentElement) continue;
     const edges = box.getBoundingClientRect();
     // Text for screen readers is in a box of one pixel.
-    if (edges.width <= 1 || right <= edges.left || left >= edges.right) return false;
+    if (edges.width <= 1) return false;
     if (left < edges.left - 1 || right > edges.right + 1) return true;
   }
   return false;
@@ -178,17 +188,51 @@ function backgroundOf(element) {
   return channelsOf(colour)[3] === 1 ? colour : backgroundOf(element.parentElement);
 }
 
+/**
+ * From 1 to 21, as WCAG defines it.
+ * @param {Element} element Its text, or in SVG its fill, is held against its background.
+ */
+function contrastOf(element) {
+  const { color, fill } = getComputedStyle(element);
+  const ink = element instanceof SVGElement ? fill : color;
+  const [a, b] = [ink, backgroundOf(element)].map((each) => luminanceOf(each) + 0.05);
+  return Math.max(a / b, b / a);
+}
+
+/** @param {string} selector Gives the contrast of the match that reaches highest. */
+function contrastOfHighest(selector) {
+  const top = (/** @type {Element} */ element) => element.getBoundingClientRect().top;
+  return contrastOf(shown(selector).sort((a, b) => top(a) - top(b))[0]);
+}
+
 /** @returns {string[]} The texts whose contrast is below WCAG's least for normal text. */
 function faintTexts() {
   const leastContrast = 4.5;
-  const faint = textNodes().filter(({ parent }) => {
-    if (parent.matches(":disabled")) return false;
-    const { color, fill } = getComputedStyle(parent);
-    const ink = parent instanceof SVGElement ? fill : color;
-    const [a, b] = [ink, backgroundOf(parent)].map((each) => luminanceOf(each) + 0.05);
-    return Math.max(a / b, b / a) < leastContrast;
-  });
-  return faint.map(({ parent }) => textOf(parent));
+  return textNodes()
+    .filter(({ parent }) => !parent.matches(":disabled") && contrastOf(parent) < leastContrast)
+    .map(({ text }) => text);
+}
+
+/** @returns {string[]} The labels of charts that run into each other. */
+function collidingLabels() {
+  const letterHeight = 10; // The box of a text is higher than its letters.
+  const labels = shown(".chart text").map((it) => ({ it, box: it.getBoundingClientRect() }));
+  return labels.flatMap(({ it, box: a }, i) =>
+    labels
+      .slice(0, i)
+      .filter(({ box: b }) => a.left < b.right && b.left < a.right)
+      .filter(({ box: b }) => Math.abs(a.top - b.top) < letterHeight)
+      .map((other) => `${textOf(other.it)} and ${textOf(it)}`),
+  );
+}
+
+/** @returns {string[]} All that is on the page, and cannot be read. */
+function illegible() {
+  return [
+    ...cutFigures().map((it) => `cut: ${it}`),
+    ...faintTexts().map((it) => `faint: ${it}`),
+    ...collidingLabels().map((it) => `colliding: ${it}`),
+  ];
 }
 
 /** @returns {string[]} What is wrong with any page, whatever it shows. */
@@ -200,7 +244,7 @@ function faults() {
   }
   const { scrollWidth, clientWidth } = document.documentElement;
   if (scrollWidth > clientWidth) found.push(`is ${scrollWidth} pixels wide, in ${clientWidth}`);
-  const slip = document.body.innerText.match(/.{0,40}\b(NaN|undefined|Infinity)\b.{0,40}/);
+  const slip = document.body?.innerText.match(/.{0,40}\b(NaN|undefined|Infinity)\b.{0,40}/);
   if (slip) found.push(`says "${slip[0]}"`);
   return found;
 }

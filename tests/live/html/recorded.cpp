@@ -18,18 +18,39 @@ std::string output_of(const Argv& arguments) {
   return result.out;
 }
 
-std::string record(const Argv& options, const Argv& command, const std::string& format = "json") {
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+/// The workloads' folder gets a fixed name, so that the layout does not depend on the checkout.
+std::string relocated(const std::string& run) {
+  return replaced(run, workload(""), "/opt/shop/bin/");
+}
+
+std::string record(const Argv& options, const Argv& command) {
   const TempDir folder;
-  output_of(options + Argv{"--format", format, "-o", folder / "run", "--"} + command);
-  return read_file(folder / "run");
+  output_of(options + Argv{"--format", "json", "-o", folder / "run", "--"} + command);
+  return relocated(read_file(folder / "run"));
+}
+
+/// `command` has to wait for a line on stdin, which it gets after a few intervals, and to print
+/// nothing. So the run has enough of them for a heat map, however the machine stalls.
+std::string record_over_time(const Argv& options, const Argv& command) {
+  constexpr int kLeastIntervals = 4;
+  Process process(trace_command(options + Argv{"-i", "0.1"}, command));
+  while (std::ranges::count(process.await_out("\n"), '\n') < kLeastIntervals) process.await_more();
+  process.send("\n");
+  const auto result = process.finish();
+  if (result.status != 0) throw Error("readlat failed:\n" + result.err);
+  return relocated(result.out);
 }
 
 /// No compiler takes markup for a function's name, so it is put into the saved run.
-std::string with_markup_for(const std::string& name, std::string run) {
-  for (size_t at = run.find(name); at != std::string::npos; at = run.find(name, at)) {
-    run.replace(at, name.size(), kLongMarkup);
-  }
-  return run;
+std::string with_markup_for(const std::string& name, const std::string& run) {
+  return replaced(run, name, kLongMarkup);
 }
 
 }  // namespace
@@ -58,13 +79,14 @@ Json reported_rows(const std::string& run, const std::string& keys) {
 
 namespace recorded {
 
-const std::string& page_of_named_threads() {
-  static const std::string page = [] {
-    std::string script = fmt::format("name={} getppid=1 sleep=300 name=n3 read=55", kMarkup);
+const std::string& named_threads() {
+  static const auto run = [] {
+    auto script = fmt::format("name={} getppid=1 name=waiter wait=1 name=n3 read=55", kMarkup);
     for (int n = 2; n <= 14; ++n) script += fmt::format(" name=n{} getppid={}", n, n * 100);
-    return record(words("--syscall getppid,read --by comm -i 0.1"), calls(script), "html");
+    return record_over_time(words("--syscall getppid,read --by comm --not-comm waiter"),
+                            calls(script));
   }();
-  return page;
+  return run;
 }
 
 const std::string& too_many_keys() {
@@ -75,8 +97,9 @@ const std::string& too_many_keys() {
 }
 
 const std::string& lost_calls() {
-  static const auto run = record(words("--syscall read --by comm --max-threads 4"),
-                                 calls("thread=100 [ park ] parked=100 release join"));
+  static const auto run =
+      record_over_time(words("--syscall read --by comm --max-threads 4"),
+                       calls("thread=100 [ park ] parked=100 release join wait=1"));
   return run;
 }
 
@@ -85,16 +108,19 @@ const std::string& no_calls() {
   return run;
 }
 
-const std::string& explained() {
-  static const auto run = [] {
-    const TempDir folder;
-    const auto program = workload("culprits");
-    const auto options = words("--explain --by comm -i 0.2 -e page-faults --slowest 5");
-    return with_markup_for("rebuild_index",
-                           record(Argv{"--func", program + ":handle"} + options,
-                                  {program, "300", folder.path(), "helper", "tenant", "mutex"}));
-  }();
-  return run;
+const std::string& explained(bool planted) {
+  static std::map<bool, std::string> runs;
+  auto& run = runs[planted];
+  if (!run.empty()) return run;
+  const TempDir folder;
+  const auto program = workload("culprits");
+  const auto options =
+      Argv{"--func", program + ":handle"} + words("--explain --by comm -e page-faults --slowest 5");
+  const auto command =
+      Argv{"sh", "-c", R"(read -r go; exec "$0" "$@" >/dev/null)", program, "300", folder.path()} +
+      words(planted ? "helper tenant mutex" : "no-helper no-tenant no-mutex");
+  const auto saved = replaced(record_over_time(options, command), R"("comm":"no-)", R"("comm":")");
+  return run = with_markup_for("rebuild_index", saved);
 }
 
 const std::string& top() {

@@ -22,22 +22,20 @@ std::string diff_page_of(const std::string& before, const std::string& after);
 /// The rows that `readlat report --by KEYS` gives for a saved run.
 Json reported_rows(const std::string& run, const std::string& keys);
 
-/// What a live run prints. Each is made once, for both browsers.
+/// Saved live runs. Each is made once, for both browsers.
 namespace recorded {
 
-/// A page, by comm, in which thread nN calls getppid 100 * N times for N from 2 to 14, and the
+/// By comm. Thread nN calls getppid 100 * N times for N from 2 to 14, and the
 /// thread kMarkup calls it once. n3 also reads 55 times.
-const std::string& page_of_named_threads();
-
-// The others are saved runs.
-
+const std::string& named_threads();
 /// 50 calls of getppid by 42 names, with room for 2 keys.
 const std::string& too_many_keys();
 /// 100 threads are in a read at once, with room for 4.
 const std::string& lost_calls();
 const std::string& no_calls();
 /// The cases helper, tenant and mutex of `culprits`. Its rebuild_index is renamed to kLongMarkup.
-const std::string& explained();
+/// Without `planted`, they are the controls of those cases, which have no slow calls.
+const std::string& explained(bool planted = true);
 /// `readlat top` on the case flock of `culprits`, whose lock file is renamed to kLongMarkup.
 const std::string& top();
 
