@@ -64,12 +64,13 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   parser.option("--pair", "OLD=NEW",
                 "compare the target OLD of the run before with NEW of the run after; repeatable",
                 [&how](const std::string& text) { how.pairs.push_back(text); });
-  parser.option("--scale", "SCALE",
-                "compare profiles by their total (the default), their rate per second, or share",
-                [&how](const std::string& name) {
-                  how.scale = static_cast<model::ProfileScale>(
-                      parse_choice(name, {model::kScaleNames.begin(), model::kScaleNames.end()}));
-                });
+  parser.option(
+      "--scale", "SCALE",
+      "how to compare profiles: total, rate or share. The default is total; rate is per second",
+      [&how](const std::string& name) {
+        how.scale = static_cast<model::ProfileScale>(
+            parse_choice(name, {model::kScaleNames.begin(), model::kScaleNames.end()}));
+      });
   add_row_options(parser, load.by, top);
   add_output_options(parser, options, render::kComparison);
   parser.after_parse([&] { remark_on_text_options(parser, options); });

@@ -20,9 +20,15 @@ constexpr double kRiskOfNoise = 0.005;
 /// A part accounts for a change if it has this share of it.
 constexpr double kMostOfChange = 0.6;
 
-/// For times that have been aligned. A cause has to change by `least_factor`.
+/// What it takes for a cause to be named.
+struct Evidence {
+  double least_factor = kLeastFactor;
+  double risk = kRiskOfNoise;
+};
+
+/// For times that have been aligned.
 std::vector<TimeCause> changed_causes(const Sides<CallTime>& times, const Target& target,
-                                      double least_factor);
+                                      const Evidence& evidence);
 
 /// `by` names the keys of the cells' rows that may be the value.
 std::optional<ValueChange> changed_value(const Sides<RankedCells>& cells,

@@ -22,6 +22,9 @@ constexpr std::array kOtherTails{0.9, 0.999};
 /// outweigh all the others.
 constexpr double kStallsOfTail = 0.1;
 
+/// Where the calls are too few to bound p99, a cause that grew tenfold in three of them is named.
+constexpr Evidence kTentativeEvidence{.least_factor = 10, .risk = 0.07};
+
 /// The rows of both runs that one diagnosis is about.
 struct Subject {
   RowId id;
@@ -110,6 +113,7 @@ class Diagnoser {
     if (std::ranges::count(found, kAllCalls, &Shift::ranks) == 0 &&
         std::ranges::none_of(found, &Shift::own_cause))
       add_shift(kAllCalls, mean, found);
+    if (found.empty()) add_tentative_tail(found);
     // Beside a cause, calls that moved for no known reason or with the machine only distract.
     std::ranges::stable_sort(found, std::greater(), worth_of);
     const int best = found.empty() ? 0 : worth_of(found[0]);
@@ -129,13 +133,30 @@ class Diagnoser {
     return times;
   }
 
-  Shift shift_of(const Ranks& ranks) const {
+  /// The first figure whose two values differ as much as a tail has to.
+  std::optional<UnprovenChange> unproven() const {
+    if (calls_[kBefore].empty() || calls_[kAfter].empty()) return std::nullopt;
+    for (const std::string figure : {"p50", "p99", "mean"}) {
+      const auto share = percentile_share(figure);
+      UnprovenChange change{figure};
+      for (const size_t side : kSides) {
+        const Histogram& calls = calls_[side];
+        change.ns[side] =
+            static_cast<double>(*(share ? calls.percentile_ns(*share) : calls.mean_ns()));
+      }
+      if (std::ranges::max(change.ns) > kLeastTailFactor * std::ranges::min(change.ns))
+        return change;
+    }
+    return std::nullopt;
+  }
+
+  Shift shift_of(const Ranks& ranks, Evidence evidence = {}) const {
+    if (!subject_.failed.empty()) evidence.least_factor = 1;
     const auto both = times(ranks);
     Shift shift{.ranks = ranks,
                 .calls = {both[kBefore].calls, both[kAfter].calls},
                 .mean_ns = {both[kBefore].mean_ns, both[kAfter].mean_ns},
-                .causes = changed_causes(both, targets_[kAfter],
-                                         subject_.failed.empty() ? kLeastFactor : 1)};
+                .causes = changed_causes(both, targets_[kAfter], evidence)};
     for (TimeCause& cause : shift.causes) cause.too_few_samples &= from_cells_;
     if (!from_cells_ || shift.causes.empty()) return shift;
     const Sides<RankedCells> cells{rank_cells(subject_.rows[kBefore], ranks),
@@ -174,6 +195,17 @@ class Diagnoser {
     if (direction == 0) return;
     Shift shift = shift_of(ranks);
     if (shift.change() * direction > 0) found.push_back(std::move(shift));
+  }
+
+  void add_tentative_tail(std::vector<Shift>& found) const {
+    const auto change = unproven();
+    if (!change || change->figure != "p99") return;
+    Shift shift = shift_of({*percentile_share(change->figure), 1}, kTentativeEvidence);
+    shift.is_tentative = true;
+    shift.counts.clear();
+    const bool agrees = shift.change() * (change->ns[kAfter] - change->ns[kBefore]) > 0;
+    if (agrees && shift.main_cause() != nullptr && !shift.causes[0].may_be_machine)
+      found.push_back(std::move(shift));
   }
 
   std::vector<double> tail_starts() const {
@@ -298,7 +330,8 @@ std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
     const Diagnosis& diagnosis =
         result.diagnoses.emplace_back(Diagnosis{.id = subject.id,
                                                 .shifts = diagnoser.shifts(),
-                                                .too_few_calls = diagnoser.too_few_calls()});
+                                                .too_few_calls = diagnoser.too_few_calls(),
+                                                .unproven = diagnoser.unproven()});
     if (!diagnosis.shifts.empty()) changed.insert(id.target);
     if (diagnoser.from_cells()) add_explained_stacks(diagnoser, diagnosis, stacks, calls);
   }
@@ -329,8 +362,8 @@ void diagnose_rows(const PairedRuns& runs, const std::set<Target>& changed, Comp
     if (std::ranges::none_of(shifts, &Shift::main_cause) && subject.failed.empty()) shifts.clear();
     // A survey has no diagnosis of a whole target, which would say that nothing changed.
     if (shifts.empty() && !is_survey(runs.reports[kAfter])) continue;
-    result.diagnoses.push_back(
-        {subject.id, runs.reports[kAfter].by, std::move(shifts), diagnoser.too_few_calls()});
+    result.diagnoses.push_back({subject.id, runs.reports[kAfter].by, std::move(shifts),
+                                diagnoser.too_few_calls(), diagnoser.unproven()});
   }
 }
 
@@ -352,8 +385,9 @@ void note_missing_causes(const PairedRuns& runs, Comparison& result) {
     }
     const uint64_t all = report.total().count();
     if (explained >= all || !too_many_missing(all - explained, all)) continue;
-    result.notes.push_back(fmt::format("{}: the causes leave out {} of the calls", kSideNames[side],
-                                       format_share(ratio(all - explained, all))));
+    result.notes.push_back(fmt::format(
+        "{}: --explain has no record of {} of the calls, so the causes are of the others",
+        kSideNames[side], format_share(ratio(all - explained, all))));
   }
 }
 

@@ -71,6 +71,8 @@ struct Shift {
   std::optional<ValueChange> value;
   /// The one that changed by the greatest factor comes first.
   std::vector<CountChange> counts;
+  /// It rests on so few calls that it may be chance.
+  bool is_tentative = false;
 
   double change() const { return mean_ns[kAfter] - mean_ns[kBefore]; }
 
@@ -88,6 +90,12 @@ struct Shift {
   }
 };
 
+/// A figure that moved far, but by too few calls to rule out chance.
+struct UnprovenChange {
+  std::string figure;
+  Sides<double> ns{};
+};
+
 /// For one row, or for all rows of a target.
 struct Diagnosis {
   RowId id;
@@ -97,6 +105,8 @@ struct Diagnosis {
   std::vector<Shift> shifts;
   /// The calls are too few to tell whether it changed.
   bool too_few_calls = false;
+  /// It says something only if there are no shifts.
+  std::optional<UnprovenChange> unproven;
 };
 
 }  // namespace readlat::model

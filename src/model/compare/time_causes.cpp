@@ -115,9 +115,10 @@ struct RankedCause {
 /// The search in the tree of one Cause.
 class CauseSearch {
  public:
-  CauseSearch(Cause cause, const Sides<CallTime>& times, const Target& target, double least_factor)
+  CauseSearch(Cause cause, const Sides<CallTime>& times, const Target& target,
+              const Evidence& evidence)
       : cause_(cause),
-        least_factor_(least_factor),
+        evidence_(evidence),
         times_(times),
         whole_(times[kAfter].mean_ns - times[kBefore].mean_ns) {
     for (const size_t side : kSides) {
@@ -203,7 +204,7 @@ class CauseSearch {
     const double size = std::abs(change_in(branch));
     const bool is_sampled = cause_ == Cause::kOnCpu && &branch != &root_;
     return size > kLeastShareOfChange * std::abs(whole_) &&
-           more.ns >= least_factor_ * (more.ns - size) &&
+           more.ns >= evidence_.least_factor * (more.ns - size) &&
            (!is_sampled || (more.samples >= kFewestSamples && is_beyond_speed(branch))) &&
            size > z_ * std::sqrt(variance_in(branch, kBefore) + variance_in(branch, kAfter));
   }
@@ -261,11 +262,11 @@ class CauseSearch {
   }
 
   Cause cause_;
-  double least_factor_;
+  Evidence evidence_;
   const Sides<CallTime>& times_;
   /// The change of the calls' mean.
   double whole_;
-  double z_ = normal_bound(kRiskOfNoise);
+  double z_ = normal_bound(evidence_.risk);
   Branch root_;
   Sides<double> unplaced_{};
 };
@@ -273,9 +274,9 @@ class CauseSearch {
 }  // namespace
 
 std::vector<TimeCause> changed_causes(const Sides<CallTime>& times, const Target& target,
-                                      double least_factor) {
+                                      const Evidence& evidence) {
   std::vector<RankedCause> found;
-  for (const Cause cause : kCauses) CauseSearch(cause, times, target, least_factor).collect(found);
+  for (const Cause cause : kCauses) CauseSearch(cause, times, target, evidence).collect(found);
   std::ranges::stable_sort(found, std::greater(), [](const RankedCause& it) {
     return std::pair(std::max(it.credit, 0.0), std::abs(it.cause.change()));
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/merge.h"
 #include "render/html/charts.h"
 #include "render/html/document.h"
 #include "render/profile.h"
@@ -13,6 +14,10 @@ namespace {
 
 /// Rows after these are only in the table of all rows, and reasons after these are only counted.
 constexpr size_t kMaxDiffSections = 20;
+
+constexpr const char* kBoundsCaption =
+    "The true change lies within its bounds, allowing for chance and for the buckets' width. A "
+    "figure has none if it is exact, or if the calls are too few.";
 
 std::string change_table_html(const ChangeTable& source) {
   if (source.rows.empty()) return "";
@@ -35,12 +40,29 @@ std::string change_table_html(const ChangeTable& source) {
   return table.html();
 }
 
+std::string finding_html(const std::string& text) {
+  return text.empty() ? "" : "<p class=\"finding\">" + html::escape(text) + "</p>\n";
+}
+
+/// "Before and after: vfs_read, cpu-clock".
+std::string diff_subject(const model::Comparison& comparison) {
+  std::set<std::string> names;
+  for (const auto& row : comparison.rows) names.insert(row.id.target.name);
+  for (const auto& change : comparison.profiles)
+    names.insert(change.profiles.back().sampling.event);
+  return "Before and after" +
+         (names.empty() ? "" : ": " + model::list_briefly({names.begin(), names.end()}));
+}
+
 /// `picture_markup` follows the first sentences.
 std::string reason_section(const Reason& reason, std::string picture_markup = "") {
   std::string markup;
-  for (const auto& [text, table] : reason.passages) {
-    if (!text.empty()) markup += "<p class=\"finding\">" + html::escape(text) + "</p>\n";
-    markup += std::exchange(picture_markup, "") + change_table_html(table);
+  for (const auto& [text, table, title, caption] : reason.passages) {
+    markup += finding_html(text);
+    markup += std::exchange(picture_markup, "");
+    if (table.rows.empty()) continue;
+    markup += title.empty() ? change_table_html(table)
+                            : html::figure(title, change_table_html(table), caption);
   }
   return html::section(reason.title, "", markup);
 }
@@ -53,18 +75,21 @@ std::string list_html(const std::vector<std::string>& lines, const std::string& 
 
 std::string compared_rows_html(const model::Comparison& comparison) {
   std::string markup;
-  if (const auto overview = overview_table(comparison, SIZE_MAX); overview.rows.size() > 1) {
+  if (const auto overview = overview_table(comparison, SIZE_MAX); !overview.rows.empty()) {
     const auto subtitle = comparison.rows.size() > kMaxDiffSections
                               ? "the first " + std::to_string(kMaxDiffSections) + " follow in full"
                               : "";
-    markup = html::section("All rows", subtitle, change_table_html(overview));
+    markup =
+        html::section("All rows", subtitle,
+                      finding_html(overview_sentence(comparison)) + change_table_html(overview));
   }
   for (size_t i = 0; i < std::min(comparison.rows.size(), kMaxDiffSections); ++i) {
     const auto& row = comparison.rows[i];
     const bool has_calls = !row.before.empty() || !row.after.empty();
-    markup += html::section(row_title(row.id, row.by), "",
-                            (has_calls ? html::overlay_chart(row.before, row.after) : "") +
-                                change_table_html(figures_table(row)));
+    markup += html::section(
+        row_title(row.id, row.by), "",
+        (has_calls ? html::overlay_chart(row.before, row.after) : "") +
+            html::figure("Figures", change_table_html(figures_table(row)), kBoundsCaption));
   }
   return markup;
 }
@@ -95,10 +120,11 @@ std::string diff_html(const model::Comparison& comparison) {
     body += html::section("What was paired", "",
                           list_html(pairing_lines(comparison, html::Table::kMaxRows), "pairs"));
   }
-  return html::document("Before and after on " + comparison.after.host,
-                        html::header("Before and after", {{"Before", run_words(comparison.before)},
-                                                          {"After", run_words(comparison.after)}}),
-                        body);
+  return html::document(
+      diff_subject(comparison) + " on " + comparison.after.host,
+      html::header(diff_subject(comparison), {{"Before", run_words(comparison.before)},
+                                              {"After", run_words(comparison.after)}}),
+      body);
 }
 
 }  // namespace readlat::render

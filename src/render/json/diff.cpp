@@ -49,6 +49,7 @@ Json shift_json(const model::Shift& shift) {
   Json object{{"text", shift_sentences(shift)},
               {"from_rank", shift.ranks.from},
               {"to_rank", shift.ranks.to},
+              {"tentative", shift.is_tentative},
               {"mean_ns", per_call_json(shift, shift.mean_ns)}};
   Json& causes = object["causes"] = Json::array();
   for (const auto& cause : shift.causes) {

@@ -12,9 +12,9 @@ constexpr size_t kOpenReasons = 3;
 
 std::string reason_markdown(const Reason& reason) {
   std::string markup = "#### " + markdown::paragraph(reason.title);
-  for (const auto& [text, table] : reason.passages) {
+  for (const auto& [text, table, title, caption] : reason.passages) {
     // A table without a sentence only adds detail.
-    markup += text.empty() ? markdown::folded("With callees", markdown::table(table))
+    markup += text.empty() ? markdown::folded(title, markdown::table(table))
                            : markdown::paragraph(text) + markdown::table(table);
   }
   return markup;
@@ -41,7 +41,8 @@ std::string checks_markdown(const model::Comparison& comparison, size_t top) {
 
 /// A line for each row of latencies, with the details folded. Counters have only the details.
 std::string rows_markdown(const model::Comparison& comparison, size_t top) {
-  std::string open = markdown::table(overview_table(comparison, top));
+  std::string open = markdown::paragraph(overview_sentence(comparison)) +
+                     markdown::table(overview_table(comparison, top));
   std::string details;
   for (size_t i = 0; i < std::min(comparison.rows.size(), top); ++i) {
     const auto& row = comparison.rows[i];

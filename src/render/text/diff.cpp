@@ -45,7 +45,7 @@ std::string diff_heading(const std::string& title, const Style& style) {
 
 std::string passages_text(const std::vector<Passage>& passages, const Style& style) {
   std::string text;
-  for (const auto& [sentences, table] : passages) {
+  for (const auto& [sentences, table, title, caption] : passages) {
     if (!sentences.empty())
       text += (text.empty() ? "" : "\n") + wrapped(sentences, 0, style.width());
     if (!table.rows.empty()) text += '\n' + change_table_text(table, true, style.width());

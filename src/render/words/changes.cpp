@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/strings.h"
 #include "base/units.h"
 #include "render/words/labels.h"
 
@@ -37,6 +38,15 @@ Figure amount_figure(const std::optional<Estimate>& amount, const std::string& u
   return {amount ? amount->value : 0, amount_text(amount, unit)};
 }
 
+/// 1 for a latency that grew by at least this even at its lower bound, -1 for the reverse, or 0.
+int clear_direction(const model::FigureChange& figure) {
+  constexpr double kClearChange = 0.1;
+  const auto change = figure.change();
+  if (!change || figure.unit != "ns") return 0;
+  if (change->low > kClearChange) return 1;
+  return change->high && *change->high < -kClearChange ? -1 : 0;
+}
+
 Figure change_figure(const std::optional<Estimate>& change) {
   return change ? Figure{change->value, signed_percent(change->value)} : Figure{.text = "-"};
 }
@@ -44,7 +54,7 @@ Figure change_figure(const std::optional<Estimate>& change) {
 }  // namespace
 
 std::string signed_percent(double change) {
-  if (std::isinf(change)) return "+inf";
+  if (std::isinf(change)) return "new";
   if (change == 0) return "0%";
   const double size = std::abs(change * 100);
   return fmt::format("{:+.{}f}%", change * 100, size < 0.995 ? 2 : (size < 99.95 ? 1 : 0));
@@ -90,21 +100,48 @@ ChangeTable figures_table(const model::RowChange& row) {
 }
 
 ChangeTable overview_table(const model::Comparison& comparison, size_t most) {
-  ChangeTable table{{"row"}, {"calls", "p50", "p99", "mean"}};
+  constexpr std::array kMarks{"▼ ", "", "▲ "};
+  ChangeTable table{{"target"}, {"calls", "p50", "p99", "mean"}};
   for (const auto& row : comparison.rows) {
     if (table.rows.size() == most) break;
     if (row.before.empty() && row.after.empty()) continue;
-    auto& cells = table.rows.emplace_back(std::vector{Figure{.text = row_title(row.id, row.by)}});
+    if (table.rows.empty()) table.names.insert(table.names.end(), row.by.begin(), row.by.end());
+    const auto& target = row.id.target;
+    auto& cells = table.rows.emplace_back(
+        std::vector{Figure{.text = target.substitute_for ? target_title(target) : target.name}});
+    for (auto& key : with_short_stacks(key_words(row.id, row.by), row.by))
+      cells.push_back({.text = std::move(key)});
     for (const auto& name : table.numbers) {
       const auto& figure = *std::ranges::find(row.figures, name, &model::FigureChange::name);
       const Figure change = change_figure(figure.change());
       cells.push_back(
-          {change.value, fmt::format("{} → {}{}", amount_text(figure.before, figure.unit),
+          {change.value, fmt::format("{}{} → {}{}", kMarks.at(clear_direction(figure) + 1),
+                                     amount_text(figure.before, figure.unit),
                                      amount_text(figure.after, figure.unit),
                                      figure.change() ? " (" + change.text + ")" : "")});
     }
   }
   return table;
+}
+
+std::string overview_sentence(const model::Comparison& comparison) {
+  size_t rows = 0;
+  size_t slower = 0;
+  size_t faster = 0;
+  for (const auto& row : comparison.rows) {
+    if (row.before.empty() || row.after.empty()) continue;
+    const auto has = [&row](int direction) {
+      return std::ranges::any_of(row.figures, [direction](const auto& figure) {
+        return is_one_of(figure.name, "p50 p99 mean") && clear_direction(figure) == direction;
+      });
+    };
+    ++rows;
+    slower += has(1) ? 1 : 0;
+    faster += has(-1) ? 1 : 0;
+  }
+  if (rows == 0) return "";
+  return fmt::format("Of the {} in both runs, {} clearly got slower (▲) and {} faster (▼).",
+                     format_count(rows, "row"), format_count(slower), format_count(faster));
 }
 
 const char* verdict_word(Verdict verdict) {

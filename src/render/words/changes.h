@@ -21,6 +21,9 @@ struct ChangeTable {
 struct Passage {
   std::string text;
   ChangeTable table;
+  /// For formats that have room: the table's title, and what its columns mean.
+  std::string title;
+  std::string caption;
 };
 
 /// "+12.5%" for 0.125.
@@ -39,6 +42,9 @@ ChangeTable figures_table(const model::RowChange& row);
 
 /// A line for each of the first `most` rows, with the changes of its main figures.
 ChangeTable overview_table(const model::Comparison& comparison, size_t most);
+
+/// How many of its rows got slower and faster. It is empty if no row has calls in both runs.
+std::string overview_sentence(const model::Comparison& comparison);
 
 /// "pass", "FAIL" ...
 const char* verdict_word(model::Verdict verdict);

@@ -18,6 +18,10 @@ using model::ProfileChange;
 using model::WeightChange;
 using Measure = WeightChange FunctionChange::*;
 
+constexpr const char* kColumnsCaption =
+    "The error is how far sampling alone can move a change. A change is clear if it exceeds that, "
+    "and the usual difference between runs.";
+
 std::string weight_text(double weight, const ProfileChange& change) {
   if (change.scale == model::ProfileScale::kShare) return format_share(weight);
   if (weight == 0) return "0";
@@ -42,7 +46,7 @@ std::vector<const FunctionChange*> ranked_changes(const ProfileChange& change, M
     const bool repeats = function.only_passes_on || function.frame.function.starts_with('[') ||
                          function.total.samples == function.self.samples;
     if (std::ranges::max((function.*measure).samples) > 0 &&
-        (measure == &FunctionChange::self || !repeats))
+        (measure == &FunctionChange::self || (!repeats && function.total.is_clear)))
       ranked.push_back(&function);
   }
   std::ranges::stable_sort(ranked, std::greater(), [measure](const FunctionChange* function) {
@@ -118,8 +122,10 @@ std::string profile_sentences(const ProfileChange& change) {
 
 Reason profile_reason(const ProfileChange& change, size_t most) {
   return {"Samples of " + model::event_label(change.profiles[model::kAfter].sampling),
-          {{profile_sentences(change), functions_table(change, &FunctionChange::self, most)},
-           {"", functions_table(change, &FunctionChange::total, most)}}};
+          {{profile_sentences(change), functions_table(change, &FunctionChange::self, most),
+            "In each function's own code", kColumnsCaption},
+           {"", functions_table(change, &FunctionChange::total, most), "With its callees",
+            "A function whose change is all in one callee, or in its own code, is left out."}}};
 }
 
 }  // namespace readlat::render

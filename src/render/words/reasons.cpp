@@ -137,10 +137,21 @@ ChangeTable causes_table(const Shift& shift) {
   return table;
 }
 
-std::string no_change_sentence(bool too_few_calls) {
-  return too_few_calls ? "The calls are too few to say whether a cause changed."
-                       : "No latency changed by more than two runs of the same code often differ, "
-                         "so no cause is named.";
+std::string no_cause_sentence(const std::vector<model::Diagnosis>& diagnoses) {
+  for (const auto& diagnosis : diagnoses) {
+    if (!diagnosis.unproven) continue;
+    const auto& [figure, ns] = *diagnosis.unproven;
+    return fmt::format(
+        "In {}, the {} went from {} to {}. Too few calls are behind that to tell it from chance, "
+        "so "
+        "no cause is named. Record longer runs.",
+        row_title(diagnosis.id, diagnosis.by), figure, mean_time_text(ns[kBefore]),
+        mean_time_text(ns[kAfter]));
+  }
+  if (std::ranges::all_of(diagnoses, &model::Diagnosis::too_few_calls))
+    return "The calls are too few to say whether a cause changed. Record longer runs.";
+  return "No latency clearly changed by more than two runs of the same code often differ, so no "
+         "cause is named.";
 }
 
 }  // namespace
@@ -174,6 +185,11 @@ std::string shift_sentences(const Shift& shift) {
                                     mean_count_text(counts[kBefore]),
                                     mean_count_text(counts[kAfter])));
   }
+  if (shift.is_tentative) {
+    sentences.push_back(fmt::format(
+        "This rests on only {}, so confirm it with longer runs.",
+        format_count(static_cast<uint64_t>(std::round(std::ranges::min(shift.calls))), "call")));
+  }
   return join(sentences, " ");
 }
 
@@ -189,8 +205,7 @@ std::vector<Reason> reasons_of(const model::Comparison& comparison, size_t most)
   }
   if (changed > most) reasons.back().passages.push_back({more_line(changed, most, "change")});
   if (!reasons.empty() || comparison.diagnoses.empty()) return reasons;
-  const bool too_few = std::ranges::all_of(comparison.diagnoses, &model::Diagnosis::too_few_calls);
-  return {{"What changed", {{no_change_sentence(too_few)}}}};
+  return {{"What changed", {{no_cause_sentence(comparison.diagnoses)}}}};
 }
 
 }  // namespace readlat::render

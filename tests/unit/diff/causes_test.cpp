@@ -99,7 +99,7 @@ TEST(Causes, AreNotNamedForAFewStallsOrASmallChange) {
   EXPECT_THAT(why_changed(quick, {{1997, 10 * kUs}, {3, 900 * kMs, sync_wait({})}}),
               HasSubstr("no cause is named"));
   EXPECT_THAT(why_changed(quick, {{2000, 11 * kUs}}), HasSubstr("no cause is named"));
-  EXPECT_THAT(why_changed({{3, kMs}}, {{3, 9 * kMs}}), HasSubstr("too few"));
+  EXPECT_THAT(why_changed({{3, kMs}}, {{3, 9 * kMs}}), HasSubstr("Record longer runs"));
 }
 
 TEST(Causes, AreNotThoseOfAStallWhenTheMedianMoved) {
@@ -114,6 +114,13 @@ TEST(Causes, AreFoundInATailThatAStallOutweighs) {
                           {{9800, 10 * kUs}, {200, kMs, sync_wait({})}}),
               StartsWith("The calls from p99 to p99.9 got slower, from 10us to 1.0ms on average. "
                          "Time in fsync,"));
+}
+
+TEST(Causes, ComeWithACautionForATailOfFewCalls) {
+  EXPECT_THAT(why_changed({{300, 100 * kUs}}, {{295, 100 * kUs}, {5, 30 * kMs, sync_wait({})}}),
+              AllOf(HasSubstr("Time in fsync,"), HasSubstr("rests on only 3 calls")));
+  EXPECT_THAT(why_changed({{300, 100 * kUs}}, {{295, 100 * kUs}, {5, 30 * kMs, cpu_wait()}}),
+              AllOf(HasSubstr("the p99 went from 100us to 3"), HasSubstr("Record longer runs")));
 }
 
 TEST(Causes, ExplainAFailedCheckHoweverSmallTheChange) {
