@@ -15,7 +15,8 @@
 namespace readlat::test {
 namespace {
 
-/// Options of other programs, which the manual names without the program before them.
+/// Options of other programs, which the manual names without the program before them. Those
+/// of tools/test need not be listed.
 constexpr std::string_view kForeignOptions =
     "--prefix --component --wildcard --keep-symbol -L -R --rm";
 
@@ -88,6 +89,11 @@ TEST(Pages, NameOnlyOptionsThatExist) {
     known[Command({"", command}).subcommand].insert(options.begin(), options.end());
   }
   known[""].insert("--version");
+  const auto script = read_file(source_path("tools/test"));
+  const auto is_foreign = [&script](const std::string& word) {
+    return is_one_of(word, kForeignOptions) ||
+           script.find("tools/test " + word + ' ') != std::string::npos;
+  };
 
   for (const auto& page : manual()) {
     for (const auto& [place, code] : page.code) {
@@ -99,7 +105,7 @@ TEST(Pages, NameOnlyOptionsThatExist) {
       if (first == "readlat" && !known.contains(command.subcommand)) continue;
       const auto& options = is_bare ? of_any : known.at(command.subcommand);
       for (const auto& word : command.words) {
-        if (!is_option(word) || (is_bare && is_one_of(word, kForeignOptions))) continue;
+        if (!is_option(word) || (is_bare && is_foreign(word))) continue;
         EXPECT_TRUE(options.contains(word))
             << place << ": no option " << word << " in " << code
             << ". If it is another program's, add it to kForeignOptions.";
