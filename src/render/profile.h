@@ -14,6 +14,9 @@ namespace readlat::render {
 /// The `top` functions and the `top` stacks.
 std::string profile_text(const model::Profile& profile, size_t top);
 
+/// The event, or "time per call" for the trees of --explain.
+std::string profile_subject(const model::Profile& profile);
+
 /// "page-faults, every 100: 1,043 samples in 10.0 s".
 std::string profile_heading(const model::Profile& profile);
 

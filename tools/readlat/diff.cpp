@@ -89,6 +89,8 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   const auto comparison = model::compare(before, after, gates, how);
   if (comparison.profiles.empty() && !comparison.stacks && !parser.values("--scale").empty())
     notice("--scale has no effect without two profiles");
+  if (!comparison.profiles.empty() && load.by)
+    notice("--by has no effect on profiles, which diff compares by function");
   if (!(before.latency && after.latency) && !how.pairs.empty())
     notice("--pair has no effect without two runs of the tracer");
   for (const auto& note : comparison.notes) warn(note);

@@ -26,6 +26,12 @@ struct TimeSums {
   std::map<Cause, TimeSum> causes;
   std::map<Wait, TimeSum> waits;
   std::map<Sample, double> samples;
+
+  double count_samples() const {
+    double all = 0;
+    for (const auto& [sample, number] : samples) all += number;
+    return all;
+  }
 };
 
 Wait comparable_wait(Wait wait) {
@@ -43,8 +49,7 @@ Steps stable_steps(const Wait& place) {
 
 /// Each piece gets its share of the time on the CPU. Returns whether the samples were enough.
 bool add_sampled_pieces(const TimeSums& sums, const TimeSum& cpu, CallTime& time) {
-  double all = 0;
-  for (const auto& [sample, number] : sums.samples) all += number;
+  const double all = sums.count_samples();
   if (all < kFewestSamples) return false;
   for (const auto& [sample, number] : sums.samples) {
     time.pieces.push_back(
@@ -71,6 +76,7 @@ void add_pieces(const TimeSums& sums, CallTime& time) {
     time.pieces.push_back({.cause = cause,
                            .ns = left.ns / time.calls,
                            .squares = std::max(left.squares, 0.0),
+                           .samples = cause == Cause::kOnCpu ? sums.count_samples() : 0,
                            .is_placed = false});
   }
 }
@@ -83,15 +89,29 @@ std::string file_of_step(const Step& step) {
   return is_file ? step.name.substr(1, step.name.size() - 2) : "";
 }
 
-void pair_files_and_locks(Sides<CallTime>& times) {
-  Sides<Names> files;
+std::string function_of(const Target& target) {
+  return stable_frame(target.name.substr(target.name.find(':') + 1));
+}
+
+/// Whether the target is in the file, or may be because it names none.
+bool may_hold(const std::string& file, const Target& target) {
+  const auto own = file_name_of(target.name.substr(0, target.name.find(':')));
+  return own.empty() || own == file;
+}
+
+void pair_files_and_locks(Sides<CallTime>& times, const Sides<Target>& targets) {
+  Sides<FunctionsByFile> files;
   Sides<Names> locks;
   for (const size_t side : kSides) {
     for (const Piece& piece : times[side].pieces) {
-      for (const Step& step : piece.steps) files[side].insert(file_of_step(step));
+      for (const Step& step : piece.steps) files[side].try_emplace(file_of_step(step));
       if (piece.wait && piece.wait->lock) locks[side].insert(*piece.wait->lock);
     }
     files[side].erase("");
+    // These frames have no names, so the target is the only function known to be in a file.
+    for (auto& [file, functions] : files[side]) {
+      if (may_hold(file, targets[side])) functions.insert(function_of(targets[kAfter]));
+    }
   }
   const Renames file_names = pair_files(files);
   // A lock can move within its variable, and a locked file to another folder.
@@ -196,10 +216,7 @@ CallTime time_of_delays(const RowEntries& rows) {
 }
 
 void align(Sides<CallTime>& times, const Sides<Target>& targets) {
-  pair_files_and_locks(times);
-  const auto function_of = [](const Target& target) {
-    return stable_frame(target.name.substr(target.name.find(':') + 1));
-  };
+  pair_files_and_locks(times, targets);
   std::vector<Steps> stacks;
   for (const size_t side : kSides) {
     for (Piece& piece : times[side].pieces) {
@@ -218,10 +235,14 @@ void align(Sides<CallTime>& times, const Sides<Target>& targets) {
 }
 
 void add_stacks(const CallTime& time, const std::string& root, Profile& profile) {
+  // A band that the ranks cut has fractions of samples. They are carried, so that the sum is right.
+  double carried = 0;
   for (const Piece& piece : time.pieces) {
     if (whole_ns(piece.ns) == 0) continue;
+    const double samples = std::floor(carried + piece.samples + 0.5);
+    carried += piece.samples - samples;
     StackRow row{.stack = {.comm = root},
-                 .amount = {static_cast<uint64_t>(std::round(piece.samples)), whole_ns(piece.ns)}};
+                 .amount = {static_cast<uint64_t>(samples), whole_ns(piece.ns)}};
     const auto add = [&](const std::string& name, bool kernel) {
       row.stack.frames.push_back(static_cast<uint32_t>(profile.frames.size()));
       profile.frames.push_back({.function = name, .file = kUnknownFrame, .kernel = kernel});

@@ -33,6 +33,7 @@ struct Piece {
   /// The sum of the squares of the calls' times here. It is an upper bound, which supposes that
   /// the time is in as few calls as their latencies allow.
   double squares = 0;
+  /// Of a piece that is not placed, they only say how few there were.
   double samples = 0;
   /// The frames, the outermost first.
   Steps steps;

@@ -59,10 +59,28 @@ int direction_of(const Estimate& before, const Estimate& after, double factor) {
   return before.low && after.high && *before.low > *after.high * factor ? -1 : 0;
 }
 
-/// The greater, the more a shift tells.
-int worth_of(const Shift& shift) {
-  if (shift.main_cause() == nullptr) return 0;
-  return shift.own_cause() == nullptr ? 1 : 2;
+/// How much a shift tells, from least to most.
+enum class Worth {
+  kNoCause,
+  kMaybeMachine,
+  /// Time on the CPU, which the samples do not place in any function.
+  kUnplaced,
+  kPlaced,
+};
+
+Worth worth_of(const Shift& shift) {
+  if (shift.main_cause() == nullptr) return Worth::kNoCause;
+  const TimeCause* own = shift.own_cause();
+  if (own == nullptr) return Worth::kMaybeMachine;
+  const bool is_placed = own->kind != Cause::kOnCpu || own->is_own_code || !own->path.empty();
+  return is_placed ? Worth::kPlaced : Worth::kUnplaced;
+}
+
+/// About twice as many calls, which include the given ones.
+Ranks widened(const Ranks& ranks) {
+  if (ranks.from == 0) return kAllCalls;
+  const double from = 1 - 2 * (1 - ranks.from);
+  return {from < kTypicalCalls.to ? 0 : from, ranks.to};
 }
 
 /// Leaves the first of the shifts that tell most.
@@ -116,9 +134,10 @@ class Diagnoser {
     if (found.empty()) add_tentative_tail(found);
     // Beside a cause, calls that moved for no known reason or with the machine only distract.
     std::ranges::stable_sort(found, std::greater(), worth_of);
-    const int best = found.empty() ? 0 : worth_of(found[0]);
+    const Worth least =
+        found.empty() ? Worth::kNoCause : std::min(worth_of(found[0]), Worth::kUnplaced);
     std::erase_if(found, [&](const Shift& shift) {
-      return worth_of(shift) < best && subject_.failed.empty();
+      return worth_of(shift) < least && subject_.failed.empty();
     });
     return found;
   }
@@ -194,7 +213,20 @@ class Diagnoser {
   void add_shift(const Ranks& ranks, int direction, std::vector<Shift>& found) const {
     if (direction == 0) return;
     Shift shift = shift_of(ranks);
-    if (shift.change() * direction > 0) found.push_back(std::move(shift));
+    if (shift.change() * direction > 0) found.push_back(with_place(std::move(shift)));
+  }
+
+  /// More calls have more samples, which may place a time on the CPU that those of `shift` cannot.
+  Shift with_place(Shift shift) const {
+    if (!from_cells_ || worth_of(shift) != Worth::kUnplaced) return shift;
+    for (Ranks ranks = shift.ranks; ranks != kAllCalls;) {
+      ranks = widened(ranks);
+      Shift wider = shift_of(ranks);
+      if (wider.change() * shift.change() > 0 && worth_of(wider) == Worth::kPlaced &&
+          wider.own_cause()->kind == Cause::kOnCpu)
+        return wider;
+    }
+    return shift;
   }
 
   void add_tentative_tail(std::vector<Shift>& found) const {
@@ -231,7 +263,7 @@ class Diagnoser {
     for (const double start : tail_starts()) {
       const int direction = percentile_direction(start, kLeastTailFactor);
       for (const double end : {1.0, 1 - (1 - start) * kStallsOfTail}) {
-        if (std::ranges::none_of(tails, &Shift::own_cause))
+        if (std::ranges::count(tails, Worth::kPlaced, worth_of) == 0)
           add_shift({start, end}, direction, tails);
       }
     }
@@ -319,9 +351,11 @@ void add_explained_stacks(const Diagnoser& diagnoser, const Diagnosis& diagnosis
   }
 }
 
-/// Returns the targets whose latency changed as a whole.
-std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
-  std::set<Target> changed;
+/// The shifts of the targets whose latency changed as a whole.
+using TargetShifts = std::map<Target, std::vector<Shift>>;
+
+TargetShifts diagnose_targets(const PairedRuns& runs, Comparison& result) {
+  TargetShifts changed;
   Sides<Profile> stacks;
   Sides<double> calls{};
   for (const auto& [id, subject] : subjects_of(runs, result, true)) {
@@ -332,7 +366,7 @@ std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
                                                 .shifts = diagnoser.shifts(),
                                                 .too_few_calls = diagnoser.too_few_calls(),
                                                 .unproven = diagnoser.unproven()});
-    if (!diagnosis.shifts.empty()) changed.insert(id.target);
+    if (!diagnosis.shifts.empty()) changed[id.target] = diagnosis.shifts;
     if (diagnoser.from_cells()) add_explained_stacks(diagnoser, diagnosis, stacks, calls);
   }
   if (stacks[kAfter].rows.empty()) return changed;
@@ -350,20 +384,58 @@ std::set<Target> diagnose_targets(const PairedRuns& runs, Comparison& result) {
   return changed;
 }
 
-/// A row gets its own diagnosis if it failed a check, or changed while its target did not.
-void diagnose_rows(const PairedRuns& runs, const std::set<Target>& changed, Comparison& result) {
+/// Whether one of the shifts names a key of the row as its value.
+bool names_row(const std::vector<Shift>& shifts, const Diagnosis& row) {
+  return std::ranges::any_of(shifts, [&row](const Shift& shift) {
+    for (size_t i = 0; shift.value && i < std::min(row.by.size(), row.id.key.size()); ++i) {
+      const auto& [name, value] = shift.value->value;
+      if (row.by[i] == name && key_text(row.id.key[i]) == value) return true;
+    }
+    return false;
+  });
+}
+
+/// The rows of a target that changed as a whole, other than those that failed a check.
+struct RowsOfTarget {
+  /// Those that changed for a cause of their own.
+  std::vector<Diagnosis> moved;
+  /// How many did not, though they have enough calls to show it.
+  size_t steady = 0;
+
+  void add(Diagnosis row) {
+    if (std::ranges::any_of(row.shifts, &Shift::own_cause)) {
+      moved.push_back(std::move(row));
+    } else if (!row.too_few_calls) {
+      ++steady;
+    }
+  }
+};
+
+/// A row gets its own diagnosis if it failed a check, or if it changed and its target's diagnosis
+/// does not cover that. It does if it names the row, or if most rows moved.
+void diagnose_rows(const PairedRuns& runs, const TargetShifts& changed, Comparison& result) {
   const bool of_top = runs.reports[kBefore].top && runs.reports[kAfter].top;
+  std::map<Target, RowsOfTarget> of_changed;
   for (const auto& [id, subject] : subjects_of(runs, result, false)) {
-    if (changed.contains(id.target) && subject.failed.empty()) continue;
     const bool is_lone = of_top && is_lone_delay(subject);
     if (!is_lone && (!has_causes(subject) || runs.reports[kAfter].by.empty())) continue;
     const Diagnoser diagnoser(runs, subject, {});
     auto shifts = is_lone ? std::vector{diagnoser.shift_of(kAllCalls)} : diagnoser.shifts();
     if (std::ranges::none_of(shifts, &Shift::main_cause) && subject.failed.empty()) shifts.clear();
-    // A survey has no diagnosis of a whole target, which would say that nothing changed.
-    if (shifts.empty() && !is_survey(runs.reports[kAfter])) continue;
-    result.diagnoses.push_back({subject.id, runs.reports[kAfter].by, std::move(shifts),
-                                diagnoser.too_few_calls(), diagnoser.unproven()});
+    Diagnosis row{subject.id, runs.reports[kAfter].by, std::move(shifts), diagnoser.too_few_calls(),
+                  diagnoser.unproven()};
+    if (changed.contains(id.target) && subject.failed.empty()) {
+      of_changed[id.target].add(std::move(row));
+    } else if (!row.shifts.empty() || is_survey(runs.reports[kAfter])) {
+      // A survey has no diagnosis of a whole target, which would say that nothing changed.
+      result.diagnoses.push_back(std::move(row));
+    }
+  }
+  for (auto& [target, rows] : of_changed) {
+    if (rows.moved.size() > rows.steady) continue;
+    for (Diagnosis& row : rows.moved) {
+      if (!names_row(changed.at(target), row)) result.diagnoses.push_back(std::move(row));
+    }
   }
 }
 
@@ -403,8 +475,7 @@ std::string Ranks::words() const {
 void diagnose(const PairedRuns& runs, Comparison& result) {
   const auto& [before, after] = runs.reports;
   note_missing_causes(runs, result);
-  diagnose_rows(runs, is_survey(after) ? std::set<Target>() : diagnose_targets(runs, result),
-                result);
+  diagnose_rows(runs, is_survey(after) ? TargetShifts() : diagnose_targets(runs, result), result);
   std::ranges::stable_sort(result.diagnoses, std::greater(), [](const Diagnosis& diagnosis) {
     if (diagnosis.shifts.empty()) return 0.0;
     return std::abs(diagnosis.shifts[0].change()) * std::ranges::max(diagnosis.shifts[0].calls);

@@ -89,8 +89,23 @@ std::vector<Stem> file_stems() {
           [](const std::string& path) { return without_numbers(file_name_of(path)); }};
 }
 
-bool is_program_file(const std::string& path) {
-  return !path.empty() && !path.starts_with('[') && file_name_of(path).find(".so") == kNowhere;
+/// As "app.orig" and "app-new" do to "app".
+bool adds_suffix(const std::string& path, const std::string& base_path) {
+  const auto name = without_numbers(file_name_of(path));
+  const auto base = without_numbers(file_name_of(base_path));
+  return name.starts_with(base) && name.find_first_of(".-_", base.size()) == base.size();
+}
+
+/// Whether most functions of the file that has fewer are in the other too.
+bool share_functions(Sides<Names> functions) {
+  for (Names& side : functions) {
+    std::erase_if(side, [](const std::string& name) {
+      return name.starts_with('[') || is_one_of(name, "main _start");
+    });
+  }
+  const auto shared = std::ranges::count_if(
+      functions[kBefore], [&](const auto& name) { return functions[kAfter].contains(name); });
+  return 2 * shared > std::min(std::ssize(functions[kBefore]), std::ssize(functions[kAfter]));
 }
 
 }  // namespace
@@ -125,14 +140,32 @@ Renames pair_targets(const Sides<Names>& names) {
   return pair_names(names, stems);
 }
 
-Renames pair_files(const Sides<Names>& paths) {
-  auto stems = file_stems();
-  const auto has_one_program = [](const Names& side) {
-    return std::ranges::count_if(side, is_program_file) == 1;
-  };
-  if (std::ranges::all_of(paths, has_one_program))
-    stems.emplace_back([](const std::string& path) { return is_program_file(path) ? "one" : ""; });
-  return pair_names(paths, stems);
+Renames pair_files(const Sides<FunctionsByFile>& files) {
+  Sides<Names> paths;
+  Sides<std::vector<std::string>> programs;
+  for (const size_t side : kSides) {
+    for (const auto& [path, functions] : files[side]) {
+      paths[side].insert(path);
+      if (is_program_file(path)) programs[side].push_back(path);
+    }
+  }
+  Renames renames = pair_names(paths, file_stems());
+  if (programs[kBefore].size() != 1 || programs[kAfter].size() != 1) return renames;
+  const std::string& before = programs[kBefore][0];
+  const std::string& after = programs[kAfter][0];
+  if (before != after && (adds_suffix(before, after) || adds_suffix(after, before) ||
+                          share_functions({files[kBefore].at(before), files[kAfter].at(after)})))
+    renames.emplace(before, after);
+  return renames;
+}
+
+bool is_program_file(const std::string& path) {
+  return !path.empty() && !path.starts_with('[') && file_name_of(path).find(".so") == kNowhere;
+}
+
+std::string comm_of(const std::string& path) {
+  constexpr size_t kCommLength = 15;
+  return file_name_of(path).substr(0, kCommLength);
 }
 
 std::string file_name_of(const std::string& path) {

@@ -37,8 +37,18 @@ Renames pair_names(Sides<Names> names, const std::vector<Stem>& stems);
 /// By their functions and probes, and as far as needed by their files.
 Renames pair_targets(const Sides<Names>& names);
 
-/// By their names without folders and versions. If each side has just one program, those pair.
-Renames pair_files(const Sides<Names>& paths);
+/// The paths of a run's files, and the functions that were seen in each.
+using FunctionsByFile = std::map<std::string, Names>;
+
+/// By their names without folders and versions. If each side has just one program, those also pair
+/// if they share most of their functions, or if one's name only adds a suffix to the other's.
+Renames pair_files(const Sides<FunctionsByFile>& files);
+
+/// Whether the file is a program, and not a library or the kernel.
+bool is_program_file(const std::string& path);
+
+/// The name that the kernel gives to a thread of the program.
+std::string comm_of(const std::string& path);
 
 /// What follows the last slash.
 std::string file_name_of(const std::string& path);

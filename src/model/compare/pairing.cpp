@@ -89,12 +89,11 @@ bool has_version(const std::string& comm) {
 }
 
 std::vector<Stem> comm_stems(const Renames& targets) {
-  const auto comm_of = [](const std::string& target) {
-    constexpr size_t kCommLength = 15;
-    return file_name_of(target.substr(0, target.find(':'))).substr(0, kCommLength);
+  const auto comm_in = [](const std::string& target) {
+    return comm_of(target.substr(0, target.find(':')));
   };
   Renames programs;
-  for (const auto& [before, after] : targets) programs[comm_of(before)] = comm_of(after);
+  for (const auto& [before, after] : targets) programs[comm_in(before)] = comm_in(after);
   return {[programs](const std::string& comm) { return renamed(programs, comm); },
           [](const std::string& comm) { return has_version(comm) ? without_numbers(comm) : ""; }};
 }

@@ -126,6 +126,22 @@ void compare_functions(ProfileChange& change) {
   }
 }
 
+void note_other_programs(const Sides<Profile>& profiles, std::vector<std::string>& notes) {
+  Sides<std::vector<std::string>> programs;
+  for (const size_t side : kSides) {
+    Names files;
+    for (const Frame& frame : profiles[side].frames) files.insert(frame.file);
+    std::ranges::copy_if(files, std::back_inserter(programs[side]), is_program_file);
+  }
+  const auto& [before, after] = programs;
+  if (before.empty() || after.empty() || std::ranges::find_first_of(before, after) != before.end())
+    return;
+  notes.push_back(fmt::format(
+      "the runs seem to be of different programs, whose functions are not paired: {} before, and "
+      "{} after",
+      list_briefly(before), list_briefly(after)));
+}
+
 void note_differences(const ProfileChange& change, std::vector<std::string>& notes) {
   const auto& [before, after] = change.profiles;
   if (event_label(before.sampling) != event_label(after.sampling)) {
@@ -178,15 +194,14 @@ std::string event_list(const std::vector<Profile>& profiles) {
 }  // namespace
 
 Renames pair_frames(Sides<Profile>& profiles) {
-  constexpr size_t kCommLength = 15;
-  Sides<Names> paths;
+  Sides<FunctionsByFile> functions;
   for (const size_t side : kSides) {
-    for (const Frame& frame : profiles[side].frames) paths[side].insert(frame.file);
+    for (const Frame& frame : profiles[side].frames)
+      functions[side][frame.file].insert(stable_frame(frame.function));
   }
-  Renames files = pair_files(paths);
+  Renames files = pair_files(functions);
   Renames comms;
-  for (const auto& [before, after] : files)
-    comms[file_name_of(before).substr(0, kCommLength)] = file_name_of(after).substr(0, kCommLength);
+  for (const auto& [before, after] : files) comms[comm_of(before)] = comm_of(after);
   for (auto& row : profiles[kBefore].rows) row.stack.comm = renamed(comms, row.stack.comm);
   for (Profile& profile : profiles) {
     for (Frame& frame : profile.frames) {
@@ -217,6 +232,7 @@ void compare_profiles(const std::vector<Profile>& before, const std::vector<Prof
       if (std::ranges::count(result.pairings, pairing) == 0) result.pairings.push_back(pairing);
     }
     compare_functions(change);
+    note_other_programs(change.profiles, result.notes);
     note_differences(change, result.notes);
     result.profiles.push_back(std::move(change));
   }

@@ -136,7 +136,7 @@ class CauseSearch {
 
  private:
   void add(const Piece& piece, size_t side, bool target_is_user_code) {
-    BranchSums sums{piece.ns, piece.squares, piece.samples};
+    BranchSums sums{piece.ns, piece.squares, piece.is_placed ? piece.samples : 0};
     if (piece.wait) sums.waits.push_back(&piece);
     root_.sums[side].add(sums);
     if (!piece.is_placed) {

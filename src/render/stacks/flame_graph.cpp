@@ -98,7 +98,7 @@ Flames flames_of(const model::Profile& before, const model::Profile& after,
                 .figures = figures_of(after),
                 .is_time = after.sampling.unit == "ns",
                 .measures = measures,
-                .heading = "What changed in " + model::event_label(after.sampling)};
+                .heading = "What changed in " + profile_subject(after)};
   for (const auto& [name, profile] : {std::pair("Before", &before), std::pair("After", &after)}) {
     flames.notes.push_back(fmt::format("{}: {}. {}", name, profile_heading(*profile),
                                        profile->rows.empty() ? no_samples_text(*profile) : ""));

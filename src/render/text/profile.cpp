@@ -151,11 +151,16 @@ std::string offsets_text(const model::Extent& offsets) {
   return fmt::format("+{:#x}..{:#x}", offsets.first, offsets.last);
 }
 
+std::string profile_subject(const model::Profile& profile) {
+  model::Sampling sampling = profile.sampling;
+  if (profile.explained_calls) sampling.event = "time per call";
+  return model::event_label(sampling);
+}
+
 std::string profile_heading(const Profile& profile) {
   const auto& sampling = profile.sampling;
   if (profile.explained_calls) {
-    return fmt::format("{}: {}; {} on the CPU", model::event_label(sampling),
-                       *profile.explained_calls,
+    return fmt::format("{}: {}; {} on the CPU", profile_subject(profile), *profile.explained_calls,
                        format_count(model::total_of(profile).count, "sample"));
   }
   if (profile.ledger_of_calls) {

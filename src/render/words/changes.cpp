@@ -19,8 +19,11 @@ using model::Verdict;
 /// Empty where the change is exact, or nothing bounds it.
 std::string bounds_text(const std::optional<Estimate>& change) {
   if (!change || change->low == change->high) return "";
-  if (!change->high) return "at least " + signed_percent(*change->low);
-  if (!change->low) return "at most " + signed_percent(*change->high);
+  // A change from a figure that may have been 0 has an infinite bound.
+  const bool has_low = change->low && std::isfinite(*change->low);
+  const bool has_high = change->high && std::isfinite(*change->high);
+  if (!has_high) return has_low ? "at least " + signed_percent(*change->low) : "";
+  if (!has_low) return "at most " + signed_percent(*change->high);
   return signed_percent(*change->low) + " to " + signed_percent(*change->high);
 }
 
@@ -48,13 +51,14 @@ int clear_direction(const model::FigureChange& figure) {
 }
 
 Figure change_figure(const std::optional<Estimate>& change) {
-  return change ? Figure{change->value, signed_percent(change->value)} : Figure{.text = "-"};
+  return change ? Figure{change->value,
+                         std::isinf(change->value) ? "new" : signed_percent(change->value)}
+                : Figure{.text = "-"};
 }
 
 }  // namespace
 
 std::string signed_percent(double change) {
-  if (std::isinf(change)) return "new";
   if (change == 0) return "0%";
   const double size = std::abs(change * 100);
   return fmt::format("{:+.{}f}%", change * 100, size < 0.995 ? 2 : (size < 99.95 ? 1 : 0));
@@ -156,7 +160,7 @@ std::string gate_words(const model::Gate& gate) {
 std::string check_finding(const model::Check& check) {
   if (!check.reason.empty()) return check.reason;
   const auto bounds = bounds_text(check.change);
-  return signed_percent(check.change->value) + (bounds.empty() ? "" : " (" + bounds + ")");
+  return change_figure(check.change).text + (bounds.empty() ? "" : " (" + bounds + ")");
 }
 
 ChangeTable checks_table(const model::Comparison& comparison, size_t most) {

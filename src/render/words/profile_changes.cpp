@@ -30,6 +30,13 @@ std::string weight_text(double weight, const ProfileChange& change) {
          (change.scale == model::ProfileScale::kRate ? "/s" : "");
 }
 
+/// Two shares differ by percentage points.
+std::string difference_text(double size, const ProfileChange& change) {
+  auto text = weight_text(size, change);
+  if (text.ends_with('%')) text.replace(text.size() - 1, 1, " points");
+  return text;
+}
+
 /// "grew from 1.2s to 2.0s".
 std::string movement(const WeightChange& weights, const ProfileChange& change) {
   return fmt::format("{} from {} to {}", weights.change() > 0 ? "grew" : "shrank",
@@ -62,15 +69,18 @@ ChangeTable functions_table(const ProfileChange& change, Measure measure, size_t
   for (const FunctionChange* function : ranked_changes(change, measure)) {
     if (table.rows.size() == most) break;
     const WeightChange& weights = function->*measure;
-    const auto figure = [&change](double weight, const char* sign = "") {
-      return Figure{weight, (weight == 0 ? "" : sign) + weight_text(std::abs(weight), change)};
+    const auto figure = [&change](double weight) {
+      return Figure{weight, weight_text(weight, change)};
+    };
+    const auto difference = [&change](double weight, const char* sign) {
+      return Figure{weight, (weight == 0 ? "" : sign) + difference_text(std::abs(weight), change)};
     };
     table.rows.push_back({{.text = function->frame.function},
                           {.text = model::file_name_of(function->frame.file)},
                           figure(weights.weight[model::kBefore]),
                           figure(weights.weight[model::kAfter]),
-                          figure(weights.change(), weights.change() < 0 ? "-" : "+"),
-                          figure(weights.margin, "±"),
+                          difference(weights.change(), weights.change() < 0 ? "-" : "+"),
+                          difference(weights.margin, "±"),
                           {.text = weights.is_clear ? "yes" : "no"}});
   }
   return table;

@@ -21,6 +21,8 @@ using model::TimeCause;
 
 /// A second cause gets a sentence if it has this share of the change.
 constexpr double kShareOfSecondCause = 0.2;
+/// A cause with up to this share of the change is all of it. Above that, other time made up for it.
+constexpr double kGreatestShareOfAll = 1.1;
 
 std::string mean_time_text(double ns) {
   return model::whole_ns(ns) == 0 ? "0" : format_ns(model::whole_ns(ns));
@@ -79,6 +81,17 @@ std::string calls_sentence(const Shift& shift) {
                      mean_time_text(after));
 }
 
+/// ", which is 80% of the change". It is empty for a cause that went against the change.
+std::string share_clause(const TimeCause& cause, const Shift& shift) {
+  const double share = cause.change() / shift.change();
+  const char* bound = cause.lesser_is_bound ? "at least " : "";
+  if (share <= 0) return "";
+  if (share < 1) return fmt::format(", which is {}{} of the change", bound, format_share(share));
+  if (share <= kGreatestShareOfAll) return ", which is all of the change";
+  return fmt::format(", while other time {} by {}{}", cause.change() > 0 ? "shrank" : "grew", bound,
+                     mean_time_text(std::abs(cause.change() - shift.change())));
+}
+
 std::string cause_sentence(const TimeCause& cause, const Shift& shift) {
   const auto label = cause_label(cause);
   const auto subject = "Time " + label + (label.find(',') == std::string::npos ? "" : ",");
@@ -88,12 +101,7 @@ std::string cause_sentence(const TimeCause& cause, const Shift& shift) {
   }
   const auto before = cause_time_text(cause, kBefore);
   const auto after = cause_time_text(cause, kAfter);
-  const double share = cause.change() / shift.change();
-  // Other causes can have gone the other way, so a share can be more than the whole.
-  const auto part = share <= 0 ? ""
-                               : fmt::format(", which is {}{} of the change",
-                                             cause.lesser_is_bound && share < 1 ? "at least " : "",
-                                             share >= 1 ? "all" : format_share(share));
+  const auto part = share_clause(cause, shift);
   if (cause.ns[kAfter] == 0)
     return fmt::format("{} went away. It was {} per call{}.", subject, before, part);
   return fmt::format("{} {} from {} to {} per call{}.", subject,
@@ -116,7 +124,27 @@ std::string value_sentence(const model::ValueChange& change) {
 }
 
 Figure difference_figure(double change, std::string (*text_of)(double)) {
-  return {change, (change < 0 ? "-" : "+") + text_of(std::abs(change))};
+  const auto size = text_of(std::abs(change));
+  return {change, size == "0" ? size : (change < 0 ? "-" : "+") + size};
+}
+
+/// The row that makes the causes add up to the calls' mean.
+void add_rest_row(const Shift& shift, ChangeTable& table) {
+  model::Sides<double> rest = shift.mean_ns;
+  model::Sides<bool> is_bound{};
+  for (const TimeCause& cause : shift.causes) {
+    for (const size_t side : model::kSides) rest[side] -= cause.ns[side];
+    is_bound[1 - cause.greater_side()] |= cause.lesser_is_bound;
+  }
+  const auto figure = [&](size_t side) {
+    const double ns = std::max(rest[side], 0.0);
+    return Figure{ns, (is_bound[side] ? "at least " : "") + mean_time_text(ns)};
+  };
+  if (shift.causes.empty() || std::ranges::max(rest) < 1) return;
+  table.rows.push_back({{.text = "everything else"},
+                        figure(kBefore),
+                        figure(kAfter),
+                        difference_figure(rest[kAfter] - rest[kBefore], mean_time_text)});
 }
 
 ChangeTable causes_table(const Shift& shift) {
@@ -128,6 +156,7 @@ ChangeTable causes_table(const Shift& shift) {
                           {cause.ns[kAfter], cause_time_text(cause, kAfter)},
                           difference_figure(cause.change(), mean_time_text)});
   }
+  add_rest_row(shift, table);
   for (const auto& [name, counts] : shift.counts) {
     table.rows.push_back({{.text = name},
                           {counts[kBefore], mean_count_text(counts[kBefore])},

@@ -70,6 +70,13 @@ TEST(Diff, JudgesCounters) {
       0);
 }
 
+TEST(Diff, SaysThatProfilesAreNotComparedByKeys) {
+  const auto samples = source_path("tests/fixtures/saved/format1-samples.json");
+  const auto result = run_readlat({"diff", samples, samples, "--by", "comm"});
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.err, HasSubstr("--by has no effect on profiles"));
+}
+
 TEST(Diff, RefusesWhatItCannotCompare) {
   const auto latency = source_path("tests/fixtures/saved/format1-latency.json");
   const auto samples = source_path("tests/fixtures/saved/format1-samples.json");

@@ -57,6 +57,67 @@ TEST(Causes, TakeAFewSamplesForUnknown) {
       AllOf(HasSubstr("too few to say where"), Not(HasSubstr("check"))));
 }
 
+TEST(Causes, ComeFromMoreCallsIfTheTailHasTooFewSamples) {
+  const Calls scans{.count = 40, .ns = 1500 * kUs, .samples = {{in_code({"scan"}), 22}}};
+  EXPECT_THAT(why_changed({{15'000, kUs}}, {{14'960, kUs}, scans}),
+              AllOf(StartsWith("The slowest 0.2% of the calls got slower"),
+                    HasSubstr("on the CPU in scan grew"), Not(HasSubstr("too few"))));
+}
+
+TEST(Causes, ThatLackAPlaceStandBesideThoseThatHaveOne) {
+  EXPECT_THAT(why_changed({{10'000, 10 * kUs}}, {{9800, 900 * kUs}, {200, 9 * kMs, sync_wait({})}}),
+              AllOf(HasSubstr("Time in fsync,"), HasSubstr("The calls got slower")));
+}
+
+TEST(Causes, SayThatOtherTimeMadeUpForThemAndAddUp) {
+  const auto before = handled({{9800, 10 * kUs}, {199, 100 * kUs}, {1, 140 * kMs, cpu_wait()}});
+  const auto after = handled({{9700, 10 * kUs}, {300, 2 * kMs, sync_wait({})}});
+  const auto passage = render::reasons_of(diff_of(before, after), 1).at(0).passages.at(0);
+  EXPECT_THAT(passage.text,
+              HasSubstr("grew from 0 to 2.0ms per call, while other time shrank by 1.5ms."));
+  EXPECT_EQ(passage.table.rows.back().at(0).text, "everything else");
+  std::array<double, 3> sums{};
+  for (const auto& row : passage.table.rows) {
+    for (size_t i = 0; i < sums.size(); ++i) sums.at(i) += row.at(i + 1).value;
+  }
+  EXPECT_THAT(sums, testing::Pointwise(testing::DoubleNear(1), {1499e3, 2000e3, 501e3}));
+  EXPECT_THAT(why(diff_of(after, before)), HasSubstr("while other time grew by 1.5ms."));
+}
+
+/// A row for each value of arg0, from 0.
+model::LatencyReport by_argument(const std::vector<std::vector<Calls>>& rows) {
+  auto report = handled({});
+  report.by = {"arg0"};
+  report.rows.clear();
+  for (const auto& calls : rows) {
+    const auto key = static_cast<int64_t>(report.rows.size());
+    report.rows[{.target = report.targets[0], .key = {key}}] = row_of(calls);
+  }
+  return report;
+}
+
+std::vector<std::string> titles_of(const model::Comparison& comparison) {
+  std::vector<std::string> titles;
+  for (const auto& reason : render::reasons_of(comparison, SIZE_MAX))
+    titles.push_back(reason.title);
+  return titles;
+}
+
+TEST(Causes, AreGivenForARowUnlessItsTargetCoversIt) {
+  const std::vector<Calls> quick{{200, 20 * kUs}};
+  const std::vector<Calls> slow{{200, 300 * kUs, sync_wait({})}};
+  const std::vector<Calls> stalled{{195, 20 * kUs}, {5, 4 * kMs, cpu_wait()}};
+  const auto one_slow = by_argument({quick, quick, quick, slow, quick});
+  EXPECT_THAT(titles_of(diff_of(by_argument({stalled, quick, quick, quick, quick}), one_slow)),
+              testing::Contains(testing::EndsWith("arg0 3")));
+  const auto all_quick = by_argument({quick, quick, quick, quick, quick});
+  const auto named = diff_of(all_quick, one_slow);
+  EXPECT_THAT(why(named), HasSubstr("the calls with arg0 = 3"));
+  EXPECT_THAT(titles_of(named), ElementsAre(testing::EndsWith("(uprobe)")));
+  EXPECT_THAT(titles_of(diff_of(all_quick, by_argument({slow, slow, slow, slow, quick}))),
+              ElementsAre(testing::EndsWith("(uprobe)")));
+}
+
 TEST(Causes, BlameNoFunctionWhenAllCodeRunsSlower) {
   const auto at = [](uint64_t us) {
     return Calls{.count = 10'000,

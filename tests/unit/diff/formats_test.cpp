@@ -49,6 +49,26 @@ TEST(DiffFormats, KeepTracedTextOutOfTheMarkup) {
   }
 }
 
+TEST(DiffFormats, CountSamplesThatAreTooFewToPlace) {
+  const auto run = [](uint64_t ns, uint64_t samples) {
+    return report_of({{.count = 1000, .ns = ns, .samples = {{{{"parse"}}, samples}}}});
+  };
+  for (const char* format : {"html", "flamegraph"}) {
+    EXPECT_THAT(written(format, diff_of(run(10 * kUs, 2), run(90 * kUs, 7))),
+                AllOf(HasSubstr("What changed in time per call"), HasSubstr("; 2 samples on the"),
+                      HasSubstr("; 7 samples on the"), Not(HasSubstr("latency_per_call"))));
+  }
+}
+
+TEST(DiffFormats, CallOnlyAChangeNewAndNeverItsBound) {
+  const auto cells = [](model::Estimate before, model::Estimate after) {
+    const auto row = render::figures_table({.figures = {{"mean", "ns", before, after}}}).rows.at(0);
+    return row.at(3).text + "; " + row.at(4).text;
+  };
+  EXPECT_EQ(cells({10, 0, 20}, {40, 30, 50}), "+300%; at least +50.0%");
+  EXPECT_EQ(cells({0, 0, 20}, {40, 30, 50}), "new; at least +50.0%");
+}
+
 TEST(DiffFormats, RefuseAFlameGraphWithoutStacks) {
   const auto run = random_run(1, 100, 5000, 1);
   EXPECT_THAT(refusal([&] { written("flamegraph", diff_of(run, run)); }), HasSubstr("--explain"));

@@ -63,6 +63,10 @@ TEST(Pairing, PairsKeysThatHoldCodeOrTheProgramsName) {
             2U);
 }
 
+TEST(Pairing, CutsAProgramsNameAsTheKernelDoes) {
+  EXPECT_EQ(model::comm_of("/opt/a-very-long-program-name"), "a-very-long-pro");
+}
+
 TEST(Pairing, AdvisesTheKeysUnderWhichAllRowsPair) {
   const auto comparison = diff_of(run_of("f", {"pid", "comm"}, {{int64_t{7}, "cat"}}),
                                   run_of("f", {"pid", "comm"}, {{int64_t{8}, "cat"}}));

@@ -40,6 +40,27 @@ TEST(Profiles, PairFunctionsAcrossBuildsAndNameWhatGrew) {
   EXPECT_THAT(comparison.pairings, Contains(model::Pairing{"file", "/a/old", "/b/new"}));
 }
 
+TEST(Profiles, PairTwoProgramsOnlyIfTheyAreAlike) {
+  const auto before = sampled({{"pack", 50}, {"match", 50}}, "/bin/xz");
+  const auto other = profiles_diff(before, sampled({{"query", 50}, {"plan", 50}}, "/bin/sqlite3"));
+  EXPECT_THAT(other.pairings, testing::IsEmpty());
+  EXPECT_THAT(other.notes, Contains(HasSubstr("/bin/xz before, and /bin/sqlite3 after")));
+  const auto copy = profiles_diff(before, sampled({{"query", 50}, {"plan", 50}}, "/bin/xz.new"));
+  EXPECT_THAT(copy.pairings, Contains(model::Pairing{"file", "/bin/xz", "/bin/xz.new"}));
+  EXPECT_THAT(copy.notes, testing::IsEmpty());
+}
+
+TEST(Profiles, GiveTheChangeOfAShareInPoints) {
+  const auto comparison =
+      profiles_diff(sampled({{"a", 150}, {"b", 850}}),
+                    sampled({{"a", 790}, {"b", 110}, {"c", 100}}), model::ProfileScale::kShare);
+  const auto row =
+      render::profile_reason(comparison.profiles.at(0), 2).passages[0].table.rows.at(1);
+  EXPECT_EQ(row.at(3).text, "79%");
+  EXPECT_EQ(row.at(4).text, "+64 points");
+  EXPECT_THAT(row.at(5).text, testing::EndsWith(" points"));
+}
+
 TEST(Profiles, NameTheCallerOfAChangeThatIsSpreadOut) {
   EXPECT_THAT(
       summary_of(profiles_diff(sampled({{"a", 50}, {"b", 50}}), sampled({{"a", 300}, {"b", 300}}))),
