@@ -67,14 +67,8 @@ std::vector<std::string> warnings_for(const model::LatencyReport& total, const R
         "interrupted on the same CPU.{}",
         format_count(ledger.skipped_unseen, "probe"), model::remedy_for_skips(total, options)));
   }
-  if (const uint64_t lumped = total.overflowed_calls()) {
-    warnings.push_back(fmt::format(
-        "there were more than {}, so {} went to (other){}. Raise --max-keys.",
-        format_count(request.max_keys(), "key"), format_count(lumped, "call"),
-        total.partial_rows() == 0
-            ? ""
-            : fmt::format(", which leaves {} short", format_count(total.partial_rows(), "row"))));
-  }
+  if (total.overflowed_calls() > 0)
+    warnings.push_back(model::explain_overflow(total, request.max_keys()));
   std::ranges::move(model::describe_overflows(total), std::back_inserter(warnings));
   if (total.worker_requests > 0) {
     warnings.push_back(fmt::format(

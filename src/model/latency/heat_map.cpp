@@ -9,6 +9,11 @@
 namespace readlat::model {
 namespace {
 
+/// Starts are saved in whole milliseconds, so intervals that are this close follow each other.
+constexpr double kRoundingMs = 2;
+/// In columns.
+constexpr double kLongInterval = 1.5;
+
 /// What a cell takes besides its buckets.
 constexpr size_t kEntriesPerCell = 8;
 /// Each row may add this to the limit, since wider columns cannot shrink a row that has one cell.
@@ -37,36 +42,44 @@ size_t entries_of(const Histogram& cell) {
 
 void Timeline::Column::merge(const Column& other) {
   for (const auto& [reason, count] : other.lost) lost[reason] += count;
-  if (other.measured_ms == 0 && measured_ms > 0) return;
-  const bool replaced = measured_ms == 0 && other.measured_ms > 0;
-  start_ms = replaced ? other.start_ms : std::min(start_ms, other.start_ms);
-  end_ms = replaced ? other.end_ms : std::max(end_ms, other.end_ms);
-  measured_ms += other.measured_ms;
-  // Runs of the same time count once. A smaller excess comes from rounding the start and the end.
-  constexpr double kRoundingMs = 2;
-  const auto span = static_cast<double>(end_ms - start_ms);
-  if (measured_ms > span + kRoundingMs) measured_ms = span;
+  longest_ms = std::max(longest_ms, other.longest_ms);
+  auto all = std::exchange(spans, {});
+  all.insert(all.end(), other.spans.begin(), other.spans.end());
+  std::ranges::sort(all, {}, &Span::start_ms);
+  for (const Span& next : all) {
+    const double gap =
+        spans.empty() ? HUGE_VAL : static_cast<double>(next.start_ms) - spans.back().end_ms();
+    if (gap > kRoundingMs) {
+      spans.push_back(next);
+    } else {
+      spans.back().ms += gap < -kRoundingMs ? std::max(next.ms + gap, 0.0) : next.ms;
+    }
+  }
+}
+
+/// A long interval stands alone in its time, as one that ran late does. Where another run has
+/// intervals in that time, the columns must hold both, or they would claim to know when its calls
+/// were made.
+bool Timeline::is_too_fine_for(const Span& interval) const {
+  const double longest = kLongInterval * static_cast<double>(column_ms_);
+  return std::ranges::any_of(columns_, [&](const auto& entry) {
+    const Column& column = entry.second;
+    if (std::max(interval.ms, column.longest_ms) <= longest) return false;
+    const auto start = static_cast<double>(std::max(interval.start_ms, column.spans[0].start_ms));
+    return std::min(interval.end_ms(), column.spans.back().end_ms()) - start > kRoundingMs;
+  });
 }
 
 int64_t Timeline::add_column(const LatencyReport& interval) {
-  const int64_t start = interval.info.start_ms;
-  const double ms = interval.info.seconds * 1000;
+  const Span span{interval.info.start_ms, interval.info.seconds * 1000};
   if (columns_.empty()) {
-    origin_ms_ = start;
-    column_ms_ = nominal_ms(ms);
+    origin_ms_ = span.start_ms;
+    column_ms_ = nominal_ms(span.ms);
   }
-  // No column claims to know the time of a call better than its interval does.
-  while (ms > 1.5 * static_cast<double>(column_ms_)) widen();
-
-  const auto column_at = [&](double part) {
-    const int64_t index = divide_down(start + std::llround(ms * part) - origin_ms_, column_ms_);
-    const int64_t from = origin_ms_ + index * column_ms_;
-    return columns_.try_emplace(index, Column{from, from + column_ms_}).first;
-  };
-  // An interval that ran late must not leave a gap, which would say that nothing was traced.
-  for (const double part : {0.25, 0.75}) column_at(part);
-  auto& [index, column] = *column_at(0.5);
-  column.merge({start, start + std::llround(ms), ms, interval.ledger.lost});
+  while (is_too_fine_for(span)) widen();
+  const int64_t index =
+      divide_down(span.start_ms + std::llround(span.ms / 2) - origin_ms_, column_ms_);
+  columns_[index].merge({{span}, span.ms, interval.ledger.lost});
   return index;
 }
 
@@ -102,10 +115,8 @@ void Timeline::regroup(const std::vector<std::string>& from, const std::vector<s
 }
 
 void Timeline::widen() {
-  for (const auto& [index, column] : std::exchange(columns_, {})) {
-    const auto [both, added] = columns_.try_emplace(divide_down(index, 2), column);
-    if (!added) both->second.merge(column);
-  }
+  for (const auto& [index, column] : std::exchange(columns_, {}))
+    columns_[divide_down(index, 2)].merge(column);
   entries_ = 0;
   for (auto& [id, cells] : rows_) {
     for (const auto& [column, calls] : std::exchange(cells, {}))

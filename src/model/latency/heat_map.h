@@ -19,12 +19,19 @@ class Timeline {
   /// Ten minutes of seconds fit, and a column is still over a pixel wide on a desktop.
   static constexpr size_t kMaxColumns = 640;
 
-  struct Column {
-    /// From the start of its first interval to the end of its last, and how much of that they
-    /// cover. A column that only lies under an interval that ran late covers nothing.
+  /// A stretch of time that intervals cover without a gap.
+  struct Span {
     int64_t start_ms = 0;
-    int64_t end_ms = 0;
-    double measured_ms = 0;
+    double ms = 0;
+
+    double end_ms() const { return static_cast<double>(start_ms) + ms; }
+  };
+
+  struct Column {
+    /// In order, and never empty. Runs of the same time count once.
+    std::vector<Span> spans;
+    /// The length of its longest interval. One that ran late can be many columns long.
+    double longest_ms = 0;
     /// By reason, for all rows.
     std::map<std::string, uint64_t> lost;
 
@@ -37,8 +44,8 @@ class Timeline {
   /// An entry is one bucket of one cell, and takes 16 bytes.
   explicit Timeline(size_t max_entries) : max_entries_(max_entries) {}
 
-  /// All of the interval goes to the column that holds its middle. Its rows are joined by the keys
-  /// `by`, which it has.
+  /// All of the interval goes to the column that holds its middle, however long it is. Its rows are
+  /// joined by the keys `by`, which it has.
   void add(const LatencyReport& interval, const std::vector<std::string>& by);
 
   /// Joins the rows, whose keys are `from`, by some of those keys.
@@ -60,6 +67,7 @@ class Timeline {
   size_t entries() const { return entries_; }
 
  private:
+  bool is_too_fine_for(const Span& interval) const;
   int64_t add_column(const LatencyReport& interval);
   void add_cell(Cells& cells, int64_t column, const Histogram& calls);
 

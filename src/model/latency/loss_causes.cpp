@@ -40,6 +40,15 @@ std::string remedy_for_skips(const LatencyReport& total, const LossOptions& opti
          " a system call with --syscall, or see what readlat doctor says of kprobe sessions.";
 }
 
+std::string explain_overflow(const LatencyReport& total, std::optional<uint64_t> max_keys) {
+  const size_t partial = total.partial_rows();
+  return "there were " +
+         (max_keys ? "more than " + format_count(*max_keys, "key") : "too many keys") + ", so " +
+         format_count(total.overflowed_calls(), "call") + " went to (other)" +
+         (partial == 0 ? "" : ", which leaves " + format_count(partial, "row") + " short") +
+         ". Raise --max-keys.";
+}
+
 std::string explain_loss(const std::string& reason, const LatencyReport& total,
                          const LossOptions& options) {
   const auto too_many = more_than(options.max_threads, "too many");

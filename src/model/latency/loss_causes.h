@@ -20,6 +20,10 @@ struct LossOptions {
 std::string explain_loss(const std::string& reason, const LatencyReport& total,
                          const LossOptions& options = {});
 
+/// "there were more than 1,000 keys, so 17 calls went to (other). Raise --max-keys." It is for a
+/// report that has overflow rows.
+std::string explain_overflow(const LatencyReport& total, std::optional<uint64_t> max_keys = {});
+
 /// What to do about probes that the kernel skips. It starts with a space, or is empty.
 std::string remedy_for_skips(const LatencyReport& total, const LossOptions& options = {});
 

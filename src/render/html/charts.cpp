@@ -18,6 +18,14 @@ std::string distribution_with(const std::string& attribute) {
       "Area shows the share of the calls, or of their time. Percentiles are within 6.25%.");
 }
 
+std::string overlay_with(const std::string& attributes) {
+  return figure("Distribution",
+                R"(<p class="legend"><span><i class="before"></i> before</span>)"
+                R"(<span><i class="calls"></i> after</span></p><div class="histogram")" +
+                    attributes + "></div>",
+                "Area shows the share of each run's calls. Percentiles are within 6.25%.");
+}
+
 }  // namespace
 
 std::vector<uint64_t> histogram_numbers(const model::Histogram& calls) {
@@ -44,12 +52,17 @@ std::string blank_distribution_figure() {
   return distribution_with("");
 }
 
+std::string overlay_attributes(const model::Histogram& before, const model::Histogram& after) {
+  return calls_attribute("before", before) + calls_attribute("after", after);
+}
+
 std::string overlay_chart(const model::Histogram& before, const model::Histogram& after) {
-  return figure("Distribution",
-                R"(<p class="legend"><span><i class="before"></i> before</span>)"
-                R"(<span><i class="calls"></i> after</span></p><div class="histogram")" +
-                    calls_attribute("before", before) + calls_attribute("after", after) + "></div>",
-                "Area shows the share of each run's calls. Percentiles are within 6.25%.");
+  return overlay_with(overlay_attributes(before, after));
+}
+
+std::string with_overlay_of_selected_row(std::string_view table_markup) {
+  return fmt::format(R"(<div class="overlays">{}<div class="picked" hidden>{}</div></div>)",
+                     table_markup, overlay_with(""));
 }
 
 Cell shape_cell(const model::Histogram& calls) {

@@ -24,6 +24,12 @@ std::string blank_distribution_figure();
 /// A figure of two histograms on one axis, with their percentiles. One of them may be empty.
 std::string overlay_chart(const model::Histogram& before, const model::Histogram& after);
 
+/// The attributes that give a row's first cell the same two histograms.
+std::string overlay_attributes(const model::Histogram& before, const model::Histogram& after);
+
+/// A table of such rows, and below it the chart of the one that the reader selects.
+std::string with_overlay_of_selected_row(std::string_view table_markup);
+
 /// The bars alone. All such cells of a table share one axis.
 Cell shape_cell(const model::Histogram& calls);
 

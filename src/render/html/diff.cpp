@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/units.h"
 #include "model/merge.h"
 #include "render/html/charts.h"
 #include "render/html/document.h"
@@ -19,14 +20,16 @@ constexpr const char* kBoundsCaption =
     "The true change lies within its bounds, allowing for chance and for the buckets' width. A "
     "figure has none if it is exact, or if the calls are too few.";
 
-std::string change_table_html(const ChangeTable& source) {
+/// `attributes` are for the first cells of the first rows.
+std::string change_table_html(const ChangeTable& source,
+                              const std::vector<std::string>& attributes = {}) {
   if (source.rows.empty()) return "";
   auto names = source.names;
   std::ranges::replace(names, std::string(), std::string("figure"));  // A button needs a label.
   html::Table table(names, source.numbers, source.remarks);
-  for (const auto& row : source.rows) {
+  for (size_t i = 0; i < source.rows.size(); ++i) {
     std::vector<html::Cell> cells;
-    for (const Figure& figure : row) {
+    for (const Figure& figure : source.rows[i]) {
       const size_t column = cells.size();
       if (column < source.names.size() || column >= source.names.size() + source.numbers.size()) {
         cells.push_back(html::text_cell(figure.text));
@@ -35,6 +38,7 @@ std::string change_table_html(const ChangeTable& source) {
                                            : html::number_cell(figure.value, figure.text));
       }
     }
+    if (i < attributes.size()) cells[0] = html::with_attributes(cells[0], attributes[i]);
     table.add(cells);
   }
   return table.html();
@@ -73,21 +77,34 @@ std::string list_html(const std::vector<std::string>& lines, const std::string& 
   return items.empty() ? "" : "<ul class=\"" + kind + "\">" + items + "</ul>\n";
 }
 
+std::string compared_run(const model::RunInfo& info) {
+  return info.host + " (" + info.kernel + "), " + html::date_and_time(info.start_ms) + ", " +
+         format_seconds(info.seconds);
+}
+
 std::string compared_rows_html(const model::Comparison& comparison) {
   std::string markup;
   if (const auto overview = overview_table(comparison, SIZE_MAX); !overview.rows.empty()) {
-    const auto subtitle = comparison.rows.size() > kMaxDiffSections
-                              ? "the first " + std::to_string(kMaxDiffSections) + " follow in full"
-                              : "";
+    std::vector<std::string> charts;
+    for (const auto& row : comparison.rows) {
+      if (charts.size() < html::Table::kMaxRows && (!row.before.empty() || !row.after.empty()))
+        charts.push_back(html::overlay_attributes(row.before, row.after));
+    }
+    std::string subtitle = "select one to chart it";
+    if (comparison.rows.size() > kMaxDiffSections)
+      subtitle += "; the first " + std::to_string(kMaxDiffSections) + " follow in full";
     markup =
         html::section("All rows", subtitle,
-                      finding_html(overview_sentence(comparison)) + change_table_html(overview));
+                      finding_html(overview_sentence(comparison)) +
+                          html::with_overlay_of_selected_row(change_table_html(overview, charts)));
   }
   for (size_t i = 0; i < std::min(comparison.rows.size(), kMaxDiffSections); ++i) {
     const auto& row = comparison.rows[i];
     const bool has_calls = !row.before.empty() || !row.after.empty();
+    auto title = row_title(row.id, row.by);
+    if (!has_calls && title.starts_with("counters")) title[0] = 'C';
     markup += html::section(
-        row_title(row.id, row.by), "",
+        title, "",
         (has_calls ? html::overlay_chart(row.before, row.after) : "") +
             html::figure("Figures", change_table_html(figures_table(row)), kBoundsCaption));
   }
@@ -122,8 +139,8 @@ std::string diff_html(const model::Comparison& comparison) {
   }
   return html::document(
       diff_subject(comparison) + " on " + comparison.after.host,
-      html::header(diff_subject(comparison), {{"Before", run_words(comparison.before)},
-                                              {"After", run_words(comparison.after)}}),
+      html::header(diff_subject(comparison), {{"Before", compared_run(comparison.before)},
+                                              {"After", compared_run(comparison.after)}}),
       body);
 }
 

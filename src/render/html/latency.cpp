@@ -81,6 +81,7 @@ std::vector<std::string> latency_warnings(const LatencyReport& report) {
         target.name + " for " + *target.substitute_for);
   }
   auto warnings = omissions(report);
+  if (!report.top) std::erase(warnings, kPartialRowsLine);  // It is below the table of rows.
   std::ranges::move(model::describe_overflows(report), std::back_inserter(warnings));
   for (const auto& [reason, names] : substitutes) {
     warnings.push_back(

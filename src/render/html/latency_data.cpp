@@ -17,7 +17,7 @@ namespace {
 using model::Timeline;
 
 /// The rows over time may take this much even on a page that is too large without them.
-constexpr size_t kLeastTimelineBytes = 1'000'000;
+constexpr size_t kLeastTimelineBytes = 500'000;
 
 std::string base64(std::string_view bytes) {
   constexpr std::string_view kDigits =
@@ -108,11 +108,10 @@ std::string packed_cells(const Timeline& timeline, const std::vector<Series>& al
 nlohmann::json timeline_json(const Timeline& timeline, std::string cells) {
   auto columns = nlohmann::json::array();
   for (const auto& [index, column] : timeline.columns()) {
-    columns.push_back({{"index", index},
-                       {"startMs", column.start_ms},
-                       {"endMs", column.end_ms},
-                       {"measuredMs", column.measured_ms},
-                       {"lost", column.lost}});
+    auto spans = nlohmann::json::array();
+    for (const auto& [start_ms, ms] : column.spans)
+      spans.push_back({{"startMs", start_ms}, {"ms", ms}});
+    columns.push_back({{"index", index}, {"spans", std::move(spans)}, {"lost", column.lost}});
   }
   return {{"originMs", timeline.origin_ms()},
           {"columnMs", timeline.column_ms()},

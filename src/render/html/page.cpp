@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "model/latency/loss_causes.h"
 #include "model/merge.h"
 #include "render/diff.h"
 #include "render/formats.h"
@@ -12,11 +13,7 @@
 namespace readlat::render {
 namespace {
 
-/// "2026-01-02 03:04:05 UTC".
-std::string date_and_time(int64_t ms) {
-  const auto text = format_utc(ms);
-  return text.substr(0, 10) + ' ' + text.substr(11, 8) + " UTC";
-}
+using html::date_and_time;
 
 std::string page_subject(const model::Runs& runs) {
   std::vector<std::string> subjects;
@@ -54,8 +51,11 @@ std::string page_header(const model::Runs& runs, const model::RunInfo& all) {
                        {"Measured for", format_seconds(all.seconds)}});
 }
 
-std::string notes_section(const model::Runs& runs) {
+std::string notes_section(const model::Runs& runs, bool saved) {
   auto notes = runs.latency ? html::latency_warnings(*runs.latency) : std::vector<std::string>();
+  // A live run has this among its notes, with the limit.
+  if (saved && runs.latency && runs.latency->overflowed_calls() > 0)
+    notes.push_back(model::explain_overflow(*runs.latency));
   notes.insert(notes.end(), runs.notes.begin(), runs.notes.end());
   std::string items;
   for (const auto& note : notes)
@@ -75,9 +75,9 @@ std::string sources_section(const std::vector<model::RunInfo>& sources) {
 }
 
 /// One page that needs no other file and no network.
-std::string html_page(const model::Runs& runs) {
+std::string html_page(const model::Runs& runs, bool saved) {
   const auto all = model::merge_info(runs.sources);
-  std::string body = notes_section(runs);
+  std::string body = notes_section(runs, saved);
   if (runs.latency) body += html::latency_sections(*runs.latency, runs.heat_map);
   for (const auto& profile : runs.samples) body += html::samples_section(profile);
   for (const auto& report : runs.counters) body += html::counters_section(report);
@@ -97,7 +97,7 @@ class HtmlWriter : public Writer {
     if (report.info.scope == model::Scope::kInterval) return live_.heat_map.add(report);
     live_.sources = {report.info};
     live_.latency = report;
-    write(live_);
+    sink_(html_page(live_, false));
   }
 
   void write(const model::CounterReport& report) override {
@@ -110,7 +110,7 @@ class HtmlWriter : public Writer {
     write(model::Runs{.sources = {profile.info}, .samples = {profile}});
   }
 
-  void write(const model::Runs& runs) override { sink_(html_page(runs)); }
+  void write(const model::Runs& runs) override { sink_(html_page(runs, true)); }
   void write(const model::Comparison& comparison) override { sink_(diff_html(comparison)); }
   void note(const std::string& text) override { live_.notes.push_back(text); }
 

@@ -39,6 +39,11 @@ std::string figure(std::string_view title, std::string_view markup, std::string_
                      caption.empty() ? "" : element("figcaption", caption));
 }
 
+std::string date_and_time(int64_t ms) {
+  const auto text = format_utc(ms);
+  return text.substr(0, 10) + ' ' + text.substr(11, 8) + " UTC";
+}
+
 std::string tiles(const std::vector<Tile>& figures) {
   std::string markup = "<dl class=\"tiles\">";
   for (const auto& [label, value] : figures) {
@@ -51,6 +56,11 @@ Cell text_cell(std::string_view text) {
   constexpr size_t kMaxUnbroken = 24;
   return {fmt::format("<td class=\"name{}\">{}</td>", text.size() > kMaxUnbroken ? " long" : "",
                       escape(text))};
+}
+
+Cell with_attributes(Cell cell, std::string_view markup) {
+  cell.markup.insert(std::string_view("<td").size(), markup);
+  return cell;
 }
 
 Cell number_cell(double value, std::string_view text, std::optional<double> share) {
@@ -79,7 +89,9 @@ Table::Table(const std::vector<std::string>& names, const std::vector<std::strin
 }
 
 void Table::add(const std::vector<Cell>& cells) {
-  if (rows_++ >= kMaxRows) return;
+  ++rows_;
+  if (full()) return;
+  ++listed_;
   body_ += "<tr>";
   for (const auto& cell : cells) body_ += cell.markup;
   body_ += "</tr>\n";
@@ -91,9 +103,9 @@ std::string Table::html() const {
       "class=\"scroll\"><table><thead><tr>{}</tr></thead><tbody>\n"
       "{}</tbody></table></div></div>\n",
       rows_, head_, body_);
-  if (rows_ <= kMaxRows) return markup;
+  if (rows_ == listed_) return markup;
   return markup + element("p", fmt::format("These are the first {} of {}. --format json has all.",
-                                           format_count(kMaxRows), format_count(rows_, "row")));
+                                           format_count(listed_), format_count(rows_, "row")));
 }
 
 }  // namespace readlat::render::html

@@ -21,6 +21,9 @@ std::string following_section(std::string_view title, std::string_view subtitle,
                               std::string_view markup);
 std::string figure(std::string_view title, std::string_view markup, std::string_view caption);
 
+/// "2026-01-02 03:04:05 UTC".
+std::string date_and_time(int64_t ms);
+
 struct Tile {
   std::string label;
   std::string value;
@@ -35,6 +38,9 @@ struct Cell {
 
 Cell text_cell(std::string_view text);
 
+/// `markup` is one or more attributes, each after a space.
+Cell with_attributes(Cell cell, std::string_view markup);
+
 /// Sorts by `value`. With a `share` from 0 to 1, it has a bar of that length.
 Cell number_cell(double value, std::string_view text, std::optional<double> share = {});
 Cell count_cell(uint64_t count);
@@ -48,12 +54,15 @@ class Table {
  public:
   /// More rows than this are counted, and left out.
   static constexpr size_t kMaxRows = 1000;
+  /// So are those that come after this much markup, as with very long names.
+  static constexpr size_t kMaxBytes = 2'000'000;
 
   /// The columns: those of text, those of numbers, and any that do not sort.
   Table(const std::vector<std::string>& names, const std::vector<std::string>& numbers,
         const std::vector<std::string>& others = {});
 
-  bool full() const { return rows_ >= kMaxRows; }
+  void limit_to(size_t bytes) { max_bytes_ = bytes; }
+  bool full() const { return listed_ >= kMaxRows || body_.size() >= max_bytes_; }
   void add(const std::vector<Cell>& cells);
   std::string html() const;
 
@@ -61,6 +70,8 @@ class Table {
   std::string head_;
   std::string body_;
   size_t rows_ = 0;
+  size_t listed_ = 0;
+  size_t max_bytes_ = kMaxBytes;
 };
 
 }  // namespace readlat::render::html

@@ -28,16 +28,15 @@ std::vector<Members> members_by(const std::vector<const RowEntry*>& rows, size_t
     if (total.rows++ == 0) total.target = &id.target;
     if (total.target != nullptr && *total.target != id.target) total.target = nullptr;
     total.sum.latency.merge(row.latency);
-    total.sum.partial |= row.partial;
     members.push_back(i);
   }
-  // What a row lacks is still in its total, unless an overflow row gave up this very key.
+  // An overflow row that gave up this key can hold calls of any of its values.
   const bool lacks_calls = groups.contains({.key = {model::GivenUp()}});
   std::vector<Members> ranked;
   for (auto& [id, group] : groups) {
     group.total.name = key == 0 ? target_name(id.target) : key_words(id, {by[key - 1]})[0];
     group.total.given_up = key > 0 && id.has_given_up(0);
-    group.total.sum.partial &= lacks_calls;
+    group.total.sum.partial = lacks_calls && !group.total.given_up;
     ranked.push_back(std::move(group));
   }
   std::ranges::stable_sort(ranked, std::greater(),

@@ -16,28 +16,35 @@ namespace {
 constexpr const char* kOtherMeaning =
     "The run had more keys than --max-keys, so the calls of the rest went to (other). Such a row "
     "keeps the keys that it can, and gives up those with the most values. Raise --max-keys.";
-constexpr const char* kPartialMeaning =
-    "A + after its calls marks a row that may lack some, which are in (other): its key got a row "
-    "late. Raise --max-keys.";
+constexpr const char* kLackingMeaning =
+    "The (other) total holds calls whose value of this key was given up, so each total with a + "
+    "may be too low. Raise --max-keys.";
 constexpr const char* kMixedMeaning =
     "A total over several targets has no percentiles. Select it to see those of each target.";
 
-Cell with_hint(Cell cell, bool applies, std::string_view hint) {
-  if (applies) cell.markup.insert(std::string_view("<td").size(), " title=\"" + escape(hint) + '"');
-  return cell;
+Cell with_hint(const Cell& cell, bool applies, std::string_view hint) {
+  return applies ? with_attributes(cell, " title=\"" + escape(hint) + '"') : cell;
+}
+
+/// What the tables of totals may take together.
+constexpr size_t kMaxTotalsBytes = 1'200'000;
+
+const std::string& partial_meaning() {
+  static const std::string sentence = 'A' + std::string(kPartialRowsLine).substr(1) + '.';
+  return sentence;
 }
 
 std::string meanings(bool other, bool partial) {
   if (!other && !partial) return "";
   return "<ul class=\"notes\">" + (other ? element("li", kOtherMeaning) : "") +
-         (partial ? element("li", kPartialMeaning) : "") + "</ul>";
+         (partial ? element("li", partial_meaning()) : "") + "</ul>";
 }
 
 Cell figure_cell(const RowColumn& column, const model::Row& row) {
   const auto it = column.figure(row);
   if (!it) return missing_cell();
   return with_hint(number_cell(it->value, it->text, it->share), row.partial && column.id == "calls",
-                   kPartialMeaning);
+                   partial_meaning());
 }
 
 class RowTables {
@@ -117,25 +124,29 @@ class RowTables {
 
   std::string totals_table(size_t key) const {
     const auto& totals = index_.totals[key];
+    const auto any = [&](auto test) { return std::ranges::any_of(totals, test); };
+    // Otherwise no total has a distribution.
+    const bool has_shapes = any(&KeyTotal::target);
     auto columns = columns_;
-    std::erase_if(columns, [](const RowColumn& column) {
-      return !is_one_of(column.id, "calls total p50 p99 max");
+    std::erase_if(columns, [&](const RowColumn& column) {
+      return !is_one_of(column.id, has_shapes ? "calls total p50 p99 max" : "calls total max");
     });
     auto titles = titles_of(columns);
     titles.emplace_back("rows");
-    Table table({key_names_[key - first_key_]}, titles, {shape_title_});
+    Table table({key_names_[key - first_key_]}, titles,
+                has_shapes ? std::vector{shape_title_} : std::vector<std::string>());
+    table.limit_to(kMaxTotalsBytes / key_names_.size());
     for (const KeyTotal& total : totals) {
       std::vector cells{with_hint(text_cell(total.name), total.given_up, kOtherMeaning)};
       for (const auto& column : columns) {
         const bool mixed = total.target == nullptr && is_one_of(column.id, "p50 p99");
         cells.push_back(mixed ? missing_cell() : figure_cell(column, total.sum));
       }
-      cells.insert(cells.end(), {count_cell(total.rows), shape_cell({})});
+      cells.push_back(count_cell(total.rows));
+      if (has_shapes) cells.push_back(shape_cell({}));
       table.add(cells);
     }
-    const auto any = [&](auto test) { return std::ranges::any_of(totals, test); };
-    return table.html() +
-           meanings(any(&KeyTotal::given_up), any([](auto& it) { return it.sum.partial; })) +
+    return table.html() + (any(&KeyTotal::given_up) ? element("p", kLackingMeaning) : "") +
            (any([](auto& it) { return it.target == nullptr; }) ? element("p", kMixedMeaning) : "");
   }
 

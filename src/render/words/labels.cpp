@@ -112,8 +112,7 @@ std::vector<std::string> omissions(const model::LatencyReport& report) {
     lines.push_back(format_count(*report.slow_calls_skipped, "slow call") +
                     " came too fast to print; the histogram has them all");
   }
-  if (report.partial_rows() > 0)
-    lines.emplace_back("a + after its calls marks a row that may lack some, which are in (other)");
+  if (report.partial_rows() > 0) lines.emplace_back(kPartialRowsLine);
   std::ranges::move(model::describe_gaps(report), std::back_inserter(lines));
   return lines;
 }

@@ -40,6 +40,9 @@ std::string format_edge(uint64_t ns);
 /// "512B", "4.0KiB", "32MiB".
 std::string format_bytes(double bytes);
 
+constexpr const char* kPartialRowsLine =
+    "a + after its calls marks a row that may lack some, which are in (other)";
+
 /// A line for each thing that the report leaves out, beyond those in the ledger.
 std::vector<std::string> omissions(const model::LatencyReport& report);
 

@@ -91,6 +91,8 @@ TEST_P(EveryPage, ADiffOfLatencies) {
                   {"before p99", "after p99", kMarkup});
   point_at({"section:has(.histogram) .histogram"});
   EXPECT_THAT(text(".readout"), testing::ContainsRegex("before: .* call.* after: .* call"));
+  click({".overlays td", "/db/orders"});
+  EXPECT_THAT(text(".picked"), testing::ContainsRegex("file /db/orders.*after p99"));
 }
 
 TEST_P(EveryPage, ADiffOfExplainedRuns) {

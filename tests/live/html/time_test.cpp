@@ -128,6 +128,14 @@ TEST_P(Time, ATimeOfMergedRunsHasTheCallsOfBoth) {
   expect_summary_of(during(both, 2, 5));
 }
 
+TEST_P(Time, RunsThatOverlapCountTheirTimeOnce) {
+  auto later = saved_run(of_program(shop(), "nginx"), kShopIntervals, "web1");
+  for (size_t at = 0; (at = later.find(".000Z", at)) != std::string::npos;) later[at + 1] = '4';
+  open(page_of({saved_run(shop(), kShopIntervals), later}));
+  drag(column_of(2), column_of(5));
+  EXPECT_THAT(text(kSelection), testing::ContainsRegex("03:04:02.000 to 03:04:06.400 UTC .4\\.4"));
+}
+
 TEST_P(Time, ATimeNarrowsEveryTargetOfALiveRun) {
   open(page_of({recorded::named_threads()}));
   const std::string counts = "section:has(.summary) h2 small";

@@ -51,9 +51,19 @@ TEST(HeatMap, AddsRunsOfOneTimeAndSpendsNoColumnsOnGaps) {
   HeatMap map;
   for (const int second : {0, 1, -1, 0, 86'400}) map.add(interval_at(second));
   EXPECT_EQ(column_counts(map.rows()), (std::vector<uint64_t>{2, 4, 2, 2}));
-  EXPECT_EQ(map.rows().columns().at(0).measured_ms, 1000);
+  EXPECT_EQ(map.rows().columns().at(0).spans.at(0).ms, 1000);
   map.add(interval_at(0, 8));
   EXPECT_EQ(map.rows().column_ms(), 8000);
+}
+
+TEST(HeatMap, KeepsItsColumnsNarrowAroundAStall) {
+  HeatMap map;
+  for (const auto& interval : {interval_at(0), interval_at(1, 15), interval_at(16)})
+    map.add(interval);
+  EXPECT_EQ(map.rows().column_ms(), 1000);
+  EXPECT_EQ(map.rows().columns().at(8).spans.at(0).ms, 15'000);
+  map.add(interval_at(3));  // Of another run, which knows that time better.
+  EXPECT_EQ(map.rows().column_ms(), 16'000);
 }
 
 TEST(HeatMap, WidensItsColumnsForManyRowsAndLosesNoCall) {
@@ -71,7 +81,7 @@ TEST(HeatMap, WidensItsColumnsForManyRowsAndLosesNoCall) {
   }
   EXPECT_EQ(timeline.column_ms(), 16'000);
   EXPECT_EQ(timeline.columns().at(0).lost.at("no_room"), 16U);
-  EXPECT_EQ(timeline.columns().rbegin()->second.measured_ms, 4000);
+  EXPECT_EQ(timeline.columns().rbegin()->second.spans.at(0).ms, 4000);
   model::Histogram kept;
   for (const auto& [id, cells] : timeline.rows()) {
     for (const auto& [column, calls] : cells) kept.merge(calls);
@@ -111,6 +121,16 @@ TEST(Page, IsUnder5MbWith1000RowsAnd600Intervals) {
   EXPECT_THAT(body_of(page), HasSubstr("the rows are kept in steps of"));
 }
 
+TEST(Page, ListsFewerRowsIfTheirNamesAreVeryLong) {
+  auto run = latency_run(info_at("db1"), {"comm", "file"});
+  for (int i = 0; i < 900; ++i)
+    record(run, {"cat", std::string(4000, '&') + std::to_string(i)}, 1000);
+  const auto page = written("html", run);
+  EXPECT_LT(page.size(), 5'000'000U);
+  EXPECT_THAT(part_of(page, "<h2>By comm, file", "</section>"),
+              HasSubstr("of 900 rows. --format json"));
+}
+
 TEST(Page, KeepsTextWithinItsData) {
   EXPECT_EQ(render::html::data_block("x", R"(["</script><!--"])"),
             R"(<script type="application/json" data-kind="x">["\u003c/script>\u003c!--"]</script>)"
@@ -137,8 +157,8 @@ TEST(Page, NeverMixesTargets) {
   const auto page = written("html", run);
   EXPECT_THAT(page, HasSubstr("<h2>f5 (fentry) <small>1 call"));
   EXPECT_THAT(page, HasSubstr("5 of the 6 targets had calls"));
-  EXPECT_THAT(part_of(page, R"(data-key="1")", "</section>"),
-              testing::AllOf(HasSubstr(R"(>15ms</td><td class="missing">)"),
+  EXPECT_THAT(part_of(page, R"(data-key="1")", R"(data-key="0")"),
+              testing::AllOf(HasSubstr(">15ms<"), Not(HasSubstr(">p99<")),
                              HasSubstr("has no percentiles")));
 }
 
@@ -155,7 +175,12 @@ TEST(Page, ExplainsOverflowAndLossWhereTheyShow) {
               testing::AllOf(HasSubstr("went to (other)"), HasSubstr("A + after its calls")));
   // The calls that /b lacks are still among those of tar.
   EXPECT_THAT(part_of(page, R"(data-key="1")", R"(data-key="2")"), HasSubstr(">3</td>"));
-  EXPECT_THAT(part_of(page, R"(data-key="2")", "</section>"), HasSubstr(">1+</td>"));
+  // Some of tar's other files may be /a too.
+  EXPECT_THAT(part_of(part_of(page, R"(data-key="2")", "</section>"), ">/a<", "</tr>"),
+              HasSubstr(">1+</td>"));
+  EXPECT_THAT(
+      part_of(rendered({.sources = {run.info}, .latency = run}, "html"), "</header>", "<section"),
+      HasSubstr("too many keys, so 1 call went to (other)"));
   EXPECT_THAT(page,
               HasSubstr("1 call</b> (too deep): they were nested too deep. Raise --max-depth."));
   EXPECT_THAT(page, Not(HasSubstr("does not know the reason")));

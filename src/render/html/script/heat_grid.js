@@ -2,9 +2,43 @@
 
 /**
  * `position` is the slot's place among its timeline's columns, and `step` that of the column of
- * the rows which holds it. A slot without them stands for time in which nothing was traced.
- * @typedef {{calls: Calls, position?: number, step?: number}} Slot
+ * the rows which holds it. A slot without them stands for time in which nothing was traced. An
+ * interval that ran late fills several slots, which have the same calls.
+ * @typedef {{calls: Calls, position?: number, step?: number, startMs?: number}} Slot
  */
+
+/** Late intervals are drawn narrower than their time if they would add more slots than this. */
+const MAX_EXTRA_SLOTS = 640;
+
+/**
+ * @param {Timeline} timeline
+ * @param {Calls[]} sums The calls of each of its columns.
+ * @param {Timeline} steps
+ * @returns {Slot[]}
+ */
+function slotsOf(timeline, sums, steps) {
+  const { columns, columnMs, originMs } = timeline;
+  const stepAt = new Map(steps.columns.map(({ index }, position) => [index, position]));
+  const bounds = columns.map((_, position) => timeline.bounds({ first: position, last: position }));
+  // The intervals of runs that overlap reach into the next column, though none of them is long.
+  const extras = bounds.map(({ from, to }, i) => {
+    const own = Math.min(to, bounds[i + 1]?.from ?? to) - Math.max(from, bounds[i - 1]?.to ?? from);
+    return own < 2 * columnMs ? 0 : Math.round(own / columnMs) - 1;
+  });
+  const shrink = Math.min(MAX_EXTRA_SLOTS / extras.reduce((sum, it) => sum + it, 1), 1);
+  return columns.flatMap(({ index }, position) => {
+    const { from, to } = bounds[position];
+    const step = stepAt.get(Math.floor((index * columnMs) / steps.columnMs));
+    const length = 1 + Math.floor(extras[position] * shrink);
+    const slots = Array.from({ length }, (_, i) => {
+      const late = Math.round(from + ((to - from) * i) / length);
+      const startMs = extras[position] > 0 ? late : originMs + index * columnMs;
+      return { calls: sums[position], position, step, startMs };
+    });
+    const afterGap = position > 0 && from - bounds[position - 1].to > columnMs / 2;
+    return afterGap ? [{ calls: new Calls() }, ...slots] : slots;
+  });
+}
 
 const MAX_HEAT_BANDS = 48;
 
@@ -12,8 +46,7 @@ const MAX_HEAT_BANDS = 48;
 const HEAT_TAIL_SHARE = 0.01;
 
 class HeatGrid {
-  /** @type {Slot[]} */
-  slots = [];
+  #sums;
   /** The buckets in a band. */
   bandSize = 1;
 
@@ -26,15 +59,9 @@ class HeatGrid {
   constructor(timeline, series, steps, scale) {
     this.timeline = timeline;
     this.scale = scale;
-    const sums = timeline.columns.map(() => new Calls());
+    const sums = (this.#sums = timeline.columns.map(() => new Calls()));
     for (const number of series) timeline.addCells(number, (position) => sums[position]);
-    const stepAt = new Map(steps.columns.map(({ index }, position) => [index, position]));
-    timeline.columns.forEach(({ index }, position) => {
-      const afterGap = position > 0 && timeline.columns[position - 1].index !== index - 1;
-      if (afterGap) this.slots.push({ calls: new Calls() });
-      const step = stepAt.get(Math.floor((index * timeline.columnMs) / steps.columnMs));
-      this.slots.push({ calls: sums[position], position, step });
-    });
+    this.slots = slotsOf(timeline, sums, steps);
 
     const buckets = scale.end - scale.first;
     while (buckets / this.bandSize > MAX_HEAT_BANDS && this.bandSize < BUCKET_STEPS) {
@@ -70,7 +97,7 @@ class HeatGrid {
   /** The tail's first band. */
   tailBand() {
     const callsFrom = (/** @type {number} */ band) =>
-      this.slots.reduce((sum, { calls }) => sum + calls.countIn(this.firstBucket(band)), 0);
+      this.#sums.reduce((sum, calls) => sum + calls.countIn(this.firstBucket(band)), 0);
     const most = Math.max(callsFrom(0) * HEAT_TAIL_SHARE, 1);
     let band = 0;
     while (band < this.bands && callsFrom(band) > most) ++band;
@@ -79,7 +106,7 @@ class HeatGrid {
 
   /** @returns {Tick[]} */
   timeTicks() {
-    const { originMs, columnMs, columns } = this.timeline;
+    const { columnMs } = this.timeline;
     const mostTicks = 6;
     let every = Math.ceil(this.slots.length / mostTicks);
     const withFraction = columnMs * every < 1000;
@@ -87,10 +114,10 @@ class HeatGrid {
     let whole = 1;
     while ((whole * columnMs) % 1000 !== 0) ++whole;
     if (!withFraction && whole <= every) every = Math.ceil(every / whole) * whole;
-    return this.slots.flatMap(({ position }, column) => {
+    return this.slots.flatMap(({ startMs }, column) => {
       const at = column / this.slots.length;
-      if (position === undefined || column % every !== 0 || at >= 0.9) return [];
-      const label = formatClock(originMs + columns[position].index * columnMs, withFraction);
+      if (startMs === undefined || column % every !== 0 || at >= 0.9) return [];
+      const label = formatClock(startMs, withFraction);
       return [{ at, label, minor: (column / every) % 2 === 1 }];
     });
   }

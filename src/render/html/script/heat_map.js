@@ -1,6 +1,8 @@
 // Latency over time: a cell for each time and band of latency, and a strip for the lost calls.
 
 const HEAT_HEIGHT = 210;
+/** With more columns, the risers of the line of p99 would hide the cells. */
+const MAX_JOINED_COLUMNS = 150;
 const LOSS_STRIP = { height: 10, gap: 8 };
 
 /**
@@ -135,13 +137,14 @@ class HeatMap {
   /** The gaps, the marks of loss, and the line of p99. */
   #overlays() {
     const { slots, scale } = this.#grid;
+    const joined = slots.length <= MAX_JOINED_COLUMNS;
     const paths = { gap: "", lost: "", p99: "" };
     slots.forEach(({ calls, position }, x) => {
       if (position === undefined) paths.gap += `M${x} ${this.#top}h1v${HEAT_HEIGHT}h-1z`;
       if (this.#grid.lostIn(x).length > 0) paths.lost += `M${x} 0h1v${LOSS_STRIP.height}h-1z`;
       if (calls.count === 0) return;
       const y = this.#top + (1 - scale.at(calls.percentile(0.99))) * HEAT_HEIGHT;
-      paths.p99 += `${slots[x - 1]?.calls.count ? "V" : `M${x} `}${y.toFixed(1)}h1`;
+      paths.p99 += `${joined && slots[x - 1]?.calls.count ? "V" : `M${x} `}${y.toFixed(1)}h1`;
     });
     return Object.entries(paths).map(([style, d]) => svgNode("path", { class: style, d }));
   }
@@ -166,12 +169,12 @@ class HeatMap {
     const { slots, bands } = this.#grid;
     const [top, bottom] =
       row < bands ? [this.#lowerEdge(row + 1), this.#lowerEdge(row)] : [0, LOSS_STRIP.height];
-    const height = (bottom - top) / this.#height;
+    const own = slots.map(({ calls }) => calls === slots[column].calls);
     return {
-      left: column / slots.length,
-      width: 1 / slots.length,
+      left: own.indexOf(true) / slots.length,
+      width: own.filter(Boolean).length / slots.length,
       top: top / this.#height,
-      height,
+      height: (bottom - top) / this.#height,
     };
   }
 

@@ -16,7 +16,7 @@ function connectLatency(data) {
     const chips = tables.flatMap((table) => table.chips());
     bar.update(chips, summaries);
     // The new figures can be wider than the old.
-    if (!selection.isEmpty) findAll(document, "[data-follows] .table").forEach(stackIfTooWide);
+    if (!selection.isEmpty) findAll(document, "[data-follows] .table").forEach(fitTable);
   });
   const sizeOf = (/** @type {number | undefined} */ key) =>
     tables.find((table) => table.key === key)?.size ?? 0;

@@ -3,8 +3,8 @@
 /**
  * A series' `places` say, for each key, which total it is in. Key 0 is the target.
  * @typedef {{number: number, places: number[], rows: number, at: number}} Series
- * @typedef {{index: number, startMs: number, endMs: number, measuredMs: number,
- *     lost: Record<string, number>}} TimeColumn
+ * @typedef {{startMs: number, ms: number}} TimeSpan
+ * @typedef {{index: number, spans: TimeSpan[], lost: Record<string, number>}} TimeColumn
  * @typedef {{originMs: number, columnMs: number, columns: TimeColumn[], cells: string}} TimelineJson
  */
 
@@ -71,18 +71,47 @@ class Timeline {
   }
 
   /** @param {TimeRange} range */
-  secondsIn({ first, last }) {
-    return this.columns.slice(first, last + 1).reduce((ms, it) => ms + it.measuredMs, 0) / 1000;
+  #spansIn({ first, last }) {
+    const spans = this.columns.slice(first, last + 1).flatMap((column) => column.spans);
+    return spans.sort((a, b) => a.startMs - b.startMs);
+  }
+
+  /**
+   * From the start of the range's first interval to the end of its last.
+   * @param {TimeRange} range
+   */
+  bounds(range) {
+    const spans = this.#spansIn(range);
+    const end = spans.reduce((max, { startMs, ms }) => Math.max(max, startMs + ms), -Infinity);
+    return { from: spans[0].startMs, to: Math.round(end) };
+  }
+
+  /**
+   * The time in which anything was traced. Runs of the same time count once.
+   * @param {TimeRange} range
+   */
+  secondsIn(range) {
+    // Starts are whole milliseconds, so a smaller overlap is none.
+    const roundingMs = 2;
+    let covered = -Infinity;
+    let sum = 0;
+    for (const { startMs, ms } of this.#spansIn(range)) {
+      const overlap = covered - startMs;
+      sum += overlap > roundingMs ? Math.max(ms - overlap, 0) : ms;
+      covered = Math.max(covered, startMs + ms);
+    }
+    return sum / 1000;
   }
 
   /**
    * "03:04:05.000 to 03:04:07.500", with dates if the timeline has more than one.
    * @param {TimeRange} range
    */
-  describe({ first, last }) {
+  describe(range) {
     const dateOf = (/** @type {number} */ ms) => new Date(ms).toISOString().slice(0, -14);
-    const [from, to] = [this.columns[first].startMs, this.columns[last].endMs];
-    const dated = dateOf(this.columns[0].startMs) !== dateOf(this.columns.at(-1)?.endMs ?? to);
+    const { from, to } = this.bounds(range);
+    const whole = this.bounds({ first: 0, last: Infinity });
+    const dated = dateOf(whole.from) !== dateOf(whole.to);
     const withFraction = from % 1000 !== 0 || to % 1000 !== 0;
     const text = (/** @type {number} */ ms) =>
       (dated ? `${dateOf(ms)} ` : "") + formatClock(ms, withFraction);

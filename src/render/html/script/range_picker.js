@@ -47,7 +47,7 @@ class RangePicker {
     /** @param {TimeRange | undefined} range */
     const finish = (range) => {
       start = undefined;
-      if (range) this.#selection.change({ range });
+      if (range) this.#select(range);
       else this.showSelection();
     };
     area.addEventListener("pointerdown", (event) => {
@@ -86,8 +86,15 @@ class RangePicker {
       if (!picks && (anchor === undefined || column === before)) return;
       event.preventDefault();
       const range = this.#between(anchor ?? column, column);
-      if (range) this.#selection.change({ range });
+      if (range) this.#select(range);
     });
+  }
+
+  /** @param {TimeRange} range */
+  #select(range) {
+    this.#selection.change({ range });
+    // The selection's bar may have come up over the chart.
+    this.#frame.parentElement?.scrollIntoView({ block: "nearest" });
   }
 
   /**

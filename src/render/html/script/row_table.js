@@ -109,8 +109,8 @@ class RowTable {
     const { places, row } = this.#selection.choice;
     const changed = Object.assign([...places], { [this.key]: line });
     this.#selection.change({ places: changed, row: line === undefined ? row : undefined });
-if (line === undefined) return;
-document.querySelector(".rows tbody tr:not([hidden])")?.scrollIntoView({ block: "nearest" });
+    if (line === undefined) return;
+    document.querySelector(".rows tbody tr:not([hidden])")?.scrollIntoView({ block: "nearest" });
   }
 
   /** The series of each line that are in the selected totals, and those that have no line. */
@@ -181,7 +181,8 @@ document.querySelector(".rows tbody tr:not([hidden])")?.scrollIntoView({ block: 
     lines.forEach((series, line) => {
       const calls = () =>
         data.callsOf(data.mixesTargets(series, choice.range) ? [] : series, choice.range);
-      this.#shapes.set(findOne(this.#table.rows[line], ".shape"), calls);
+      const cell = this.#table.rows[line].querySelector(".shape");
+      if (cell) this.#shapes.set(cell, calls);
     });
   }
 }

@@ -72,7 +72,7 @@ class SelectionBar {
   #timeChips() {
     const { choice, data } = this.#selection;
     if (!choice.range) return [];
-    const seconds = formatSeconds(data.steps.secondsIn(choice.range));
+    const seconds = formatSeconds(data.steps.secondsIn(choice.range)).replace(" ", "\u00a0");
     const label = `${data.steps.describe(choice.range)} UTC (${seconds})`;
     return [{ label, remove: () => this.#selection.change({ range: undefined }) }];
   }
@@ -99,12 +99,18 @@ class SelectionBar {
   }
 
   #labelSections() {
-    const { isEmpty, narrowsRows } = this.#selection;
-    const text = `Covers the whole run${narrowsRows ? " and all rows" : ""}`;
+    const { isEmpty, narrowsRows, choice } = this.#selection;
+    /** @type {(section: Element | null, text: string | false) => void} */
+    const label = (section, text) => {
+      section?.querySelector(":scope > .scope")?.remove();
+      if (text) section?.append(htmlNode("p", { class: "scope" }, text));
+    };
+    const whole = `Covers the whole run${narrowsRows ? " and all rows" : ""}`;
     for (const section of findAll(document, "main > section:not([data-follows])")) {
-      section.querySelector(":scope > .scope")?.remove();
-      if (!isEmpty) section.append(htmlNode("p", { class: "scope" }, text));
+      label(section, !isEmpty && whole);
     }
+    const totals = document.querySelector("[data-follows]:has(> .totals)");
+    label(totals, choice.row !== undefined && "Covers more than the selected row");
   }
 }
 
