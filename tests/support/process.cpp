@@ -59,6 +59,8 @@ Process::Process(const Argv& argv) {
   posix_spawn_file_actions_adddup2(&actions, in[0].get(), STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, out[1].get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err[1].get(), STDERR_FILENO);
+  // Those that ctest and libcurl leave open would take numbers that the workloads count on.
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   const int code = posix_spawnp(&pid_, pointers[0], &actions, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (code != 0) throw os_error("cannot run " + argv[0], code);

@@ -158,7 +158,7 @@ TEST_F(SavedRun, RefusesWithOneClearError) {
   expect_refusal(attempt("readlat report ."), 1, {"directory"});
   expect_refusal(attempt("readlat report run.json --by pid"), 1,
                  {"--by pid", "host, comm or none"});
-  expect_refusal(attempt("readlat report run.json --format pprof -o out"), 1, {"for samples"});
+  expect_refusal(attempt("readlat report run.json --format pprof -o out"), 1, {"for stacks"});
   expect_refusal(attempt("readlat report /dev/zero"), 1, {"not a JSON object"});
   expect_refusal(attempt(R"(readlat report <(printf '{"a":"'; tr '\0' x </dev/zero 2>/dev/null))"),
                  1, {"limit of 128 MiB"});
