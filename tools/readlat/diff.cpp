@@ -62,7 +62,8 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
   parser.flag("--allow-unknown", "only warn of checks that cannot be judged, if some can",
               allow_unknown);
   parser.option("--pair", "OLD=NEW",
-                "compare the target OLD of the run before with NEW of the run after; repeatable",
+                "compare OLD of the run before with NEW of the run after: two targets, or two "
+                "files of profiles; repeatable",
                 [&how](const std::string& text) { how.pairs.push_back(text); });
   parser.option(
       "--scale", "SCALE",
@@ -91,8 +92,8 @@ int diff_command(const Arguments& arguments, const Inherited& /*inherited*/) {
     notice("--scale has no effect without two profiles");
   if (!comparison.profiles.empty() && load.by)
     notice("--by has no effect on profiles, which diff compares by function");
-  if (!(before.latency && after.latency) && !how.pairs.empty())
-    notice("--pair has no effect without two runs of the tracer");
+  if (!(before.latency && after.latency) && comparison.profiles.empty() && !how.pairs.empty())
+    notice("--pair has no effect on counters");
   for (const auto& note : comparison.notes) warn(note);
   writer.write(comparison);
   if (!gates.empty() && comparison.checks() == 0) throw Error("the runs hold nothing to check");

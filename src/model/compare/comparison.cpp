@@ -90,6 +90,14 @@ std::optional<Estimate> FigureChange::change() const {
   return relative_change(*before, *after);
 }
 
+int FigureChange::clear_direction() const {
+  constexpr double kClearChange = 0.1;
+  const auto bounds = change();
+  if (!bounds || unit != "ns") return 0;
+  if (bounds->low > kClearChange) return 1;
+  return bounds->high && *bounds->high < -kClearChange ? -1 : 0;
+}
+
 Check judge(const Gate& gate, const FigureChange& figure, const std::string& doubt) {
   Check check{.gate = gate, .change = figure.change()};
   if (check.change && check.change->low && *check.change->low > gate.limit) {
@@ -158,8 +166,10 @@ Comparison compare(const Runs& before, const Runs& after, const std::vector<Gate
     diagnose(runs, result);
   }
   if (counters) compare_counters(before.counters, after.counters, for_counters, result);
-  if (!before.samples.empty() && !after.samples.empty())
-    compare_profiles(before.samples, after.samples, options.scale, result);
+  if (!before.samples.empty() && !after.samples.empty()) {
+    compare_profiles(before.samples, after.samples,
+                     latency ? CompareOptions{.scale = options.scale} : options, result);
+  }
   std::ranges::stable_sort(result.rows, std::greater(), [](const RowChange& row) {
     return std::pair(row.worst(), std::max(row.before.sum_ns, row.after.sum_ns));
   });

@@ -42,6 +42,9 @@ struct FigureChange {
   std::optional<Estimate> after;
 
   std::optional<Estimate> change() const;
+
+  /// 1 for a latency that grew by over 10% even at its lower bound, -1 for the reverse, or 0.
+  int clear_direction() const;
 };
 
 struct Check {
@@ -90,7 +93,7 @@ struct Comparison {
 };
 
 struct CompareOptions {
-  /// "OLD=NEW": targets to pair, whatever their names.
+  /// "OLD=NEW": targets to pair, whatever their names. In runs without targets, they are files.
   std::vector<std::string> pairs;
   ProfileScale scale = ProfileScale::kTotal;
 };

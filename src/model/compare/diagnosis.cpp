@@ -126,11 +126,12 @@ class Diagnoser {
     // The mean may be that of a few stalls, which say nothing of the median.
     if (std::ranges::none_of(found, &Shift::own_cause)) add_shift(kTypicalCalls, median, found);
     keep_best(found);
-    add_tail(found);
+    add_tail(found, kLeastTailFactor);
     // The mean can move although no percentile surely does.
     if (std::ranges::count(found, kAllCalls, &Shift::ranks) == 0 &&
         std::ranges::none_of(found, &Shift::own_cause))
       add_shift(kAllCalls, mean, found);
+    if (found.empty()) add_slight_tail(found);
     if (found.empty()) add_tentative_tail(found);
     // Beside a cause, calls that moved for no known reason or with the machine only distract.
     std::ranges::stable_sort(found, std::greater(), worth_of);
@@ -152,11 +153,12 @@ class Diagnoser {
     return times;
   }
 
-  /// The first figure whose two values differ as much as a tail has to.
+  /// The first figure whose two values differ as much as a tail has to, though its bounds overlap.
   std::optional<UnprovenChange> unproven() const {
     if (calls_[kBefore].empty() || calls_[kAfter].empty()) return std::nullopt;
     for (const std::string figure : {"p50", "p99", "mean"}) {
       const auto share = percentile_share(figure);
+      if ((share ? percentile_direction(*share, 1) : mean_direction(1)) != 0) continue;
       UnprovenChange change{figure};
       for (const size_t side : kSides) {
         const Histogram& calls = calls_[side];
@@ -229,6 +231,13 @@ class Diagnoser {
     return shift;
   }
 
+  /// A tail that moved by less than kLeastTailFactor counts only if a place in the code explains
+  /// it.
+  void add_slight_tail(std::vector<Shift>& found) const {
+    add_tail(found, kLeastFactor);
+    std::erase_if(found, [](const Shift& shift) { return worth_of(shift) != Worth::kPlaced; });
+  }
+
   void add_tentative_tail(std::vector<Shift>& found) const {
     const auto change = unproven();
     if (!change || change->figure != "p99") return;
@@ -258,10 +267,10 @@ class Diagnoser {
   }
 
   /// Adds the first tail that moved for a known cause, unless `found` has said the same.
-  void add_tail(std::vector<Shift>& found) const {
+  void add_tail(std::vector<Shift>& found, double factor) const {
     std::vector<Shift> tails;
     for (const double start : tail_starts()) {
-      const int direction = percentile_direction(start, kLeastTailFactor);
+      const int direction = percentile_direction(start, factor);
       for (const double end : {1.0, 1 - (1 - start) * kStallsOfTail}) {
         if (std::ranges::count(tails, Worth::kPlaced, worth_of) == 0)
           add_shift({start, end}, direction, tails);
@@ -411,12 +420,22 @@ struct RowsOfTarget {
   }
 };
 
+/// That of a target's only row says the same.
+void drop_diagnosis_of(const Target& target, Comparison& result) {
+  std::erase_if(result.diagnoses, [&target](const Diagnosis& diagnosis) {
+    return diagnosis.by.empty() && diagnosis.id.target == target;
+  });
+}
+
 /// A row gets its own diagnosis if it failed a check, or if it changed and its target's diagnosis
 /// does not cover that. It does if it names the row, or if most rows moved.
 void diagnose_rows(const PairedRuns& runs, const TargetShifts& changed, Comparison& result) {
   const bool of_top = runs.reports[kBefore].top && runs.reports[kAfter].top;
   std::map<Target, RowsOfTarget> of_changed;
-  for (const auto& [id, subject] : subjects_of(runs, result, false)) {
+  const auto subjects = subjects_of(runs, result, false);
+  std::map<Target, size_t> row_counts;
+  for (const auto& [id, subject] : subjects) ++row_counts[id.target];
+  for (const auto& [id, subject] : subjects) {
     const bool is_lone = of_top && is_lone_delay(subject);
     if (!is_lone && (!has_causes(subject) || runs.reports[kAfter].by.empty())) continue;
     const Diagnoser diagnoser(runs, subject, {});
@@ -427,6 +446,7 @@ void diagnose_rows(const PairedRuns& runs, const TargetShifts& changed, Comparis
     if (changed.contains(id.target) && subject.failed.empty()) {
       of_changed[id.target].add(std::move(row));
     } else if (!row.shifts.empty() || is_survey(runs.reports[kAfter])) {
+      if (row_counts[id.target] == 1) drop_diagnosis_of(row.id.target, result);
       // A survey has no diagnosis of a whole target, which would say that nothing changed.
       result.diagnoses.push_back(std::move(row));
     }
@@ -450,16 +470,23 @@ void note_missing_causes(const PairedRuns& runs, Comparison& result) {
           kSideNames[side]));
       return;
     }
-    uint64_t explained = 0;
+    uint64_t calls = 0;
+    uint64_t ns = 0;
     for (const auto& [id, row] : report.rows) {
       if (!row.breakdown) continue;
-      for (const auto& [cell_id, cell] : row.breakdown->cells) explained += cell.count;
+      for (const auto& [cell_id, cell] : row.breakdown->cells) {
+        calls += cell.count;
+        ns += total_of(cell.ns);
+      }
     }
-    const uint64_t all = report.total().count();
-    if (explained >= all || !too_many_missing(all - explained, all)) continue;
+    const Histogram all = report.total();
+    if (calls >= all.count()) continue;
+    calls = all.count() - calls;
+    ns = all.sum_ns - std::min(ns, all.sum_ns);
+    if (!too_many_missing(calls, all.count()) && !too_many_missing(ns, all.sum_ns)) continue;
     result.notes.push_back(fmt::format(
-        "{}: --explain has no record of {} of the calls, so the causes are of the others",
-        kSideNames[side], format_share(ratio(all - explained, all))));
+        "{}: --explain has no record of {}, with {} of the time, so the causes are of the others",
+        kSideNames[side], format_count(calls, "call"), format_share(ratio(ns, all.sum_ns))));
   }
 }
 

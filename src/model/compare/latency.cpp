@@ -10,17 +10,62 @@
 namespace readlat::model {
 namespace {
 
+/// The same for a row in both runs, whatever their backends.
+RowId joined_id(const RowId& id) {
+  return {identity_of(id.target), id.other, id.key};
+}
+
 std::optional<Estimate> estimate_figure(const std::string& name, const Histogram& calls,
                                         double risk) {
-  if (name == "calls") return Estimate::exactly(static_cast<double>(calls.count()));
   if (calls.empty()) return std::nullopt;
   if (name == "max") return Estimate{.value = static_cast<double>(calls.max_ns)};
   if (name == "mean") return estimate_mean(calls, risk);
   return estimate_percentile(calls, *percentile_share(name), risk);
 }
 
+/// The overflow rows of one run, which may hold calls of its other rows, or of rows that it lacks.
+class OverflowRows {
+ public:
+  explicit OverflowRows(const LatencyReport& report) : keys_(report.by.size()) {
+    for (const auto& [id, row] : report.rows) {
+      if (row.partial) partial_.insert(joined_id(id));
+      if (!id.other) continue;
+      std::vector<bool> given_up(keys_);
+      for (size_t i = 0; i < keys_; ++i) given_up[i] = id.has_given_up(i);
+      calls_[given_up][without(given_up, id)] += row.latency.count();
+    }
+  }
+
+  /// A row's count, with an upper bound that allows for those calls.
+  Estimate count_of(const RowId& id, const Histogram& calls) const {
+    uint64_t most = calls.count();
+    if (!id.other && (calls.empty() || partial_.contains(joined_id(id)))) {
+      for (const auto& [given_up, rows] : calls_) {
+        if (const auto row = rows.find(without(given_up, id)); row != rows.end())
+          most += row->second;
+      }
+    }
+    const auto count = static_cast<double>(calls.count());
+    return {count, count, static_cast<double>(most)};
+  }
+
+ private:
+  RowId without(const std::vector<bool>& given_up, const RowId& id) const {
+    RowId rest{.target = identity_of(id.target)};
+    for (size_t i = 0; i < std::min(keys_, id.key.size()); ++i) {
+      if (!given_up[i]) rest.key.push_back(id.key[i]);
+    }
+    return rest;
+  }
+
+  size_t keys_;
+  std::set<RowId> partial_;
+  /// By the keys that they have given up, and then by the others.
+  std::map<std::vector<bool>, std::map<RowId, uint64_t>> calls_;
+};
+
 FigureChange figure_of(const std::string& name, const RowChange& row, double risk) {
-  return {name, name == "calls" ? "" : "ns", estimate_figure(name, row.before, risk),
+  return {name, "ns", estimate_figure(name, row.before, risk),
           estimate_figure(name, row.after, risk)};
 }
 
@@ -67,7 +112,7 @@ std::map<RowId, RowChange> join_rows(const LatencyReport& before, const LatencyR
        {std::pair(&before, &RowChange::before), std::pair(&after, &RowChange::after)}) {
     for (const auto& [id, row] : report->rows) {
       if (row.latency.empty()) continue;
-      const RowId identity{identity_of(id.target), id.other, id.key};
+      const RowId identity = joined_id(id);
       auto& both = rows.try_emplace(identity, RowChange{.id = id, .by = before.by}).first->second;
       (both.*side).merge(row.latency);
       add_events(row, side == &RowChange::before ? &FigureChange::before : &FigureChange::after,
@@ -135,12 +180,16 @@ void compare_latency(const PairedRuns& runs, bool cut_off, const std::vector<Gat
   // A check rests on one bound of each run, and the checks share the risk of a false alarm.
   const auto checks = static_cast<double>(std::max<size_t>(rows.size() * gates.size(), 1));
   const double risk = (1 - Comparison::kConfidence) / (2 * checks);
-  std::vector<std::string> names{"calls", "p50", "p90", "p99", "p99.9", "mean", "max"};
+  std::vector<std::string> names{"p50", "p90", "p99", "p99.9", "mean", "max"};
   for (const auto& gate : gates) {
-    if (std::ranges::count(names, gate.figure) == 0) names.push_back(gate.figure);
+    if (gate.figure != "calls" && std::ranges::count(names, gate.figure) == 0)
+      names.push_back(gate.figure);
   }
+  const Sides<OverflowRows> overflow{OverflowRows(before), OverflowRows(after)};
   for (auto& [id, row] : rows) {
     const auto events = std::exchange(row.figures, {});
+    row.figures.push_back({"calls", "", overflow[kBefore].count_of(row.id, row.before),
+                           overflow[kAfter].count_of(row.id, row.after)});
     for (const auto& name : names) row.figures.push_back(figure_of(name, row, risk));
     row.figures.insert(row.figures.end(), events.begin(), events.end());
     for (const auto& gate : gates) {

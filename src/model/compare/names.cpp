@@ -100,7 +100,7 @@ bool adds_suffix(const std::string& path, const std::string& base_path) {
 bool share_functions(Sides<Names> functions) {
   for (Names& side : functions) {
     std::erase_if(side, [](const std::string& name) {
-      return name.starts_with('[') || is_one_of(name, "main _start");
+      return name.starts_with('[') || name.ends_with("@plt") || is_one_of(name, "main _start");
     });
   }
   const auto shared = std::ranges::count_if(

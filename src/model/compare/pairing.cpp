@@ -37,21 +37,6 @@ Names target_names(const LatencyReport& report) {
   return names;
 }
 
-/// A C++ name can have an = of its own, so each is tried.
-std::pair<std::string, std::string> parse_pair(const std::string& text, const Sides<Names>& names) {
-  for (size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
-    std::pair both(text.substr(0, at), text.substr(at + 1));
-    if (names[kBefore].contains(both.first) && names[kAfter].contains(both.second)) return both;
-  }
-  const auto list = [](const Names& side) {
-    return side.empty() ? "none" : name_some({side.begin(), side.end()});
-  };
-  throw usage_error(
-      fmt::format("--pair: '{}' is not a target of each run, with = between them", text),
-      fmt::format("The run before has {}, and the run after has {}.", list(names[kBefore]),
-                  list(names[kAfter])));
-}
-
 /// What has to be equal besides the name, for the rows of two targets to pair.
 Target way_of_timing(const LatencyReport& report, const std::string& name) {
   const auto found = std::ranges::find(report.targets, name, &Target::name);
@@ -64,7 +49,7 @@ Renames target_renames(const Sides<LatencyReport>& reports, const std::vector<st
   Sides<Names> names{target_names(reports[kBefore]), target_names(reports[kAfter])};
   Renames renames;
   for (const auto& text : pairs) {
-    const auto [before, after] = parse_pair(text, names);
+    const auto [before, after] = parse_pair(text, "target", names);
     names[kBefore].erase(before);
     names[kAfter].erase(after);
     if (way_of_timing(reports[kBefore], before) != way_of_timing(reports[kAfter], after)) {
@@ -207,6 +192,22 @@ std::string advice_on_keys(const Sides<LatencyReport>& reports) {
 }
 
 }  // namespace
+
+// A C++ name can have an = of its own, so each is tried.
+std::pair<std::string, std::string> parse_pair(const std::string& text, const char* what,
+                                               const Sides<Names>& names) {
+  for (size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+    std::pair both(text.substr(0, at), text.substr(at + 1));
+    if (names[kBefore].contains(both.first) && names[kAfter].contains(both.second)) return both;
+  }
+  const auto list = [](const Names& side) {
+    return side.empty() ? "none" : name_some({side.begin(), side.end()});
+  };
+  throw usage_error(
+      fmt::format("--pair: '{}' is not a {} of each run, with = between them", text, what),
+      fmt::format("The run before has {}, and the run after has {}.", list(names[kBefore]),
+                  list(names[kAfter])));
+}
 
 bool differs_between_runs(const std::string& key) {
   return is_one_of(key, "pid tid cpu peer host");

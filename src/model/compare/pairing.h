@@ -15,6 +15,11 @@ struct PairedRuns {
 PairedRuns pair_runs(const LatencyReport& before, const LatencyReport& after,
                      const std::vector<std::string>& pairs, Comparison& result);
 
+/// Splits the "OLD=NEW" of --pair. Throws unless each is among the `names` of its run, which are
+/// of a kind such as "target".
+std::pair<std::string, std::string> parse_pair(const std::string& text, const char* what,
+                                               const Sides<Names>& names);
+
 /// Whether the key's values are ids or addresses, which two runs seldom have in common.
 bool differs_between_runs(const std::string& key);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/shell_word.h"
 #include "base/units.h"
 #include "model/compare/causes.h"
 #include "model/compare/rows.h"
@@ -105,6 +106,12 @@ std::map<Frame, FunctionAmounts> amounts_by_function(const Sides<Profile>& profi
 }
 
 void compare_functions(ProfileChange& change) {
+  for (const size_t side : kSides) {
+    if (change.scale != ProfileScale::kShare || total_of(change.profiles[side]).weight > 0)
+      continue;
+    throw Error(fmt::format("the run {} has no samples, and so no shares", kSideNames[side]),
+                "Leave out --scale share, or record a longer run.");
+  }
   const auto functions = amounts_by_function(change.profiles);
   const auto can_be_clear = [](const auto& function) {
     const auto& [before, after] = function.second.total;
@@ -138,8 +145,8 @@ void note_other_programs(const Sides<Profile>& profiles, std::vector<std::string
     return;
   notes.push_back(fmt::format(
       "the runs seem to be of different programs, whose functions are not paired: {} before, and "
-      "{} after",
-      list_briefly(before), list_briefly(after)));
+      "{} after. If they are two builds of one, give --pair {}",
+      list_briefly(before), list_briefly(after), shell_word(before[0] + '=' + after[0])));
 }
 
 void note_differences(const ProfileChange& change, std::vector<std::string>& notes) {
@@ -162,6 +169,11 @@ void note_differences(const ProfileChange& change, std::vector<std::string>& not
   for (const size_t side : kSides) {
     const Profile& profile = change.profiles[side];
     const SampleLedger& ledger = profile.ledger;
+    if (ledger.filtered > 0 && change.profiles[1 - side].ledger.filtered == 0) {
+      notes.push_back(fmt::format(
+          "{}: a filter dropped {}, and none in the other run. Record both with the same options",
+          kSideNames[side], format_count(ledger.filtered, "sample")));
+    }
     if (too_many_missing(ledger.lost + ledger.undecided(), count_taken(profile)) ||
         ledger.throttles > 0 || ledger.shared_counter() || !profile.info.missed_cpus.empty()) {
       notes.push_back(fmt::format(
@@ -191,21 +203,42 @@ std::string event_list(const std::vector<Profile>& profiles) {
   return list_briefly(events);
 }
 
+Renames chosen_files(const std::vector<Profile>& before, const std::vector<Profile>& after,
+                     const std::vector<std::string>& pairs) {
+  Sides<Names> files;
+  for (const size_t side : kSides) {
+    for (const Profile& profile : side == kBefore ? before : after) {
+      for (const Frame& frame : profile.frames) files[side].insert(frame.file);
+    }
+    files[side].erase("");
+  }
+  Renames chosen;
+  for (const auto& text : pairs) chosen.insert(parse_pair(text, "file", files));
+  return chosen;
+}
+
 }  // namespace
 
-Renames pair_frames(Sides<Profile>& profiles) {
+Renames pair_frames(Sides<Profile>& profiles, const Renames& chosen) {
   Sides<FunctionsByFile> functions;
   for (const size_t side : kSides) {
     for (const Frame& frame : profiles[side].frames)
       functions[side][frame.file].insert(stable_frame(frame.function));
   }
-  Renames files = pair_files(functions);
+  Renames files;
+  for (const auto& [before, after] : chosen) {
+    if (!functions[kBefore].contains(before) || !functions[kAfter].contains(after)) continue;
+    if (before != after) files[before] = after;
+    functions[kBefore].erase(before);
+    functions[kAfter].erase(after);
+  }
+  files.merge(pair_files(functions));
   Renames comms;
   for (const auto& [before, after] : files) comms[comm_of(before)] = comm_of(after);
   for (auto& row : profiles[kBefore].rows) row.stack.comm = renamed(comms, row.stack.comm);
   for (Profile& profile : profiles) {
     for (Frame& frame : profile.frames) {
-      const auto& file = renamed(files, frame.file);
+      const auto& file = &profile == &profiles[kBefore] ? renamed(files, frame.file) : frame.file;
       auto function = stable_frame(frame.function);
       if (function == '[' + file_name_of(frame.file) + ']')
         function = '[' + file_name_of(file) + ']';
@@ -222,12 +255,13 @@ Renames pair_frames(Sides<Profile>& profiles) {
 }
 
 void compare_profiles(const std::vector<Profile>& before, const std::vector<Profile>& after,
-                      ProfileScale scale, Comparison& result) {
+                      const CompareOptions& options, Comparison& result) {
+  const Renames chosen = chosen_files(before, after, options.pairs);
   for (const Profile& second : after) {
     const Profile* first = counterpart_of(second, before);
     if (first == nullptr) continue;
-    ProfileChange change{.profiles = {*first, second}, .scale = scale};
-    for (const auto& [from, to] : pair_frames(change.profiles)) {
+    ProfileChange change{.profiles = {*first, second}, .scale = options.scale};
+    for (const auto& [from, to] : pair_frames(change.profiles, chosen)) {
       const Pairing pairing{"file", from, to};
       if (std::ranges::count(result.pairings, pairing) == 0) result.pairings.push_back(pairing);
     }

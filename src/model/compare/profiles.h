@@ -46,7 +46,8 @@ struct ProfileChange {
 };
 
 /// Gives the same function, file and program one name in both profiles, and drops what two runs
-/// seldom share: source lines, offsets and keys. Returns the files that it has renamed.
-Renames pair_frames(Sides<Profile>& profiles);
+/// seldom share: source lines, offsets and keys. The `chosen` files pair whatever their
+/// names. Returns the files that it has renamed.
+Renames pair_frames(Sides<Profile>& profiles, const Renames& chosen = {});
 
 }  // namespace readlat::model

@@ -25,6 +25,6 @@ void diagnose(const PairedRuns& runs, Comparison& result);
 
 /// Throws if no event was sampled in both runs.
 void compare_profiles(const std::vector<Profile>& before, const std::vector<Profile>& after,
-                      ProfileScale scale, Comparison& result);
+                      const CompareOptions& options, Comparison& result);
 
 }  // namespace readlat::model

@@ -37,17 +37,14 @@ std::string amount_text(const std::optional<Estimate>& amount, const std::string
          (unit.empty() ? "" : " " + unit);
 }
 
-Figure amount_figure(const std::optional<Estimate>& amount, const std::string& unit) {
-  return {amount ? amount->value : 0, amount_text(amount, unit)};
+/// Whether it is a count of calls, of which more may be in an overflow row.
+bool may_be_more(const model::FigureChange& figure, const std::optional<Estimate>& amount) {
+  return figure.name == "calls" && amount && amount->high > amount->value;
 }
 
-/// 1 for a latency that grew by at least this even at its lower bound, -1 for the reverse, or 0.
-int clear_direction(const model::FigureChange& figure) {
-  constexpr double kClearChange = 0.1;
-  const auto change = figure.change();
-  if (!change || figure.unit != "ns") return 0;
-  if (change->low > kClearChange) return 1;
-  return change->high && *change->high < -kClearChange ? -1 : 0;
+Figure amount_figure(const model::FigureChange& figure, const std::optional<Estimate>& amount) {
+  return {amount ? amount->value : 0,
+          amount_text(amount, figure.unit) + (may_be_more(figure, amount) ? "+" : "")};
 }
 
 Figure change_figure(const std::optional<Estimate>& change) {
@@ -56,7 +53,19 @@ Figure change_figure(const std::optional<Estimate>& change) {
                 : Figure{.text = "-"};
 }
 
+/// A row that seems new or gone may only have moved from or to an overflow row.
+Figure change_figure(const model::FigureChange& figure) {
+  for (const auto* amount : {&figure.before, &figure.after}) {
+    if (may_be_more(figure, *amount) && (*amount)->value == 0) return {.text = "?"};
+  }
+  return change_figure(figure.change());
+}
+
 }  // namespace
+
+bool is_main_latency(const model::FigureChange& figure) {
+  return is_one_of(figure.name, "p50 p99 mean");
+}
 
 std::string signed_percent(double change) {
   if (change == 0) return "0%";
@@ -96,8 +105,8 @@ ChangeTable figures_table(const model::RowChange& row) {
   if (has_bounds) table.remarks.emplace_back("bounds");
   for (const auto& figure : row.figures) {
     auto& cells = table.rows.emplace_back(
-        std::vector{Figure{.text = figure.name}, amount_figure(figure.before, figure.unit),
-                    amount_figure(figure.after, figure.unit), change_figure(figure.change())});
+        std::vector{Figure{.text = figure.name}, amount_figure(figure, figure.before),
+                    amount_figure(figure, figure.after), change_figure(figure)});
     if (has_bounds) cells.push_back({.text = bounds_text(figure.change())});
   }
   return table;
@@ -117,11 +126,11 @@ ChangeTable overview_table(const model::Comparison& comparison, size_t most) {
       cells.push_back({.text = std::move(key)});
     for (const auto& name : table.numbers) {
       const auto& figure = *std::ranges::find(row.figures, name, &model::FigureChange::name);
-      const Figure change = change_figure(figure.change());
+      const Figure change = change_figure(figure);
       cells.push_back(
-          {change.value, fmt::format("{}{} → {}{}", kMarks.at(clear_direction(figure) + 1),
-                                     amount_text(figure.before, figure.unit),
-                                     amount_text(figure.after, figure.unit),
+          {change.value, fmt::format("{}{} → {}{}", kMarks.at(figure.clear_direction() + 1),
+                                     amount_figure(figure, figure.before).text,
+                                     amount_figure(figure, figure.after).text,
                                      figure.change() ? " (" + change.text + ")" : "")});
     }
   }
@@ -136,7 +145,7 @@ std::string overview_sentence(const model::Comparison& comparison) {
     if (row.before.empty() || row.after.empty()) continue;
     const auto has = [&row](int direction) {
       return std::ranges::any_of(row.figures, [direction](const auto& figure) {
-        return is_one_of(figure.name, "p50 p99 mean") && clear_direction(figure) == direction;
+        return is_main_latency(figure) && figure.clear_direction() == direction;
       });
     };
     ++rows;

@@ -26,6 +26,9 @@ struct Passage {
   std::string caption;
 };
 
+/// Whether it is one of the latencies that an overview shows and marks.
+bool is_main_latency(const model::FigureChange& figure);
+
 /// "+12.5%" for 0.125.
 std::string signed_percent(double change);
 

@@ -63,9 +63,11 @@ const TimeCause* second_cause(const Shift& shift) {
 std::string caution_on(const TimeCause& cause) {
   if (!cause.may_be_machine)
     return cause.too_few_samples ? " The samples are too few to say where." : "";
-  return cause.kind == model::Cause::kOnCpu
-             ? " No function stands out, so the processor may only have run at another speed."
-             : " That can come from the machine's load rather than from the code.";
+  if (cause.kind != model::Cause::kOnCpu)
+    return " That can come from the machine's load rather than from the code.";
+  return fmt::format(" {} the processor may only have run at another speed.",
+                     cause.too_few_samples ? "The samples are too few to say where, and"
+                                           : "No function stands out, so");
 }
 
 std::string calls_sentence(const Shift& shift) {
@@ -166,16 +168,29 @@ ChangeTable causes_table(const Shift& shift) {
   return table;
 }
 
-std::string no_cause_sentence(const std::vector<model::Diagnosis>& diagnoses) {
+std::string no_cause_sentence(const model::Comparison& comparison) {
+  const auto& diagnoses = comparison.diagnoses;
   for (const auto& diagnosis : diagnoses) {
     if (!diagnosis.unproven) continue;
     const auto& [figure, ns] = *diagnosis.unproven;
     return fmt::format(
         "In {}, the {} went from {} to {}. Too few calls are behind that to tell it from chance, "
-        "so "
-        "no cause is named. Record longer runs.",
+        "so no cause is named. Record longer runs.",
         row_title(diagnosis.id, diagnosis.by), figure, mean_time_text(ns[kBefore]),
         mean_time_text(ns[kAfter]));
+  }
+  for (const auto& row : comparison.rows) {
+    for (const auto& figure : row.figures) {
+      if (!is_main_latency(figure) || figure.clear_direction() == 0) continue;
+      return fmt::format(
+          "In {}, the {} went from {} to {}. That may be the usual difference between two runs, so "
+          "no cause is named.{}",
+          row_title(row.id, row.by), figure.name, mean_time_text(figure.before->value),
+          mean_time_text(figure.after->value),
+          figure.clear_direction() > 0
+              ? fmt::format(" To look for one anyway, give --fail-if '{}>10%'.", figure.name)
+              : "");
+    }
   }
   if (std::ranges::all_of(diagnoses, &model::Diagnosis::too_few_calls))
     return "The calls are too few to say whether a cause changed. Record longer runs.";
@@ -234,7 +249,7 @@ std::vector<Reason> reasons_of(const model::Comparison& comparison, size_t most)
   }
   if (changed > most) reasons.back().passages.push_back({more_line(changed, most, "change")});
   if (!reasons.empty() || comparison.diagnoses.empty()) return reasons;
-  return {{"What changed", {{no_cause_sentence(comparison.diagnoses)}}}};
+  return {{"What changed", {{no_cause_sentence(comparison)}}}};
 }
 
 }  // namespace readlat::render

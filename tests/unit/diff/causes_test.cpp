@@ -184,6 +184,31 @@ TEST(Causes, ComeWithACautionForATailOfFewCalls) {
               AllOf(HasSubstr("the p99 went from 100us to 3"), HasSubstr("Record longer runs")));
 }
 
+TEST(Causes, AreNamedForATailThatLessThanDoubledIfTheyHaveAPlace) {
+  const auto with = [](uint64_t ms, const model::Wait& wait) {
+    return std::vector<Calls>{{9800, kMs}, {200, ms * kMs, wait}};
+  };
+  EXPECT_THAT(why_changed(with(10, sync_wait({})), with(17, sync_wait({}))),
+              AllOf(StartsWith("The slowest 1% of the calls got slower"), HasSubstr("in fsync,")));
+  EXPECT_THAT(why_changed(with(10, cpu_wait()), with(17, cpu_wait())),
+              AllOf(HasSubstr("the p99 went from 9.7ms to 17ms"), HasSubstr("--fail-if 'p99>10%'"),
+                    Not(HasSubstr("Too few"))));
+}
+
+TEST(Causes, AreGivenOnceForATargetOfOneRow) {
+  EXPECT_THAT(titles_of(diff_of(by_argument({{{200, 20 * kUs}}}),
+                                by_argument({{{200, 300 * kUs, sync_wait({})}}}),
+                                {model::parse_gate("mean>5%")})),
+              ElementsAre(testing::EndsWith("arg0 0")));
+}
+
+TEST(Causes, ComeWithANoteIfALongCallIsNotExplained) {
+  auto after = handled({{1000, kMs}});
+  after.rows.begin()->second.latency.record(1000 * kMs, 1);
+  EXPECT_THAT(diff_of(handled({{1000, kMs}}), after).notes,
+              ElementsAre(HasSubstr("no record of 1 call, with 50% of the time")));
+}
+
 TEST(Causes, ExplainAFailedCheckHoweverSmallTheChange) {
   const auto before = handled({{1000, 1000 * kUs, sync_wait({})}});
   const auto after = handled({{1000, 1150 * kUs, sync_wait({})}});

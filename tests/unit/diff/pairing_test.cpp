@@ -34,6 +34,21 @@ TEST(Pairing, FindsTheSameFunctionInAnotherBuild) {
   }
 }
 
+TEST(Pairing, CallsNoRowNewThatAnOverflowRowMayHaveHeld) {
+  const std::vector<std::string> by{"comm", "file"};
+  auto before = run_of("a:f", by, {{"tar", "/a"}});
+  before.rows.begin()->second.partial = true;
+  before.rows[{.target = before.targets[0], .other = true, .key = {"tar"}}].latency.record(500, 30);
+  const auto comparison =
+      diff_of(before, run_of("a:f", by, {{"tar", "/a"}, {"tar", "/b"}, {"cat", "/b"}}));
+  std::map<std::string, std::string> calls;
+  for (const auto& row : render::overview_table(comparison, SIZE_MAX).rows)
+    calls[row.at(1).text + ' ' + row.at(2).text] = row.at(3).text;
+  EXPECT_EQ(calls["tar /a"], "1,000+ → 1,000 (0%)");
+  EXPECT_EQ(calls["tar /b"], "0+ → 1,000 (?)");
+  EXPECT_EQ(calls["cat /b"], "0 → 1,000 (new)");
+}
+
 TEST(Pairing, LeavesWhatIsNotTheSameOrIsAmbiguous) {
   for (const auto& [before, after] :
        Renames{{"a:work", "a:rest"},

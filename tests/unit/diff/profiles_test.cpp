@@ -50,6 +50,31 @@ TEST(Profiles, PairTwoProgramsOnlyIfTheyAreAlike) {
   EXPECT_THAT(copy.notes, testing::IsEmpty());
 }
 
+TEST(Profiles, PairStrippedProgramsByTheOptionThatDiffAdvises) {
+  const auto stripped = [](const std::string& name) {
+    auto profile = sampled({{name + "+0x10", 100}, {"read@plt", 1}}, "/bin/" + name);
+    profile.frames[1].function = name + "+0x80";
+    return model::Runs{.samples = {profile}};
+  };
+  const auto with = [&](const std::vector<std::string>& pairs) {
+    return model::compare(stripped("old"), stripped("new"), {}, {.pairs = pairs});
+  };
+  EXPECT_THAT(with({}).notes, Contains(testing::ContainsRegex("--pair '?/bin/old=/bin/new")));
+  EXPECT_THAT(with({"/bin/old=/bin/new"}).notes, testing::IsEmpty());
+  EXPECT_THAT(summary_of(with({"/bin/old=/bin/new"})), HasSubstr("No function"));
+  EXPECT_THAT(refusal([&] { with({"old=new"}); }), HasSubstr("before has /bin/old"));
+}
+
+TEST(Profiles, DoNotTakeWhatWasNotSampledForNothing) {
+  auto filtered = sampled({{"a", 100}});
+  filtered.ledger.filtered = 400;
+  EXPECT_THAT(profiles_diff(filtered, sampled({{"a", 100}, {"b", 400}})).notes,
+              Contains(HasSubstr("before: a filter dropped 400 samples")));
+  EXPECT_THAT(profiles_diff(filtered, filtered).notes, testing::IsEmpty());
+  EXPECT_THAT(refusal([&] { profiles_diff(sampled({}), filtered, model::ProfileScale::kShare); }),
+              HasSubstr("the run before has no samples"));
+}
+
 TEST(Profiles, GiveTheChangeOfAShareInPoints) {
   const auto comparison =
       profiles_diff(sampled({{"a", 150}, {"b", 850}}),
