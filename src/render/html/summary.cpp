@@ -53,6 +53,11 @@ std::string heat_map_caption(const model::LatencyReport& report, const model::He
       "Times are UTC. The intervals hold {}{}, in columns of {}.",
       format_count(timed, "call"), report.targets.size() > 1 ? " of all targets" : "",
       column_length(data.column_ms()));
+  const auto is_long = [&](const auto& column) {
+    return column.second.longest_ms >= 2 * static_cast<double>(data.column_ms());
+  };
+  if (std::ranges::any_of(heat_map.targets().columns(), is_long))
+    caption += " A longer interval is drawn wider, and shaded by its mean for that time.";
   if (const uint64_t all = report.total().count(); all != timed) {
     caption += fmt::format(
         " The whole run has {}, since {}. This chart and a selected time have only the calls of "

@@ -47,9 +47,9 @@ class FoldingTree {
   std::string caption() const {
     std::string text = "Waits are timed exactly.";
     if (tree_.samples > 0) {
-      text += fmt::format(
-          " The time on the CPU is divided by {}{}.", format_count(tree_.samples, "sample"),
-          tree_.samples < model::kFewestSamples ? ", which are too few to trust" : "");
+      text += fmt::format(" The time on the CPU is divided by {}{}.",
+                          format_count(tree_.samples, "sample"),
+                          tree_.samples < model::kFewestSamples ? ", too few to trust" : "");
     }
     if (has_unknown_) {
       text += fmt::format(" A ? means that the typical calls have too few samples ({}).",

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 #include <ranges>
 
@@ -42,7 +43,7 @@ std::string figures_text(const Sums& sums) {
                      sums.sum, sums.min, sums.max, buckets);
 }
 
-std::string saved_line(const Bursts& bursts, const char* scope, int start, int seconds,
+std::string saved_line(const Bursts& bursts, const char* scope, double start, double seconds,
                        const std::string& host) {
   std::map<std::string, Sums> by_row;
   uint64_t all = 0;
@@ -66,7 +67,7 @@ std::string saved_line(const Bursts& bursts, const char* scope, int start, int s
       R"("rows":[{4}],"ledger":{{"entered":{5},"recorded":{5},)"
       R"("in_flight":0,"lost":{{}},"unmatched_returns":0}}}})"
       "\n",
-      scope, host, format_utc(kStartMs + int64_t{1000} * start), seconds, rows, all,
+      scope, host, format_utc(kStartMs + std::llround(1000 * start)), seconds, rows, all,
       std::hash<std::string>()(host), kTargetFields);
 }
 
@@ -82,11 +83,20 @@ std::string counters_line(uint64_t faults, const char* scope, size_t start, size
 }  // namespace
 
 std::string saved_run(const Bursts& bursts, int intervals, const std::string& host) {
+  return saved_run(bursts, std::vector<double>(static_cast<size_t>(intervals), 1), host);
+}
+
+std::string saved_run(const Bursts& bursts, const std::vector<double>& seconds,
+                      const std::string& host) {
   std::map<int, Bursts> by_interval;
   for (const auto& burst : bursts) by_interval[burst.interval].push_back(burst);
   std::string lines;
-  for (int i = 0; i < intervals; ++i) lines += saved_line(by_interval[i], "interval", i, 1, host);
-  return lines + saved_line(bursts, "total", 0, intervals, host);
+  double start = 0;
+  for (int i = 0; const double length : seconds) {
+    lines += saved_line(by_interval[i++], "interval", start, length, host);
+    start += length;
+  }
+  return lines + saved_line(bursts, "total", 0, start, host);
 }
 
 std::string saved_counters(const std::vector<uint64_t>& faults) {

@@ -19,6 +19,10 @@ using Bursts = std::vector<Burst>;
 /// A run by comm and file, whose intervals last a second each.
 std::string saved_run(const Bursts& bursts, int intervals, const std::string& host = "db1");
 
+/// The same, with intervals of these lengths.
+std::string saved_run(const Bursts& bursts, const std::vector<double>& seconds,
+                      const std::string& host = "db1");
+
 /// A run of `readlat stat` with these page faults in its intervals, which last 2 seconds each.
 std::string saved_counters(const std::vector<uint64_t>& faults);
 

@@ -93,6 +93,8 @@ TEST_P(EveryPage, ADiffOfLatencies) {
   EXPECT_THAT(text(".readout"), testing::ContainsRegex("before: .* call.* after: .* call"));
   click({".overlays td", "/db/orders"});
   EXPECT_THAT(text(".picked"), testing::ContainsRegex("file /db/orders.*after p99"));
+  press({key::kEscape});
+  EXPECT_THAT(texts(".picked"), testing::IsEmpty());
 }
 
 TEST_P(EveryPage, ADiffOfExplainedRuns) {

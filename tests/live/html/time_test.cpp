@@ -1,6 +1,7 @@
 // The heat map, and selecting a time on it.
 #include <cmath>
 
+#include "base/units.h"
 #include "latency_page.h"
 #include "recorded.h"
 
@@ -134,6 +135,34 @@ TEST_P(Time, RunsThatOverlapCountTheirTimeOnce) {
   open(page_of({saved_run(shop(), kShopIntervals), later}));
   drag(column_of(2), column_of(5));
   EXPECT_THAT(text(kSelection), testing::ContainsRegex("03:04:02.000 to 03:04:06.400 UTC .4\\.4"));
+  // Each run gives 4 seconds of its calls.
+  uint64_t calls = 0;
+  for (const auto& burst : during(shop(), 2, 5))
+    calls += burst.count * (burst.comm == "nginx" ? 2 : 1);
+  EXPECT_THAT(text("section:has(.summary) h2 small"),
+              HasSubstr(", " + format_count((calls + 2) / 4) + " a second"));
+}
+
+/// A steady load with a slow hump of 2%, in intervals of these lengths.
+std::string steady_run(const std::vector<double>& seconds) {
+  Bursts bursts;
+  for (size_t i = 0; i < seconds.size(); ++i) {
+    const auto fiftieth = static_cast<uint64_t>(100 * seconds[i]);
+    bursts.push_back({static_cast<int>(i), "app", "/data", 10'000, 49 * fiftieth});
+    bursts.push_back({static_cast<int>(i), "app", "/data", 8'000'000, fiftieth});
+  }
+  return saved_run(bursts, seconds);
+}
+
+TEST_P(Time, ASteadyLoadLooksSteadyInLongAndShortIntervals) {
+  open(page_of({steady_run({1, 1, 6, 1, 0.25})}));
+  EXPECT_THAT(text("figure:has(.heat-map)"),
+              AllOf(testing::ContainsRegex("calls per cell: 1,225 +4,900"),
+                    testing::ContainsRegex("ms up: 25 +100"), HasSubstr("drawn wider")));
+  // One shade has all the quick calls, and one has the hump. Each ends with the run.
+  for (const char* shade : {"path.heat.h7", "path.heat.t3"})
+    EXPECT_NEAR(box({shade}).width / box({"path.p99"}).width, 1, 0.01) << shade;
+  screenshot("steady");
 }
 
 TEST_P(Time, ATimeNarrowsEveryTargetOfALiveRun) {

@@ -3,9 +3,13 @@
 /**
  * `position` is the slot's place among its timeline's columns, and `step` that of the column of
  * the rows which holds it. A slot without them stands for time in which nothing was traced. An
- * interval that ran late fills several slots, which have the same calls.
- * @typedef {{calls: Calls, position?: number, step?: number, startMs?: number}} Slot
+ * interval that ran late fills several slots, which have the same calls. `length` is the time of
+ * those calls, in columns. It is below 1 where a run ends early in its last column.
+ * @typedef {{calls: Calls, length: number, position?: number, step?: number, startMs?: number}} Slot
  */
+
+/** A run's last column is drawn narrower if it is less full than this, but stays in sight. */
+const SHORT_COLUMN = { below: 0.8, least: 0.1 };
 
 /** Late intervals are drawn narrower than their time if they would add more slots than this. */
 const MAX_EXTRA_SLOTS = 640;
@@ -26,17 +30,22 @@ function slotsOf(timeline, sums, steps) {
     return own < 2 * columnMs ? 0 : Math.round(own / columnMs) - 1;
   });
   const shrink = Math.min(MAX_EXTRA_SLOTS / extras.reduce((sum, it) => sum + it, 1), 1);
+  const endsRun = (/** @type {number} */ position) =>
+    (bounds[position + 1]?.from ?? Infinity) - bounds[position].to > columnMs / 2;
   return columns.flatMap(({ index }, position) => {
     const { from, to } = bounds[position];
     const step = stepAt.get(Math.floor((index * columnMs) / steps.columnMs));
-    const length = 1 + Math.floor(extras[position] * shrink);
-    const slots = Array.from({ length }, (_, i) => {
-      const late = Math.round(from + ((to - from) * i) / length);
+    const filled = (to - from) / columnMs;
+    const isShort = filled < SHORT_COLUMN.below && endsRun(position);
+    const length = isShort ? Math.max(filled, SHORT_COLUMN.least) : 1 + extras[position];
+    const count = 1 + Math.floor(extras[position] * shrink);
+    const slots = Array.from({ length: count }, (_, i) => {
+      const late = Math.round(from + ((to - from) * i) / count);
       const startMs = extras[position] > 0 ? late : originMs + index * columnMs;
-      return { calls: sums[position], position, step, startMs };
+      return { calls: sums[position], length, position, step, startMs };
     });
-    const afterGap = position > 0 && from - bounds[position - 1].to > columnMs / 2;
-    return afterGap ? [{ calls: new Calls() }, ...slots] : slots;
+    const afterGap = position > 0 && endsRun(position - 1);
+    return afterGap ? [{ calls: new Calls(), length: 1 }, ...slots] : slots;
   });
 }
 
@@ -44,6 +53,8 @@ const MAX_HEAT_BANDS = 48;
 
 /** The bands at the top that hold at most this share of the calls, or one call, are the tail. */
 const HEAT_TAIL_SHARE = 0.01;
+/** So is the next band down, if it is this many times slower than the median. */
+const HEAT_FAR_FACTOR = 4;
 
 class HeatGrid {
   #sums;
@@ -98,10 +109,15 @@ class HeatGrid {
   tailBand() {
     const callsFrom = (/** @type {number} */ band) =>
       this.#sums.reduce((sum, calls) => sum + calls.countIn(this.firstBucket(band)), 0);
-    const most = Math.max(callsFrom(0) * HEAT_TAIL_SHARE, 1);
-    let band = 0;
-    while (band < this.bands && callsFrom(band) > most) ++band;
-    return band;
+    const firstWith = (/** @type {number} */ most) => {
+      let band = 0;
+      while (band < this.bands && callsFrom(band) > most) ++band;
+      return band;
+    };
+    const band = firstWith(Math.max(callsFrom(0) * HEAT_TAIL_SHARE, 1));
+    const startOf = (/** @type {number} */ it) => BUCKET_EDGES[this.firstBucket(it)];
+    const isFar = startOf(band - 1) >= HEAT_FAR_FACTOR * startOf(firstWith(callsFrom(0) / 2));
+    return band > 0 && isFar ? band - 1 : band;
   }
 
   /** @returns {Tick[]} */

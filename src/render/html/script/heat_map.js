@@ -109,7 +109,8 @@ class HeatMap {
   }
 
   /**
-   * A path for each shade. Shades are logarithmic, since counts differ by orders of magnitude.
+   * A path for each shade. Shades are logarithmic, since counts differ by orders of magnitude. A
+   * longer or shorter interval is shaded by the calls that it would have in the time of one column.
    * @param {number} firstBand
    * @param {number} endBand
    * @param {string[]} shades
@@ -120,15 +121,20 @@ class HeatMap {
       const [low, high] = [band, band + 1].map((it) => this.#lowerEdge(it).toFixed(1));
       for (let column = 0; column < this.#grid.slots.length; ++column) {
         const count = this.#grid.count(column, band);
-        if (count > 0) cells.push({ count, outline: `M${column} ${low}h1V${high}h-1z` });
+        if (count === 0) continue;
+        const slot = this.#grid.slots[column];
+        const outline = `M${column} ${low}h${widthOf(slot)}V${high}H${column}z`;
+        // The few calls of a short interval must not stretch the legend.
+        const drawn = Math.ceil(count / Math.max(slot.length, 1));
+        cells.push({ drawn, rate: count / slot.length, outline });
       }
     }
-    const most = cells.reduce((max, { count }) => Math.max(max, count), 0);
-    const least = cells.reduce((min, { count }) => Math.min(min, count), most);
+    const most = cells.reduce((max, { drawn }) => Math.max(max, drawn), 0);
+    const least = cells.reduce((min, { drawn }) => Math.min(min, drawn), most);
     const outlines = shades.map(() => "");
-    for (const { count, outline } of cells) {
-      const heat = most > least ? Math.log(count / least) / Math.log(most / least) : 0;
-      outlines[Math.min(Math.floor(heat * shades.length), shades.length - 1)] += outline;
+    for (const { rate, outline } of cells) {
+      const heat = most > least ? Math.log(rate / least) / Math.log(most / least) : 0;
+      outlines[clamp(Math.floor(heat * shades.length), 0, shades.length - 1)] += outline;
     }
     const paths = outlines.map((d, i) => svgNode("path", { class: `heat ${shades[i]}`, d }));
     return { paths, least, most };
@@ -144,7 +150,8 @@ class HeatMap {
       if (this.#grid.lostIn(x).length > 0) paths.lost += `M${x} 0h1v${LOSS_STRIP.height}h-1z`;
       if (calls.count === 0) return;
       const y = this.#top + (1 - scale.at(calls.percentile(0.99))) * HEAT_HEIGHT;
-      paths.p99 += `${joined && slots[x - 1]?.calls.count ? "V" : `M${x} `}${y.toFixed(1)}h1`;
+      const start = joined && slots[x - 1]?.calls.count ? "V" : `M${x} `;
+      paths.p99 += `${start}${y.toFixed(1)}h${widthOf(slots[x])}`;
     });
     return Object.entries(paths).map(([style, d]) => svgNode("path", { class: style, d }));
   }
@@ -205,6 +212,11 @@ class HeatMap {
       ...(lost > 0 ? [lostLine] : []),
     ];
   }
+}
+
+/** @param {Slot} slot Gives the share of its place that it fills. */
+function widthOf({ length }) {
+  return Number(Math.min(length, 1).toFixed(2));
 }
 
 /**

@@ -13,6 +13,9 @@
  * @typedef {{first: number, last: number}} TimeRange
  */
 
+/** Starts are whole milliseconds, so a smaller overlap is none. */
+const ROUNDING_MS = 2;
+
 /** @param {string} base64 Varints, in gzip. */
 async function unpackNumbers(base64) {
   const text = atob(base64);
@@ -91,16 +94,27 @@ class Timeline {
    * @param {TimeRange} range
    */
   secondsIn(range) {
-    // Starts are whole milliseconds, so a smaller overlap is none.
-    const roundingMs = 2;
     let covered = -Infinity;
     let sum = 0;
     for (const { startMs, ms } of this.#spansIn(range)) {
       const overlap = covered - startMs;
-      sum += overlap > roundingMs ? Math.max(ms - overlap, 0) : ms;
+      sum += overlap > ROUNDING_MS ? Math.max(ms - overlap, 0) : ms;
       covered = Math.max(covered, startMs + ms);
     }
     return sum / 1000;
+  }
+
+  /**
+   * The time in which the range's calls were made. Where runs overlap and their intervals do not
+   * line up, the calls at each edge are divided between the range and the column next to it.
+   * @param {TimeRange} range
+   */
+  secondsOfCalls({ first, last }) {
+    const column = (/** @type {number} */ at) => this.bounds({ first: at, last: at });
+    const sharedMs = (/** @type {number} */ next) =>
+      next > 0 && next < this.columns.length ? column(next - 1).to - column(next).from : 0;
+    const edges = [first, last + 1].map(sharedMs).filter((ms) => ms > ROUNDING_MS);
+    return this.secondsIn({ first, last }) - edges.reduce((sum, ms) => sum + ms / 2, 0) / 1000;
   }
 
   /**

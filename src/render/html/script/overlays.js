@@ -15,10 +15,15 @@ enhance(".overlays", (element) => {
     findOne(picked, "h3").textContent = picker.labels[row];
     chart.overlay(Calls.parse(before), Calls.parse(after));
   };
-  const picker = new RowPicker(table, (row) => {
+  /** @param {number | undefined} row */
+  const pick = (row) => {
     remember({ row });
     show(row);
     picked.scrollIntoView({ block: "nearest" });
+  };
+  const picker = new RowPicker(table, pick);
+  element.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Escape" && !(target instanceof HTMLInputElement)) pick(undefined);
   });
   followAddress(() => show(parseIndex(recall("row"), rows.length)));
 });

@@ -49,7 +49,7 @@ class Summary {
     if (this.#chooser) this.#chooseTarget(this.#chooser, selected);
     const series = this.#ofTarget(selected);
     const calls = (this.calls = data.callsOf(series, choice.range));
-    const seconds = choice.range ? data.steps.secondsIn(choice.range) : data.seconds;
+    const seconds = choice.range ? data.steps.secondsOfCalls(choice.range) : data.seconds;
     findOne(this.#element.parentElement ?? document, "h2 small").textContent =
       calls.count > 0
         ? formatCount(calls.count, "call") + formatPace(calls.count, seconds)
