@@ -22,7 +22,8 @@ constexpr std::array kOtherTails{0.9, 0.999};
 /// outweigh all the others.
 constexpr double kStallsOfTail = 0.1;
 
-/// Where the calls are too few to bound p99, a cause that grew tenfold in three of them is named.
+/// Where the calls are too few to bound p99 or to prove a cause, one that grew tenfold in three of
+/// them is named.
 constexpr Evidence kTentativeEvidence{.least_factor = 10, .risk = 0.07};
 
 /// The rows of both runs that one diagnosis is about.
@@ -133,6 +134,8 @@ class Diagnoser {
       add_shift(kAllCalls, mean, found);
     if (found.empty()) add_slight_tail(found);
     if (found.empty()) add_tentative_tail(found);
+    if (!found.empty() && std::ranges::none_of(found, &Shift::main_cause))
+      found[0] = tentative_shift(found[0].ranks, found[0].change()).value_or(found[0]);
     // Beside a cause, calls that moved for no known reason or with the machine only distract.
     std::ranges::stable_sort(found, std::greater(), worth_of);
     const Worth least =
@@ -238,15 +241,23 @@ class Diagnoser {
     std::erase_if(found, [](const Shift& shift) { return worth_of(shift) != Worth::kPlaced; });
   }
 
+  /// Nothing unless these calls moved as `change` did, for a cause that is not the machine.
+  std::optional<Shift> tentative_shift(const Ranks& ranks, double change) const {
+    Shift shift = shift_of(ranks, kTentativeEvidence);
+    if (shift.change() * change <= 0 || shift.main_cause() == nullptr ||
+        shift.causes[0].may_be_machine)
+      return std::nullopt;
+    shift.is_tentative = true;
+    shift.counts.clear();
+    return shift;
+  }
+
   void add_tentative_tail(std::vector<Shift>& found) const {
     const auto change = unproven();
     if (!change || change->figure != "p99") return;
-    Shift shift = shift_of({*percentile_share(change->figure), 1}, kTentativeEvidence);
-    shift.is_tentative = true;
-    shift.counts.clear();
-    const bool agrees = shift.change() * (change->ns[kAfter] - change->ns[kBefore]) > 0;
-    if (agrees && shift.main_cause() != nullptr && !shift.causes[0].may_be_machine)
-      found.push_back(std::move(shift));
+    if (auto shift = tentative_shift({*percentile_share(change->figure), 1},
+                                     change->ns[kAfter] - change->ns[kBefore]))
+      found.push_back(std::move(*shift));
   }
 
   std::vector<double> tail_starts() const {

@@ -184,6 +184,12 @@ TEST(Causes, ComeWithACautionForATailOfFewCalls) {
               AllOf(HasSubstr("the p99 went from 100us to 3"), HasSubstr("Record longer runs")));
 }
 
+TEST(Causes, ComeWithACautionIfTheyShareAFewCalls) {
+  EXPECT_THAT(
+      why_changed({{900, 2 * kMs}}, {{880, 2 * kMs}, {15, 12 * kMs}, {5, 24 * kMs, sync_wait({})}}),
+      AllOf(HasSubstr("Time in fsync,"), HasSubstr("rests on only 9 calls")));
+}
+
 TEST(Causes, AreNamedForATailThatLessThanDoubledIfTheyHaveAPlace) {
   const auto with = [](uint64_t ms, const model::Wait& wait) {
     return std::vector<Calls>{{9800, kMs}, {200, ms * kMs, wait}};
