@@ -177,8 +177,10 @@ void BrowserTest::fill(const std::string& selector, const std::string& text) {
 }
 
 void BrowserTest::tab_to(const std::string& selector) {
+  // Past the end of the page, the focus may stay in the browser's own controls.
+  const std::string held = ask("isBeforeFocus", {selector}) == true ? key::kShift : "";
   for (int stop = 0; stop < kMostTabStops; ++stop) {
-    use_keyboard(key_strokes({key::kTab}, ""));
+    use_keyboard(key_strokes({key::kTab}, held));
     if (ask("hasFocus", {selector}) == true) {
       ask("drawn");
       return;

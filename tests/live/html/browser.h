@@ -68,7 +68,7 @@ class BrowserTest : public testing::TestWithParam<std::string> {
   void press(const Texts& keys, const std::string& held = "");
   /// Clicks a field, and types ASCII in place of what it holds.
   void fill(const std::string& selector, const std::string& text);
-  /// Presses Tab until such an element has the focus. Throws if none gets it.
+  /// Presses Tab or Shift-Tab until such an element has the focus. Throws if none gets it.
   void tab_to(const std::string& selector);
 
   /// The text of each visible element that matches.

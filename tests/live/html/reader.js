@@ -86,6 +86,13 @@ function hasFocus(selector) {
   return document.activeElement?.matches(selector) ?? false;
 }
 
+/** @param {string} selector Gives whether all such elements come before the one with the focus. */
+function isBeforeFocus(selector) {
+  const position = (/** @type {Element} */ it) =>
+    document.activeElement?.compareDocumentPosition(it) ?? 0;
+  return shown(selector).every((it) => position(it) & Node.DOCUMENT_POSITION_PRECEDING);
+}
+
 /**
  * @param {string} selector
  * @param {string} property

@@ -82,7 +82,7 @@ TEST(ValueOutputs, EachFormatHasTheKeysAsTheyWereTyped) {
             (Counts{{"1", 30}, {"2", 20}, {"11", 10}}));
   EXPECT_THAT(report({"--format", "csv"}).out, HasSubstr("target,(int8)arg0 & 0xF,stack,min_ns"));
   EXPECT_THAT(report({"--format", "html"}).out,
-              testing::AllOf(HasSubstr("(int8)arg0 &amp; 0xF"), HasSubstr("Time by stack"),
+              testing::AllOf(HasSubstr("(int8)arg0 &#38; 0xF"), HasSubstr("Time by stack"),
                              HasSubstr("--where ret != 3")));
   EXPECT_THAT(report({"--format", "flamegraph"}).out,
               testing::ContainsRegex("<title>dispatch \\([0-9.]+.s in 30 calls"));
