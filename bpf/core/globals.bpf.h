@@ -31,11 +31,12 @@ struct {
 
 // Kfuncs. The loader turns a call of one of these made-up helpers into a call of the kfunc, so
 // libbpf needs no kernel BTF for them, and a kernel that lacks one can load the other programs.
+// They do not have the kernel's names, which newer libbpf headers declare.
 // The session's two took no argument before Linux 7.0, and ignore it there.
 // NOLINTBEGIN(performance-no-int-to-ptr)
-static void* (*const bpf_rdonly_cast)(const void* address, __u32 type) = (void*)PATCH_CAST;
-static bool (*const bpf_session_is_return)(void* ctx) = (void*)PATCH_SESSION_IS_RETURN;
-static __u64* (*const bpf_session_cookie)(void* ctx) = (void*)PATCH_SESSION_COOKIE;
+static void* (*const kfunc_rdonly_cast)(const void* address, __u32 type) = (void*)PATCH_CAST;
+static bool (*const kfunc_session_is_return)(void* ctx) = (void*)PATCH_SESSION_IS_RETURN;
+static __u64* (*const kfunc_session_cookie)(void* ctx) = (void*)PATCH_SESSION_COOKIE;
 // NOLINTEND(performance-no-int-to-ptr)
 
 // The verifier lets plain loads follow a `typed` pointer, which cost a tenth of a helper's read.

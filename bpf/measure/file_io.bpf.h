@@ -143,7 +143,7 @@ static __noinline bool read_io(struct slot* slot, __u32 site, const void* argume
   }
   if (!has(FILES)) return true;
   if (file && !typed && !has(UNTYPED_POINTERS)) {
-    file = bpf_rdonly_cast(file, patch_point(PATCH_FILE_TYPE));
+    file = kfunc_rdonly_cast(file, patch_point(PATCH_FILE_TYPE));
     typed = true;
   }
   return describe_file(file, typed, io);

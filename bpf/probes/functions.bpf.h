@@ -64,8 +64,8 @@ static __always_inline struct call session_call(__u64 cookie) {
 SEC("kprobe")
 int on_kprobe_session(struct pt_regs* ctx) {
   if (is_ruled_out()) return CANCEL_RETURN;
-  if (bpf_session_is_return(ctx)) {
-    __u64* kept = bpf_session_cookie(ctx);
+  if (kfunc_session_is_return(ctx)) {
+    __u64* kept = kfunc_session_cookie(ctx);
     const __u64 cookie = *kept;
     *kept = 0;  // 6.12 hands it to a later call, even if it skips that call's entry.
     if (likely(cookie)) leave(session_call(cookie), cookie & 1, kprobe_result(ctx), true);
@@ -74,9 +74,9 @@ int on_kprobe_session(struct pt_regs* ctx) {
   const bool interrupted = seems_interrupted();
   const __u64 cookie = PT_REGS_SP(ctx) << SESSION_STACK_SHIFT |
                        site_of(probe_cookie(ctx)) << SESSION_SITE_SHIFT | interrupted;
-  *bpf_session_cookie(ctx) = cookie;
+  *kfunc_session_cookie(ctx) = cookie;
   if (enter(session_call(cookie), interrupted, ctx, IN_REGISTERS)) return TAKE_RETURN;
-  *bpf_session_cookie(ctx) = 0;
+  *kfunc_session_cookie(ctx) = 0;
   return CANCEL_RETURN;
 }
 

@@ -68,7 +68,7 @@ int on_uprobe_session(struct pt_regs* ctx) {
                       .site = site_of(probe_cookie(ctx)),
                       .kind = SITE_USER,
                       .probe = BY_SESSION};
-  if (!bpf_session_is_return(ctx))
+  if (!kfunc_session_is_return(ctx))
     return enter(call, false, ctx, IN_USER_REGISTERS) ? TAKE_RETURN : CANCEL_RETURN;
   call.stack_pointer -= RETURN_ADDRESS_SIZE;
   leave(call, false, (__s64)PT_REGS_RC(ctx), true);
