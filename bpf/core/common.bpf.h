@@ -15,8 +15,11 @@
 // The kernel offers its tracing helpers only to programs under a GPL-compatible licence.
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
+// Newer versions of libbpf define these two.
+#ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
 
 const volatile struct features features = {};
 

@@ -1,6 +1,7 @@
 #include "render/html/charts.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace readlat::render::html {
 namespace {

@@ -2,6 +2,7 @@
 #include "support/pods.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <csignal>

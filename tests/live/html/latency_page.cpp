@@ -1,6 +1,7 @@
 #include "latency_page.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/units.h"
 #include "recorded.h"
