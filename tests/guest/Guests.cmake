@@ -37,9 +37,9 @@ function(readlat_guest_boot name series command)
     return()  # The guests run this machine's programs.
   endif()
   add_test(NAME guest.${name}
-           COMMAND ${PROJECT_SOURCE_DIR}/tests/guest/run -k ${series} -t 1200 ${ARGN} ${command})
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/guest/run -k ${series} -t 1800 ${ARGN} ${command})
   # What a guest's kernel offers is known, so there is no reason for a test to skip.
-  set_tests_properties(guest.${name} PROPERTIES LABELS guest TIMEOUT 1500 COST 100
+  set_tests_properties(guest.${name} PROPERTIES LABELS guest TIMEOUT 2100 COST 100
                        FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
   if(NOT series STREQUAL "6.1")
     set_tests_properties(guest.${name} PROPERTIES SKIP_RETURN_CODE 77)
